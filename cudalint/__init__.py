@@ -1,0 +1,28 @@
+"""The linter for CUDA synchronization bugs in Python.
+
+`lint_source` and `fix_source` are the public functions; every submodule is private.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cudalint.core.finding import Finding
+
+__version__ = "0.1.0"
+__all__ = ["fix_source", "lint_source"]
+
+
+def lint_source(text: str, *, strict: bool = False) -> list[Finding]:
+    """Return the findings in Python source, sorted by position. No settings file is read."""
+    from cudalint.engine import strings
+
+    return strings.lint(text, strict=strict)
+
+
+def fix_source(text: str, *, strict: bool = False, unsafe_fixes: bool = False) -> str:
+    """Return Python source with its findings fixed. No settings file is read."""
+    from cudalint.engine import strings
+
+    return strings.fix(text, strict=strict, unsafe_fixes=unsafe_fixes)

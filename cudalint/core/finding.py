@@ -1,0 +1,41 @@
+"""What cudalint reports. Lines and columns count from 1, in code points."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from cudalint.core.edits import Fix
+
+Severity = Literal["error", "warning"]
+
+
+class Note(NamedTuple):
+    path: str
+    line: int
+    message: str
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int
+    column: int
+    code: str
+    end_line: int
+    end_column: int
+    rule: str
+    severity: Severity
+    message: str
+    notes: tuple[Note, ...] = ()
+    fix: Fix | None = None
+
+
+class FileResult(NamedTuple):
+    """All that a run learned about one file."""
+
+    path: str
+    findings: tuple[Finding, ...] = ()
+    text: str = ""
+    """The source that the findings point into; kept only when there are some."""
+    fixed: int = 0
+    diff: bytes = b""
+    bounds_hit: tuple[str, ...] = ()

@@ -1,0 +1,48 @@
+"""Text searches that decide whether a file, and which part of it, needs analysis."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_LOOK_BEHIND = 200
+
+
+class Clue(NamedTuple):
+    """A literal, which is fast to search for, and patterns for the text on each side of it."""
+
+    literal: str
+    after: str = ""
+    before: str = ""
+    """Must match up to the literal; `^` is the start of its line."""
+
+    def offsets(self, text: str) -> Iterator[int]:
+        offset = text.find(self.literal)
+        while offset >= 0:
+            end = offset + len(self.literal)
+            if re.compile(self.after).match(text, end) and self._is_preceded(text, offset):
+                yield offset
+            offset = text.find(self.literal, end)
+
+    def occurs_in(self, text: str) -> bool:
+        return self.literal in text and next(self.offsets(text), None) is not None
+
+    def _is_preceded(self, text: str, offset: int) -> bool:
+        if not self.before:
+            return True
+        lead = text[max(0, offset - _LOOK_BEHIND) : offset]
+        line = lead[max(lead.rfind("\n"), lead.rfind("\r")) + 1 :]
+        return re.search(rf"(?:{self.before})\Z", line) is not None
+
+
+class Trigger(NamedTuple):
+    """Code is analysed if it holds one of `sites` and can reach one of `evidence`, if given."""
+
+    sites: tuple[Clue, ...]
+    evidence: tuple[Clue, ...] = ()
+
+    def fires_on(self, text: str) -> bool:
+        return any(clue.occurs_in(text) for clue in self.sites) and (
+            not self.evidence or any(clue.occurs_in(text) for clue in self.evidence)
+        )

@@ -1,0 +1,53 @@
+"""Measures nesting before LibCST sees it: deep enough input overflows its native stack."""
+
+from __future__ import annotations
+
+import re
+
+MAX_DEPTH = 1000
+
+_KEYWORDS = "if|and|or|not|lambda|await|for"
+_TOKEN = re.compile(
+    rf"[(),;]|\n(?<!\\\n)[ \t]*(?=\S)|[-+*/%@&|^~<>]{{1,2}}|\.(?!\d)|\b(?:{_KEYWORDS})\b|[\x01\x02]+"
+)
+_FIELD_NESTING = re.compile(r"[-+*/%@&|^~(\[{.]")
+
+
+def too_deep(skeleton: str, text: str) -> int | None:
+    """The offset at which the tree would pass `MAX_DEPTH`.
+
+    Each operator, attribute, call, adjacent string and `elif` puts what it follows one level down.
+    """
+    if len(skeleton) < MAX_DEPTH:
+        return None
+    enclosing: list[int] = []  # The chain's length at each open bracket.
+    branches: dict[int, int] = {}  # For each indentation in use, its run of `elif`s.
+    chain = outer = 0
+    for token in _TOKEN.finditer(skeleton):
+        mark = token.group()
+        if mark == "(":
+            enclosing.append(chain + 1)
+            outer, chain = outer + chain + 1, 0
+        elif mark == ")":
+            chain = enclosing.pop() if enclosing else 0
+            outer -= chain
+        elif mark in ",;":
+            chain = 0
+        elif mark[0] != "\n":
+            chain += 1
+            if mark[0] == "\x02" and len(mark) > MAX_DEPTH and _has_deep_field(text, token):
+                return token.start()
+        elif not enclosing:
+            continues = skeleton.startswith(("elif", "else"), token.end())
+            run = branches.get(len(mark), 0) + 1 if continues else 0
+            branches = {indent: count for indent, count in branches.items() if indent < len(mark)}
+            branches[len(mark)] = run
+            outer, chain = sum(branches.values()) + len(branches) - 1, 0
+        if outer + chain > MAX_DEPTH:
+            return token.start() + (len(mark) if mark[0] == "\n" else 0)
+    return None
+
+
+def _has_deep_field(text: str, string: re.Match[str]) -> bool:
+    fields = re.findall(r"\{[^}]*", text[string.start() : string.end()].replace("{{", ""))
+    return any(len(_FIELD_NESTING.findall(field)) > MAX_DEPTH for field in fields)

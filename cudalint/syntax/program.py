@@ -1,0 +1,105 @@
+"""One file's code: outlined at once, and parsed a piece at a time, on demand."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from cudalint.core.errors import NotAnalysedError
+from cudalint.core.lines import LineIndex
+from cudalint.syntax import depth
+from cudalint.syntax.masking import FORMATTED, STRING, UnclosedError
+from cudalint.syntax.outline import Piece, outline, skeleton_of
+
+if TYPE_CHECKING:
+    from cudalint.syntax import operations as op
+    from cudalint.syntax.whole_file import TreeOutline
+
+_OPENS_A_BLOCK = "if 1:\n"
+_STUB = "def _():0"
+
+
+class SliceError(Exception):
+    """A piece does not parse by itself. Start again with `Program(text, sliced=False)`."""
+
+
+class Program:
+    """LibCST is imported by the first parse: many triggered files never need one."""
+
+    def __init__(self, text: str, *, sliced: bool = True) -> None:
+        self.text = text
+        self._lowered: dict[Piece, op.Block] = {}
+        self._tree: TreeOutline | None = None
+        self.skeleton = text
+        try:
+            self.skeleton = skeleton_of(text)
+            self.pieces = outline(self.skeleton) if sliced else self._parse_whole()
+        except UnclosedError:
+            self.pieces = self._parse_whole()
+
+    @cached_property
+    def lines(self) -> LineIndex:
+        return LineIndex(self.text)
+
+    def is_code(self, offset: int) -> bool:
+        """Whether a word at `offset` is outside comments and plain strings."""
+        return self.skeleton[offset] not in (" ", STRING)
+
+    def is_in_format_string(self, offset: int) -> bool:
+        return self.skeleton[offset] == FORMATTED
+
+    def lower(self, piece: Piece) -> op.Block:
+        """A class comes without its body, which is the piece's children."""
+        if piece not in self._lowered:
+            tree = self._tree
+            block = tree.fragment.lower(tree.nodes[piece]) if tree else self._lower_slice(piece)
+            self._lowered[piece] = block
+        return self._lowered[piece]
+
+    def check_syntax(self) -> None:
+        """Raise `NotAnalysedError` if any part of the file is not Python."""
+        from cudalint.syntax import whole_file
+
+        if self._tree is None:
+            self._check_depth(0, len(self.text))
+            if whole_file.python_error(self.text):
+                whole_file.parse(self.text)
+
+    def _parse_whole(self) -> list[Piece]:
+        from cudalint.syntax import whole_file
+
+        self._check_depth(0, len(self.text))
+        self._tree = whole_file.TreeOutline(whole_file.parse(self.text))
+        return self._tree.pieces
+
+    def _check_depth(self, start: int, end: int) -> None:
+        offset = depth.too_deep(self.skeleton[start:end], self.text[start:end])
+        if offset is not None:
+            cause = f"the code is nested more than {depth.MAX_DEPTH:,} deep, which is the limit"
+            raise NotAnalysedError(cause, *self.lines.position(start + offset))
+
+    def _lower_slice(self, piece: Piece) -> op.Block:
+        from cudalint.syntax import whole_file
+        from cudalint.syntax.fragment import Fragment
+
+        lead = self.text[self.skeleton.rfind("\n", 0, piece.start) + 1 : piece.start]
+        if lead.strip():
+            lead = " "  # The body of a class that is written on one line.
+        opening = _OPENS_A_BLOCK + lead if lead else ""
+        self._check_depth(piece.start, piece.body_start or piece.end)
+        parsed = opening + self._without_children(piece) + "\n"
+        try:
+            fragment = Fragment(self.text, parsed, piece.start - len(opening))
+        except whole_file.PARSE_ERRORS:
+            raise SliceError from None
+        return fragment.lower_only_statement(indented=bool(lead))
+
+    def _without_children(self, piece: Piece) -> str:
+        """Each definition inside gives way to a stub of its length, so that offsets hold."""
+        if piece.kind == "class":
+            return self.text[piece.start : piece.body_start] + "0"
+        parts, done = [], piece.start
+        for child in piece.children:
+            parts += [self.text[done : child.start], _STUB.ljust(child.end - child.start)]
+            done = child.end
+        return "".join(parts) + self.text[done : piece.end]

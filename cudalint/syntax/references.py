@@ -1,0 +1,185 @@
+"""Which pieces of a file may use which, judged by names alone. It errs towards too many."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from cudalint.syntax.masking import UnclosedError, mask
+from cudalint.syntax.outline import Piece
+from cudalint.syntax.program import Program
+
+_WORD = re.compile(r"[^\W\d]\w*")
+_MENTION = re.compile(r"\.?[^\W\d]\w*")
+_IMPORTED = re.compile(r"\bimport\b[ \t]*(\([^)]*|(?:\\\n|[^\n;])*)")
+_ASSIGNED = re.compile(r"(?m)(?:^|[;:])([ \t\w,()*]+)(?::[^=\n]+)?=(?!=)((?:[ \t\w,]+=(?!=))*)")
+_BOUND_BY_CLAUSE = re.compile(r"\b(?:for|as)[ \t]+([\w, ()]+?)(?:[ \t]in\b|[:,])")
+_IMPORT = re.compile(r"(?:import|from)\b[^;]*\Z")
+
+
+class References:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._code: dict[Piece, str] = {}
+        self._mentions: dict[Piece, set[str]] = {}
+        self._bound: dict[Piece, set[str]] = {}
+        self._users: dict[str, list[Piece]] = {}
+        self._reaching: dict[re.Pattern[str], dict[Piece, bool]] = defaultdict(dict)
+        self._binders: dict[Piece | None, dict[str, list[Piece]]] = {}
+
+    def piece_at(self, offset: int) -> Piece | None:
+        """The innermost piece that holds `offset`."""
+        found, pieces = None, self.program.pieces
+        while index := bisect_right(pieces, offset, key=lambda piece: piece.start):
+            if offset >= pieces[index - 1].end:
+                break
+            found = pieces[index - 1]
+            pieces = found.children
+        return found
+
+    def code(self, piece: Piece) -> str:
+        """A piece's own text, without its children, comments and plain strings."""
+        if piece not in self._code:
+            text = self._own(self.program.text, piece)
+            try:
+                self._code[piece] = mask(text, keep_formatted=True)
+            except UnclosedError:
+                self._code[piece] = text
+        return self._code[piece]
+
+    def mentions(self, piece: Piece) -> set[str]:
+        """Its words. An attribute comes with its dot."""
+        if piece not in self._mentions:
+            self._mentions[piece] = set(_MENTION.findall(self.code(piece)))
+        return self._mentions[piece]
+
+    def is_import(self, piece: Piece) -> bool:
+        return _IMPORT.match(self.program.skeleton, piece.start, piece.end) is not None
+
+    def bound_by(self, piece: Piece) -> set[str]:
+        """The names that a piece may bind in the module or class that holds it."""
+        if piece.kind != "statement":
+            return {piece.name}
+        if piece not in self._bound:
+            code = self._own(self.program.skeleton, piece)
+            targets = _IMPORTED.findall(code)
+            words = {"*"} if any(target.strip() == "*" for target in targets) else set()
+            if not self.is_import(piece):
+                code = _without_call_arguments(code)
+                targets += map(" ".join, _ASSIGNED.findall(code))
+                targets += _BOUND_BY_CLAUSE.findall(code)
+            words.update(_WORD.findall(" ".join(targets)), (c.name for c in piece.children))
+            self._bound[piece] = {word for word in words if not keyword.iskeyword(word)}
+        return self._bound[piece]
+
+    def binders(self, owner: Piece | None, name: str) -> list[Piece]:
+        """The statements of a class, or of the module, that may bind `name`."""
+        if owner not in self._binders:
+            self._binders[owner] = defaultdict(list)
+            for piece in owner.children if owner else self.program.pieces:
+                for bound in self.bound_by(piece):
+                    self._binders[owner][bound].append(piece)
+        return self._binders[owner].get(name, [])
+
+    def users(self, piece: Piece) -> list[Piece]:
+        """The other pieces that name this one. Special methods are named through their class."""
+        owner = piece.owner
+        if owner is None:
+            names = sorted(self.bound_by(piece))
+        elif _is_implicit(piece):
+            names = [owner.name, "." + piece.name] if piece.name == "forward" else [owner.name]
+        else:
+            names = ["." + name for name in sorted(self.bound_by(piece))]
+        found = (user for name in names for user in self.naming(name) if user is not piece)
+        return list(dict.fromkeys(found))
+
+    def naming(self, mention: str) -> list[Piece]:
+        """The pieces with this word in their code, other than where it is defined."""
+        if mention not in self._users:
+            found = map(self.piece_at, self._offsets(mention))
+            self._users[mention] = list(dict.fromkeys(filter(None, found)))
+        return self._users[mention]
+
+    def reaches(self, piece: Piece, pattern: re.Pattern[str]) -> bool:
+        """Whether `pattern` is in the code of this piece, or of any that it may use."""
+        known = self._reaching[pattern]
+        if piece not in known:
+            seen, queue = {piece}, [piece]
+            for each in queue:
+                if known.get(each) is False:
+                    continue
+                if known.get(each) or pattern.search(self.code(each)):
+                    known[piece] = known[each] = True
+                    return True
+                fresh = [used for used in self.used_by(self.mentions(each)) if used not in seen]
+                seen.update(fresh)
+                queue += fresh
+            known.update(dict.fromkeys(seen, False))
+        return known[piece]
+
+    def used_by(self, mentions: Iterable[str]) -> Iterator[Piece]:
+        definitions = self._definitions
+        for mention in definitions.keys() & mentions:
+            yield from definitions[mention]
+
+    @cached_property
+    def _definitions(self) -> dict[str, list[Piece]]:
+        """From each mention to the pieces that it may set running."""
+        definitions = defaultdict(list)
+        for piece in walk(self.program.pieces):
+            owner = piece.owner
+            if owner is None:
+                for name in self.bound_by(piece):
+                    if piece.kind != "statement" or not self.is_import(piece) or self._renames(piece):
+                        definitions[name].append(piece)
+            elif piece.kind == "def":
+                definitions[owner.name if _is_implicit(piece) else "." + piece.name].append(piece)
+        return definitions
+
+    def _renames(self, piece: Piece) -> bool:
+        return " as " in self.program.skeleton[piece.start : piece.end]
+
+    def _offsets(self, mention: str) -> Iterator[int]:
+        text = self.program.text
+        for match in re.finditer(re.escape(mention) + r"\b", text):
+            start = match.start()
+            lead = text[max(0, start - 6) : start]
+            is_part = mention[0] != "." and (lead[-1:].isalnum() or lead.endswith((".", "_")))
+            if not is_part and not lead.endswith(("def ", "class ")) and self.program.is_code(start):
+                yield start
+
+    @staticmethod
+    def _own(text: str, piece: Piece) -> str:
+        if piece.kind == "class":
+            return text[piece.start : piece.body_start]
+        edges = [piece.start, *(e for c in piece.children for e in (c.start, c.end)), piece.end]
+        return "\n".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
+
+
+def walk(pieces: list[Piece]) -> Iterator[Piece]:
+    for piece in pieces:
+        yield piece
+        yield from walk(piece.children)
+
+
+def _is_implicit(piece: Piece) -> bool:
+    return piece.name == "forward" or (piece.name.startswith("__") and piece.name.endswith("__"))
+
+
+def _without_call_arguments(skeleton: str) -> str:
+    """Keyword arguments look like assignments."""
+    parts, depth, done = [], 0, 0
+    for bracket in re.finditer(r"[()]", skeleton):
+        if bracket.group() == ")":
+            if depth:
+                depth, done = depth - 1, bracket.end()
+        elif depth:
+            depth += 1
+        elif skeleton[bracket.start() - 1 : bracket.start()] not in ("", " ", "\t", "\n", "("):
+            parts.append(skeleton[done : bracket.start()] + "?")
+            depth = 1
+    return "".join(parts) + skeleton[done:]

@@ -1,0 +1,74 @@
+"""The whole file in one parse: for when the outline is in doubt, and to name a syntax error."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+
+import libcst as cst
+
+from cudalint.core.errors import NotAnalysedError
+from cudalint.syntax.fragment import Fragment
+from cudalint.syntax.outline import Piece
+
+PARSE_ERRORS = (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError)
+
+
+def python_error(text: str) -> NotAnalysedError | None:
+    """What the running Python has against `text`. Newer syntax is among what it refuses."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            ast.parse(text)
+    except SyntaxError as error:
+        cause = f"cannot parse the file: {error.msg}"
+        return NotAnalysedError(cause, error.lineno or 1, max(error.offset or 1, 1))
+    except (ValueError, RecursionError, MemoryError) as error:
+        return NotAnalysedError(f"cannot parse the file: {error or 'it is nested too deeply'}")
+    return None
+
+
+def parse(text: str) -> Fragment:
+    try:
+        return Fragment(text, text, 0)
+    except PARSE_ERRORS as error:
+        cause = re.sub(r"\s+", " ", getattr(error, "message", str(error)))
+        refusal = NotAnalysedError(
+            f"LibCST cannot parse the file: {cause}", getattr(error, "raw_line", 1)
+        )
+        raise python_error(text) or refusal from None
+
+
+class TreeOutline:
+    """The pieces that `outline` would find, taken from a parse."""
+
+    def __init__(self, fragment: Fragment) -> None:
+        self.fragment = fragment
+        self.nodes: dict[Piece, cst.CSTNode] = {}
+        self.pieces = [self._piece(node, None) for node in fragment.module.body]
+
+    def _piece(self, node: cst.CSTNode, parent: Piece | None) -> Piece:
+        start, end = self.fragment.locate(node)
+        if isinstance(node, (cst.FunctionDef, cst.ClassDef)) and node.decorators:
+            start = self.fragment.locate(node.decorators[0]).start
+        if isinstance(node, cst.FunctionDef):
+            piece = Piece("def", node.name.value, start, end, parent)
+        elif isinstance(node, cst.ClassDef):
+            piece = Piece("class", node.name.value, start, end, parent)
+            piece.children = [self._piece(child, piece) for child in node.body.body]
+            piece.body_start = piece.children[0].start
+        else:
+            piece = Piece("statement", "", start, end, parent)
+            piece.children = [self._piece(child, piece) for child in _definitions_within(node)]
+        self.nodes[piece] = node
+        return piece
+
+
+def _definitions_within(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+    for child in node.children:
+        if isinstance(child, (cst.FunctionDef, cst.ClassDef)):
+            yield child
+        elif not isinstance(child, (cst.BaseExpression, cst.BaseSmallStatement)):
+            yield from _definitions_within(child)
