@@ -41,6 +41,8 @@ class Trigger(NamedTuple):
 
     sites: tuple[Clue, ...]
     evidence: tuple[Clue, ...] = ()
+    needs_callers: bool = True
+    """Whether a site's verdict can depend on who calls its function."""
 
     def fires_on(self, text: str) -> bool:
         return any(clue.occurs_in(text) for clue in self.sites) and (

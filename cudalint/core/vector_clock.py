@@ -16,6 +16,9 @@ class VectorClock:
     def covers(self, lane: Hashable, tick: int) -> bool:
         return self._ticks.get(lane, -1) >= tick
 
+    def lanes_past(self, tick: int) -> list[Hashable]:
+        return [lane for lane, last in self._ticks.items() if last >= tick]
+
     def join(self, other: VectorClock) -> VectorClock:
         """The earliest moment that follows both."""
         joined = VectorClock(self._ticks)

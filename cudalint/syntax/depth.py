@@ -8,7 +8,8 @@ MAX_DEPTH = 1000
 
 _KEYWORDS = "if|and|or|not|lambda|await|for"
 _TOKEN = re.compile(
-    rf"[(),;]|\n(?<!\\\n)[ \t]*(?=\S)|[-+*/%@&|^~<>]{{1,2}}|\.(?!\d)|\b(?:{_KEYWORDS})\b|[\x01\x02]+"
+    rf"[(),;]|\n(?<!\\\n)[ \t]*(?=\S)|[-+*/%@&|^~<>]{{1,2}}|\.(?!\d)"
+    rf"|\b(?:{_KEYWORDS})\b|[\x01\x02]+"
 )
 _FIELD_NESTING = re.compile(r"[-+*/%@&|^~(\[{.]")
 

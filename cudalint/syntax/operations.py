@@ -39,7 +39,8 @@ class Node:
         return self.origin.parent_of(self)
 
     def children(self) -> Iterator[Node]:
-        for name in self.__match_args__:
+        names: tuple[str, ...] = self.__match_args__
+        for name in names:
             value = getattr(self, name)
             if isinstance(value, Node):
                 yield value

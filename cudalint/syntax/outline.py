@@ -30,6 +30,8 @@ class Piece:
     """A class's statements, or the definitions inside a compound statement."""
     body_start: int = 0
     """For a class: just after the colon of its header."""
+    header_start: int = 0
+    """For a function: just after its decorators."""
 
     @property
     def owner(self) -> Piece | None:
@@ -79,7 +81,7 @@ def _piece(skeleton: str, start: int, limit: int, parent: Piece | None) -> Piece
         piece = Piece("statement", "", start, end, parent)
         piece.children = _definitions_within(skeleton, piece)
     elif header.group(1) == "def":
-        piece = Piece("def", header.group(2), start, end, parent)
+        piece = Piece("def", header.group(2), start, end, parent, header_start=header_start)
     else:
         piece = Piece("class", header.group(2), start, end, parent)
         piece.body_start = _outside_brackets(_COLON, skeleton, header_start, end)

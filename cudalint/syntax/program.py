@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.lines import LineIndex
 from cudalint.syntax import depth
 from cudalint.syntax.masking import FORMATTED, STRING, UnclosedError
 from cudalint.syntax.outline import Piece, outline, skeleton_of
+from cudalint.syntax.python_check import python_error
 
 if TYPE_CHECKING:
     from cudalint.syntax import operations as op
@@ -29,6 +30,7 @@ class Program:
     def __init__(self, text: str, *, sliced: bool = True) -> None:
         self.text = text
         self._lowered: dict[Piece, op.Block] = {}
+        self._decorators: dict[Piece, list[op.Expression]] = {}
         self._tree: TreeOutline | None = None
         self.skeleton = text
         try:
@@ -52,17 +54,30 @@ class Program:
         """A class comes without its body, which is the piece's children."""
         if piece not in self._lowered:
             tree = self._tree
-            block = tree.fragment.lower(tree.nodes[piece]) if tree else self._lower_slice(piece)
-            self._lowered[piece] = block
+            if tree is None:
+                self._lowered[piece] = self._parse(piece, self._without_children(piece))
+            else:
+                self._lowered[piece] = tree.fragment.lower(tree.nodes[piece])
         return self._lowered[piece]
+
+    def decorators(self, function: Piece) -> list[op.Expression]:
+        """They are parsed without the function, which may never be needed."""
+        if self.text[function.start] != "@":
+            return []
+        if function not in self._decorators:
+            head = self.text[function.start : function.header_start] + _STUB
+            whole = self._tree or function in self._lowered
+            definition = (self.lower(function) if whole else self._parse(function, head))[0]
+            self._decorators[function] = cast("op.FunctionDef", definition).decorators
+        return self._decorators[function]
 
     def check_syntax(self) -> None:
         """Raise `NotAnalysedError` if any part of the file is not Python."""
-        from cudalint.syntax import whole_file
-
         if self._tree is None:
             self._check_depth(0, len(self.text))
-            if whole_file.python_error(self.text):
+            if python_error(self.text):
+                from cudalint.syntax import whole_file
+
                 whole_file.parse(self.text)
 
     def _parse_whole(self) -> list[Piece]:
@@ -78,7 +93,7 @@ class Program:
             cause = f"the code is nested more than {depth.MAX_DEPTH:,} deep, which is the limit"
             raise NotAnalysedError(cause, *self.lines.position(start + offset))
 
-    def _lower_slice(self, piece: Piece) -> op.Block:
+    def _parse(self, piece: Piece, code: str) -> op.Block:
         from cudalint.syntax import whole_file
         from cudalint.syntax.fragment import Fragment
 
@@ -86,8 +101,8 @@ class Program:
         if lead.strip():
             lead = " "  # The body of a class that is written on one line.
         opening = _OPENS_A_BLOCK + lead if lead else ""
-        self._check_depth(piece.start, piece.body_start or piece.end)
-        parsed = opening + self._without_children(piece) + "\n"
+        self._check_depth(piece.start, piece.start + len(code))
+        parsed = opening + code + "\n"
         try:
             fragment = Fragment(self.text, parsed, piece.start - len(opening))
         except whole_file.PARSE_ERRORS:

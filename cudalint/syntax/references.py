@@ -20,6 +20,9 @@ _ASSIGNED = re.compile(r"(?m)(?:^|[;:])([ \t\w,()*]+)(?::[^=\n]+)?=(?!=)((?:[ \t
 _BOUND_BY_CLAUSE = re.compile(r"\b(?:for|as)[ \t]+([\w, ()]+?)(?:[ \t]in\b|[:,])")
 _IMPORT = re.compile(r"(?:import|from)\b[^;]*\Z")
 
+Goal = re.Pattern[str] | frozenset[Piece]
+"""A pattern in a piece's code, or being one of some pieces."""
+
 
 class References:
     def __init__(self, program: Program) -> None:
@@ -28,7 +31,7 @@ class References:
         self._mentions: dict[Piece, set[str]] = {}
         self._bound: dict[Piece, set[str]] = {}
         self._users: dict[str, list[Piece]] = {}
-        self._reaching: dict[re.Pattern[str], dict[Piece, bool]] = defaultdict(dict)
+        self._reaching: dict[Goal, dict[Piece, bool]] = defaultdict(dict)
         self._binders: dict[Piece | None, dict[str, list[Piece]]] = {}
 
     def piece_at(self, offset: int) -> Piece | None:
@@ -104,15 +107,15 @@ class References:
             self._users[mention] = list(dict.fromkeys(filter(None, found)))
         return self._users[mention]
 
-    def reaches(self, piece: Piece, pattern: re.Pattern[str]) -> bool:
-        """Whether `pattern` is in the code of this piece, or of any that it may use."""
-        known = self._reaching[pattern]
+    def reaches(self, piece: Piece, goal: Goal) -> bool:
+        """Whether this piece, or any that it may use, meets the goal."""
+        known = self._reaching[goal]
         if piece not in known:
             seen, queue = {piece}, [piece]
             for each in queue:
                 if known.get(each) is False:
                     continue
-                if known.get(each) or pattern.search(self.code(each)):
+                if known.get(each) or self._meets(each, goal):
                     known[piece] = known[each] = True
                     return True
                 fresh = [used for used in self.used_by(self.mentions(each)) if used not in seen]
@@ -120,6 +123,9 @@ class References:
                 queue += fresh
             known.update(dict.fromkeys(seen, False))
         return known[piece]
+
+    def _meets(self, piece: Piece, goal: Goal) -> bool:
+        return piece in goal if isinstance(goal, frozenset) else bool(goal.search(self.code(piece)))
 
     def used_by(self, mentions: Iterable[str]) -> Iterator[Piece]:
         definitions = self._definitions
@@ -134,7 +140,11 @@ class References:
             owner = piece.owner
             if owner is None:
                 for name in self.bound_by(piece):
-                    if piece.kind != "statement" or not self.is_import(piece) or self._renames(piece):
+                    if (
+                        piece.kind != "statement"
+                        or not self.is_import(piece)
+                        or self._renames(piece)
+                    ):
                         definitions[name].append(piece)
             elif piece.kind == "def":
                 definitions[owner.name if _is_implicit(piece) else "." + piece.name].append(piece)
@@ -149,7 +159,11 @@ class References:
             start = match.start()
             lead = text[max(0, start - 6) : start]
             is_part = mention[0] != "." and (lead[-1:].isalnum() or lead.endswith((".", "_")))
-            if not is_part and not lead.endswith(("def ", "class ")) and self.program.is_code(start):
+            if (
+                not is_part
+                and not lead.endswith(("def ", "class "))
+                and self.program.is_code(start)
+            ):
                 yield start
 
     @staticmethod

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import ast
 import re
-import warnings
 from collections.abc import Iterator
 
 import libcst as cst
@@ -12,22 +10,9 @@ import libcst as cst
 from cudalint.core.errors import NotAnalysedError
 from cudalint.syntax.fragment import Fragment
 from cudalint.syntax.outline import Piece
+from cudalint.syntax.python_check import python_error
 
 PARSE_ERRORS = (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError)
-
-
-def python_error(text: str) -> NotAnalysedError | None:
-    """What the running Python has against `text`. Newer syntax is among what it refuses."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            ast.parse(text)
-    except SyntaxError as error:
-        cause = f"cannot parse the file: {error.msg}"
-        return NotAnalysedError(cause, error.lineno or 1, max(error.offset or 1, 1))
-    except (ValueError, RecursionError, MemoryError) as error:
-        return NotAnalysedError(f"cannot parse the file: {error or 'it is nested too deeply'}")
-    return None
 
 
 def parse(text: str) -> Fragment:

@@ -1,0 +1,82 @@
+"""The flags of the linting command."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from cudalint import __version__
+from cudalint.core.errors import UsageError, suggest
+from cudalint.engine import config
+
+_EPILOGUE = """\
+other commands:
+  cudalint explain [CODE]   list the rules, or explain one
+
+Exit status: 0 if clean or all fixed, 1 for findings, 2 for bad usage or settings.
+Settings come from the nearest pyproject.toml with a [tool.cudalint] table."""
+
+
+class Parser(argparse.ArgumentParser):
+    """A mistake gives one line, with the nearest valid choice."""
+
+    def __init__(self, prog: str, description: str, **options: Any) -> None:
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(
+            prog, description=description, allow_abbrev=False, formatter_class=formatter, **options
+        )
+
+    def error(self, message: str) -> NoReturn:
+        if unknown := re.match(r"unrecognized arguments: (-[^\s=]*)", message):
+            flag = unknown.group(1)
+            raise UsageError(f"unknown option {flag!r}{suggest(flag, self._option_string_actions)}")
+        raise UsageError(message)
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = Parser(
+        "cudalint", "Find and fix CUDA synchronization bugs in Python.", epilog=_EPILOGUE
+    )
+    add = parser.add_argument
+    add(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help='files or folders (default "."); "-" is standard input',
+    )
+
+    def flag(name: str, text: str) -> None:
+        add(name, action="store_true", default=None, help=text)
+
+    def listed(name: str, kind: str, text: str) -> None:
+        add(name, action="extend", type=config.split_list, metavar=kind, help=text)
+
+    flag("--fix", "apply the safe fixes")
+    flag("--unsafe-fixes", "with --fix or --diff, also those that may change behaviour")
+    flag("--diff", "print the fixes as a patch, and write nothing")
+    flag("--strict", "also report what merely cannot be proven safe")
+    listed("--select", "RULES", "only these codes, prefixes or rule names, comma-separated")
+    listed("--extend-select", "RULES", "these as well")
+    listed("--ignore", "RULES", "not these")
+    listed("--exclude", "PATTERNS", "paths to leave out, in place of the default ones")
+    listed("--extend-exclude", "PATTERNS", "more paths to leave out")
+    flag("--force-exclude", "leave out excluded paths even when they are named")
+    add("--config", metavar="FILE", help="read settings from this file only")
+    flag("--isolated", "read no settings file")
+    add("--stdin-filename", metavar="PATH", help="the name of standard input")
+    add("--output-format", metavar="|".join(config.FORMATS), help="default: full")
+    flag("--quiet", "print findings, but no summary")
+    flag("--exit-zero", "exit with 0 even if there are findings")
+    add("--jobs", type=int, metavar="N", help="worker processes (default: as the work needs)")
+    flag("--verbose", "say where the analysis hit one of its bounds")
+    add("--version", action="version", version=f"cudalint {__version__}")
+    if "--" in arguments:
+        return parser.parse_args(arguments)
+    return parser.parse_intermixed_args(arguments)
+
+
+def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The flags that are also settings."""
+    given = {name.replace("_", "-"): value for name, value in vars(arguments).items()}
+    return {key: value for key, value in given.items() if key in config.KEYS and value is not None}

@@ -1,0 +1,36 @@
+"""Chooses the command, and turns every way of ending into an exit status."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import os
+import sys
+
+from cudalint.cli import terminal
+from cudalint.core.errors import UsageError
+
+_COMMANDS = ("explain",)
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main() -> int:
+    # The analysis makes many short-lived objects, and the usual threshold spends a third of it.
+    gc.set_threshold(100_000, 5, 5)
+    words = sys.argv[1:]
+    command = words.pop(0) if words and words[0] in _COMMANDS else "lint"
+    try:
+        status: int = importlib.import_module(f"cudalint.cli.{command}").main(words)
+    except UsageError as error:
+        terminal.say(f"cudalint: {error}")
+        return 2
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except OSError as error:
+        # Python would try to flush standard output once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return _PIPE_CLOSED
+        terminal.say(f"cudalint: {error}")
+        return 2
+    return status

@@ -1,0 +1,1 @@
+"""Settings, discovery, workers, and the loops that lint and fix a file."""

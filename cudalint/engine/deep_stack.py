@@ -1,0 +1,39 @@
+"""Runs the analysis where deeply nested code cannot overflow the stack."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_STACK_BYTES = 256 * 1024 * 1024 - 65536  # Windows takes only less than 256 MiB.
+_RECURSION_LIMIT = 60_000
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def run(work: Callable[[], T]) -> T:
+    results: list[T] = []
+    errors: list[BaseException] = []
+
+    def guarded() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    with _ONE_AT_A_TIME:
+        limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
+        sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+        try:
+            thread = threading.Thread(target=guarded, daemon=True)
+            thread.start()
+        finally:
+            threading.stack_size(size)
+        thread.join()
+        sys.setrecursionlimit(limit)
+    if errors:
+        raise errors[0]
+    return results[0]

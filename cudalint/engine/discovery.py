@@ -1,0 +1,108 @@
+"""Finds the files to lint."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from cudalint.core.errors import UsageError, suggest
+from cudalint.engine.patterns import Patterns
+from cudalint.engine.settings import SettingsTree
+
+SUFFIXES = (".py", ".pyw")
+
+
+def discover(paths: list[str], tree: SettingsTree, *, force_exclude: bool) -> list[str]:
+    """A file that is named is linted whatever it is called. Each file comes once."""
+    found: dict[str, str] = {}
+    for path in paths:
+        if not os.path.lexists(path):
+            raise UsageError(f"no such file or folder: {path!r}{_nearest(path)}")
+    for path in paths:
+        if force_exclude and tree.excludes(path):
+            continue
+        absolute = os.path.abspath(path)
+        if not os.path.isdir(path):
+            found.setdefault(os.path.realpath(path), os.path.normpath(path))
+            continue
+        shown = "" if os.path.normpath(path) == "." else os.path.normpath(path)
+        real = os.path.realpath(path)
+        for file, is_link in _walk(absolute, tree, _outer_ignores(absolute)):
+            inner = file[len(absolute) :].lstrip(os.sep)
+            key = os.path.realpath(file) if is_link else os.path.join(real, inner)
+            if not is_link or key not in found:
+                found[key] = os.path.join(shown, inner)
+    return sorted(found.values())
+
+
+def _walk(top: str, tree: SettingsTree, outer: list[Patterns]) -> Iterator[tuple[str, bool]]:
+    """Links to folders are not followed. A folder that cannot be listed is given as a file."""
+    stack = [(top, outer)]
+    while stack:
+        folder, ignores = stack.pop()
+        try:
+            entries = {entry.name: entry for entry in os.scandir(folder)}
+        except OSError:
+            yield folder, False
+            continue
+        if "pyvenv.cfg" in entries and folder != top:
+            continue
+        if ".gitignore" in entries:
+            ignores = [*ignores, _ignore_file(folder, ".gitignore")]
+        settings = tree.for_folder(folder)
+        for name, entry in entries.items():
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if not is_folder and not (name.endswith(SUFFIXES) and os.path.isfile(entry)):
+                continue
+            if settings.excludes(entry.path, is_folder=is_folder) or _is_ignored(
+                ignores, entry.path, is_folder
+            ):
+                continue
+            if is_folder:
+                stack.append((entry.path, ignores))
+            else:
+                yield entry.path, entry.is_symlink()
+
+
+def _is_ignored(ignores: list[Patterns], path: str, is_folder: bool) -> bool:
+    verdicts = (patterns.verdict(path, is_folder) for patterns in reversed(ignores))
+    return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
+def _outer_ignores(top: str) -> list[Patterns]:
+    """Those of the repository round a folder. One that ignores the folder itself is overruled."""
+    folders = [top]
+    while not os.path.exists(os.path.join(folders[-1], ".git")):
+        if os.path.dirname(folders[-1]) == folders[-1]:
+            cwd = os.getcwd()
+            folders = folders[: folders.index(cwd) + 1] if cwd in folders else [top]
+            break
+        folders.append(os.path.dirname(folders[-1]))
+    ignores = [_ignore_file(folders[-1], os.path.join(".git", "info", "exclude"))]
+    ignores += [_ignore_file(folder, ".gitignore") for folder in reversed(folders[1:])]
+    return [each for each in ignores if len(folders) == 1 or not each.verdict(top, True)]
+
+
+def _ignore_file(folder: str, name: str) -> Patterns:
+    path = os.path.join(folder, name)
+    try:
+        if not os.path.isfile(path):
+            return Patterns(folder, [])
+        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+            return Patterns(
+                folder, [line.rstrip("\n") for line in file if line.strip() and line[0] != "#"]
+            )
+    except OSError:
+        return Patterns(folder, [])
+
+
+def _nearest(path: str) -> str:
+    """Corrects the first part of the path that does not exist."""
+    folder = os.path.dirname(os.path.normpath(path))
+    if folder and not os.path.isdir(folder):
+        return _nearest(folder) if not os.path.lexists(folder) else ""
+    try:
+        names = [name for name in os.listdir(folder or ".") if not name.startswith(".")]
+    except (OSError, ValueError):
+        return ""
+    return suggest(os.path.normpath(path), (os.path.join(folder, name) for name in names[:2000]))

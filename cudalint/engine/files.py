@@ -1,0 +1,64 @@
+"""Takes one file from its bytes to its result, fixes included."""
+
+from __future__ import annotations
+
+from cudalint.core.errors import NotAnalysedError
+from cudalint.core.finding import FileResult, Finding
+from cudalint.engine.lint import lint_document, not_analysed, triggered
+from cudalint.engine.options import FileOptions
+from cudalint.source import files
+from cudalint.source.document import Document, searchable
+
+
+def process_file(path: str, options: FileOptions) -> FileResult:
+    try:
+        data = files.read(path)
+    except NotAnalysedError as error:
+        return failure(path, error, options)
+    result, fixed = process_bytes(path, data, options)
+    if options.mode == "fix" and fixed != data:
+        try:
+            files.replace(path, data, fixed)
+        except OSError as error:
+            unfixed, _ = process_bytes(path, data, options._replace(mode="lint"))
+            return _with_refusal(unfixed, error.strerror or str(error), options)
+    return result
+
+
+def process_bytes(path: str, data: bytes, options: FileOptions) -> tuple[FileResult, bytes]:
+    """The result, and the bytes with the fixes that the options ask for."""
+    if not triggered(searchable(data), options):
+        return FileResult(path), data
+    try:
+        document = Document.decode(path, data)
+    except NotAnalysedError as error:
+        return failure(path, error, options), data
+    findings, bounds_hit = lint_document(document, options)
+    result = _result(document, findings)._replace(bounds_hit=bounds_hit)
+    if options.mode == "lint" or not any(finding.fix for finding in findings):
+        return result, data
+    if document.encode() != data:
+        return _with_refusal(result, f"{document.encoding} would change other bytes", options), data
+    from cudalint.engine.fixing import fix_document
+
+    fixed, left = fix_document(document, findings, options)
+    result = _result(fixed, left)._replace(bounds_hit=bounds_hit, fixed=len(findings) - len(left))
+    if options.mode == "diff":
+        from cudalint.source.diff import unified_diff
+
+        result = result._replace(diff=unified_diff(path, data, fixed.encode()))
+    return result, fixed.encode()
+
+
+def failure(path: str, error: NotAnalysedError, options: FileOptions) -> FileResult:
+    return FileResult(path, tuple(not_analysed(path, error, options)))
+
+
+def _result(document: Document, findings: list[Finding]) -> FileResult:
+    return FileResult(document.path, tuple(findings), document.text if findings else "")
+
+
+def _with_refusal(result: FileResult, cause: str, options: FileOptions) -> FileResult:
+    refusal = NotAnalysedError(f"cannot write the fixes: {cause}; the file is unchanged")
+    findings = [finding._replace(fix=None) for finding in result.findings]
+    return result._replace(findings=(*not_analysed(result.path, refusal, options), *findings))

@@ -1,0 +1,24 @@
+"""Lints many files, with workers only when there is enough work for them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from cudalint.core.finding import FileResult
+from cudalint.engine.files import process_file
+from cudalint.engine.options import FileOptions
+
+_FILES_FOR_A_WORKER = 40
+
+
+def lint_files(tasks: list[tuple[str, FileOptions]], jobs: int | None) -> Iterator[FileResult]:
+    """The results come in any order."""
+    if jobs is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        jobs = min(cores or 1, len(tasks) // _FILES_FOR_A_WORKER)
+    if min(jobs, len(tasks)) <= 1:
+        return (process_file(*task) for task in tasks)
+    from cudalint.engine import workers
+
+    return workers.run(tasks, jobs)

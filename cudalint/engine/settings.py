@@ -1,0 +1,115 @@
+"""The settings that hold in each folder: the nearest file's, under the command line's."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import Any
+
+from cudalint.engine import config
+from cudalint.engine.config import Layer
+from cudalint.engine.options import FileOptions
+from cudalint.engine.patterns import Patterns
+from cudalint.engine.selection import matching, selected_codes
+
+DEFAULT_EXCLUDES = frozenset(
+    """.bzr .direnv .eggs .git .hg .ipynb_checkpoints .mypy_cache .nox .pytest_cache .ruff_cache
+    .svn .tox .venv __pycache__ __pypackages__ _build dist node_modules site-packages
+    venv""".split()
+)
+
+
+class Settings:
+    def __init__(self, layers: list[Layer]) -> None:
+        self._layers = layers
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return next(
+            (each.values[key] for each in reversed(self._layers) if key in each.values), default
+        )
+
+    def excludes(self, path: str, *, is_folder: bool = False) -> bool:
+        """Whether the last part of an absolute path is excluded, or a pattern covers the whole."""
+        if self._has_default_excludes and os.path.basename(path) in DEFAULT_EXCLUDES:
+            return True
+        return any(patterns.verdict(path, is_folder) for patterns in self._excludes)
+
+    def options_for(self, path: str) -> FileOptions:
+        options = self._options
+        for patterns, codes in self._per_file_ignores:
+            if patterns.verdict(path):
+                options = options._replace(codes=options.codes - codes)
+        return options
+
+    @cached_property
+    def _options(self) -> FileOptions:
+        return FileOptions(
+            selected_codes((layer.values for layer in self._layers), self.get("strict", False)),
+            tuple(self.get("sync-functions", ())),
+            tuple(self.get("device-setters", ())),
+            tuple(self.get("device-contexts", ())),
+        )
+
+    @cached_property
+    def _has_default_excludes(self) -> bool:
+        return self.get("exclude") is None
+
+    @cached_property
+    def _excludes(self) -> list[Patterns]:
+        replacing = [layer for layer in self._layers if "exclude" in layer.values][-1:]
+        return [
+            Patterns.from_settings(layer.root, layer.values[key])
+            for key, layers in (("exclude", replacing), ("extend-exclude", self._layers))
+            for layer in layers
+            if key in layer.values
+        ]
+
+    @cached_property
+    def _per_file_ignores(self) -> list[tuple[Patterns, set[str]]]:
+        return [
+            (Patterns.from_settings(layer.root, [pattern]), matching(selectors))
+            for layer in self._layers
+            for pattern, selectors in layer.values.get("per-file-ignores", {}).items()
+        ]
+
+
+class SettingsTree:
+    def __init__(
+        self, overrides: dict[str, Any], config_file: str | None = None, *, isolated: bool = False
+    ) -> None:
+        self._overrides = Layer(config.checked(overrides), os.getcwd())
+        self._fixed = config.load(config_file, is_required=True) if config_file else []
+        self._searches = not isolated and not config_file
+        self._outermost = Settings([*self._fixed, self._overrides])
+        self._by_folder: dict[str, Settings] = {}
+
+    def for_folder(self, folder: str) -> Settings:
+        """`folder` is absolute."""
+        if not self._searches:
+            return self._outermost
+        if folder not in self._by_folder:
+            layers = config.load(os.path.join(folder, "pyproject.toml"), is_required=False)
+            parent = os.path.dirname(folder)
+            if layers:
+                self._by_folder[folder] = Settings([*layers, self._overrides])
+            else:
+                self._by_folder[folder] = (
+                    self._outermost if parent == folder else self.for_folder(parent)
+                )
+        return self._by_folder[folder]
+
+    def options_for(self, path: str) -> FileOptions:
+        absolute = os.path.abspath(path)
+        return self.for_folder(os.path.dirname(absolute)).options_for(absolute)
+
+    def excludes(self, path: str) -> bool:
+        """For a path that was named: whether it, or a folder that it is in, is excluded."""
+        absolute = os.path.abspath(path)
+        settings = self.for_folder(os.path.dirname(absolute))
+        inside = os.path.join(os.getcwd(), "")
+        is_folder = os.path.isdir(absolute)
+        while not settings.excludes(absolute, is_folder=is_folder):
+            absolute, is_folder = os.path.dirname(absolute), True
+            if not absolute.startswith(inside) or absolute == inside:
+                return False
+        return True

@@ -1,0 +1,22 @@
+"""The engine behind the public functions."""
+
+from __future__ import annotations
+
+from cudalint.core.finding import Finding
+from cudalint.engine.fixing import fix_document
+from cudalint.engine.lint import lint_document
+from cudalint.engine.options import FileOptions
+from cudalint.engine.selection import selected_codes
+from cudalint.source.document import Document
+
+_PATH = "<string>"
+
+
+def lint(text: str, *, strict: bool) -> list[Finding]:
+    return lint_document(Document(_PATH, text), FileOptions(selected_codes([], strict))).findings
+
+
+def fix(text: str, *, strict: bool, unsafe_fixes: bool) -> str:
+    document = Document(_PATH, text)
+    options = FileOptions(selected_codes([], strict), unsafe_fixes=unsafe_fixes)
+    return fix_document(document, lint_document(document, options).findings, options).document.saved

@@ -1,0 +1,1 @@
+"""The one analysis: what is pending on which stream of which device, and what the host awaited."""

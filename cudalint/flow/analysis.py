@@ -1,0 +1,90 @@
+"""Analyses one file: runs each entry point in a machine of its own, and gathers what they saw."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from cudalint.core.triggers import Trigger
+from cudalint.flow import drivers, misdirection, unrecorded
+from cudalint.flow.conditions import TRUE, BoundError
+from cudalint.flow.entries import Entries
+from cudalint.flow.machine import Machine
+from cudalint.flow.modules import Module, Vocabulary
+from cudalint.flow.observations import Analysis
+from cudalint.flow.scopes import Frame
+from cudalint.libraries import naming
+from cudalint.syntax.outline import Piece
+
+
+def analyse(module: Module, triggers: Iterable[Trigger], vocabulary: Vocabulary) -> Analysis:
+    analysis = Analysis(module)
+    entries = Entries(module, triggers)
+    functions = entries.functions()
+    if functions or entries.needs_module:
+        _Runner(analysis, entries, vocabulary).run_all(functions)
+    if entries.was_cut:
+        analysis.bounds_hit.append("callers")
+    return analysis
+
+
+class _Runner:
+    def __init__(self, analysis: Analysis, entries: Entries, vocabulary: Vocabulary) -> None:
+        self._analysis = analysis
+        self._entries = entries
+        self._vocabulary = vocabulary
+        self._entered: set[Piece] = set()
+
+    def run_all(self, functions: list[Piece]) -> None:
+        if self._entries.needs_module:
+            self._run("the module", drivers.run_module, has_unseen_callers=False)
+        for piece in functions:
+            if piece in self._entered:
+                continue
+            is_called = self._entries.has_callers(piece)
+            if piece.owner is None:
+                driver = partial(drivers.run_function, piece=piece)
+            else:
+                targets = self._siblings(piece, functions)
+                waits = any(map(self._has_waiting_caller, targets))
+                driver = partial(drivers.run_methods, targets=targets, callers_wait=waits)
+                self._entered.update(targets)
+            self._run(piece.name, driver, has_unseen_callers=is_called)
+
+    def _siblings(self, piece: Piece, functions: list[Piece]) -> list[Piece]:
+        """The methods to drive together: those that no other of them calls."""
+        is_called = self._entries.has_callers(piece)
+        left = [p for p in functions if p.owner is piece.owner and p not in self._entered]
+        code = self._analysis.module.references.code
+        inner = {name for p in left for name in naming.OWN_CALL.findall(code(p)) if name != p.name}
+        return [
+            each
+            for each in sorted(left, key=lambda each: each.start)
+            if each is piece
+            or (self._entries.has_callers(each) == is_called and each.name not in inner)
+        ]
+
+    def _has_waiting_caller(self, piece: Piece) -> bool:
+        references = self._analysis.module.references
+        callers = (user for user in references.users(piece) if user.owner is not piece.owner)
+        return any(references.reaches(user, naming.WAITING_CODE) for user in callers)
+
+    def _run(self, name: str, driver: Callable[[Machine], None], has_unseen_callers: bool) -> None:
+        m = Machine(self._analysis.module, self._vocabulary)
+        m.has_unseen_callers = has_unseen_callers
+        try:
+            driver(m)
+            unrecorded.conclude(m)
+            seen = len(m.observations)
+            drivers.run_leftover_closures(m)
+            unrecorded.conclude(m, since=seen)
+        except BoundError as error:
+            m.bounds_hit[str(error)] = None
+            m.skipped_records = True
+            unrecorded.conclude(m)
+        m.atoms.lift_limit()
+        m.path, m.steps, m.frame = TRUE, 0, Frame(m.globals)
+        misdirection.conclude(m)
+        self._entered |= m.entered_pieces
+        self._analysis.observations += m.observations
+        self._analysis.bounds_hit += [f"{bound}, from {name}" for bound in m.bounds_hit]

@@ -1,0 +1,91 @@
+"""The order in which to call the methods of a class that has no user in sight."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow import objects
+from cudalint.libraries import naming
+
+if TYPE_CHECKING:
+    from cudalint.flow.values import Class
+    from cudalint.syntax.outline import Piece
+    from cudalint.syntax.references import References
+
+SETS_UP, MAKES, STARTS, RECORDS, RECORDS_AND_WAITS, WAITS, READS = range(7)
+MAX_PREPARATIONS = 12
+
+
+def preparations(of: Class, targets: list[Piece]) -> list[tuple[int, Piece]]:
+    """The methods that a user would call before reading, each with its phase, in order."""
+    methods: dict[str, tuple[References, Piece]] = {}
+    for each in objects.lineage(of):
+        for piece in each.scope.piece.children if each.scope.piece else ():
+            if piece.kind == "def":
+                methods.setdefault(piece.name, (each.scope.module.references, piece))
+    shared = {name for name, (refs, piece) in methods.items() if piece in targets}
+    state = set().union(*(_attributes(*methods[name], methods) for name in shared))
+    phases = [
+        (_phase(references, piece), piece)
+        for name, (references, piece) in methods.items()
+        if name not in ("__init__", "__post_init__", "__new__", "__del__")
+        and (piece in targets or not _is_called_inside(name, piece, methods))
+        and (piece in targets or _shares_state(references, piece, methods, state))
+    ]
+    ordered = sorted((each for each in phases if each[0] != READS), key=lambda each: each[0])
+    return ordered if len(ordered) <= MAX_PREPARATIONS else []
+
+
+def _phase(references: References, piece: Piece) -> int:
+    waits = references.reaches(piece, naming.WAITING_CODE)
+    if references.reaches(piece, naming.RECORDING_CODE):
+        if naming.STARTS.search(piece.name):
+            return STARTS
+        code = references.code(piece)
+        last_record = max(
+            (found.end() for found in naming.RECORDING_CODE.finditer(code)), default=0
+        )
+        waits_after = naming.WAITING_CODE.search(code, last_record) or (waits and not last_record)
+        return RECORDS_AND_WAITS if waits_after else RECORDS
+    if references.reaches(piece, naming.DEVICE_SETTING_CODE):
+        return SETS_UP
+    if references.reaches(piece, naming.MAKING_CODE):
+        return MAKES
+    return WAITS if waits and not naming.STARTS.search(piece.name) else READS
+
+
+def _attributes(
+    references: References, piece: Piece, methods: dict[str, tuple[References, Piece]]
+) -> set[str]:
+    """The attributes of `self` that a method touches, itself or through its siblings."""
+    found: set[str] = set()
+    queue = [(references, piece)]
+    for refs, each in queue:
+        fresh = set(naming.OWN_ATTRIBUTE.findall(refs.code(each))) - found
+        found |= fresh
+        queue += [methods[name] for name in sorted(fresh) if name in methods]
+    return found - methods.keys()
+
+
+def _shares_state(
+    references: References,
+    piece: Piece,
+    methods: dict[str, tuple[References, Piece]],
+    state: set[str],
+) -> bool:
+    """A method that only waits, or sets the device, needs no attribute to matter."""
+    if _phase(references, piece) in (SETS_UP, WAITS) and state:
+        return piece.end - piece.start < 600 or bool(
+            _attributes(references, piece, methods) & state
+        )
+    return bool(_attributes(references, piece, methods) & state)
+
+
+def _is_called_inside(
+    name: str, piece: Piece, methods: dict[str, tuple[References, Piece]]
+) -> bool:
+    return any(
+        name in naming.OWN_CALL.findall(references.code(other))
+        for references, other in methods.values()
+        if other is not piece
+    )

@@ -1,0 +1,130 @@
+"""Runs code from an entry point: a module's top, a function, or the methods of a class."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from cudalint.flow import calls, class_order, definitions, devices, loops, objects, scopes
+from cudalint.flow.conditions import TRUE, Condition
+from cudalint.flow.entries import is_main_guard
+from cudalint.flow.gpu_values import Kernel
+from cudalint.flow.invocation import Invocation
+from cudalint.flow.observations import Site
+from cudalint.flow.values import Class, Function, Generator, Instance, Partial, Unknown, Value
+from cudalint.libraries import naming
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.syntax.outline import Piece
+
+_TAKES_OPTIONS = re.compile(r"@[\w.]*\b(?:command|option)\b")
+_MAX_CLOSURES = 40
+
+
+def run_module(m: Machine) -> None:
+    scope, references = m.globals, m.module.references
+    scope.progress = 0
+    scope.variables["__name__"] = Unknown("__name__")
+    for piece in m.module.program.pieces:
+        scope.progress = piece.end
+        if piece.kind != "statement" or references.is_import(piece):
+            scope.settled -= references.bound_by(piece)
+        elif m.path:
+            scopes.run_piece(m, scope, piece)
+
+
+def run_function(m: Machine, piece: Piece) -> None:
+    _set_the_scene(m)
+    if _TAKES_OPTIONS.search(m.module.references.code(piece)):
+        m.outside_origin = "option"
+    with m.declaring(m.globals):
+        function = definitions.outlined(m, piece)
+    _call(m, function, piece, [])
+    if piece not in m.entered_pieces and not isinstance(function, Kernel):
+        _call(m, definitions.plain_function(m.globals, piece), piece, [])
+
+
+def run_methods(m: Machine, targets: list[Piece], *, callers_wait: bool) -> None:
+    """Make an object, record with it, wait with it, and only then read from it."""
+    _set_the_scene(m)
+    assert targets[0].owner is not None
+    with m.declaring(m.globals):
+        of = definitions.outlined(m, targets[0].owner)
+    assert isinstance(of, Class)
+    instance = objects.instantiate(m, of, _from_outside(m, targets[0]))
+    instance.origin = "caller"
+    objects.forget_changeable(instance)
+    prepared = class_order.preparations(of, targets)
+    for phase, piece in prepared:
+        _take_turn(m, instance, piece)
+        if phase >= class_order.WAITS or (callers_wait and phase >= class_order.RECORDS):
+            m.timeline.wait(None, TRUE)
+    called = {piece for _, piece in prepared} | {p for p in targets if p.name == "__init__"}
+    left = TRUE
+    for piece in (each for each in targets if each not in called):
+        # Readers do not follow one another, so each runs on paths of its own.
+        chosen = m.atoms.fresh()
+        _take_turn(m, instance, piece, left & chosen)
+        left &= ~chosen
+
+
+def run_leftover_closures(m: Machine) -> None:
+    """Those that were made but never called in sight."""
+    m.has_unseen_callers = m.skipped_records = True
+    m.outside_arguments, m.error_guards = {}, []
+    tried = set()
+    for _ in range(_MAX_CLOSURES):
+        function = next(
+            (f for n, f in m.closures.items() if n not in m.entered and n not in tried), None
+        )
+        if function is None or function.node is None:
+            return
+        tried.add(function.node)
+        m.path, m.turn = function.scope.born, m.turn + 1
+        m.placement = devices.unknown_placement(ambient=True)
+        m.timeline.wait(None, TRUE)
+        site = Site(function.node, function.scope.module, None)
+        _consume(m, calls.follow(m, function, Invocation(site, is_open=True, is_from_outside=True)))
+
+
+def _set_the_scene(m: Machine) -> None:
+    module = m.module
+    if m.has_unseen_callers:
+        m.placement = devices.unknown_placement(ambient=True)
+    elif "set_device" in module.program.skeleton and any(
+        piece.kind == "statement"
+        and not is_main_guard(module, piece)
+        and module.references.reaches(piece, naming.DEVICE_SETTING_CODE)
+        for piece in module.program.pieces
+    ):
+        devices.lose(m)
+
+
+def _take_turn(m: Machine, instance: Instance, piece: Piece, path: Condition = TRUE) -> None:
+    m.turn, m.path = m.turn + 1, path
+    method = objects.class_attribute(m, instance.of, piece.name)
+    marks = method.marks if isinstance(method, Function) else frozenset[str]()
+    receiver: list[Value] = (
+        [] if "static" in marks else [instance.of if "class" in marks else instance]
+    )
+    if method is not None:
+        _call(m, method, piece, receiver)
+    if piece not in m.entered_pieces and piece.owner is instance.of.scope.piece:
+        m.path = path
+        _call(m, definitions.plain_function(instance.of.scope, piece), piece, receiver)
+
+
+def _call(m: Machine, function: Value, piece: Piece, receiver: list[Value]) -> None:
+    _consume(m, m.call(Partial(function, receiver), _from_outside(m, piece)))
+
+
+def _consume(m: Machine, result: Value) -> None:
+    for option in m.split(result):
+        if isinstance(option, Generator):
+            loops.iterate(m, option, lambda _: None)
+
+
+def _from_outside(m: Machine, piece: Piece) -> Invocation:
+    node = m.module.program.lower(piece)[0]
+    return Invocation(Site(node, m.module, None), is_open=True, is_from_outside=True)

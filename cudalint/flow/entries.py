@@ -1,0 +1,84 @@
+"""Chooses where to start: at the callers of the code that the triggers found."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from cudalint.core.triggers import Clue, Trigger
+from cudalint.syntax.outline import Piece
+
+if TYPE_CHECKING:
+    from cudalint.flow.modules import Module
+
+MAX_CLIMB = 4
+MAX_CALLERS = 24
+
+
+class Entries:
+    def __init__(self, module: Module, triggers: Iterable[Trigger]) -> None:
+        self._module = module
+        self._references = module.references
+        self._heights: dict[Piece, int] = {}
+        self.was_cut = False
+        for trigger in triggers:
+            self._add(trigger)
+
+    @property
+    def needs_module(self) -> bool:
+        return any(piece.kind == "statement" and not piece.owner for piece in self._heights)
+
+    def functions(self) -> list[Piece]:
+        """Callers come first: a function that they enter is judged only through them."""
+        found = [piece for piece in self._heights if piece.kind == "def"]
+        return sorted(found, key=lambda p: (self.has_callers(p), -self._heights[p], p.start))
+
+    def has_callers(self, piece: Piece) -> bool:
+        return bool(self._callers(piece))
+
+    def _callers(self, piece: Piece) -> list[Piece]:
+        users = self._references.users(piece)
+        return [u for u in users if u.kind != "class" and not self._references.is_import(u)]
+
+    def _add(self, trigger: Trigger) -> None:
+        evidence = frozenset(self._holding(trigger.evidence, in_code=False))
+        if trigger.evidence and not evidence:
+            return
+        for seed in self._holding(trigger.sites, in_code=True):
+            heights = self._climb(seed) if trigger.needs_callers else {seed: 0}
+            kept = [p for p in heights if not evidence or self._reaches(p, evidence)]
+            for piece in [seed, *kept] if kept else []:
+                self._heights[piece] = max(heights[piece], self._heights.get(piece, 0))
+
+    def _holding(self, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:
+        program = self._module.program
+        offsets = sorted(offset for clue in clues for offset in clue.offsets(program.text))
+        wanted = (
+            o for o in offsets if (program.is_code(o) if in_code else program.skeleton[o] != " ")
+        )
+        return list(dict.fromkeys(filter(None, map(self._references.piece_at, wanted))))
+
+    def _climb(self, seed: Piece) -> dict[Piece, int]:
+        heights, queue = {seed: 0}, [seed]
+        for piece in queue:
+            if piece.kind == "def" and heights[piece] < MAX_CLIMB:
+                for caller in self._callers(piece):
+                    if caller not in heights and len(heights) <= MAX_CALLERS:
+                        heights[caller] = heights[piece] + 1
+                        queue.append(caller)
+                    self.was_cut |= caller not in heights
+        return heights
+
+    def _reaches(self, piece: Piece, evidence: frozenset[Piece]) -> bool:
+        """A method shares its object with the constructor, and a statement its module."""
+        related = [piece]
+        if piece.owner:
+            related += [p for p in piece.owner.children if p.name in ("__init__", "")]
+        elif piece.kind == "statement":
+            related = [p for p in self._module.program.pieces if p.kind == "statement"]
+        return any(self._references.reaches(each, evidence) for each in related)
+
+
+def is_main_guard(module: Module, piece: Piece) -> bool:
+    return re.compile(r"if\s+__name__").match(module.program.skeleton, piece.start) is not None

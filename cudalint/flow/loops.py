@@ -1,0 +1,151 @@
+"""Loops. A short one runs every round; any other runs its first and its last."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from cudalint.flow import containers, expressions, sequences
+from cudalint.flow.conditions import FALSE, TRUE
+from cudalint.flow.scopes import Frame, Loop, Scope
+from cudalint.flow.values import Generator, Item, Mapping, Range, Unknown, Value, known
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+MAX_ROUNDS = 8
+MAX_REPETITION = 64
+"""Of one statement, over all the loops round it."""
+
+
+def iterate(
+    m: Machine, iterable: Value, visit: Callable[[Value], None], *, with_middle: bool = False
+) -> None:
+    for option in m.split(iterable):
+        source = known(option)
+        if isinstance(source, Generator) and source.leftovers is None:
+            source.run(visit)
+            continue
+        sequence = sequences.of(m, source)
+        items = sequences.present(m, sequence)
+        is_sampled = sequence.is_sampled or sequence.is_open
+        if with_middle and is_sampled and isinstance(source, Range):
+            items.insert(1, Item(TRUE, Unknown(origin="loop")))
+        allowed = min(MAX_ROUNDS, max(1, MAX_REPETITION // m.repetition))
+        if len(items) > allowed:
+            m.bounds_hit["loop rounds"] = None
+            items, is_sampled = items[: allowed - 1] + items[-1:], True
+        with _rounds(m, len(items), is_sampled):
+            for item in items:
+                m.step()
+                m.branch(item.when, partial(visit, item.value))
+
+
+def run_for(m: Machine, node: op.For) -> None:
+    frame, loop = m.frame, Loop()
+
+    def one_round(item: Value) -> None:
+        with m.inside(frame):
+            m.assign(node.target, item)
+            _run_body(m, node.body, loop)
+
+    iterable = m.evaluate(node.iterable)
+    with_middle = isinstance(iterable, Range) and _tests(node.body, op.dotted_name(node.target))
+    iterate(m, iterable, one_round, with_middle=with_middle)
+    m.execute(node.otherwise)
+    m.path |= loop.broken
+
+
+def run_while(m: Machine, node: op.While) -> None:
+    loop, ended = Loop(), FALSE
+    count = 2 if m.repetition * 2 <= MAX_REPETITION else 1
+    with _rounds(m, count, True):
+        for _ in range(count):
+            holds = expressions.test(m, node.test)
+            ended, m.path = ended | (m.path & ~holds), m.path & holds
+            _run_body(m, node.body, loop)
+        # What ends the loop may be out of sight, so the paths that are still in it leave too.
+        is_endless = isinstance(node.test, op.Constant)
+        m.path = FALSE if is_endless else m.path & ~expressions.test(m, node.test) or m.path
+    m.path |= ended
+    m.execute(node.otherwise)
+    m.path |= loop.broken
+
+
+def comprehension(m: Machine, node: op.Comprehension) -> Value:
+    outer = m.frame
+    outermost = m.evaluate(node.clauses[0].iterable)
+    mapping = Mapping()
+
+    def run(consume: Callable[[Value], None]) -> None:
+        scope = Scope("comprehension", outer.scope.module, outer.scope, m.path)
+        frame = replace(outer, scope=scope)
+
+        def produce() -> None:
+            if isinstance(node.element, op.Entry) and node.element.key:
+                key = m.evaluate(node.element.key)
+                containers.store(m, mapping, key, m.evaluate(node.element.value), node)
+                mapping.is_open |= m.sampling_depth > 0
+            else:
+                consume(m.evaluate(node.element))
+
+        _run_clauses(m, frame, node.clauses, outermost, produce)
+
+    if node.kind == "generator":
+        return Generator(run)
+    made = sequences.collect(m, Generator(run))
+    if node.kind == "dict":
+        return mapping
+    if len(node.clauses) == 1 and not node.clauses[0].filters and isinstance(outermost, Range):
+        made.length = sequences.of(m, outermost).length
+    return made
+
+
+def _run_clauses(
+    m: Machine, frame: Frame, clauses: list[op.Clause], items: Value, produce: Callable[[], None]
+) -> None:
+    def past_filters(filters: list[op.Expression]) -> None:
+        if filters:
+            m.branch(expressions.test(m, filters[0]), lambda: past_filters(filters[1:]))
+        elif len(clauses) > 1:
+            _run_clauses(m, frame, clauses[1:], m.evaluate(clauses[1].iterable), produce)
+        else:
+            produce()
+
+    def one_round(item: Value) -> None:
+        with m.inside(frame):
+            m.assign(clauses[0].target, item)
+            past_filters(clauses[0].filters)
+
+    iterate(m, items, one_round)
+
+
+def _run_body(m: Machine, body: op.Block, loop: Loop) -> None:
+    frame = m.frame
+    outer, frame.loop = frame.loop, loop
+    m.execute(body)
+    m.path, loop.continued = m.path | loop.continued, FALSE
+    frame.loop = outer
+
+
+@contextmanager
+def _rounds(m: Machine, count: int, is_sampled: bool) -> Iterator[None]:
+    outer = m.repetition, m.sampling_depth
+    m.repetition, m.sampling_depth = m.repetition * max(count, 1), m.sampling_depth + is_sampled
+    yield
+    m.repetition, m.sampling_depth = outer
+
+
+def _tests(body: op.Block, index: str) -> bool:
+    """Whether some rounds may differ from both the first and the last."""
+    for statement in body:
+        if isinstance(statement, op.If):
+            if index in op.names_in(statement.test) or _tests(statement.otherwise, index):
+                return True
+        if isinstance(statement, (op.If, op.With, op.Try)) and _tests(statement.body, index):
+            return True
+    return False

@@ -1,0 +1,128 @@
+"""The state of one run from one entry point, through which its parts call each other."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+
+from cudalint.flow import (
+    builtins,
+    calls,
+    contexts,
+    devices,
+    events,
+    expressions,
+    graphs,
+    kernels,
+    processes,
+    statements,
+    streams,
+)
+from cudalint.flow.conditions import FALSE, TRUE, BoundError
+from cudalint.flow.gpu_values import Placement, Stream
+from cudalint.flow.invocation import Invocation
+from cudalint.flow.modules import Module, Vocabulary
+from cudalint.flow.observations import Observation, Site
+from cudalint.flow.paths import Paths
+from cudalint.flow.scopes import Frame, Scope
+from cudalint.flow.symbols import Symbols
+from cudalint.flow.timeline import Timeline
+from cudalint.flow.values import Function, Origin, Unknown, Value
+from cudalint.syntax import operations as op
+from cudalint.syntax.outline import Piece
+
+MAX_STEPS = 60_000
+
+# Importing these registers their actions.
+_HANDLERS = (builtins, contexts, devices, events, graphs, kernels, processes, streams)
+
+
+class Machine(Paths):
+    def __init__(self, module: Module, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.module = module
+        self.vocabulary = vocabulary
+        self.symbols = Symbols(self.atoms)
+        self.timeline = Timeline()
+        self.observations: list[Observation] = []
+        self.frame: Frame = Frame(Scope("module", module))
+        self.globals = self.frame.scope
+        self.placement: Value = Placement(devices.FIRST)
+        self.default_streams: dict[Hashable, Stream] = {}
+        self.imported: dict[str, Value] = {}
+        self.outside_arguments: dict[str, Unknown] = {}
+        self.outside_origin: Origin = "caller"
+
+        self.steps = 0
+        self.raised = FALSE
+        self.error_guards: list[float] = []
+        """For each enclosing `try` or the like that catches a GPU error: when it was entered."""
+        self.sampling_depth = 0
+        """How many enclosing loops run only some of their rounds."""
+        self.repetition = 1
+        self.turn = 0
+        """Counts the calls that the analysis makes itself, in an order that it guesses."""
+        self.is_declaring = False
+        self.has_unseen_callers = False
+        self.starts_process = False
+
+        self.entered: dict[op.Node, None] = {}
+        self.entered_pieces: set[Piece] = set()
+        self.closures: dict[op.Node, Function] = {}
+        self.record_calls: set[op.Node] = set()
+        self.skipped_records = False
+        self.bounds_hit: dict[str, None] = {}
+
+    def evaluate(self, node: op.Expression) -> Value:
+        return expressions.EVALUATORS[type(node)](self, node)
+
+    def execute(self, block: op.Block) -> None:
+        for statement in block:
+            if self.path is FALSE:
+                return
+            self.step()
+            statements.EXECUTORS[type(statement)](self, statement)
+
+    def assign(self, target: op.Expression, value: Value) -> None:
+        statements.assign(self, target, value)
+
+    def call(self, callee: Value, call: Invocation) -> Value:
+        self.step()
+        return calls.call(self, callee, call)
+
+    def step(self) -> None:
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            raise BoundError("steps")
+
+    @property
+    def here(self) -> Placement:
+        """What is current. Where that differs by path, split on `placement` first."""
+        placement = self.narrow(self.placement)
+        return placement if isinstance(placement, Placement) else devices.unknown_placement()
+
+    def site(self, node: op.Node) -> Site:
+        return Site(node, self.frame.scope.module, self.frame.call_site)
+
+    def observe(self, observation: Observation) -> None:
+        if self.path and not self.is_declaring:
+            self.observations.append(observation)
+
+    @contextmanager
+    def inside(self, frame: Frame) -> Iterator[None]:
+        outer, self.frame = self.frame, frame
+        yield
+        self.frame = outer
+
+    @contextmanager
+    def declaring(self, scope: Scope) -> Iterator[None]:
+        """Run a statement that ran at import time, for its values alone."""
+        outer = self.path, self.timeline, self.placement, self.raised, self.is_declaring
+        loops = self.sampling_depth, self.repetition
+        self.path, self.timeline, self.is_declaring = TRUE, Timeline(), True
+        self.placement = Placement(devices.FIRST)
+        self.sampling_depth, self.repetition = 0, 1
+        with self.inside(Frame(scope)):
+            yield
+        self.path, self.timeline, self.placement, self.raised, self.is_declaring = outer
+        self.sampling_depth, self.repetition = loops

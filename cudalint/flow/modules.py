@@ -1,0 +1,28 @@
+"""A file as the analysis sees it, and what a project tells the analysis about its own names."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from cudalint.syntax.program import Program
+from cudalint.syntax.references import References
+
+
+class Vocabulary(NamedTuple):
+    sync_functions: tuple[str, ...] = ()
+    device_setters: tuple[str, ...] = ()
+    device_contexts: tuple[str, ...] = ()
+
+
+class Module:
+    def __init__(self, path: str, program: Program) -> None:
+        self.path = path
+        self.program = program
+        self.references = References(program)
+
+    @cached_property
+    def rebound_globals(self) -> set[str]:
+        declared = re.findall(r"\bglobal[ \t]+([\w, \t]+)", self.program.skeleton)
+        return set(" ".join(declared).replace(",", " ").split())

@@ -1,0 +1,84 @@
+"""What can be reached from a value, and what follows when it passes out of sight."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu_values import Device, Event, Graph, Stream, Tensor
+from cudalint.flow.values import (
+    Choice,
+    Context,
+    Function,
+    Generator,
+    Instance,
+    Mapping,
+    Partial,
+    Sequence,
+    Unknown,
+    Value,
+    known,
+    text,
+)
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+_DEEPEST = 4
+_TRACKED = (Event, Stream, Device, Graph, Tensor, Function, Context, Generator)
+
+
+def within(m: Machine, values: Iterable[Value], *, closures: bool = False) -> Iterator[Value]:
+    """The values, and what their containers and objects hold."""
+    seen: set[Value] = set()
+    level = list(values)
+    for _ in range(_DEEPEST):
+        inner: list[Value] = []
+        for each in level:
+            for value in (
+                map(known, m.possible(each)) if isinstance(each, Choice) else [known(each)]
+            ):
+                if value not in seen:
+                    seen.add(value)
+                    yield value
+                    inner += _parts(value, closures)
+        if not inner:
+            return
+        level = inner
+
+
+def is_tracked(m: Machine, values: Iterable[Value]) -> bool:
+    return any(
+        isinstance(value, _TRACKED)
+        or (text(value) or "").startswith("cuda")
+        or (isinstance(value, Unknown) and value.origin in ("rank", "option"))
+        for value in within(m, values)
+    )
+
+
+def share(m: Machine, value: Value) -> None:
+    """Code out of sight may now record the events in it."""
+    for part in within(m, [value], closures=True):
+        if isinstance(part, Event):
+            part.is_shared = True
+
+
+def keep(m: Machine, value: Value) -> None:
+    if isinstance(value, (Event, Sequence, Mapping, Choice)):
+        for part in within(m, [value]):
+            if isinstance(part, Event):
+                part.is_kept = True
+
+
+def _parts(value: Value, closures: bool) -> Iterable[Value]:
+    if isinstance(value, Sequence):
+        return [item.value for item in value.items]
+    if isinstance(value, Mapping):
+        return [entry for _, entry in value.entries.values()]
+    if isinstance(value, Instance):
+        return value.attributes.values()
+    if isinstance(value, Partial):
+        return [value.function, *value.positional, *value.keywords.values()]
+    if isinstance(value, Function) and closures:
+        return [each for scope in value.scope.chain() for each in scope.variables.values()]
+    return ()

@@ -1,0 +1,167 @@
+"""Variables, and the frames that run code. A module's statements run when a name needs them."""
+
+from __future__ import annotations
+
+import builtins
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from cudalint.flow import definitions
+from cudalint.flow.conditions import FALSE, TRUE, Condition
+from cudalint.flow.values import NONE, UNBOUND, Choice, Const, Function, Unknown, Value
+from cudalint.libraries import python, registry
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.modules import Module
+    from cudalint.flow.observations import Site
+    from cudalint.flow.values import Class
+    from cudalint.syntax.outline import Piece
+
+LONGEST_PLAIN_STATEMENT = 4000
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    kind: Literal["module", "class", "function", "comprehension"]
+    module: Module
+    parent: Scope | None = None
+    born: Condition = TRUE
+    variables: dict[str, Value] = field(default_factory=dict)
+    outer_names: dict[str, str] = field(default_factory=dict)
+    """Those declared `global` or `nonlocal`."""
+    piece: Piece | None = None
+    of_class: Class | None = None
+    progress: float = math.inf
+    """In a module that is run from its top: the offset that the run has reached."""
+    ran: set[Piece] = field(default_factory=set)
+    settled: set[str] = field(default_factory=set)
+
+    def chain(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+
+@dataclass(slots=True, eq=False)
+class Loop:
+    broken: Condition = FALSE
+    continued: Condition = FALSE
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    scope: Scope
+    call_site: Site | None = None
+    function: Function | None = None
+    caller: Frame | None = None
+    depth: int = 0
+    is_compiled: bool = False
+    on_yield: Callable[[Value], None] | None = None
+    receiver: Value = NONE
+    piece: Piece | None = None
+    """The statement of the outline that is running."""
+    result: Value = NONE
+    returned: Condition = FALSE
+    loop: Loop = field(default_factory=Loop)
+
+    @property
+    def jumped(self) -> Condition:
+        return self.returned | self.loop.broken | self.loop.continued
+
+
+def lookup(m: Machine, name: str) -> Value:
+    scope: Scope | None = m.frame.scope
+    while scope:
+        value = own_value(m, scope, name)
+        if isinstance(value, Choice):
+            value = m.without(value, lambda option: option is UNBOUND)
+        if value is not None:
+            return Unknown(name) if value is UNBOUND else value
+        scope = scope.parent
+    return _unbound(m, name)
+
+
+def own_value(m: Machine, scope: Scope, name: str) -> Value | None:
+    if (scope.kind == "module" or scope.piece) and name not in scope.settled:
+        _settle(m, scope, name)
+    return scope.variables.get(name)
+
+
+def bind(m: Machine, name: str, value: Value, scope: Scope | None = None) -> None:
+    scope = _holder(scope or m.frame.scope, name)
+    old = scope.variables.get(name) if m.is_declaring else own_value(m, scope, name)
+    scope.variables[name] = value if m.path is scope.born else m.written(value, old or UNBOUND)
+
+
+def imported(m: Machine, dotted: str) -> Value:
+    dotted = registry.usual_path(dotted)
+    if dotted in python.CONSTANTS:
+        return Const(python.CONSTANTS[dotted])
+    if dotted not in m.imported:
+        m.imported[dotted] = value = Unknown(dotted.rpartition(".")[2])
+        value.dotted = dotted
+        if dotted == "sys.argv":
+            value.origin = "option"
+    return m.imported[dotted]
+
+
+def run_piece(m: Machine, scope: Scope, piece: Piece) -> None:
+    scope.ran.add(piece)
+    if piece.kind != "statement":
+        bind(m, piece.name, definitions.outlined(m, piece))
+    elif is_plain_data(scope.module, piece):
+        for name in scope.module.references.bound_by(piece):
+            bind(m, name, Unknown(name))
+    else:
+        m.frame.piece = piece
+        block = scope.module.program.lower(piece)
+        if not m.is_declaring:
+            m.entered.update(dict.fromkeys(block))
+        m.execute(block)
+
+
+def is_plain_data(module: Module, piece: Piece) -> bool:
+    """Whether it is a long table or the like, which is not worth parsing."""
+    is_long = piece.end - piece.start > LONGEST_PLAIN_STATEMENT
+    return (
+        is_long
+        and not module.references.is_import(piece)
+        and not definitions.uses_gpu(module, piece)
+    )
+
+
+def _holder(scope: Scope, name: str) -> Scope:
+    if name not in scope.outer_names:
+        return scope
+    outer = [*scope.chain()][1:] or [scope]
+    if scope.outer_names[name] == "global":
+        return outer[-1]
+    return next((each for each in outer if name in each.variables), outer[0])
+
+
+def _settle(m: Machine, scope: Scope, name: str) -> None:
+    scope.settled.add(name)
+    for piece in scope.module.references.binders(scope.piece, name):
+        if piece not in scope.ran and piece.start < scope.progress:
+            with m.declaring(scope):
+                run_piece(m, scope, piece)
+    is_stale = scope.progress == math.inf and isinstance(scope.variables.get(name), Const)
+    if is_stale and scope.kind == "module" and name in scope.module.rebound_globals:
+        scope.variables[name] = Unknown(name)
+
+
+def _unbound(m: Machine, name: str) -> Value:
+    scope = [*m.frame.scope.chain()][-1]
+    own_value(m, scope, "*")
+    starred = (key[1:] + name for key in scope.variables if key.startswith("*"))
+    dotted = next((path for path in starred if registry.usual_path(path) in registry.FUNCTIONS), "")
+    if not dotted and hasattr(builtins, name) and not name.startswith("__"):
+        dotted = "builtins." + name
+    dotted = dotted or registry.CONVENTIONS.get(name, "")
+    if dotted:
+        return imported(m, dotted)
+    return scope.variables.setdefault(name, Unknown(name))

@@ -1,0 +1,132 @@
+"""How a fix can name a device or a library at a given line."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.flow import devices, scopes
+from cudalint.flow.gpu_values import HOST, Device, Stream, Tensor
+from cudalint.flow.values import (
+    UNBOUND,
+    Const,
+    Mapping,
+    Range,
+    Sequence,
+    Unknown,
+    Value,
+    integer,
+    key_of,
+    known,
+)
+from cudalint.libraries import naming, registry
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+
+class Names:
+    """The variables as they were when a line ran. Ask only once the run is over."""
+
+    def __init__(self, m: Machine) -> None:
+        self._machine = m
+        self._path = m.path
+        self._scopes = list(m.frame.scope.chain())
+        self._variables = [dict(scope.variables) for scope in self._scopes]
+
+    def library(self, dotted: str) -> str | None:
+        """`torch.cuda.device`, or `gpu.device` after `import torch.cuda as gpu`."""
+        parts = dotted.split(".")
+        if self._dotted(parts[0]) == parts[0]:
+            return dotted
+        for count in range(len(parts), 0, -1):
+            for name in self._visible():
+                if self._dotted(name) == ".".join(parts[:count]):
+                    return ".".join([name, *parts[count:]])
+        is_bare = self._value(parts[0]) is None and parts[0] in registry.CONVENTIONS
+        is_used = re.search(
+            rf"(?<![\w.])(?<!from ){parts[0]}\.", self._scopes[0].module.program.skeleton
+        )
+        return dotted if is_bare and is_used else None
+
+    def device(self, device: Device) -> list[str]:
+        """Arguments that name the device, best first. None of them raises for a CPU."""
+        found = sorted(self._device_spellings(device), key=lambda each: each[0])
+        literal = [str(device.literal)] if device.literal is not None else []
+        return [spelled for _, spelled in found] + literal
+
+    def can_iterate_again(self, name: str) -> bool:
+        """Whether a variable, or an attribute of one, holds a list or a dict on every path."""
+        first, *rest = name.split(".")
+        values = self._options(self._value(first))
+        for attribute in rest:
+            owners = [each for each in values if isinstance(each, Unknown)]
+            values = [o for each in owners for o in self._options(each.attributes.get(attribute))]
+        return bool(values) and all(
+            isinstance(each, (Mapping, Range))
+            or (isinstance(each, Sequence) and not each.is_iterator)
+            for each in values
+        )
+
+    def _options(self, value: Value | None) -> list[Value]:
+        return [option for _, option in self._machine.options(value or UNBOUND, self._path)]
+
+    def _visible(self) -> list[str]:
+        return list(
+            dict.fromkeys(name for each in self._variables for name in each if name.isidentifier())
+        )
+
+    def _value(self, name: str) -> Value | None:
+        for variables in self._variables:
+            if name in variables:
+                return variables[name]
+        return scopes.own_value(self._machine, self._scopes[-1], name)
+
+    def _dotted(self, name: str) -> str:
+        paths = {getattr(option, "dotted", "") for option in self._options(self._value(name))}
+        return paths.pop() if len(paths) == 1 else ""
+
+    def _device_spellings(self, device: Device) -> Iterator[tuple[int, str]]:
+        for name in self._visible():
+            value = self._value(name)
+            yield from self._as_device(name, value, device, 0)
+            owners = self._options(value)
+            if len(owners) == 1 and isinstance(owners[0], Unknown) and not owners[0].dotted:
+                for attribute, inner in owners[0].attributes.items():
+                    if not isinstance(owners[0], Tensor):
+                        yield from self._as_device(f"{name}.{attribute}", inner, device, 1)
+
+    def _as_device(
+        self, spelled: str, value: Value | None, device: Device, penalty: int
+    ) -> Iterator[tuple[int, str]]:
+        options = [known(option) for option in self._options(value)]
+        named = [_device_in(option, spelled, device) for option in options]
+        if None in named or not any(each and each.is_same(device) for each in named):
+            return
+        is_gpu = all(each and each is not HOST and each.type for each in named)
+        if all(
+            isinstance(option, Tensor) and option.kind in ("tensor", "mask") for option in options
+        ):
+            yield 4 + penalty, spelled + (".device" if is_gpu else ".get_device()")
+        elif any(isinstance(option, (Tensor, Stream)) for option in options):
+            return
+        elif is_gpu:
+            yield penalty, spelled
+        elif all(isinstance(option, Device) and not option.is_text for option in options):
+            yield penalty, f"{spelled}.index"
+        elif constructor := self.library("torch.device"):
+            yield 2 + penalty, f"{constructor}({spelled}).index"
+
+
+def _device_in(value: Value, spelled: str, wanted: Device) -> Device | None:
+    if isinstance(value, (Tensor, Stream)):
+        return value.device
+    if isinstance(value, Unknown):
+        if wanted.index is None or key_of(value) != key_of(wanted.index):
+            return None
+        return Device(value, wanted.type)
+    if isinstance(value, Const) and integer(value) is not None:
+        is_index = naming.DEVICE_NAME.search(spelled) or value is wanted.index
+        return Device(value) if is_index else None
+    return devices.named_by(value)

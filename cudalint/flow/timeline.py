@@ -1,0 +1,121 @@
+"""What has been queued on each stream, and how much of it the host has waited for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from cudalint.core.vector_clock import VectorClock
+from cudalint.flow.conditions import FALSE, TRUE, Condition
+from cudalint.flow.gpu_values import Device, Placement, Record, Stream
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu_values import Moment
+    from cudalint.flow.observations import Site
+
+_MAX_ORDERINGS = 12
+
+
+class Wait(NamedTuple):
+    tick: int
+    when: Condition
+    clock: VectorClock | None
+    """`None` covers all that came before."""
+
+
+@dataclass(slots=True, eq=False)
+class Work:
+    stream: Stream
+    device: Device
+    tick: int
+    when: Condition
+    site: Site
+    placement: Placement
+    is_presumed: bool = False
+    """Whether it is only a call out of sight that was handed data on the device."""
+    is_record: bool = False
+
+
+class Timeline:
+    """One tick counts everything, so a later tick is later on any path that has both."""
+
+    def __init__(self) -> None:
+        self.tick = 0
+        self.has_waited = False
+        self.waits: list[Wait] = []
+        self.device_waits: list[tuple[int, Device]] = []
+        """When the code itself waited for a device, or for a stream of it."""
+        self.work: list[Work] = []
+        self.records: list[Record] = []
+        self._used: dict[Stream, None] = {}
+
+    def advance(self) -> int:
+        self.tick += 1
+        return self.tick
+
+    def enqueue(self, stream: Stream) -> int:
+        self._used[stream] = None
+        return self.advance()
+
+    def end_of(self, stream: Stream) -> Moment:
+        here = VectorClock({stream: self.tick})
+        return {**stream.follows, TRUE: here.join(stream.follows.get(TRUE, here))}
+
+    def end_of_device(self, device: Device) -> Moment:
+        moment: Moment = {}
+        for stream in self._used:
+            if stream.device.may_be(device):
+                _extend(moment, self.end_of(stream), TRUE)
+        return moment
+
+    def order(self, stream: Stream, after: Moment | None, when: Condition) -> None:
+        """Make a stream follow a moment, or with `None`, all that is queued anywhere."""
+        self.enqueue(stream)
+        everything = {TRUE: VectorClock(dict.fromkeys(self._used, self.tick))}
+        _extend(stream.follows, everything if after is None else after, when)
+
+    def wait(self, until: Moment | None, when: Condition, named: Device | None = None) -> None:
+        """The host blocks until a moment, or with `None`, until everything is done."""
+        tick = self.advance()
+        if named:
+            self.device_waits.append((tick, named))
+        self.has_waited = True
+        if until is None:
+            self.waits.append(Wait(tick, when, None))
+        else:
+            self.waits += [Wait(tick, when & on, clock) for on, clock in until.items()]
+
+    def finished(self, stream: Stream, tick: int) -> Condition:
+        """The paths on which the host knows that what was queued at `tick` is done."""
+        finished = FALSE
+        for wait in reversed(self.waits):
+            if wait.tick <= tick or finished is TRUE:
+                break
+            if wait.clock is None or may_cover(wait.clock, stream, tick):
+                finished |= wait.when
+        return finished
+
+
+def may_cover(clock: VectorClock, stream: Stream, tick: int) -> bool:
+    lanes = clock.lanes_past(tick)
+    return any(isinstance(lane, Stream) and lane.may_be(stream) for lane in lanes)
+
+
+def follows(moment: Moment, stream: Stream, tick: int, *, surely: bool) -> Condition:
+    """The paths on which a moment comes after what was queued at `tick`."""
+    result = FALSE
+    for when, clock in moment.items():
+        if clock.covers(stream, tick) if surely else may_cover(clock, stream, tick):
+            result |= when
+    return result
+
+
+def _extend(moment: Moment, other: Moment, when: Condition) -> None:
+    for condition, clock in list(other.items()):
+        if both := condition & when:
+            moment[both] = clock.join(moment.get(both, clock))
+    while len(moment) > _MAX_ORDERINGS:
+        # Too much order can only hide a finding.
+        first, second = list(moment)[:2]
+        joined = moment.pop(first).join(moment.pop(second))
+        moment[first | second] = joined.join(moment.get(first | second, joined))

@@ -1,0 +1,118 @@
+"""Calls that the analysis cannot or does not follow."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow import devices, events, kernels, objects, operators, reach, tensors
+from cudalint.flow.gpu_values import Device, Event, Stream
+from cudalint.flow.values import (
+    Function,
+    Instance,
+    Mapping,
+    Sequence,
+    Super,
+    Unknown,
+    Value,
+    key_of,
+    known,
+)
+from cudalint.libraries import naming, registry
+
+if TYPE_CHECKING:
+    from cudalint.flow.invocation import Invocation
+    from cudalint.flow.machine import Machine
+
+_LOGGING = ("debug", "info", "warning", "error", "critical", "exception", "log", "write")
+_HOST_COPIES = ("get", "copy_to_host", "result", "join")
+"""With no arguments: a copy in CuPy or Numba, or a wait for a thread that may have waited."""
+
+
+def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
+    name, dotted = callee.label, callee.dotted
+    if launched := kernels.launch_unknown(m, callee, invocation):
+        return launched
+    result = operators.derived(m, "call", [callee, *invocation.values])
+    result.origin, result.timed_at = "", None
+    if name in _LOGGING:
+        for value in invocation.values:
+            tensors.read_on_host(m, value, invocation.site.node, is_certain=False)
+    elif registry.is_standard(dotted) or dotted.startswith("torch."):
+        for value in invocation.values:
+            reach.share(m, value)
+        if dotted.startswith("torch.") and naming.says_it_waits(name):
+            m.timeline.wait(None, m.path)
+    else:
+        result.label = name
+        _by_its_name(m, callee, invocation)
+        return _unseen_effects(m, invocation, result)
+    return result
+
+
+def summarise(m: Machine, function: Function, invocation: Invocation) -> Value:
+    """Whatever its words allow that would hide a finding is taken to happen."""
+    piece, references = function.piece, function.scope.module.references
+    if piece is None or references.reaches(piece, naming.WAITING_CODE):
+        m.timeline.wait(None, m.path)
+    if piece and references.reaches(piece, naming.DEVICE_SETTING_CODE):
+        devices.lose(m)
+    if piece is None or references.reaches(piece, naming.RECORDING_CODE):
+        m.skipped_records = True
+    receiver = invocation.positional[0] if invocation.positional else None
+    if piece and isinstance(receiver, Instance):
+        objects.forget_assigned(receiver, function.scope, piece)
+    result = Unknown(
+        function.name, m.symbols.key("call", function, *map(key_of, invocation.values))
+    )
+    return _unseen_effects(m, invocation, result, is_read=True)
+
+
+def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
+    name, owner = callee.label, callee.owner
+    if naming.says_it_waits(name) or (name in _HOST_COPIES and not invocation.values):
+        m.timeline.wait(None, m.path)
+    if naming.SETS_DEVICE.search(name) or (
+        invocation.is_discarded and _names_a_device(m, invocation)
+    ):
+        devices.lose(m)
+    if name.startswith("assert"):
+        for value in invocation.values:
+            operators.handle_sign(m, value)
+    if isinstance(owner, (Instance, Super)):
+        reach.share(m, owner.instance if isinstance(owner, Super) else owner)
+
+
+def _names_a_device(m: Machine, invocation: Invocation) -> bool:
+    return any(
+        isinstance(value, Device) or (isinstance(value, Unknown) and value.origin == "rank")
+        for each in invocation.values
+        for value in m.possible(each)
+    )
+
+
+def _unseen_effects(
+    m: Machine, invocation: Invocation, result: Unknown, *, is_read: bool = False
+) -> Value:
+    """With `is_read`, the function's words are known, and have been allowed for."""
+    for value in reach.within(m, invocation.values):
+        if isinstance(value, Event) and not is_read:
+            value.is_shared = True
+            events.wait_for(m, value)
+        elif isinstance(value, Stream) and not is_read:
+            m.timeline.wait(m.timeline.end_of(value), m.path)
+        elif isinstance(value, Function):
+            reach.share(m, value)
+            if _may_wait(value):
+                m.timeline.wait(None, m.path)
+    for value in map(known, invocation.values):
+        if isinstance(value, Mapping) or (isinstance(value, Sequence) and not value.items):
+            value.is_open = True
+    result.timed_at = m.timeline.tick if m.timeline.records else None
+    return tensors.presume_work(m, invocation, result)
+
+
+def _may_wait(function: Function) -> bool:
+    if function.piece:
+        return function.scope.module.references.reaches(function.piece, naming.WAITING_CODE)
+    names = (getattr(node, "name", "") for node in function.node.walk()) if function.node else ()
+    return any(naming.WAITING_CODE.search("." + name) for name in names)

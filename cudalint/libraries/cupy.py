@@ -1,0 +1,45 @@
+"""CuPy."""
+
+from __future__ import annotations
+
+from cudalint.libraries.meaning import Library, means, under
+
+_FUNCTIONS = {
+    "Event": means("make_event", "_ untimed=disable_timing"),
+    "get_elapsed_time": means("read_interval", "start=start_event end=end_event"),
+    "Stream": means("make_stream", "existing=null non_blocking"),
+    "ExternalStream": means("adopt_stream"),
+    "get_current_stream": means("current_stream", "device=device_id"),
+    "Device": means("device_handle", "device"),
+    "runtime.setDevice": means("set_device", "device"),
+    "runtime.getDevice": means("current_device"),
+    "runtime.deviceSynchronize": means("wait_for_device"),
+}
+
+LIBRARY = Library(
+    "cupy.cuda",
+    under("cupy.cuda.", _FUNCTIONS)
+    | under("cupy.", {"asnumpy": means("wait_for_everything")})
+    | under("cupyx.", {"profiler.benchmark": means("wait_for_everything")}),
+    {
+        "event": {
+            "record": means("record", "event stream"),
+            "synchronize": means("wait_for_event", "event"),
+            "done": means("poll_event", "event", detail="property"),
+        },
+        "stream": {
+            "record": means("record_on_stream", "stream event"),
+            "wait_event": means("order_after_event", "stream event"),
+            "synchronize": means("wait_for_stream", "stream"),
+            "done": means("poll_stream", "stream", detail="property"),
+            "use": means("set_stream", "stream"),
+        },
+        "device": {
+            "synchronize": means("wait_for_device", "device"),
+            "use": means("set_device", "device"),
+        },
+    },
+    aliases={"cupy.cuda.stream": "cupy.cuda", "cupy.cuda.device": "cupy.cuda"},
+    conventions={"cupy": "cupy", "cp": "cupy"},
+    streams_block=True,
+)

@@ -1,0 +1,57 @@
+"""The terms in which a table describes a library."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Meaning(NamedTuple):
+    """`action` names a handler in `flow`, which asks for its arguments by role."""
+
+    action: str
+    roles: Mapping[str, tuple[int | None, str]]
+    """For each role, the position and the keyword by which it can be passed."""
+    detail: object = None
+
+
+def means(action: str, signature: str = "", detail: object = None) -> Meaning:
+    """`signature` lists roles in order, a method's receiver first.
+
+    `role=keyword` is for a parameter with another name, and roles after `*` are keyword-only.
+    """
+    positional, _, keyword_only = signature.partition("*")
+    places = [*enumerate(positional.split()), *((None, each) for each in keyword_only.split())]
+    roles = {word.split("=")[0]: (position, word.split("=")[-1]) for position, word in places}
+    return Meaning(action, roles, detail)
+
+
+def under(prefix: str, table: Mapping[str, Meaning]) -> dict[str, Meaning]:
+    """Each key of `table` is one or more names, separated by spaces."""
+    return {prefix + name: meaning for names, meaning in table.items() for name in names.split()}
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    namespace: str
+    functions: Mapping[str, Meaning]
+    """By dotted path."""
+    methods: Mapping[str, Mapping[str, Meaning]] = field(default_factory=dict)
+    """By the kind of receiver (`event`, `stream`, `graph`, `device`), then by name."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """From a dotted path to the one that the tables use."""
+    conventions: Mapping[str, str] = field(default_factory=dict)
+    """What a name stands for in a snippet that omits its imports."""
+    device_context: str = ""
+    timing_event: str = ""
+    """The class of event to hand to one of its streams."""
+    times_by_default: bool = True
+    elapsed_waits: bool = False
+    streams_block: bool = False
+    """Whether a new stream is ordered against the default stream."""
+
+    @property
+    def package(self) -> str:
+        """The libraries of one package share their current stream."""
+        return self.namespace.partition(".")[0]

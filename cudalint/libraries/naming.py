@@ -1,0 +1,61 @@
+"""What names suggest, for the code that is out of sight or not worth parsing."""
+
+from __future__ import annotations
+
+import re
+
+GPU_CODE = re.compile(
+    r"cuda|xpu|[Ss]tream|Event|_event\b|[Ss]ync|elapsed_time|set_device|barrier|\.device\("
+    r"|\.(?:record|query|item|cpu|tolist|numpy|replay|to|wait)\b|\]\(|perf_counter|time\(\)"
+)
+"""A function with none of these, in itself or in what it calls, has nothing to track."""
+
+WAITING_CODE = re.compile(
+    r"(?<![a-zA-Z])[Ss]ync|[a-z]Sync|barrier|\.(?:query|item|cpu|tolist|numpy|done)\b"
+)
+RECORDING_CODE = re.compile(r"\.record(?:_event)?\(|\.replay\(")
+MAKING_CODE = re.compile(r"(?:Event|Stream|\.event)\(")
+DEVICE_SETTING_CODE = re.compile(r"set_device|set_stream|select_device|setDevice|SetDevice")
+OWN_ATTRIBUTE = re.compile(r"\b(?:self|cls)\.(\w+)")
+OWN_CALL = re.compile(r"\b(?:self|cls)\.(\w+)\(")
+
+STARTS = re.compile(
+    r"(?i)(?:^|_)(?:start|begin|enter|tic|tick|open|before|pre|resume|reset)(?:_|$)"
+)
+EVENT_NAME = re.compile(r"(?i)event|evt|(?:^|_)ev(?:_|$)")
+RANK_NAME = re.compile(r"(?i)rank|localid|procid")
+DTYPE_NAME = re.compile(r"(?i)dtype|precision|^b?float|^u?int\d|^half|^long|^bool|^double|format")
+DEVICE_NAME = re.compile(r"(?i)dev|gpu|rank|cuda")
+KERNEL_NAME = re.compile(r"(?i)kernel")
+
+GPU_FLAG = re.compile(
+    r"(?i)_*(?:(?:is|use|using|has|have|on|with|enable)_)?(?:torch_)?(?:cuda|gpu)"
+    r"(?:_(?:is_)?(?:available|enabled|alike|device))?|is_available|is_initialized"
+)
+CPU_FLAG = re.compile(r"(?i)_*(?:(?:no|disable)_(?:cuda|gpu)|(?:is|use|on)_cpu|cpu_only)")
+"""Flags that are true, and false, in any run that uses a GPU."""
+
+SETS_DEVICE = re.compile(
+    r"(?i)^_*(?:setup|init|initiali[sz]e|launch|bootstrap)$"
+    r"|(?:init|setup|set|select|configure|use|bind|assign|prepare)\w*"
+    r"(?:dist|device|gpu|cuda|env|parallel|process|ddp|rank|stream|worker|comm)"
+    r"|(?:dist|distributed|device|ddp|gpu|cuda)_?(?:init|setup)"
+)
+SWITCHES_DEVICE = re.compile(r"(?i)device|stream|guard|gpu|cuda(?!\w*graph)")
+"""For a context manager."""
+
+EXPECTS_ERROR = re.compile(r"(?i)raises")
+CATCHES_GPU_ERROR = re.compile(r"(?i)^(?:Base)?Exception$|Runtime|ValueError|cuda|Accelerator")
+
+_WAITING_WORD = re.compile(
+    r"(?:cuda|gpu|device)?sync(?:hroni[sz](?:e|ed|ation))?|synced|barrier|drain|wait|await|fence"
+)
+_ORDERS_ONLY = re.compile(r"^wait$|wait_(?:event|stream|tensor)|no_sync|sync_?batch|sync_debug")
+
+
+def says_it_waits(name: str) -> bool:
+    """A bare `wait` orders streams in PyTorch, for events and for collectives alike."""
+    snake = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower().strip("_")
+    if _ORDERS_ONLY.search(snake):
+        return False
+    return "block_until" in snake or any(map(_WAITING_WORD.fullmatch, snake.split("_")))

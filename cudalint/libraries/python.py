@@ -1,0 +1,74 @@
+"""Python's own functions, and the few common packages that shape control flow."""
+
+from __future__ import annotations
+
+from cudalint.libraries.meaning import Library, means, under
+
+_BUILTINS = {
+    "range": means("range"),
+    "len": means("length", "value"),
+    "enumerate": means("enumerate", "items=iterable start"),
+    "zip": means("zip"),
+    "map": means("map", "function"),
+    "list tuple set frozenset sorted": means("collect", "items"),
+    "iter": means("make_iterator", "items"),
+    "reversed": means("reverse", "items"),
+    "next": means("next", "items default"),
+    "dict": means("make_mapping", "items"),
+    "all": means("quantify", "items", detail="all"),
+    "any": means("quantify", "items", detail="any"),
+    "isinstance": means("is_instance", "value classes"),
+    "sum min max": means("reduce"),
+    "abs": means("absolute", "value"),
+    "int": means("convert", "value", detail="int"),
+    "float str round": means("convert", "value"),
+    "bool": means("truth", "value"),
+    "print repr format": means("show"),
+    "getattr": means("get_attribute", "owner name default"),
+    "setattr": means("set_attribute", "owner name value"),
+    "hasattr": means("has_attribute", "owner name"),
+    "super": means("super"),
+    "staticmethod": means("mark", "function", detail="static"),
+    "classmethod": means("mark", "function", detail="class"),
+    "property": means("mark", "function=fget", detail="property"),
+    "exit quit": means("exit"),
+}
+
+_MODULES = {
+    "sys.exit os._exit pytest.skip pytest.fail": means("exit"),
+    "contextlib.contextmanager": means("mark", "function", detail="context"),
+    "contextlib.asynccontextmanager": means("mark", "function", detail="context"),
+    "contextlib.nullcontext": means("null_context", "value=enter_result"),
+    "contextlib.suppress": means("suppress"),
+    "contextlib.ExitStack contextlib.AsyncExitStack": means("exit_stack"),
+    "functools.cached_property": means("mark", "function", detail="property"),
+    "dataclasses.field": means("make_record"),
+    "functools.partial": means("partial"),
+    "collections.deque": means("collect", "items=iterable"),
+    "collections.OrderedDict": means("make_mapping", "items"),
+    "collections.defaultdict": means("make_mapping", "factory items"),
+    "collections.namedtuple": means("named_tuple", "name=typename fields=field_names"),
+    "types.SimpleNamespace argparse.Namespace": means("make_record"),
+    "itertools.pairwise": means("pairwise", "items"),
+    "itertools.chain": means("chain"),
+    "typing.cast": means("identity", "_ value"),
+    "asyncio.run": means("identity", "value"),
+    "tqdm.tqdm tqdm.auto.tqdm": means("make_iterator", "items=iterable"),
+    "tqdm.trange tqdm.auto.trange": means("range"),
+    "threading.Thread": means("make_thread", "_ target _ args kwargs", detail="thread"),
+    "multiprocessing.Process": means("make_thread", "_ target _ args kwargs", detail="process"),
+    "concurrent.futures.ThreadPoolExecutor": means("make_pool", "_ _ initializer"),
+    "os.getenv os.environ.get": means("environment", "name=key"),
+    "argparse.ArgumentParser": means("make_parser"),
+    "pytest.raises": means("expect_error"),
+}
+
+CONSTANTS = {"typing.TYPE_CHECKING": False}
+ENVIRONMENT = "os.environ"
+RECORD_BASES = ("typing.NamedTuple", "dataclasses.dataclass")
+
+LIBRARY = Library(
+    "python",
+    under("builtins.", _BUILTINS) | under("", _MODULES),
+    conventions={name: name for name in ("time", "os", "pytest", "contextlib", "threading")},
+)

@@ -1,0 +1,110 @@
+"""PyTorch's events, streams, devices and graphs, for each of its back ends."""
+
+from __future__ import annotations
+
+from cudalint.libraries.meaning import Library, means, under
+
+_METHODS = {
+    "event": {
+        "record": means("record", "event stream"),
+        "wait": means("order_after_event", "event stream"),
+        "synchronize": means("wait_for_event", "event"),
+        "query": means("poll_event", "event"),
+        "elapsed_time": means("read_interval", "start end=end_event"),
+        "ipc_handle": means("share_event", "event"),
+    },
+    "stream": {
+        "record_event": means("record_on_stream", "stream event"),
+        "wait_event": means("order_after_event", "stream event"),
+        "wait_stream": means("order_after_stream", "stream other=stream"),
+        "synchronize": means("wait_for_stream", "stream"),
+        "query": means("poll_stream", "stream"),
+    },
+    "graph": {
+        "capture_begin": means("begin_capture", "graph"),
+        "capture_end": means("end_capture", "graph"),
+        "replay": means("replay", "graph"),
+    },
+}
+
+_BACK_END = {
+    "Event": means("make_event", "timing=enable_timing"),
+    "Stream": means("make_stream", "device * existing=stream_id"),
+    "ExternalStream get_stream_from_external": means("adopt_stream", "_ device"),
+    "current_stream": means("current_stream", "device"),
+    "default_stream": means("default_stream", "device"),
+    "stream StreamContext": means("stream_context", "stream"),
+    "set_stream": means("set_stream", "stream"),
+    "device device_index": means("device_context", "device"),
+    "device_of": means("device_context", "tensor=obj"),
+    "set_device set_device_index set_device_idx": means("set_device", "device"),
+    "current_device current_device_index current_device_idx": means("current_device"),
+    "synchronize": means("wait_for_device", "device"),
+    "is_current_stream_capturing": means("is_capturing"),
+    "CUDAGraph XPUGraph NPUGraph": means("make_graph"),
+    "graph": means("capture_context", "graph=cuda_graph _ stream"),
+    "make_graphed_callables": means("wait_for_everything"),
+}
+
+_NEUTRAL = {
+    "Event": means("make_event", "_ * timing=enable_timing"),
+    "Stream": means("make_stream", "device * existing=stream_id"),
+}
+
+_CORE = {
+    "cuda.is_available accelerator.is_available": means("constant", detail=True),
+    "accelerator.current_accelerator": means("make_device", detail="cuda"),
+    "get_device_module": means("namespace", detail="torch.cuda"),
+    "device": means("make_device", "device=type index"),
+    "set_default_device": means("set_default_device", "device"),
+    "compile jit.script jit.trace": means("compile", "function=model"),
+    "distributed.init_process_group": means("start_process"),
+    "distributed.get_rank distributed.get_node_local_rank": means("rank"),
+    "distributed.barrier distributed.monitored_barrier": means("wait_for_everything"),
+    "distributed.all_gather_object distributed.gather_object": means("wait_for_everything"),
+    "distributed.broadcast_object_list": means("wait_for_everything"),
+    "distributed.destroy_process_group": means("wait_for_everything"),
+    "multiprocessing.spawn multiprocessing.start_processes": means("spawn", "target=fn args"),
+    "multiprocessing.Process": means("make_thread", "_ target _ args kwargs", detail="process"),
+    "profiler.profile autograd.profiler.profile": means("profiler_context"),
+    "autograd.profiler.emit_nvtx": means("profiler_context"),
+}
+
+
+def _back_end(name: str, *, elapsed_waits: bool = False) -> Library:
+    namespace = f"torch.{name}"
+    functions = under(f"{namespace}.", _BACK_END)
+    aliases = {f"{namespace}.{module}": namespace for module in ("streams", "graphs", "event")}
+    is_neutral = name == "accelerator"
+    return Library(
+        namespace,
+        functions | (under("torch.", _NEUTRAL) if is_neutral else {}),
+        _METHODS,
+        aliases,
+        device_context=f"{namespace}.device_index" if is_neutral else f"{namespace}.device",
+        timing_event="torch.Event" if is_neutral else f"{namespace}.Event",
+        times_by_default=False,
+        elapsed_waits=elapsed_waits,
+    )
+
+
+CUDA = Library(
+    "torch.cuda",
+    under("torch.cuda.", _BACK_END) | under("torch.", _CORE),
+    _METHODS,
+    aliases={
+        "torch.cuda.streams": "torch.cuda",
+        "torch.cuda.graphs": "torch.cuda",
+        "torch_npu.npu": "torch.npu",
+    },
+    conventions={"torch": "torch", "dist": "torch.distributed", "nn": "torch.nn"},
+    device_context="torch.cuda.device",
+    timing_event="torch.cuda.Event",
+    times_by_default=False,
+)
+
+LIBRARIES = (
+    CUDA,
+    *map(_back_end, ("accelerator", "xpu", "mtia")),
+    *(_back_end(name, elapsed_waits=True) for name in ("mps", "npu")),
+)

@@ -1,0 +1,27 @@
+"""The line that ends a run."""
+
+from __future__ import annotations
+
+from cudalint.core.finding import FileResult
+from cudalint.report.text import plural
+
+
+def summary(results: list[FileResult], *, is_preview: bool) -> str:
+    findings = [finding for result in results for finding in result.findings]
+    fixed = sum(result.fixed for result in results)
+    safeties = [finding.fix.safety for finding in findings if finding.fix]
+    safe, unsafe = safeties.count("safe"), safeties.count("unsafe")
+    checked = plural(len(results), "file")
+    if fixed:
+        verb = "Would fix" if is_preview else "Fixed"
+        sentences = [f"{verb} {plural(fixed, 'finding')}; {len(findings):,} left in {checked}."]
+    else:
+        sentences = [
+            f"{plural(len(findings), 'finding') if findings else 'No findings'} in {checked}."
+        ]
+    if safe:
+        more = f", and --unsafe-fixes {unsafe:,} more" if unsafe else ""
+        sentences.append(f"--fix would mend {safe:,}{more}.")
+    elif unsafe:
+        sentences.append(f"--fix --unsafe-fixes would mend {unsafe:,}.")
+    return " ".join(sentences)

@@ -1,0 +1,16 @@
+"""Makes the user's text safe to show: it never moves the cursor or starts a line."""
+
+from __future__ import annotations
+
+Segment = tuple[str, str]
+"""Text, and its style on a terminal."""
+
+
+def printable(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("x") else "s")

@@ -1,0 +1,1 @@
+"""What rules are declared with, and the parts that several of them share."""

@@ -1,0 +1,40 @@
+"""What a rule declares. The tests, `cudalint explain` and the docs are all made from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from cudalint.core.edits import Edit, Fix, Safety
+from cudalint.core.finding import Severity
+from cudalint.core.triggers import Trigger
+
+if TYPE_CHECKING:
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.observations import Analysis, Site
+
+
+class Report(NamedTuple):
+    site: Site
+    message: str
+    notes: Iterable[tuple[Site, str]] = ()
+    fix: Fix | None = None
+
+
+class Rule(NamedTuple):
+    code: str
+    name: str
+    summary: str
+    explanation: str
+    wrong: str
+    right: str
+    fix: str = ""
+    """What its fix does; empty if it has none."""
+    triggers: tuple[Trigger, ...] = ()
+    check: Callable[[Analysis, Fixer], Iterable[Report]] | None = None
+    severity: Severity = "error"
+    is_strict: bool = False
+
+
+def fix_from(safety: Safety, description: str, edits: list[Edit] | None) -> Fix | None:
+    return Fix(safety, description, tuple(edits)) if edits else None

@@ -1,0 +1,91 @@
+"""The report and the fix that CUD201, CUD204 and CUD206 share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.rules.common.declaration import Report, fix_from
+from cudalint.rules.common.wording import called, callers, device_name
+
+if TYPE_CHECKING:
+    from cudalint.core.edits import Fix
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.observations import Analysis, DefaultedCall
+
+_WHAT_HAPPENS = {
+    "synchronize": ("waits for", "it returns before the work is done"),
+    "record": ("records on", "the event does not follow the work"),
+    "wait": ("holds back a stream of", "the work does not wait"),
+    "Stream": ("makes a stream on", "the work does not run on it"),
+    "current_stream": ("gives a stream of", "it does not order the work"),
+    "launch": ("launches on", "the kernel faults or reads the wrong memory"),
+}
+_WHY = {
+    "literal": "",
+    "rank": ", chosen by rank",
+    "loop": ", chosen by index",
+    "option": ", chosen by an option",
+    "context": ", under a context that has ended",
+    "thread": ", which a new thread does not inherit",
+    "caller": ", chosen by the caller",
+}
+
+
+def reports(
+    analysis: Analysis, fixer: Fixer, is_mine: Callable[[DefaultedCall, bool], bool]
+) -> Iterator[Report]:
+    """`is_mine` is also told whether the evidence is firm."""
+    for visits in analysis.defaulted_calls():
+        strays = [(visit, visit.stray) for visit in visits if visit.stray]
+        firm = [each for each in strays if each[1].evidence != "caller"]
+        if not strays or not is_mine(strays[0][0], bool(firm)):
+            continue
+        seen, stray = (firm or strays)[0]
+        verb, outcome = _WHAT_HAPPENS[seen.kind]
+        subject = "its tensors" if seen.kind == "launch" else "the work"
+        being = (
+            "may be" if stray.device.literal is None else "are" if seen.kind == "launch" else "is"
+        )
+        where = device_name(stray.device)
+        message = (
+            f"{called(seen.site)} {verb} the current device, {device_name(seen.placement.device)}, "
+            f"but {subject} {being} on {where}{_WHY[stray.evidence]}: {outcome}"
+        )
+        note = "the tensor is made here" if seen.kind == "launch" else "the work is queued here"
+        yield Report(
+            seen.site, message, [(stray.site, note), *callers(seen.site)], _fix(fixer, seen, visits)
+        )
+
+
+def _fix(fixer: Fixer, seen: DefaultedCall, visits: list[DefaultedCall]) -> Fix | None:
+    node, namespace = seen.site.node, seen.library.namespace
+    is_device_wait = seen.kind == "synchronize" and seen.subject is None
+    if is_device_wait and any(visit.spans_devices for visit in visits):
+        count = seen.names.library(f"{namespace}.device_count")
+        index = fixer.fresh_name("gpu_index")
+        edits = fixer.repeat(node, f"for {index} in range({count}()):", index) if count else None
+        return fix_from("unsafe", "wait for every device", edits)
+    spellings = [visit.names.device(visit.concerns or visit.placement.device) for visit in visits]
+    device = next(
+        (each for each in spellings[0] if all(each in others for others in spellings)), None
+    )
+    if device is None:
+        return None
+    takes_it = is_device_wait or seen.kind == "Stream"
+    if takes_it or (
+        seen.kind in ("current_stream", "synchronize")
+        and seen.stray
+        and seen.stray.device.literal is None
+    ):
+        if "device" in node.text.partition("(")[2] or (
+            fixer.has_arguments(node) and seen.kind != "Stream"
+        ):
+            return None
+        argument = f"device={device}" if seen.kind == "Stream" else device
+        return fix_from(
+            "unsafe", f"name the device: `{argument}`", fixer.add_argument(node, argument)
+        )
+    context = seen.names.library(seen.library.device_context)
+    edits = fixer.wrap(node, f"{context}({device})") if context else None
+    return fix_from("unsafe", f"wrap it in `with {context}({device})`", edits)

@@ -1,0 +1,57 @@
+"""CUD105: a statement is just the name of a `synchronize`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.core.triggers import Clue, Trigger
+from cudalint.rules.common.declaration import Report, Rule, fix_from
+from cudalint.rules.common.wording import quoted
+
+if TYPE_CHECKING:
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.observations import Analysis
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    for visits in analysis.uncalled_waits():
+        site = visits[0].site
+        yield Report(
+            site,
+            f"{quoted(site.node, '`synchronize`')} is named but not called, so nothing waits",
+            fix=fix_from("unsafe", "call it", fixer.call(site.node)),
+        )
+
+
+RULE = Rule(
+    "CUD105",
+    "synchronize-not-called",
+    "a statement is just the name of a `synchronize`",
+    explanation="""
+        Without its parentheses the line does nothing, and the code after it runs while the GPU is
+        still busy. Keeping the function for later, as in `wait = torch.cuda.synchronize`, is fine.
+    """,
+    wrong="""
+        train()
+        torch.cuda.synchronize
+    """,
+    right="""
+        train()
+        torch.cuda.synchronize()
+    """,
+    fix="unsafe: calls it",
+    triggers=(
+        Trigger(
+            sites=(
+                Clue(
+                    "synchronize",
+                    after=r"[ \t]*(?:[#;\r\n]|\Z)",
+                    before=r"(?:^|[:;])\s*(?:[\w.()\[\]\"'-]+\.)?",
+                ),
+            ),
+            needs_callers=False,
+        ),
+    ),
+    check=check,
+)

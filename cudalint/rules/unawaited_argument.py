@@ -1,0 +1,62 @@
+"""CUD106: events that a function was handed are timed with no wait."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.rules.common import clues
+from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.event_waits import wait_first
+from cudalint.rules.common.wording import quoted
+
+if TYPE_CHECKING:
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.observations import Analysis, IntervalRead
+
+
+_GPU_EVENTS = r"(?i)torch|cuda|cupy|numba|event"
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    for visits in analysis.interval_reads():
+        if all(map(_is_unawaited, visits)) and re.search(
+            _GPU_EVENTS, analysis.module.program.skeleton
+        ):
+            read = visits[0]
+            yield Report(
+                read.site,
+                f"nothing here waits for {quoted(read.end.node)}, "
+                "so this raises unless the caller has waited",
+                fix=wait_first(fixer, visits, [False, True]),
+            )
+
+
+def _is_unawaited(read: IntervalRead) -> bool:
+    return read.start.is_handed and read.end.is_handed and not read.host_has_waited
+
+
+RULE = Rule(
+    "CUD106",
+    "unawaited-argument",
+    "a function with no caller in its file times events that it was handed, without waiting",
+    explanation="""
+        This is a convention, not a proven fault: the callers are out of sight, and may all wait.
+        But one that does not will fail only under load. Waiting for an event that has finished
+        takes about a microsecond, so the function can afford to make sure.
+    """,
+    wrong="""
+        def milliseconds(start_event, end_event):
+            return start_event.elapsed_time(end_event)
+    """,
+    right="""
+        def milliseconds(start_event, end_event):
+            end_event.synchronize()
+            return start_event.elapsed_time(end_event)
+    """,
+    fix="safe: waits for the end event just before the read",
+    triggers=(clues.READS_AN_INTERVAL,),
+    check=check,
+    severity="warning",
+)

@@ -1,0 +1,70 @@
+"""CUD101: an interval is read while one of its events may be pending."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.rules.common import clues
+from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.event_waits import wait_first
+from cudalint.rules.common.wording import callers, quoted
+
+if TYPE_CHECKING:
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.observations import Analysis
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    for visits in analysis.interval_reads():
+        faulty = [read for read in visits if any(read.awaits)]
+        # An event that is never recorded is the graver fault, and is reported instead.
+        if not faulty or all(read.start.is_unrecorded or read.end.is_unrecorded for read in visits):
+            continue
+        read = faulty[0]
+        use = read.end if read.awaits[1] else read.start
+        assert use.pending is not None
+        name = quoted(use.node)
+        awaits = [any(visit.awaits[place] for visit in faulty) for place in (0, 1)]
+        yield Report(
+            read.site,
+            f"{name} may still be pending, so this raises whenever the GPU is busy",
+            [(use.pending.site, "recorded here, and not awaited since"), *callers(read.site)],
+            wait_first(fixer, visits, awaits),
+        )
+
+
+RULE = Rule(
+    "CUD101",
+    "unfinished-event",
+    "`elapsed_time` can run while either event is pending",
+    explanation="""
+        `record()` only queues an event. `elapsed_time` does not wait for it: if the GPU has not
+        got that far, it raises `RuntimeError`. So the line works while the GPU is idle and fails
+        under load, and a clean run proves nothing.
+
+        Waiting for the end event is enough when both are on one stream. So is a later event of
+        that stream, the stream, the device, a `query()` that was true, or a blocking read such as
+        `.item()`. `wait()` and `wait_event()` are not: they hold back a stream, not the host.
+    """,
+    wrong="""
+        start = torch.cuda.Event(enable_timing=True)
+        end = torch.cuda.Event(enable_timing=True)
+        start.record()
+        train()
+        end.record()
+        print(start.elapsed_time(end))
+    """,
+    right="""
+        start = torch.cuda.Event(enable_timing=True)
+        end = torch.cuda.Event(enable_timing=True)
+        start.record()
+        train()
+        end.record()
+        end.synchronize()
+        print(start.elapsed_time(end))
+    """,
+    fix="safe: waits for the pending events just before the read",
+    triggers=(clues.READS_AN_INTERVAL,),
+    check=check,
+)

@@ -1,0 +1,50 @@
+"""CUD206: a call falls on the current device, and nothing shows that its work is there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.core.triggers import Clue, Trigger
+from cudalint.rules.common import clues, misdirected
+from cudalint.rules.common.declaration import Report, Rule
+
+if TYPE_CHECKING:
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.observations import Analysis
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    return misdirected.reports(analysis, fixer, lambda _, firm: not firm)
+
+
+RULE = Rule(
+    "CUD206",
+    "unproven-device",
+    "a call falls on the current device, and the work's device comes from a caller out of sight",
+    explanation="""
+        The function works on whichever device it is handed, but synchronizes, records or launches
+        on the current one. That is right as long as every caller has made its device current, as
+        most programs with one process for each GPU do. A library cannot count on it.
+    """,
+    wrong="""
+        def warm_up(device):
+            torch.ones(1024, device=device).sum()
+            torch.cuda.synchronize()
+    """,
+    right="""
+        def warm_up(device):
+            torch.ones(1024, device=device).sum()
+            torch.cuda.synchronize(torch.device(device).index)
+    """,
+    fix="unsafe: as CUD201",
+    triggers=(
+        Trigger(
+            clues.OMITS_THE_DEVICE + clues.LAUNCHES_A_KERNEL,
+            evidence=(Clue("device"), Clue(".to("), Clue(".cuda("), Clue("_like(")),
+        ),
+    ),
+    check=check,
+    severity="warning",
+    is_strict=True,
+)
