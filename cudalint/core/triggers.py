@@ -37,14 +37,13 @@ class Clue(NamedTuple):
 
 
 class Trigger(NamedTuple):
-    """Code is analysed if it holds one of `sites` and can reach one of `evidence`, if given."""
+    """Code is analysed if it holds one of `sites`, and reaches a clue of each group of evidence."""
 
     sites: tuple[Clue, ...]
-    evidence: tuple[Clue, ...] = ()
+    evidence: tuple[tuple[Clue, ...], ...] = ()
     needs_callers: bool = True
     """Whether a site's verdict can depend on who calls its function."""
 
     def fires_on(self, text: str) -> bool:
-        return any(clue.occurs_in(text) for clue in self.sites) and (
-            not self.evidence or any(clue.occurs_in(text) for clue in self.evidence)
-        )
+        groups = (self.sites, *self.evidence)
+        return all(any(clue.occurs_in(text) for clue in group) for group in groups)

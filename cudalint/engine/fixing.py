@@ -59,11 +59,17 @@ def _attempt(
         document = state.document.edited(_compatible_edits(chosen))
         if not _is_python(document):
             return None
-        state = Fixed(document, lint_document(document, options).findings)
+        findings = lint_document(document, options).findings
+        if not _by_code(state.findings) - _by_code(findings):
+            return None
+        state = Fixed(document, findings)
         chosen = _fixable(state.findings, options) if passes > 1 else []
-    is_new = Counter(f.code for f in state.findings) - Counter(f.code for f in before.findings)
-    has_helped = state is before or len(state.findings) < len(before.findings)
-    return state if has_helped and not is_new and not chosen else None
+    is_new = _by_code(state.findings) - _by_code(before.findings)
+    return None if is_new or chosen else state
+
+
+def _by_code(findings: list[Finding]) -> Counter[str]:
+    return Counter(finding.code for finding in findings)
 
 
 def _compatible_edits(findings: list[Finding]) -> list[Edit]:

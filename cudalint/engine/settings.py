@@ -14,8 +14,7 @@ from cudalint.engine.selection import matching, selected_codes
 
 DEFAULT_EXCLUDES = frozenset(
     """.bzr .direnv .eggs .git .hg .ipynb_checkpoints .mypy_cache .nox .pytest_cache .ruff_cache
-    .svn .tox .venv __pycache__ __pypackages__ _build dist node_modules site-packages
-    venv""".split()
+    .svn .tox .venv __pycache__ __pypackages__ _build node_modules site-packages venv""".split()
 )
 
 

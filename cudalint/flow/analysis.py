@@ -33,6 +33,7 @@ class _Runner:
         self._analysis = analysis
         self._entries = entries
         self._vocabulary = vocabulary
+        self._sites = frozenset(entries.seeds)
         self._entered: set[Piece] = set()
 
     def run_all(self, functions: list[Piece]) -> None:
@@ -64,13 +65,17 @@ class _Runner:
             or (self._entries.has_callers(each) == is_called and each.name not in inner)
         ]
 
+    def _readers(self, m: Machine) -> set[Piece]:
+        code = m.module.references.code
+        return {piece for piece in self._sites if naming.READING_CODE.search(code(piece))}
+
     def _has_waiting_caller(self, piece: Piece) -> bool:
         references = self._analysis.module.references
         callers = (user for user in references.users(piece) if user.owner is not piece.owner)
         return any(references.reaches(user, naming.WAITING_CODE) for user in callers)
 
     def _run(self, name: str, driver: Callable[[Machine], None], has_unseen_callers: bool) -> None:
-        m = Machine(self._analysis.module, self._vocabulary)
+        m = Machine(self._analysis.module, self._vocabulary, self._sites)
         m.has_unseen_callers = has_unseen_callers
         try:
             driver(m)
@@ -85,6 +90,8 @@ class _Runner:
         m.atoms.lift_limit()
         m.path, m.steps, m.frame = TRUE, 0, Frame(m.globals)
         misdirection.conclude(m)
-        self._entered |= m.entered_pieces
+        # Where paths were given up, a function may have been entered and its read still missed.
+        doubted = self._readers(m) - m.reading_pieces if "paths" in m.bounds_hit else set()
+        self._entered |= m.finished_pieces - doubted
         self._analysis.observations += m.observations
         self._analysis.bounds_hit += [f"{bound}, from {name}" for bound in m.bounds_hit]

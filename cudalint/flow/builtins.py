@@ -214,7 +214,8 @@ def quantify(m: Machine, call: Invocation) -> Value:
     source = sequences.of(m, call["items"])
     for item in sequences.present(m, source):
         holds = expressions.truth(m, item.value, call.site.node)
-        every, some = every & (~item.when | holds), some | (item.when & holds)
+        every = m.simplified(every & (~item.when | holds))
+        some = m.simplified(some | (item.when & holds))
     return boolean(every if call.meaning.detail == "all" else some)
 
 

@@ -41,7 +41,7 @@ from cudalint.flow.values import (
     known,
     text,
 )
-from cudalint.libraries import registry
+from cudalint.libraries import naming, registry
 from cudalint.libraries.meaning import Meaning, means
 from cudalint.syntax import operations as op
 
@@ -49,9 +49,9 @@ if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
 
 MAX_DEPTH = 10
-_ALWAYS_FOLLOWED = 400
-_FOLLOWED_WHEN_HANDED = 3000
-"""The lengths, in characters, up to which a function with no GPU code of its own is followed."""
+_ALWAYS_FOLLOWED = 200
+_FOLLOWED_IF_RELEVANT = 2000
+"""The sizes up to which a function that orders nothing is followed, for its values."""
 
 _CONFIGURED = (
     means("wait_for_everything"),
@@ -118,7 +118,7 @@ def follow(m: Machine, function: Function, invocation: Invocation) -> Value:
 def _run(
     m: Machine, function: Function, invocation: Invocation, consume: Callable[[Value], None] | None
 ) -> Value:
-    node, outer, entry = definition_of(function), m.frame, m.path
+    node, outer, entry, tick = definition_of(function), m.frame, m.path, m.timeline.tick
     if not m.is_declaring:
         m.entered[node] = None
         m.entered_pieces.update([function.piece] if function.piece else [])
@@ -132,8 +132,14 @@ def _run(
         if isinstance(node, op.Lambda):
             return m.evaluate(node.result)
         m.execute(node.body)
-    result = m.written(NONE, frame.result) if m.path else frame.result
+    if function.piece and not m.is_declaring:
+        m.finished_pieces.add(function.piece)
+    result = m.written(NONE, frame.result, entry) if m.path else frame.result
     m.path |= frame.returned
+    if m.path is not entry and m.timeline.tick == tick:
+        # It only checked its arguments, so no more than a simple part of that is remembered.
+        passed, m.path = m.path.given(entry), entry
+        m.survive(m.simplified(passed))
     return m.narrow(result)
 
 
@@ -161,15 +167,28 @@ def _is_worth_following(m: Machine, function: Function, invocation: Invocation) 
         if frame.function is function:
             return False
         frame = frame.caller
-    piece, module = function.piece, function.scope.module
-    if piece is None or invocation.is_from_outside or definitions.uses_gpu(module, piece):
+    piece, references = function.piece, function.scope.module.references
+    if piece is None or invocation.is_from_outside or references.reaches(piece, m.sites):
+        return True
+    if m.is_hurried:
+        return False
+    if piece in m.entered_pieces or references.reaches(piece, naming.ORDERING_CODE):
         return True
     if piece.name == "__init__" and piece.owner:
-        return any(definitions.uses_gpu(module, method) for method in piece.owner.children)
-    size = len("".join(module.references.code(piece).replace("\x01", "").split()))
-    if size <= _ALWAYS_FOLLOWED:
+        methods = piece.owner.children
+        return any(naming.ORDERING_CODE.search(references.code(each)) for each in methods)
+    size = references.size(piece)
+    is_useful = size <= _ALWAYS_FOLLOWED or (
+        size <= _FOLLOWED_IF_RELEVANT
+        and (
+            definitions.uses_gpu(function.scope.module, piece)
+            or reach.is_tracked(m, invocation.values)
+        )
+    )
+    if is_useful and size <= m.allowance:
+        m.allowance -= size
         return True
-    return size <= _FOLLOWED_WHEN_HANDED and reach.is_tracked(m, invocation.values)
+    return False
 
 
 def _add_argument(m: Machine, invocation: Invocation, argument: op.Argument, value: Value) -> None:
@@ -195,7 +214,7 @@ def _add_argument(m: Machine, invocation: Invocation, argument: op.Argument, val
 def _spread(m: Machine, invocation: Invocation, value: Value) -> None:
     if isinstance(value, (Sequence, Generator, Instance)):
         sequence = sequences.of(m, value)
-        items = [item for item in sequence.items if m.path & item.when]
+        items = [item for item in sequence.items if m.path.meets(item.when)]
         invocation.positional += [item.value for item in items]
         invocation.is_open |= sequence.is_open or sequence.is_sampled
     else:

@@ -25,11 +25,17 @@ def preparations(of: Class, targets: list[Piece]) -> list[tuple[int, Piece]]:
                 methods.setdefault(piece.name, (each.scope.module.references, piece))
     shared = {name for name, (refs, piece) in methods.items() if piece in targets}
     state = set().union(*(_attributes(*methods[name], methods) for name in shared))
+    inner = {
+        called
+        for name, (references, piece) in methods.items()
+        for called in naming.OWN_CALL.findall(references.code(piece))
+        if called != name
+    }
     phases = [
         (_phase(references, piece), piece)
         for name, (references, piece) in methods.items()
         if name not in ("__init__", "__post_init__", "__new__", "__del__")
-        and (piece in targets or not _is_called_inside(name, piece, methods))
+        and (piece in targets or name not in inner)
         and (piece in targets or _shares_state(references, piece, methods, state))
     ]
     ordered = sorted((each for each in phases if each[0] != READS), key=lambda each: each[0])
@@ -79,13 +85,3 @@ def _shares_state(
             _attributes(references, piece, methods) & state
         )
     return bool(_attributes(references, piece, methods) & state)
-
-
-def _is_called_inside(
-    name: str, piece: Piece, methods: dict[str, tuple[References, Piece]]
-) -> bool:
-    return any(
-        name in naming.OWN_CALL.findall(references.code(other))
-        for references, other in methods.values()
-        if other is not piece
-    )

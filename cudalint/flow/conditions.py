@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-MAX_OPERATIONS = 300_000
+MAX_OPERATIONS = 150_000
 
 
 class BoundError(Exception):
@@ -12,14 +12,17 @@ class BoundError(Exception):
 class Condition:
     """Combine with `&`, `|` and `~`. It is truthy if any path satisfies it."""
 
-    __slots__ = ("_atom", "_conjunctions", "_high", "_low", "_negation", "_rank")
+    __slots__ = ("_atom", "_conjunctions", "_high", "_low", "_met", "_negation", "_rank", "ways")
 
     def __init__(self, atom: _Atom | None, low: Condition | None, high: Condition | None) -> None:
         self._atom = atom
         self._rank = atom.rank if atom else 0
         self._low = self if low is None else low
         self._high = self if high is None else high
+        self.ways: int = 0 if low is None or high is None else low.ways + high.ways
+        """In how many separate ways it can be satisfied."""
         self._negation: Condition | None = None
+        self._met: set[Condition] = set()
         self._conjunctions: dict[Condition, Condition] = {}
 
     def __bool__(self) -> bool:
@@ -52,13 +55,68 @@ class Condition:
     def __or__(self, other: Condition) -> Condition:
         return ~(~self & ~other)
 
+    def is_intricate(self, ways: int) -> bool:
+        return self.ways > ways or (~self).ways > ways
+
+    def given(self, known: Condition, done: dict[object, Condition] | None = None) -> Condition:
+        """A condition, usually smaller, that agrees with this one wherever `known` holds."""
+        if known is TRUE or self._atom is None or known is FALSE:
+            return self
+        if known is self or known is self._negation:
+            return TRUE if known is self else FALSE
+        done = {} if done is None else done
+        if (self, known) not in done:
+            low, high = (known._low, known._high) if known._rank >= self._rank else (known, known)
+            if known._rank > self._rank:
+                result = self.given(low | high, done)
+            elif not (low and high):
+                result = self._low.given(low, done) if low else self._high.given(high, done)
+            else:
+                result = self._atom.node(self._low.given(low, done), self._high.given(high, done))
+            done[self, known] = result
+        return done[self, known]
+
+    def simplest_part(self) -> Condition:
+        """Some of its paths, chosen by testing as few atoms as can be, and the newest."""
+        queue: list[tuple[Condition, Condition]] = [(self, TRUE)]
+        seen = {FALSE}
+        for node, part in queue:
+            if node._atom is None:
+                return part if node else FALSE
+            for child, low, high in ((node._low, TRUE, FALSE), (node._high, FALSE, TRUE)):
+                if child not in seen:
+                    seen.add(child)
+                    queue.append((child, part & node._atom.node(low, high)))
+        return FALSE
+
+    def meets(self, other: Condition) -> bool:
+        """Whether some path satisfies both. Much cheaper than `&`, as it stops at the first."""
+        if self._rank < other._rank:
+            self, other = other, self
+        if other._atom is None or other is self:
+            return other is not FALSE and self is not FALSE
+        if other in self._met:
+            return True
+        known = self._conjunctions.get(other)
+        if known is not None or other is self._negation:
+            return bool(known)
+        assert self._atom is not None
+        self._atom.count_operation()
+        low, high = (other._low, other._high) if other._rank == self._rank else (other, other)
+        if self._low.meets(low) or self._high.meets(high):
+            self._met.add(other)
+            return True
+        self._conjunctions[other] = FALSE
+        return False
+
     def implies(self, other: Condition) -> bool:
-        return self is other or self & other is self
+        return not self.meets(~other)
 
 
 FALSE = Condition(None, None, None)
 TRUE = Condition(None, None, None)
 FALSE._negation, TRUE._negation = TRUE, FALSE
+TRUE.ways = 1
 
 
 class Atoms:
@@ -67,6 +125,10 @@ class Atoms:
     def __init__(self) -> None:
         self._count = 0
         self.operations = 0.0
+
+    @property
+    def is_running_short(self) -> bool:
+        return self.operations > MAX_OPERATIONS / 8
 
     def lift_limit(self) -> None:
         """The questions that follow a run are few, and must be answered."""
@@ -85,10 +147,13 @@ class _Atom:
         self._atoms = atoms
         self._nodes: dict[tuple[Condition, Condition], Condition] = {}
 
-    def node(self, low: Condition, high: Condition) -> Condition:
+    def count_operation(self) -> None:
         self._atoms.operations += 1
         if self._atoms.operations > MAX_OPERATIONS:
-            raise BoundError("paths")
+            raise BoundError("conditions")
+
+    def node(self, low: Condition, high: Condition) -> Condition:
+        self.count_operation()
         if low is high:
             return low
         node = self._nodes.get((low, high))

@@ -39,7 +39,7 @@ def contents(m: Machine, value: Value) -> list[Value]:
     """The values in a container, or else the value itself."""
     container = known(value)
     if isinstance(container, Sequence):
-        return [item.value for item in container.items if m.path & item.when]
+        return [item.value for item in container.items if m.path.meets(item.when)]
     if isinstance(container, Mapping):
         return [entry for _, entry in container.entries.values()]
     return [value]

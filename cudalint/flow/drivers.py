@@ -58,6 +58,8 @@ def run_methods(m: Machine, targets: list[Piece], *, callers_wait: bool) -> None
     prepared = class_order.preparations(of, targets)
     for phase, piece in prepared:
         _take_turn(m, instance, piece)
+        if phase < class_order.STARTS:
+            objects.forget_changeable(instance)
         if phase >= class_order.WAITS or (callers_wait and phase >= class_order.RECORDS):
             m.timeline.wait(None, TRUE)
     called = {piece for _, piece in prepared} | {p for p in targets if p.name == "__init__"}
@@ -90,7 +92,7 @@ def run_leftover_closures(m: Machine) -> None:
 
 def _set_the_scene(m: Machine) -> None:
     module = m.module
-    if m.has_unseen_callers:
+    if m.has_unseen_callers and naming.SWITCHING_CODE.search(module.program.skeleton):
         m.placement = devices.unknown_placement(ambient=True)
     elif "set_device" in module.program.skeleton and any(
         piece.kind == "statement"

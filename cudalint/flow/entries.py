@@ -21,6 +21,7 @@ class Entries:
         self._module = module
         self._references = module.references
         self._heights: dict[Piece, int] = {}
+        self.seeds: set[Piece] = set()
         self.was_cut = False
         for trigger in triggers:
             self._add(trigger)
@@ -42,14 +43,15 @@ class Entries:
         return [u for u in users if u.kind != "class" and not self._references.is_import(u)]
 
     def _add(self, trigger: Trigger) -> None:
-        evidence = frozenset(self._holding(trigger.evidence, in_code=False))
-        if trigger.evidence and not evidence:
-            return
-        for seed in self._holding(trigger.sites, in_code=True):
+        seeds = self._holding(trigger.sites, in_code=True)
+        groups = trigger.evidence if seeds else ()
+        evidence = [frozenset(self._holding(group, in_code=False)) for group in groups]
+        for seed in seeds if all(evidence) else ():
             heights = self._climb(seed) if trigger.needs_callers else {seed: 0}
-            kept = [p for p in heights if not evidence or self._reaches(p, evidence)]
-            for piece in [seed, *kept] if kept else []:
-                self._heights[piece] = max(heights[piece], self._heights.get(piece, 0))
+            for piece, height in heights.items():
+                if all(self._reaches(piece, group) for group in evidence):
+                    self._heights[piece] = max(height, self._heights.get(piece, 0))
+                    self.seeds.add(seed)
 
     def _holding(self, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:
         program = self._module.program

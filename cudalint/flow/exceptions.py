@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.conditions import FALSE, Condition
+from cudalint.flow.paths import MAX_WAYS_OF_A_PATH
 from cudalint.flow.values import Unknown
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
@@ -33,7 +34,9 @@ def is_expected(m: Machine, since: int = 0) -> bool:
 def run_raise(m: Machine, node: op.Raise) -> None:
     if node.error is not None:
         m.evaluate(node.error)
-    m.raised, m.path = m.raised | m.path, FALSE
+    if m.is_catching and not (m.raised | m.path).is_intricate(MAX_WAYS_OF_A_PATH):
+        m.raised |= m.path
+    m.path = FALSE
 
 
 def run_try(m: Machine, node: op.Try) -> None:
@@ -48,8 +51,9 @@ def _attempt(m: Machine, node: op.Try) -> None:
     outer, m.raised = m.raised, FALSE
     if any(map(_absorbs_gpu_errors, node.handlers)):
         m.error_guards = [*guards, m.timeline.tick]
+    was_catching, m.is_catching = m.is_catching, True
     m.execute(node.body)
-    m.error_guards = guards
+    m.error_guards, m.is_catching = guards, was_catching
     failed = entry & m.atoms.fresh() | m.raised
     m.raised = outer
     _cancel_jumps(m, failed)

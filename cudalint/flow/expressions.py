@@ -35,12 +35,12 @@ def test(m: Machine, node: op.Expression) -> Condition:
     left, right = test(m, node.left), [FALSE]
     goes_on = left if node.operator == "and" else ~left
     m.branch(goes_on, lambda: right.append(test(m, node.right)))
-    return left & right[-1] if node.operator == "and" else left | right[-1]
+    return m.simplified(left & right[-1] if node.operator == "and" else left | right[-1])
 
 
 def truth(m: Machine, value: Value, node: op.Node) -> Condition:
     tensors.read_on_host(m, value, node)
-    return predicates.truth(m, value)
+    return m.simplified(predicates.truth(m, value))
 
 
 def _short_circuit(m: Machine, node: op.ShortCircuit) -> Value:

@@ -35,7 +35,7 @@ def iterate(
         is_sampled = sequence.is_sampled or sequence.is_open
         if with_middle and is_sampled and isinstance(source, Range):
             items.insert(1, Item(TRUE, Unknown(origin="loop")))
-        allowed = min(MAX_ROUNDS, max(1, MAX_REPETITION // m.repetition))
+        allowed = _allowed_rounds(m)
         if len(items) > allowed:
             m.bounds_hit["loop rounds"] = None
             items, is_sampled = items[: allowed - 1] + items[-1:], True
@@ -62,7 +62,7 @@ def run_for(m: Machine, node: op.For) -> None:
 
 def run_while(m: Machine, node: op.While) -> None:
     loop, ended = Loop(), FALSE
-    count = 2 if m.repetition * 2 <= MAX_REPETITION else 1
+    count = min(2, _allowed_rounds(m))
     with _rounds(m, count, True):
         for _ in range(count):
             holds = expressions.test(m, node.test)
@@ -122,6 +122,11 @@ def _run_clauses(
             past_filters(clauses[0].filters)
 
     iterate(m, items, one_round)
+
+
+def _allowed_rounds(m: Machine) -> int:
+    most = 2 if m.is_hurried else MAX_REPETITION
+    return min(MAX_ROUNDS, max(1, most // m.repetition))
 
 
 def _run_body(m: Machine, body: op.Block, loop: Loop) -> None:

@@ -22,7 +22,7 @@ from cudalint.flow.conditions import FALSE, TRUE, BoundError
 from cudalint.flow.gpu_values import Placement, Stream
 from cudalint.flow.invocation import Invocation
 from cudalint.flow.modules import Module, Vocabulary
-from cudalint.flow.observations import Observation, Site
+from cudalint.flow.observations import IntervalRead, Observation, Site
 from cudalint.flow.paths import Paths
 from cudalint.flow.scopes import Frame, Scope
 from cudalint.flow.symbols import Symbols
@@ -32,13 +32,15 @@ from cudalint.syntax import operations as op
 from cudalint.syntax.outline import Piece
 
 MAX_STEPS = 60_000
+MAX_OPTIONAL_CODE = 8_000
+"""How many characters of functions that order nothing are followed from one entry point."""
 
 # Importing these registers their actions.
 _HANDLERS = (builtins, contexts, devices, events, graphs, kernels, processes, streams)
 
 
 class Machine(Paths):
-    def __init__(self, module: Module, vocabulary: Vocabulary) -> None:
+    def __init__(self, module: Module, vocabulary: Vocabulary, sites: frozenset[Piece]) -> None:
         super().__init__()
         self.module = module
         self.vocabulary = vocabulary
@@ -53,8 +55,11 @@ class Machine(Paths):
         self.outside_arguments: dict[str, Unknown] = {}
         self.outside_origin: Origin = "caller"
 
+        self.sites = sites
         self.steps = 0
+        self.allowance = MAX_OPTIONAL_CODE
         self.raised = FALSE
+        self.is_catching = False
         self.error_guards: list[float] = []
         """For each enclosing `try` or the like that catches a GPU error: when it was entered."""
         self.sampling_depth = 0
@@ -68,6 +73,8 @@ class Machine(Paths):
 
         self.entered: dict[op.Node, None] = {}
         self.entered_pieces: set[Piece] = set()
+        self.finished_pieces: set[Piece] = set()
+        self.reading_pieces: set[Piece | None] = set()
         self.closures: dict[op.Node, Function] = {}
         self.record_calls: set[op.Node] = set()
         self.skipped_records = False
@@ -82,6 +89,9 @@ class Machine(Paths):
                 return
             self.step()
             statements.EXECUTORS[type(statement)](self, statement)
+            records = self.timeline.records
+            if self.bound_path(records[-1].when if records else TRUE):
+                self.bounds_hit["paths"] = None
 
     def assign(self, target: op.Expression, value: Value) -> None:
         statements.assign(self, target, value)
@@ -96,6 +106,11 @@ class Machine(Paths):
             raise BoundError("steps")
 
     @property
+    def is_hurried(self) -> bool:
+        """So much of a budget is spent that only what leads to a site is still followed."""
+        return self.atoms.is_running_short or self.steps > MAX_STEPS // 4
+
+    @property
     def here(self) -> Placement:
         """What is current. Where that differs by path, split on `placement` first."""
         placement = self.narrow(self.placement)
@@ -107,6 +122,10 @@ class Machine(Paths):
     def observe(self, observation: Observation) -> None:
         if self.path and not self.is_declaring:
             self.observations.append(observation)
+            frame: Frame | None = self.frame
+            while frame and isinstance(observation, IntervalRead):
+                self.reading_pieces.add(frame.function.piece if frame.function else None)
+                frame = frame.caller
 
     @contextmanager
     def inside(self, frame: Frame) -> Iterator[None]:

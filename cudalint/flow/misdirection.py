@@ -155,12 +155,14 @@ def _evidence(
     if not isinstance(index, Unknown):
         return "literal"
     with_first = predicates.compare(m, index, "==", current.index or NONE)
-    if not when & ~with_first:
+    if not m.is_evident(~with_first, when):
         return None
     if here.parent_device and here.parent_device.is_same(device) and here.parent_device.is_named:
         return "thread"
-    if index.origin in ("rank", "loop"):
-        return "rank" if index.origin == "rank" else "loop"
+    if index.origin == "loop":
+        return "loop"
+    if index.origin == "rank":
+        return "caller" if m.has_unseen_callers else "rank"
     if index.origin == "option":
         return (
             "option" if devices.is_gpu(device) or naming.DEVICE_NAME.search(index.label) else None

@@ -25,6 +25,7 @@ from cudalint.flow.values import (
     Super,
     Unknown,
     Value,
+    any_of,
     is_none,
     key_of,
     known,
@@ -134,7 +135,7 @@ def forget_changeable(instance: Instance) -> None:
             if piece.name not in ("", "__init__", "__post_init__"):
                 forget_assigned(instance, each.scope, piece)
     for value in instance.attributes.values():
-        for option in [v for _, v in value.options] if isinstance(value, Choice) else [value]:
+        for option in any_of(value):
             if isinstance(option, Mapping) or (isinstance(option, Sequence) and not option.items):
                 option.is_open = True
 
@@ -143,7 +144,7 @@ def forget_assigned(instance: Instance, scope: scopes.Scope, piece: Piece) -> No
     """A function that was not followed may have changed these flags and counters."""
     for name in _ASSIGNED_ATTRIBUTE.findall(scope.module.references.code(piece)):
         value = instance.attributes.get(name, NONE)
-        options = [v for _, v in value.options] if isinstance(value, Choice) else [value]
+        options = any_of(value)
         if all(isinstance(option, Const) or option is UNBOUND for option in options):
             instance.attributes[name] = Unknown(name)
 

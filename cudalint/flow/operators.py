@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Any
 from cudalint.flow import containers, predicates, tensors
 from cudalint.flow.gpu_values import Device, Duration
 from cudalint.flow.paths import boolean
-from cudalint.flow.values import Const, Sequence, Unknown, Value, integer, key_of, known, text
+from cudalint.flow.values import (
+    Choice,
+    Const,
+    Sequence,
+    Unknown,
+    Value,
+    integer,
+    key_of,
+    known,
+    text,
+)
 from cudalint.libraries.pytorch_tensors import GPU_TYPES
 
 if TYPE_CHECKING:
@@ -70,6 +80,8 @@ def unary(m: Machine, symbol: str, operand: Value, node: op.Node) -> Value:
 
 
 def binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
+    if _is_muddled(m, left, right):
+        return derived(m, symbol, [left, right])
     return m.each_of([left, right], lambda pair: _binary(m, pair[0], symbol, pair[1], node))
 
 
@@ -80,7 +92,22 @@ def compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
             handle_sign(m, right)
         if mask := tensors.compare(m, node, left, symbol, right):
             return mask
+        if not isinstance(right, Const) and _is_muddled(m, left, right):
+            is_equality = symbol in ("==", "!=")
+            holds = m.symbols.fact(is_equality or symbol, key_of(left), key_of(right))
+            return boolean(~holds if symbol == "!=" else holds)
     return boolean(predicates.compare(m, left, symbol, right))
+
+
+def _is_muddled(m: Machine, left: Value, right: Value) -> bool:
+    """Whether they are plain numbers that differ by path: not worth working out on each."""
+    if not isinstance(left, Choice) and not isinstance(right, Choice):
+        return False
+    options = [*m.possible(left), *m.possible(right)]
+    is_plain = (
+        type(each) in (Const, Unknown) and text(each) is None for each in map(known, options)
+    )
+    return len(options) > 2 and all(is_plain)
 
 
 def join_text(m: Machine, parts: list[Value]) -> Value:

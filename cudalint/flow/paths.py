@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from cudalint.flow.conditions import FALSE, TRUE, Atoms, Condition
-from cudalint.flow.values import NO, NONE, YES, Choice, Const, Unknown, Value
+from cudalint.flow.values import NO, NONE, UNBOUND, YES, Choice, Const, Unknown, Value
 
 MAX_OPTIONS = 10
+MAX_CHECKS = 60
+MAX_WAYS_OF_A_TEST = 8
+MAX_WAYS_OF_A_PATH = 16
+MAX_WAYS_OF_AN_OPTION = 48
 
 Option = tuple[Condition, Value]
 
 
 def merge(options: Iterable[Option]) -> Value:
-    """One value from options that do not overlap. The last give way if there are too many."""
+    """One value from options that do not overlap. Too many or too intricate ones give way."""
     merged: dict[Hashable, Option] = {}
     for outer, value in options:
         for inner, option in value.options if isinstance(value, Choice) else [(TRUE, value)]:
@@ -21,11 +25,12 @@ def merge(options: Iterable[Option]) -> Value:
                 key = (option.value,) if isinstance(option, Const) else option
                 merged[key] = (merged[key][0] | when if key in merged else when, option)
     kept = list(merged.values())
-    if len(kept) > MAX_OPTIONS:
-        rest = FALSE
-        for when, _ in kept[MAX_OPTIONS - 1 :]:
-            rest |= when
-        kept[MAX_OPTIONS - 1 :] = [(rest, Unknown())]
+    simple = [option for option in kept if option[0].ways <= MAX_WAYS_OF_AN_OPTION]
+    if len(kept) > MAX_OPTIONS or len(kept) > max(len(simple), 1):
+        kept, rest = simple[: MAX_OPTIONS // 2], TRUE
+        for when, _ in kept:
+            rest &= ~when
+        kept.append((rest, Unknown()))
     return Choice(kept) if len(kept) > 1 else kept[0][1] if kept else Unknown()
 
 
@@ -39,6 +44,20 @@ def boolean(when: Condition) -> Value:
     return either(when, YES, NO)
 
 
+def is_plain(value: Value) -> bool:
+    if type(value) is Unknown:
+        return value.role is None and value.origin in ("", "caller") and not value.dotted
+    return value is UNBOUND or (
+        isinstance(value, Const) and not str(value.value).startswith("cuda")
+    )
+
+
+def _among(choice: Choice, options: list[Option]) -> Value:
+    if len(options) > 1:
+        return choice if len(options) == len(choice.options) else Choice(options)
+    return options[0][1] if options else Unknown()
+
+
 def _as_value(result: object) -> Value:
     return result if isinstance(result, Value) else NONE
 
@@ -48,13 +67,15 @@ class Paths:
         self.atoms = Atoms()
         self.path = TRUE
         """The paths that reach the operation being run."""
+        self._checks: list[tuple[Condition, Condition]] = []
+        self._stand_ins: dict[Condition, Condition] = {}
         self._assumptions: dict[Condition, None] = {}
 
     def options(self, value: Value, within: Condition | None = None) -> list[Option]:
         path = self.path if within is None else within
         if not isinstance(value, Choice):
             return [(TRUE, value)]
-        return [option for option in value.options if path & option[0]]
+        return [option for option in value.options if path.meets(option[0])]
 
     def possible(self, value: Value) -> list[Value]:
         return [option for _, option in self.options(value)]
@@ -62,24 +83,29 @@ class Paths:
     def narrow(self, value: Value) -> Value:
         if not isinstance(value, Choice):
             return value
-        options = self.options(value)
-        if len(options) > 1:
-            return value if len(options) == len(value.options) else Choice(options)
-        return options[0][1] if options else Unknown()
+        return _among(value, self.options(value))
 
     def without(self, value: Value, is_fatal: Callable[[Value], bool]) -> Value:
         """End the paths on which the value would raise, unless that would end them all."""
         if not isinstance(value, Choice):
             return value
-        alive = self.path
-        for when, option in value.options:
+        options = self.options(value)
+        kept = [option for option in options if not is_fatal(option[1])]
+        for when, option in options if kept else ():
             if is_fatal(option):
-                alive &= ~when
-        self.path = alive or self.path
-        return self.narrow(value)
+                self.path = self.path & ~self.simplified(when) or self.path
+        return _among(value, kept or options)
 
-    def written(self, new: Value, old: Value) -> Value:
-        return either(self.path, new, old)
+    def written(self, new: Value, old: Value, born: Condition = TRUE) -> Value:
+        """`born` is where the variable exists at all, which its conditions need not repeat."""
+        return either(self.path.given(born), new, old)
+
+    def bound_path(self, wanted: Condition) -> bool:
+        """Give up some paths if they have grown too many, keeping `wanted` ones if it can."""
+        if self.path.ways <= (2 if self.atoms.is_running_short else MAX_WAYS_OF_A_PATH):
+            return False
+        self.path = (self.path & wanted or self.path).simplest_part()
+        return True
 
     def split(self, value: Value) -> Iterator[Value]:
         """Yield each option with the path narrowed to it. Never leave the loop early."""
@@ -131,6 +157,24 @@ class Paths:
         self.path = before if after_first is yes and self.path is no else after_first | self.path
         return either(test, first, second)
 
+    def simplified(self, test: Condition) -> Condition:
+        """An intricate test gives way to an atom of its own, which still agrees with itself."""
+        if test not in self._stand_ins:
+            if not test.is_intricate(MAX_WAYS_OF_A_TEST):
+                return test
+            if not (relative := test.given(self.path)).is_intricate(MAX_WAYS_OF_A_TEST):
+                return relative
+            atom = self.atoms.fresh()
+            self._stand_ins.update({test: atom, ~test: ~atom})
+        return self._stand_ins[test]
+
+    def survive(self, check: Condition) -> None:
+        """Go on where a check passes. It is kept aside, since long paths slow every step."""
+        if not self.path.meets(check):
+            self.path = FALSE
+        elif check is not TRUE:
+            self._checks.append((self.path, check))
+
     def assume(self, condition: Condition) -> None:
         """Note what holds in any run that matters, such as that the device is a GPU."""
         self._assumptions[condition] = None
@@ -138,8 +182,11 @@ class Paths:
     def is_evident(self, fault: Condition, within: Condition | None = None) -> bool:
         """Whether a path has the fault, under every assumption that lets it get here."""
         world = self.path if within is None else within
-        if not world & fault:
+        if not world.meets(fault):
             return False
+        for path, check in self._checks[-MAX_CHECKS:]:
+            if world.ways <= MAX_WAYS_OF_A_PATH and world.meets(path):
+                world = world & (~path | check) or world
         for assumption in self._assumptions:
             world = world & assumption or world
-        return bool(world & fault)
+        return world.meets(fault)

@@ -31,10 +31,13 @@ _NEGATIONS = {"!=": "==", "is not": "is", "not in": "in", ">": "<=", ">=": "<"}
 
 
 def where(m: Machine, value: Value, holds: Callable[[Value], Condition]) -> Condition:
-    result = FALSE
-    for when, option in m.options(value):
-        result |= when & holds(option)
-    return result
+    """The options cover the path, so only those that differ from the most need be joined."""
+    answers = [(when, holds(option)) for when, option in m.options(value)]
+    is_usual = sum(answer is TRUE for _, answer in answers) * 2 > len(answers)
+    exceptions = FALSE
+    for when, answer in answers:
+        exceptions = m.simplified(exceptions | (when & (~answer if is_usual else answer)))
+    return ~exceptions if is_usual else exceptions
 
 
 def truth(m: Machine, value: Value) -> Condition:
@@ -69,7 +72,7 @@ def _has_contents(m: Machine, container: Value) -> Condition:
     filled = m.symbols.fact("filled", container) if container.is_open else FALSE
     if isinstance(container, Sequence):
         for item in container.items:
-            filled |= item.when
+            filled = m.simplified(filled | item.when)
     else:
         for _, value in container.entries.values():
             filled |= _is_bound(m, value)

@@ -17,6 +17,7 @@ from cudalint.flow.values import (
     Sequence,
     Unknown,
     Value,
+    any_of,
     known,
     text,
 )
@@ -35,9 +36,7 @@ def within(m: Machine, values: Iterable[Value], *, closures: bool = False) -> It
     for _ in range(_DEEPEST):
         inner: list[Value] = []
         for each in level:
-            for value in (
-                map(known, m.possible(each)) if isinstance(each, Choice) else [known(each)]
-            ):
+            for value in map(known, any_of(each)):
                 if value not in seen:
                     seen.add(value)
                     yield value

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from cudalint.flow import definitions
 from cudalint.flow.conditions import FALSE, TRUE, Condition
+from cudalint.flow.paths import is_plain
 from cudalint.flow.values import NONE, UNBOUND, Choice, Const, Function, Unknown, Value
 from cudalint.libraries import python, registry
 
@@ -94,7 +95,8 @@ def own_value(m: Machine, scope: Scope, name: str) -> Value | None:
 def bind(m: Machine, name: str, value: Value, scope: Scope | None = None) -> None:
     scope = _holder(scope or m.frame.scope, name)
     old = scope.variables.get(name) if m.is_declaring else own_value(m, scope, name)
-    scope.variables[name] = value if m.path is scope.born else m.written(value, old or UNBOUND)
+    is_everywhere = m.path is scope.born or (old is None and is_plain(value))
+    scope.variables[name] = value if is_everywhere else m.written(value, old or UNBOUND, scope.born)
 
 
 def imported(m: Machine, dotted: str) -> Value:

@@ -43,7 +43,7 @@ def like(model: Sequence, items: list[Item]) -> Sequence:
 
 
 def present(m: Machine, sequence: Sequence) -> list[Item]:
-    items = [item for item in sequence.items if m.path & item.when]
+    items = [item for item in sequence.items if m.path.meets(item.when)]
     if sequence.is_open and not items:
         return [sequence.picked.setdefault("any", Item(TRUE, Unknown()))]
     return items

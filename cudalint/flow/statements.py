@@ -100,16 +100,20 @@ def _delete(m: Machine, target: op.Expression) -> None:
 def _return(m: Machine, node: op.Return) -> None:
     value = NONE if node.value is None else m.evaluate(node.value)
     frame = m.frame
-    frame.result = m.written(value, frame.result) if frame.returned else value
+    frame.result = m.written(value, frame.result, frame.scope.born) if frame.returned else value
     frame.returned |= m.path
     m.path = FALSE
 
 
 def _assert(m: Machine, node: op.Assert) -> None:
     holds = expressions.test(m, node.test)
-    if node.message is not None:
+    if node.message is not None and _has_call(node.message):
         m.branch(~holds, partial(m.evaluate, node.message))
-    m.path &= holds
+    m.survive(holds)
+
+
+def _has_call(node: op.Node) -> bool:
+    return any(isinstance(part, op.Call) for part in node.walk())
 
 
 def _jump(m: Machine, node: op.Jump) -> None:
@@ -127,7 +131,11 @@ def _import(m: Machine, node: op.Import) -> None:
 
 def _if(m: Machine, node: op.If) -> None:
     holds = expressions.test(m, node.test)
+    before = m.path
     m.branch(holds, lambda: m.execute(node.body), lambda: m.execute(node.otherwise))
+    if isinstance(node.body[0], op.Raise) and not node.otherwise:
+        m.path = before
+        m.survive(~holds)
 
 
 def _match(m: Machine, node: op.Match) -> None:

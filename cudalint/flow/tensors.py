@@ -7,11 +7,21 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow import devices, streams
-from cudalint.flow.conditions import FALSE, TRUE, Condition
+from cudalint.flow.conditions import FALSE, Condition
 from cudalint.flow.gpu_values import HOST, Device, Tensor, TensorKind
-from cudalint.flow.paths import merge
+from cudalint.flow.paths import is_plain, merge
 from cudalint.flow.timeline import Work
-from cudalint.flow.values import Choice, Const, Mapping, Sequence, Unknown, Value, key_of, known
+from cudalint.flow.values import (
+    Choice,
+    Const,
+    Mapping,
+    Sequence,
+    Unknown,
+    Value,
+    any_of,
+    key_of,
+    known,
+)
 
 if TYPE_CHECKING:
     from cudalint.flow.invocation import Invocation
@@ -24,7 +34,9 @@ _MOST_OPERANDS = 12
 
 def among(m: Machine, values: list[Value], depth: int = 2) -> Iterator[tuple[Condition, Tensor]]:
     for each in values[:_MOST_OPERANDS]:
-        for when, option in m.options(each) if isinstance(each, Choice) else [(TRUE, each)]:
+        if isinstance(each, Choice) and all(map(is_plain, any_of(each))):
+            continue
+        for when, option in m.options(each):
             value = known(option)
             if isinstance(value, Tensor):
                 yield when, value
@@ -132,7 +144,11 @@ def update_in_place(m: Machine, node: op.Node, target: Value, operands: list[Val
 
 def read_on_host(m: Machine, value: Value, node: op.Node, *, is_certain: bool = True) -> None:
     """The value is tested, converted or printed."""
-    for option in m.split(value) if isinstance(value, (Choice, Unknown)) else ():
+    if not any(
+        isinstance(each, Tensor) or getattr(each, "timed_at", None) for each in any_of(value)
+    ):
+        return
+    for option in m.split(value):
         if isinstance(option, Tensor):
             if option.device is not HOST and option.kind != "module":
                 block(m, option.device)

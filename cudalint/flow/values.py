@@ -203,6 +203,11 @@ def is_none(value: Value | None) -> bool:
     return value is None or (isinstance(value, Const) and value.value is None)
 
 
+def any_of(value: Value) -> list[Value]:
+    """Its options on all paths."""
+    return [option for _, option in value.options] if isinstance(value, Choice) else [value]
+
+
 def known(value: Value) -> Value:
     """The best that is known of a value."""
     return value.role or value if isinstance(value, Unknown) else value

@@ -10,14 +10,24 @@ GPU_CODE = re.compile(
 )
 """A function with none of these, in itself or in what it calls, has nothing to track."""
 
+ORDERING_CODE = re.compile(
+    r"Event\(|Stream\(|\.event\(|[._]stream\(|\.record(?:_event)?\(|ynchronize|elapsed_time"
+    r"|set_device|cuda\.device\(|\.query\(|\.replay\(|wait_event|_args\(\)"
+)
+"""A function that reaches one of these is followed however long it is."""
+
 WAITING_CODE = re.compile(
     r"(?<![a-zA-Z])[Ss]ync|[a-z]Sync|barrier|\.(?:query|item|cpu|tolist|numpy|done)\b"
 )
 RECORDING_CODE = re.compile(r"\.record(?:_event)?\(|\.replay\(")
+READING_CODE = re.compile(r"elapsed_time")
 MAKING_CODE = re.compile(r"(?:Event|Stream|\.event)\(")
 DEVICE_SETTING_CODE = re.compile(r"set_device|set_stream|select_device|setDevice|SetDevice")
-OWN_ATTRIBUTE = re.compile(r"\b(?:self|cls)\.(\w+)")
-OWN_CALL = re.compile(r"\b(?:self|cls)\.(\w+)\(")
+SWITCHING_CODE = re.compile(
+    r"set_device|set_stream|\.device_?\w*\((?<!torch.device\()|[._]stream\b"
+)
+OWN_ATTRIBUTE = re.compile(r"self\.(\w+)")
+OWN_CALL = re.compile(r"self\.(\w+)\(")
 
 STARTS = re.compile(
     r"(?i)(?:^|_)(?:start|begin|enter|tic|tick|open|before|pre|resume|reset)(?:_|$)"

@@ -70,12 +70,7 @@ RULE = Rule(
     triggers=(
         Trigger(
             sites=(Clue(".record", after=r"(?:_event)?\s*\("),),
-            evidence=(
-                *clues.NAMES_A_SECOND_GPU,
-                Clue("cuda.device("),
-                Clue("set_device("),
-                Clue("device_count("),
-            ),
+            evidence=(clues.NAMES_A_SECOND_GPU + clues.GOES_THROUGH_GPUS,),
         ),
     ),
     check=check,

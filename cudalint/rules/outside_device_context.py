@@ -78,7 +78,7 @@ RULE = Rule(
                 Clue("Stream", after=r"\s*\(", before=r"(?<!\w)"),
                 Clue("_stream", after=r"\s*\(", before=r"\b(?:current|default)"),
             ),
-            evidence=(*clues.NAMES_A_SECOND_GPU, Clue("tream(", after="[1-9]")),
+            evidence=(clues.NAMES_A_SECOND_GPU,),
         ),
     ),
     check=check,

@@ -41,7 +41,7 @@ RULE = Rule(
     triggers=(
         Trigger(
             clues.OMITS_THE_DEVICE + clues.LAUNCHES_A_KERNEL,
-            evidence=(Clue("device"), Clue(".to("), Clue(".cuda("), Clue("_like(")),
+            evidence=((Clue("device"), Clue(".to("), Clue(".cuda("), Clue("_like(")),),
         ),
     ),
     check=check,

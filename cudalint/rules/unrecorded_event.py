@@ -71,7 +71,9 @@ RULE = Rule(
                 Clue("Event", after=r"\s*\(", before=r"(?:\b(?:cuda|torch|gpu|xpu)\.|[\s(\[=])"),
                 Clue("cuda.event("),
             ),
-            evidence=(Clue(".synchronize("), Clue(".wait("), Clue("wait_event(")),
+            evidence=(
+                (Clue(".synchronize(", before=r"(?<!cuda)"), Clue(".wait("), Clue("wait_event(")),
+            ),
             needs_callers=False,
         ),
     ),

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.core.triggers import Trigger
 from cudalint.rules.common import clues, misdirected
 from cudalint.rules.common.declaration import Report, Rule
 
@@ -43,6 +42,6 @@ RULE = Rule(
         torch.cuda.synchronize(x.device)
     """,
     fix="unsafe: names the device, or wraps the call in `with torch.cuda.device(...)`",
-    triggers=(Trigger(clues.OMITS_THE_DEVICE, clues.NAMES_A_SECOND_GPU + clues.COMPUTES_A_GPU),),
+    triggers=clues.on_another_gpu(clues.OMITS_THE_DEVICE),
     check=check,
 )

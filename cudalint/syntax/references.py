@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from cudalint.syntax.masking import UnclosedError, mask
+from cudalint.syntax.masking import STRING, UnclosedError, mask
 from cudalint.syntax.outline import Piece
 from cudalint.syntax.program import Program
 
@@ -53,6 +53,10 @@ class References:
             except UnclosedError:
                 self._code[piece] = text
         return self._code[piece]
+
+    def size(self, piece: Piece) -> int:
+        """Its characters of code, whatever its spacing and comments."""
+        return len("".join(self.code(piece).replace(STRING, "").split()))
 
     def mentions(self, piece: Piece) -> set[str]:
         """Its words. An attribute comes with its dot."""

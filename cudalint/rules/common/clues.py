@@ -16,26 +16,43 @@ OMITS_THE_DEVICE = (
     Clue("_stream", after=r"\s*\(\s*\)", before=r"\b(?:current|default)"),
     Clue(".wait", after=r"\s*\(\s*\)", before=r"(?i:event|ev|done|ready)\w*"),
 )
-LAUNCHES_A_KERNEL = (Clue("](", before=r"^\s*(?:\w+\s*=\s*)?[\w.]+\[.*"),)
+LAUNCHES_A_KERNEL = (
+    Clue("](", before=r"^\s*(?:\w+\s*=\s*)?[\w.]+\[(?:\(.*|\w*(?i:grid|block|lambda).*|.*,.*)"),
+)
 
 NAMES_A_SECOND_GPU = (
     Clue("cuda:", after=r"[1-9]"),
     Clue("xpu:", after=r"[1-9]"),
-    Clue('"cuda",', after=r"\s*(?:index\s*=\s*)?[1-9]", before=r"device\(\s*"),
-    Clue("'cuda',", after=r"\s*(?:index\s*=\s*)?[1-9]", before=r"device\(\s*"),
-    Clue("device", after=r"(?:_index)?\s*[(=]\s*[1-9]"),
+    Clue(
+        "device", after=r"""(?:_index)?\s*[(=]\s*(?:["']cuda["']\s*,\s*(?:index\s*=\s*)?)?[1-9]"""
+    ),
     Clue(".cuda(", after=r"[1-9]"),
     Clue(".to(", after=r"[1-9]"),
+    Clue("tream(", after=r"[1-9]"),
 )
-COMPUTES_A_GPU = (
-    Clue("cuda:", after=r"""[{%"']"""),
-    Clue("device(", after=r"""\s*["']cuda["']\s*,"""),
-    Clue(".cuda(", after=r"(?!\)|non_blocking)"),
+GOES_THROUGH_GPUS = (
     Clue("device_count("),
-    Clue("RANK"),
-    Clue("spawn("),
-    Clue("cuda.device("),
-    Clue("Thread"),
-    Clue("init_process_group("),
-    Clue("--", after=r"[\w-]*(?:device|gpu|rank)"),
+    Clue("cuda:{"),
+    Clue(
+        "for ",
+        after=r"(\w+) in (?:range|[(\[]\d)(?s:.{0,200}?)(?:device[(=]|\.cuda\(|\.to\(|tream\()\1\b",
+    ),
 )
+_COMPUTES_A_GPU = (
+    Clue("cuda:", after=r"""[{%"']"""),
+    Clue("device(", after=r"""\s*["']cuda["']\s*,(?!\s*(?:0\b|torch\.cuda\.current))"""),
+    Clue(".cuda(", after=r"(?!\)|0\)|non_blocking)"),
+    Clue(".to(", after=r"[\w.]*(?:rank|gpu)"),
+    Clue("device=", after=r"[\w.]*(?:rank|gpu)"),
+    Clue("LOCAL_RANK"),
+    Clue("--", after=r"""[\w-]*(?:device|gpu)(?:[-_]id)?["']"""),
+    Clue("cuda.device("),
+)
+
+
+def on_another_gpu(sites: tuple[Clue, ...]) -> tuple[Trigger, ...]:
+    threads = (Clue("Thread", after=r"\w*\("),)
+    return (
+        Trigger(sites, (NAMES_A_SECOND_GPU + GOES_THROUGH_GPUS + _COMPUTES_A_GPU,)),
+        Trigger(sites, (threads, (Clue("set_device"),))),
+    )

@@ -1,0 +1,26 @@
+"""Fetches the Python sources of a pinned wheel. They are only ever parsed, never run."""
+
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+CORPUS = Path(__file__).resolve().parent.parent / ".corpus"
+
+
+def fetch(pin):
+    """`pin` is `name==version`, then any flags for pip."""
+    folder = CORPUS / pin.partition("==")[0]
+    if not folder.exists():
+        CORPUS.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CORPUS) as scratch:
+            download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
+            subprocess.run(
+                [*download, "--only-binary=:all:", "-d", scratch, *pin.split()], check=True
+            )
+            with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
+                sources = [name for name in wheel.namelist() if name.endswith(".py")]
+                wheel.extractall(Path(scratch, "sources"), sources)
+            Path(scratch, "sources").rename(folder)
+    return folder

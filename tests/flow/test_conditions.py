@@ -1,0 +1,25 @@
+"""The decision diagrams against truth tables."""
+
+import random
+
+import pytest
+
+from cudalint.flow.conditions import FALSE, Atoms
+
+ATOMS = 5
+EVERY = frozenset(range(2**ATOMS))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_they_behave_as_the_sets_of_paths_that_they_stand_for(seed):
+    chance, atoms = random.Random(seed), Atoms()
+    pool = [(atoms.fresh(), frozenset(n for n in EVERY if n >> bit & 1)) for bit in range(ATOMS)]
+    for _ in range(150):
+        (a, in_a), (b, in_b) = chance.choice(pool), chance.choice(pool)
+        assert a.meets(b) == bool(in_a & in_b)
+        assert a.implies(b) == (in_a <= in_b)
+        assert (a is b) == (in_a == in_b)
+        assert a.given(b) & b is a & b
+        assert a.simplest_part().implies(a)
+        assert (a.simplest_part() is FALSE) == (not in_a)
+        pool.append(chance.choice([(a & b, in_a & in_b), (a | b, in_a | in_b), (~a, EVERY - in_a)]))

@@ -1,0 +1,74 @@
+"""The outline and the lowering, against `ast` on Python's own library."""
+
+import ast
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from cudalint import lint_source
+from cudalint.engine import deep_stack
+from cudalint.syntax import operations as op
+from cudalint.syntax.program import Program
+
+from support import BUG
+
+LIBRARY = Path(sysconfig.get_path("stdlib"))
+NAMES = ["argparse", "dataclasses", "enum", "tokenize", "typing", "asyncio/tasks", "email/utils"]
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+def extents(nodes):
+    for node in nodes:
+        first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
+        yield (
+            getattr(node, "name", "") if isinstance(node, DEFINITIONS) else "",
+            first,
+            node.end_lineno,
+        )
+        yield from extents(node.body if isinstance(node, ast.ClassDef) else [])
+
+
+def outlined(program, pieces):
+    for piece in pieces:
+        yield (
+            piece.name,
+            *(program.lines.position(offset)[0] for offset in (piece.start, piece.end)),
+        )
+        yield from outlined(program, piece.children if piece.kind == "class" else [])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_outline_agrees_with_ast(name):
+    text = (LIBRARY / f"{name}.py").read_text(encoding="utf-8")
+    program = Program(text)
+    assert list(outlined(program, program.pieces)) == list(
+        dict.fromkeys(extents(ast.parse(text).body))
+    )
+
+
+def test_a_lowered_name_is_where_its_span_says():
+    program = Program((LIBRARY / "dataclasses.py").read_text(encoding="utf-8"))
+    blocks = deep_stack.run(lambda: [program.lower(piece) for piece in program.pieces])
+    names = [n for block in blocks for s in block for n in s.walk() if isinstance(n, op.Name)]
+    assert len(names) > 500
+    assert [name.name for name in names] == [name.text for name in names]
+
+
+def test_syntax_newer_than_the_running_python_is_read():
+    newer = 'type Pair[T] = tuple[T, T]\nprint(f"{ {"a": 1}["a"] }")\n'
+    assert [finding.code for finding in lint_source(newer + BUG)] == ["CUD101"]
+
+
+def test_columns_count_code_points_even_past_what_libcst_misprints():
+    source = BUG.replace("print(", 'try: pass\nexcept E : x = "é😀"; print(')
+    (finding,) = lint_source(source)
+    assert source.split("\n")[finding.line - 1][finding.column - 1 :].startswith("start.elapsed")
+
+
+def test_nesting_past_the_limit_is_refused_and_below_it_is_analysed():
+    def with_sum(terms):
+        return lint_source(BUG.replace("print(", "print(" + "x + " * terms))[0]
+
+    assert with_sum(900).code == "CUD101"
+    assert "more than 1,000 deep" in with_sum(20_000).message
