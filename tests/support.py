@@ -11,6 +11,14 @@ from textwrap import dedent
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "fixtures"
 FIXED = FIXTURES / "fixed"
+TRACES = FIXTURES / "traces"
+TORCHRUN = [
+    "-m",
+    "torch.distributed.run",
+    "--standalone",
+    "--local-addr=127.0.0.1",
+    "--nproc-per-node=2",
+]
 PROGRAMS = sorted(path for path in FIXTURES.rglob("*.py") if FIXED not in path.parents)
 
 BUG = """\
@@ -87,3 +95,11 @@ def findings(*arguments, cwd, **options):
 
 def codes_by_path(*arguments, cwd):
     return [(Path(each["path"]).as_posix(), each["code"]) for each in findings(*arguments, cwd=cwd)]
+
+
+def runtime_report(command, *arguments, cwd, **options):
+    """The program's own tracebacks are its output, so they are allowed here."""
+    flags = ["--output-format=json", "--output-file=report.json"]
+    done = run_module("cudalint", command, *flags, *arguments, cwd=cwd, **options)
+    assert (cwd / "report.json").exists(), done.stderr
+    return json.loads((cwd / "report.json").read_text()), done

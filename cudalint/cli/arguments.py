@@ -12,7 +12,10 @@ from cudalint.engine import config
 
 _EPILOGUE = """\
 other commands:
-  cudalint explain [CODE]   list the rules, or explain one
+  cudalint explain [CODE]    list the rules, or explain one
+  cudalint verify PROGRAM    show each finding's race on a GPU, and its fix curing it
+  cudalint run PROGRAM       report the races that a run got away with, and late ranks
+  cudalint timeline FILE...  sum up the timelines that `run --timeline` wrote
 
 Exit status: 0 if clean or all fixed, 1 for findings, 2 for bad usage or settings.
 Settings come from the nearest pyproject.toml with a [tool.cudalint] table."""
@@ -26,6 +29,10 @@ class Parser(argparse.ArgumentParser):
         super().__init__(
             prog, description=description, allow_abbrev=False, formatter_class=formatter, **options
         )
+
+    def takes_value(self, flag: str) -> bool:
+        action = self._option_string_actions.get(flag)
+        return action is not None and action.nargs != 0
 
     def error(self, message: str) -> NoReturn:
         if unknown := re.match(r"unrecognized arguments: (-[^\s=]*)", message):

@@ -10,7 +10,7 @@ import sys
 from cudalint.cli import terminal
 from cudalint.core.errors import UsageError
 
-_COMMANDS = ("explain",)
+_COMMANDS = ("explain", "run", "timeline", "verify")
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+THREAD_NAME = "cudalint"
 _STACK_BYTES = 256 * 1024 * 1024 - 65536  # Windows takes only less than 256 MiB.
 _RECURSION_LIMIT = 60_000
 _ONE_AT_A_TIME = threading.Lock()
@@ -28,7 +29,7 @@ def run(work: Callable[[], T]) -> T:
         limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
         sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
         try:
-            thread = threading.Thread(target=guarded, daemon=True)
+            thread = threading.Thread(target=guarded, name=THREAD_NAME, daemon=True)
             thread.start()
         finally:
             threading.stack_size(size)

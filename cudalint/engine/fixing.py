@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cudalint.core.edits import Edit
@@ -24,36 +25,47 @@ class Fixed(NamedTuple):
     findings: list[Finding]
 
 
-def fix_document(document: Document, findings: list[Finding], options: FileOptions) -> Fixed:
+Chooser = Callable[[Document, list[Finding]], list[Finding]]
+
+
+def fix_document(
+    document: Document,
+    findings: list[Finding],
+    options: FileOptions,
+    choose: Chooser = lambda _, findings: findings,
+) -> Fixed:
+    """`choose` says which of the findings of each pass may be fixed."""
     options = options._replace(codes=options.codes | {NOT_ANALYSED})
+
+    def fixable(state: Fixed) -> list[Finding]:
+        allowed = ("safe", "unsafe") if options.unsafe_fixes else ("safe",)
+        return [each for each in choose(*state) if each.fix and each.fix.safety in allowed]
+
     state = Fixed(document, findings)
-    better = _attempt(state, _fixable(findings, options), options, _MAX_PASSES)
-    if better:
+    if better := _attempt(state, fixable(state), options, fixable):
         return better
     # Some fix is at fault, so each is tried alone.
     failed = 0
     for _ in range(_MAX_SINGLE_TRIES):
-        candidates = _fixable(state.findings, options)[failed:]
+        candidates = fixable(state)[failed:]
         if not candidates:
             break
-        better = _attempt(state, candidates[:1], options, 1)
+        better = _attempt(state, candidates[:1], options, lambda _: [])
         state, failed = (better, failed) if better else (state, failed + 1)
-    refused = _fixable(state.findings, options)[:failed]
-    return Fixed(
-        state.document, [f._replace(fix=None) if f in refused else f for f in state.findings]
-    )
-
-
-def _fixable(findings: list[Finding], options: FileOptions) -> list[Finding]:
-    return [f for f in findings if f.fix and (options.unsafe_fixes or f.fix.safety == "safe")]
+    refused = fixable(state)[:failed]
+    left = [each._replace(fix=None) if each in refused else each for each in state.findings]
+    return Fixed(state.document, left)
 
 
 def _attempt(
-    before: Fixed, chosen: list[Finding], options: FileOptions, passes: int
+    before: Fixed,
+    chosen: list[Finding],
+    options: FileOptions,
+    next_chosen: Callable[[Fixed], list[Finding]],
 ) -> Fixed | None:
     """Later passes take the fixes that overlapped, and any that the first ones called for."""
     state = before
-    for _ in range(passes):
+    for _ in range(_MAX_PASSES):
         if not chosen:
             break
         document = state.document.edited(_compatible_edits(chosen))
@@ -63,7 +75,7 @@ def _attempt(
         if not _by_code(state.findings) - _by_code(findings):
             return None
         state = Fixed(document, findings)
-        chosen = _fixable(state.findings, options) if passes > 1 else []
+        chosen = next_chosen(state)
     is_new = _by_code(state.findings) - _by_code(before.findings)
     return None if is_new or chosen else state
 

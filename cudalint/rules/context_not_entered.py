@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.core.triggers import Clue, Trigger
-from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import called
 
 if TYPE_CHECKING:
@@ -56,4 +56,5 @@ RULE = Rule(
         ),
     ),
     check=check,
+    probe=Probe("context"),
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.rules.common import clues
-from cudalint.rules.common.declaration import Report, Rule, fix_from
+from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import quoted
 
 if TYPE_CHECKING:
@@ -81,4 +81,5 @@ RULE = Rule(
     fix="safe: turns timing on where the event is made, or hands `record_event()` a timing event",
     triggers=(clues.READS_AN_INTERVAL,),
     check=check,
+    probe=Probe("ordering", r"enable_timing|(?i:invalid.?(?:resource.?)?handle)"),
 )

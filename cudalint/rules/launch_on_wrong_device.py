@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.rules.common import clues, misdirected
-from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.declaration import Probe, Report, Rule
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
@@ -44,4 +44,5 @@ RULE = Rule(
     fix="unsafe: wraps the launch in the tensors' device context",
     triggers=clues.on_another_gpu(clues.LAUNCHES_A_KERNEL),
     check=check,
+    probe=Probe("device", r"cannot be accessed from Triton", gpus=2),
 )

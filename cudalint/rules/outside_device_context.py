@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.triggers import Clue, Trigger
 from cudalint.rules.common import clues
-from cudalint.rules.common.declaration import Report, Rule, fix_from
+from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import device_name, quoted
 
 if TYPE_CHECKING:
@@ -82,5 +82,6 @@ RULE = Rule(
         ),
     ),
     check=check,
+    probe=Probe("stream device", gpus=2),
     severity="warning",
 )

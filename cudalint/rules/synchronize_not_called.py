@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.core.triggers import Clue, Trigger
-from cudalint.rules.common.declaration import Report, Rule, fix_from
+from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import quoted
 
 if TYPE_CHECKING:
@@ -54,4 +54,5 @@ RULE = Rule(
         ),
     ),
     check=check,
+    probe=Probe("host wait", delays="here"),
 )

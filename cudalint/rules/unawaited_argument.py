@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.rules.common import clues
-from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.event_waits import wait_first
 from cudalint.rules.common.wording import quoted
 
@@ -58,5 +58,6 @@ RULE = Rule(
     fix="safe: waits for the end event just before the read",
     triggers=(clues.READS_AN_INTERVAL,),
     check=check,
+    probe=Probe("ordering", r"must be completed|(?i:not.?ready)", delays="all", same_as="CUD101"),
     severity="warning",
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.rules.common import clues
-from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.event_waits import wait_first
 from cudalint.rules.common.wording import callers, quoted
 
@@ -67,4 +67,5 @@ RULE = Rule(
     fix="safe: waits for the pending events just before the read",
     triggers=(clues.READS_AN_INTERVAL,),
     check=check,
+    probe=Probe("ordering", r"must be completed|(?i:not.?ready)", delays="notes"),
 )

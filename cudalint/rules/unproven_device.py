@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.triggers import Clue, Trigger
 from cudalint.rules.common import clues, misdirected
-from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.declaration import Probe, Report, Rule
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
@@ -45,6 +45,7 @@ RULE = Rule(
         ),
     ),
     check=check,
+    probe=Probe("device", gpus=2, needs_every_visit=True),
     severity="warning",
     is_strict=True,
 )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.triggers import Clue, Trigger
 from cudalint.rules.common import clues
-from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import callers, quoted
 
 if TYPE_CHECKING:
@@ -78,4 +78,5 @@ RULE = Rule(
         ),
     ),
     check=check,
+    probe=Probe("ordering", r"must be recorded", needs_every_visit=True),
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.rules.common import clues, misdirected
-from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.declaration import Probe, Report, Rule
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
@@ -44,4 +44,5 @@ RULE = Rule(
     fix="unsafe: names the device, or wraps the call in `with torch.cuda.device(...)`",
     triggers=clues.on_another_gpu(clues.OMITS_THE_DEVICE),
     check=check,
+    probe=Probe("device", gpus=2, needs_every_visit=True),
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cudalint.core.edits import Edit, Fix, Safety
 from cudalint.core.finding import Severity
@@ -21,6 +21,21 @@ class Report(NamedTuple):
     fix: Fix | None = None
 
 
+class Probe(NamedTuple):
+    """How `cudalint verify` provokes a rule's fault, and how it then shows."""
+
+    observes: str
+    """The observer in `runtime/verify/observers.py` that sees it when nothing raises."""
+    error: str = ""
+    """A pattern for the type and message of what it raises."""
+    delays: Literal["", "notes", "all", "here"] = ""
+    """Where the GPU is held back: before the records that the notes name, all, or the line."""
+    gpus: int = 1
+    same_as: str = ""
+    """The code under which the monitor knows this fault."""
+    needs_every_visit: bool = False
+
+
 class Rule(NamedTuple):
     code: str
     name: str
@@ -34,6 +49,7 @@ class Rule(NamedTuple):
     check: Callable[[Analysis, Fixer], Iterable[Report]] | None = None
     severity: Severity = "error"
     is_strict: bool = False
+    probe: Probe | None = None
 
 
 def fix_from(safety: Safety, description: str, edits: list[Edit] | None) -> Fix | None:

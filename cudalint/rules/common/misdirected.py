@@ -49,7 +49,7 @@ def reports(
         )
         where = device_name(stray.device)
         message = (
-            f"{called(seen.site)} {verb} the current device, {device_name(seen.placement.device)}, "
+            f"{called(seen.site)} {verb} the current device ({seen.placement.device.literal}), "
             f"but {subject} {being} on {where}{_WHY[stray.evidence]}: {outcome}"
         )
         note = "the tensor is made here" if seen.kind == "launch" else "the work is queued here"

@@ -1,0 +1,36 @@
+"""`cudalint run PROGRAM`."""
+
+from __future__ import annotations
+
+import tempfile
+
+from cudalint.cli import programs, terminal
+from cudalint.runtime import environment, program, reports, session
+from cudalint.runtime.monitor import outcome
+from cudalint.runtime.timeline import summary, trace_file
+
+
+def main(words: list[str]) -> int:
+    parser = programs.parser_for("run", "Run a program, and report the races that passed by luck.")
+    parser.add_argument("--timeline", metavar="FILE", help="write a Chrome trace of all ranks")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="stop the program then")
+    given, arguments = programs.parse(parser, words)
+    programs.check_writable(given.timeline, given.output_file)
+    if not (environment.gpu_count() if given.timeline else environment.require_gpu()):
+        terminal.say("There is no GPU, so the timeline has host times only.")
+    with tempfile.TemporaryDirectory(prefix="cudalint-") as folder:
+        session.write_plan(folder, {"timeline": bool(given.timeline)})
+        ending = program.run(arguments, folder, timeout=given.timeout)
+        seen = outcome.merge(session.entries(folder, "log"))
+        timeline = []
+        if given.timeline:
+            with open(given.timeline, "w", encoding="utf-8") as file:
+                timeline = summary.summarise(
+                    trace_file.write(file, trace_file.from_journals(folder))
+                )
+    with programs.report_stream(given.output_file) as stream:
+        if given.output_format == "json":
+            terminal.write(reports.as_json(reports.run_object(seen, ending, timeline)), stream)
+        else:
+            terminal.write(reports.run_text(seen, ending, timeline), stream)
+    return (ending.status if ending.cause != "timeout" else 0) or int(bool(seen.findings))

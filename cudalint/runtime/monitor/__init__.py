@@ -1,0 +1,1 @@
+"""The happens-before monitor of `cudalint run` and `pytest --cudalint`."""

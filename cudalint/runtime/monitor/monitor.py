@@ -1,0 +1,113 @@
+"""Judges reads and waits as they happen, and writes each line's outcomes down once."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+
+from cudalint.rules.common.catalogue import all_rules
+from cudalint.runtime.monitor import excuses
+from cudalint.runtime.monitor.ordering import Ordering
+from cudalint.runtime.monitor.stacks import Stack
+from cudalint.runtime.session import Entry
+
+_EVIDENCE = {
+    "CUD101": "nothing had waited for the event, so the read passes only by luck",
+    "CUD103": "the event had not been recorded",
+    "CUD104": "the receiver was recorded after the argument",
+    "CUD202": "the events are on two devices",
+}
+
+
+class _ThisThread(threading.local):
+    faults: dict[str, str] | None = None
+    """Those of its latest read or wait, with their evidence."""
+    host_waits = 0
+    device = -1
+    """That of its latest record or wait."""
+    is_ours = False
+    """Whether the CUDA calls that it is making are cudalint's own."""
+
+
+class Monitor:
+    def __init__(self, write: Callable[[Entry], None]) -> None:
+        self.write = write
+        self.ordering = Ordering()
+        self.lock = threading.RLock()
+        self.thread = _ThisThread()
+        self.recorded_at: dict[int, Stack] = {}
+        self.captured: list[int] | None = None
+        """During a graph capture: the events that each replay will record."""
+        self.on_record: Callable[[object, Stack], None] | None = None
+        self._written: set[object] = set()
+
+    def start_afresh(self) -> None:
+        self._written.clear()
+
+    def judge(self, start: int, end: int) -> dict[str, int]:
+        with self.lock:
+            return self.ordering.judge(start, end)
+
+    def after_read(
+        self, events: tuple[int, int], blamed: dict[str, int], stack: Stack, error: Exception | None
+    ) -> None:
+        faults = {code: _EVIDENCE[code] for code in blamed}
+        if error is None:
+            with self.lock:
+                for event in events:
+                    self.ordering.event_is_done(event)
+        else:
+            # Older versions have one message for timing being off and for two devices.
+            shown = set(explained_by(error)) - {"CUD102" if "CUD202" in blamed else "CUD202"}
+            faults |= dict.fromkeys(sorted(shown), describe(error))
+        for code in list(faults):
+            recorded = self.recorded_at.get(blamed.get(code) or events[1] or events[0], ())
+            if _is_meant(code, stack, recorded):
+                del faults[code]
+            else:
+                self._write_once("fault", code, stack, faults[code], recorded)
+        self.thread.faults = faults
+        if not blamed and error is None:
+            self._write_once("ordered", "", stack)
+
+    def after_wait(self, is_recorded: bool, stack: Stack) -> None:
+        """A line that waits for nothing only in its first round is fine, so both are written."""
+        self.thread.faults = {} if is_recorded else {"CUD103": _EVIDENCE["CUD103"]}
+        self._write_once("waited" if is_recorded else "idle", "CUD103", stack, _EVIDENCE["CUD103"])
+
+    def after_failed_record(self, event: int, stack: Stack, error: Exception) -> None:
+        recorded = self.recorded_at.get(event, ())
+        if "CUD202" in explained_by(error) and not _is_meant("CUD202", stack, recorded):
+            self._write_once("fault", "CUD202", stack, describe(error), recorded)
+
+    def cannot_see(self, what: str) -> None:
+        self.write({"kind": "unseen", "what": what})
+
+    def _write_once(
+        self, kind: str, code: str, stack: Stack, evidence: str = "", recorded: Stack = ()
+    ) -> None:
+        if (kind, code, stack[0]) not in self._written:
+            self._written.add((kind, code, stack[0]))
+            entry = {"kind": kind, "code": code, "at": stack[0], "evidence": evidence}
+            self.write({**entry, "recorded": recorded[:1]})
+
+
+def explained_by(error: Exception) -> list[str]:
+    """The rules whose fault raises this error."""
+    text = f"{type(error).__name__}: {error}"
+    probes = ((code, rule.probe) for code, rule in all_rules().items())
+    return [c for c, p in probes if p and p.error and not p.same_as and re.search(p.error, text)]
+
+
+def describe(error: Exception) -> str:
+    first_line = str(error).strip().partition("\n")[0]
+    return f"raised {type(error).__name__}: {first_line}"
+
+
+@lru_cache(maxsize=1024)
+def _is_meant(code: str, stack: Stack, recorded: Stack) -> bool:
+    if code == "CUD104":
+        return excuses.handles_sign(*stack[0])
+    return excuses.expects_error(stack, recorded)

@@ -1,0 +1,49 @@
+"""Where in the user's code something happens."""
+
+from __future__ import annotations
+
+import os
+import sys
+import sysconfig
+from functools import cache
+from types import FrameType
+
+Place = tuple[str, int]
+Stack = tuple[Place, ...]
+"""Innermost first."""
+
+_DEEPEST = 16
+_OURS = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), "")
+
+
+def current(method: object = None) -> Stack:
+    """If the program has put its own `method` round torch's, the place is where that is called."""
+    wrapper = getattr(method, "__code__", None)
+    frame: FrameType | None = sys._getframe(1)
+    places: list[Place] = []
+    while frame and len(places) < _DEEPEST:
+        if frame.f_code is not wrapper and not _is_plumbing(frame.f_code.co_filename):
+            places.append((frame.f_code.co_filename, frame.f_lineno))
+        frame = frame.f_back
+    return tuple(places) or (("<unknown>", 1),)
+
+
+@cache
+def is_installed(path: str) -> bool:
+    """Whether a file is Python's, a package's or ours, and so not the user's project's."""
+    real = os.path.realpath(path)
+    roots = (
+        os.path.join(os.path.realpath(root), "") for root in (sysconfig.get_path("stdlib"), _OURS)
+    )
+    return real.startswith(tuple(roots)) or bool(
+        {"site-packages", "dist-packages"} & set(real.split(os.sep))
+    )
+
+
+def is_in_torch(place: Place) -> bool:
+    return place[0].startswith(os.path.join(sys.modules["torch"].__path__[0], ""))
+
+
+@cache
+def _is_plumbing(path: str) -> bool:
+    return path.startswith(_OURS) or path.endswith(os.path.join("torch", "cuda", "streams.py"))

@@ -1,0 +1,62 @@
+"""The monitor round each test."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from cudalint.core.errors import UsageError
+from cudalint.report import full
+from cudalint.runtime import environment
+from cudalint.runtime.child import after_import
+from cudalint.runtime.monitor import outcome
+from cudalint.runtime.monitor.monitor import Monitor
+from cudalint.runtime.session import Entry
+
+_WANTS_GPUS = re.compile(r"(?i)gpu|cuda|nccl|accelerator|devices?\b")
+
+
+class PytestMonitor:
+    def __init__(self) -> None:
+        try:
+            environment.require_gpu()
+        except UsageError as error:
+            raise pytest.UsageError(f"--cudalint: {error}") from None
+        self._entries: list[Entry] = []
+        self._unseen: set[str] = set()
+        self._monitor: Monitor | None = None
+        after_import("torch", self._install)
+
+    def _install(self, _: object) -> None:
+        from cudalint.runtime.monitor import hooks
+
+        self._monitor = hooks.install(self._entries.append)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
+        """A fault in a fixture fails the setup or the teardown that it happened in."""
+        report = (yield).get_result()
+        seen = outcome.merge(self._entries)
+        self._entries.clear()
+        self._unseen.update(seen.unseen)
+        if self._monitor:
+            self._monitor.start_afresh()
+        text = "".join(text for text, _ in full.render(seen.results))
+        if text and report.passed:
+            report.outcome, report.longrepr = "failed", text
+        elif text:
+            report.sections.append(("cudalint", text))
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        skipped = terminalreporter.stats.get("skipped", [])
+        reasons = [(r.nodeid, r.longrepr[2]) for r in skipped if isinstance(r.longrepr, tuple)]
+        wanting = [(test, reason) for test, reason in reasons if _WANTS_GPUS.search(reason)]
+        terminalreporter.section("cudalint")
+        terminalreporter.write_line(f"{len(wanting)} test(s) did not run for want of GPUs")
+        for test, reason in wanting:
+            terminalreporter.write_line(f"  {test}: {reason.removeprefix('Skipped: ')}")
+        for what in sorted(self._unseen):
+            terminalreporter.write_line(f"The monitor cannot see {what}.")

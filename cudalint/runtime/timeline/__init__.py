@@ -1,0 +1,1 @@
+"""Host times beside GPU times, for every rank."""

@@ -1,0 +1,88 @@
+"""Real ranks under the real torchrun, on the CPU."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from support import FIXTURES, TORCHRUN, cudalint, run_module
+
+JOB = Path(__file__).with_name("ddp_job.py")
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+LATE = r"rank 1 is late: (\d+) ms at the start of forward, in 1[12] of 12 steps"
+
+
+@pytest.fixture(scope="module")
+def sleepy(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("timeline")
+    done = cudalint("run", "--timeline", "t.json", *TORCHRUN, JOB, "sleeps", cwd=folder, env=NO_GPU)
+    assert done.returncode == 0, done.stderr
+    return folder, done
+
+
+def test_the_late_rank_is_named(sleepy):
+    _, done = sleepy
+    assert 100 < int(re.search(LATE, done.stdout)[1]) < 400
+    assert "rank 0" not in done.stdout
+    assert "stopped" not in done.stdout
+    assert "host times only" in done.stdout
+
+
+def test_the_file_is_a_chrome_trace_with_a_process_for_each_rank(sleepy):
+    trace = json.loads((sleepy[0] / "t.json").read_text())
+    assert trace["cudalintTimelineVersion"] == 1
+    for rank in (0, 1):
+        edges = [e for e in trace["traceEvents"] if e["pid"] == rank and e.get("cat") == "ddp"]
+        step = [(name, edge) for name in ("forward", "backward", "communication") for edge in "BE"]
+        assert [(e["name"], e["ph"]) for e in edges] == step * 12
+        assert [e["ts"] for e in edges] == sorted(e["ts"] for e in edges)
+
+
+def test_the_files_of_two_machines_are_merged(sleepy):
+    folder = sleepy[0]
+    trace = json.loads((folder / "t.json").read_text())
+    for rank in (0, 1):
+        events = [event for event in trace["traceEvents"] if event["pid"] == rank]
+        (folder / f"{rank}.json").write_text(json.dumps(trace | {"traceEvents": events}, indent=1))
+    output = cudalint("timeline", "0.json", "1.json", "--merge", "both.json", cwd=folder).stdout
+    assert re.search(LATE, output)
+    assert "trusts the clocks" in output
+    merged = json.loads((folder / "both.json").read_text())["traceEvents"]
+    assert len(merged) == len(trace["traceEvents"])
+
+
+def test_a_truncated_file_is_read_as_far_as_it_goes(sleepy):
+    folder = sleepy[0]
+    text = (folder / "t.json").read_text()
+    (folder / "cut.json").write_text(text[: len(text) * 9 // 10])
+    done = cudalint("timeline", "cut.json", cwd=folder)
+    assert (done.returncode, "is cut short" in done.stderr) == (0, True)
+    assert "rank 1 is late" in done.stdout
+
+
+def test_a_rank_that_dies_is_named_with_its_phase(tmp_path):
+    command = ["run", "--timeline", "t.json", *TORCHRUN, JOB, "dies"]
+    done = run_module("cudalint", *command, cwd=tmp_path, env=NO_GPU)
+    assert done.returncode == 1
+    assert re.findall(r"rank \d stopped.*", done.stdout) == ["rank 1 stopped in step 5, in forward"]
+
+
+def test_a_stored_file_of_format_1_still_opens(tmp_path):
+    output = cudalint("timeline", FIXTURES / "timelines/format_1.json", cwd=tmp_path).stdout
+    assert re.search(LATE, output)
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ('{"traceEvents": []}', "is not a cudalint timeline"),
+        ('{"cudalintTimelineVersion": 99, "traceEvents": []}', "has format 99"),
+        (None, "cannot read"),
+    ],
+)
+def test_a_file_that_it_cannot_use_is_refused(tmp_path, content, complaint):
+    if content:
+        (tmp_path / "t.json").write_text(content)
+    done = cudalint("timeline", "t.json", cwd=tmp_path)
+    assert (done.returncode, complaint in done.stderr) == (2, True)
