@@ -128,6 +128,7 @@ def read_interval(m: Machine, call: Invocation) -> Value:
         host_has_waited=m.timeline.has_waited or call.library.elapsed_waits,
         is_reversed=_is_reversed(m, start.event, end.event),
         two_devices=_on_two_devices(m, start.event, end.event),
+        tick=m.timeline.tick,
         names=Names(m),
         expects_error=exceptions.is_expected(m, max((each.tick for each in records), default=0)),
     )

@@ -81,6 +81,25 @@ def conclude(m: Machine) -> None:
             seen.stray = None
         if isinstance(seen.subject, Record):
             seen.subject.is_misdirected = seen.stray is not None
+    meant_for = {seen.subject: seen.stray.device for seen in calls if seen.stray}
+    for read in m.observations if meant_for else ():
+        if isinstance(read, IntervalRead) and _was_awaited_elsewhere(m, read, meant_for):
+            read.awaits = False, False
+
+
+def _was_awaited_elsewhere(
+    m: Machine, read: IntervalRead, meant_for: dict[Record | Stream | None, Device]
+) -> bool:
+    """The wait is right and the record is wrong, which is one fault."""
+    return all(
+        record in meant_for
+        and any(
+            record.tick < tick <= read.tick and device.may_be(meant_for[record])
+            for tick, device in m.timeline.device_waits
+        )
+        for record in (read.start.pending, read.end.pending)
+        if record
+    )
 
 
 def _observe(m: Machine, call: Invocation, kind: Kind | Literal["launch"]) -> DefaultedCall:

@@ -65,6 +65,7 @@ class IntervalRead(Observation):
     host_has_waited: bool
     is_reversed: bool
     two_devices: tuple[Record, Record] | None
+    tick: int
     names: Names
     sign_is_handled: bool = False
 

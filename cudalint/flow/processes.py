@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow import containers, devices, objects, sequences
+from cudalint.flow import containers, devices, loops, objects, sequences
 from cudalint.flow.gpu_values import Placement
 from cudalint.flow.invocation import Invocation, action
 from cudalint.flow.values import (
@@ -113,7 +114,17 @@ def make_pool(m: Machine, call: Invocation) -> Value:
         _elsewhere(m, run, is_process=False)
         return Unknown()
 
+    def map_(inner: Invocation) -> Value:
+        for items in inner.positional[1:2]:
+            rest: list[Value] = [Unknown() for _ in inner.positional[2:]]
+            loops.iterate(m, items, partial(submit_one, inner, rest))
+        return Unknown()
+
+    def submit_one(inner: Invocation, rest: list[Value], item: Value) -> None:
+        submit(Invocation(inner.site, [inner.positional[0], item, *rest]))
+
     pool = Unknown()
+    pool.attributes["map"] = Native(map_)
     pool.attributes["submit"] = Native(submit)
     pool.role = Context(lambda: (pool, lambda: None))
     return pool

@@ -157,6 +157,12 @@ def wait_for_stream(m: Machine, call: Invocation) -> None:
 
 
 @action(placed=True)
+def wait_for_default_stream(m: Machine, call: Invocation) -> None:
+    stream = default_of(m, call.library, m.here.device)
+    m.timeline.wait(m.timeline.end_of(stream), m.path)
+
+
+@action(placed=True)
 def poll_stream(m: Machine, call: Invocation) -> Value:
     stream = given_or_current(m, call)
     return events.poll(m, lambda: m.timeline.wait(m.timeline.end_of(stream), m.path))

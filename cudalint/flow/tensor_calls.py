@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow import devices, objects, tensors, transfers
+from cudalint.flow import devices, objects, operators, tensors, transfers
 from cudalint.flow.gpu_values import HOST, Device, Tensor, TensorKind
 from cudalint.flow.values import NO, NONE, Instance, Unknown, Value, is_none, known
 from cudalint.libraries import naming
@@ -108,9 +108,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
             tensors.block(m)
         tensors.read_on_host(m, result or NONE, call.site.node)
         return result if name in ("nonzero", "unique", "masked_select") and result else Unknown()
-    if result is None and any(getattr(each, "timed_at", None) is not None for each in operands):
-        return tensors.maybe_tensor(m)
-    return result
+    return result or operators.derived(m, name, operands)
 
 
 def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value:

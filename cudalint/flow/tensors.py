@@ -66,7 +66,9 @@ def block(m: Machine, device: Device | None = None) -> None:
     """The host waits for the current stream of a device, or of a device that is not known."""
     for _ in m.split(m.placement):
         stream = streams.current(m, device=device or devices.unknown_device())
-        m.timeline.wait(m.timeline.end_of(stream), m.path)
+        # What is not known may be another library's array, on that library's stream.
+        for each in {stream, *([] if device else m.here.streams[-1:])}:
+            m.timeline.wait(m.timeline.end_of(each), m.path)
 
 
 def compute(

@@ -33,11 +33,14 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if launched := kernels.launch_unknown(m, callee, invocation):
         return launched
     result = operators.derived(m, "call", [callee, *invocation.values])
-    result.origin, result.timed_at = "", None
-    if name in _LOGGING:
+    result.origin = ""
+    if registry.makes_gpu_array(dotted):
+        result.timed_at = 1  # Before any record: it is on a GPU for certain.
+    elif name in _LOGGING or dotted.startswith("math."):
         for value in invocation.values:
             tensors.read_on_host(m, value, invocation.site.node, is_certain=False)
     elif registry.is_standard(dotted) or dotted.startswith("torch."):
+        result.timed_at = None
         for value in invocation.values:
             reach.share(m, value)
         if dotted.startswith("torch.") and naming.says_it_waits(name):
@@ -107,7 +110,7 @@ def _unseen_effects(
     for value in map(known, invocation.values):
         if isinstance(value, Mapping) or (isinstance(value, Sequence) and not value.items):
             value.is_open = True
-    result.timed_at = m.timeline.tick if m.timeline.records else None
+    result.timed_at = result.timed_at or tensors.maybe_tensor(m).timed_at
     return tensors.presume_work(m, invocation, result)
 
 

@@ -10,6 +10,7 @@ _FUNCTIONS = {
     "Stream": means("make_stream", "existing=null non_blocking"),
     "ExternalStream": means("adopt_stream"),
     "get_current_stream": means("current_stream", "device=device_id"),
+    "Stream.null.synchronize": means("wait_for_default_stream"),
     "Device": means("device_handle", "device"),
     "runtime.setDevice": means("set_device", "device"),
     "runtime.getDevice": means("current_device"),
@@ -41,5 +42,6 @@ LIBRARY = Library(
     },
     aliases={"cupy.cuda.stream": "cupy.cuda", "cupy.cuda.device": "cupy.cuda"},
     conventions={"cupy": "cupy", "cp": "cupy"},
+    array_modules=("cupy", "cupy.random", "cupy.linalg", "cupy.fft"),
     streams_block=True,
 )

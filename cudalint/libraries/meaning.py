@@ -43,6 +43,8 @@ class Library:
     """From a dotted path to the one that the tables use."""
     conventions: Mapping[str, str] = field(default_factory=dict)
     """What a name stands for in a snippet that omits its imports."""
+    array_modules: tuple[str, ...] = ()
+    """Where every function gives an array on the GPU."""
     device_context: str = ""
     timing_event: str = ""
     """The class of event to hand to one of its streams."""

@@ -22,6 +22,7 @@ FUNCTIONS: dict[str, tuple[Library, Meaning]] = {
     path: (library, meaning) for library in LIBRARIES for path, meaning in library.functions.items()
 }
 ALIASES = {path: usual for library in LIBRARIES for path, usual in library.aliases.items()}
+_ARRAY_MODULES = {module for library in LIBRARIES for module in library.array_modules}
 CONVENTIONS = {name: path for library in LIBRARIES for name, path in library.conventions.items()}
 
 
@@ -30,6 +31,10 @@ def usual_path(dotted: str) -> str:
     for part in dotted.split("."):
         path = ALIASES.get(path + part, path + part) + "."
     return path[:-1]
+
+
+def makes_gpu_array(dotted: str) -> bool:
+    return dotted.rpartition(".")[0] in _ARRAY_MODULES
 
 
 def is_standard(dotted: str) -> bool:
