@@ -1,9 +1,11 @@
 """Tests that need GPUs are counted aloud when they cannot run."""
 
+import os
 import subprocess
 import sys
 from collections import Counter
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -32,6 +34,14 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     for marker, count in NEEDS.items():
         config.addinivalue_line("markers", f"{marker}: needs {count} real GPU(s)")
+
+
+@pytest.fixture(params=[pytest.param("real", marks=pytest.mark.gpu), "stand-in"])
+def either_gpu(request, monkeypatch):
+    """Runs a test on the real GPU, and also on a stand-in for torch, which CI can run."""
+    if request.param == "stand-in":
+        folder = Path(__file__).parent / "runtime/stand_in"
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
 
 
 def pytest_runtest_setup(item):

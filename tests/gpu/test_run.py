@@ -1,4 +1,4 @@
-"""`cudalint run` and `pytest --cudalint` on a real GPU."""
+"""`cudalint run` and `pytest --cudalint` on a real GPU, or on a stand-in for one."""
 
 import json
 import re
@@ -19,10 +19,10 @@ from support import (
     write,
 )
 
-pytestmark = pytest.mark.gpu
 CALL_ALL = Path(__file__).with_name("call_all.py")
 
 
+@pytest.mark.usefixtures("either_gpu")
 def test_faults_that_pass_by_luck_are_reported_and_nothing_else(tmp_path):
     text = Path(shutil.copy(FIXTURES / "events_unfinished.py", tmp_path)).read_text()
     for pause in ([], ["0.001"]):
@@ -32,6 +32,7 @@ def test_faults_that_pass_by_luck_are_reported_and_nothing_else(tmp_path):
     assert "raised" not in done.stdout
 
 
+@pytest.mark.usefixtures("either_gpu")
 def test_misused_events(tmp_path):
     text = Path(shutil.copy(FIXTURES / "events_misused.py", tmp_path)).read_text()
     report, _ = runtime_report("run", CALL_ALL, "events_misused", cwd=tmp_path)
@@ -76,6 +77,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.gpu
 def test_threads_children_generic_events_graphs_and_a_kill(tmp_path):
     report, done = runtime_report("run", "a.py", cwd=write(tmp_path, {"a.py": ELSEWHERE}))
     assert (sites(report["findings"]), done.returncode) == (expected(ELSEWHERE), 137), done.stderr
@@ -103,12 +105,14 @@ print(graphs, sorted(torch._dynamo.utils.counters["frames"].items()))
 """
 
 
+@pytest.mark.gpu
 def test_compiled_code_behaves_as_without_the_monitor(tmp_path):
     plain = run_module("a", cwd=write(tmp_path, {"a.py": COMPILED}))
     _, watched = runtime_report("run", "--timeline", "t.json", "a.py", cwd=tmp_path)
     assert (watched.returncode, watched.stdout) == (0, plain.stdout), watched.stderr
 
 
+@pytest.mark.gpu
 def test_the_timeline_has_gpu_times_and_names_the_late_rank(tmp_path):
     job = FIXTURES.parent / "tests/runtime/ddp_job.py"
     report, _ = runtime_report(
@@ -119,6 +123,7 @@ def test_the_timeline_has_gpu_times_and_names_the_late_rank(tmp_path):
     assert summary.count("the GPU lags the host") == 2
 
 
+@pytest.mark.gpu
 def test_the_lag_is_the_work_that_was_queued(tmp_path):
     source = MENDED.replace("end.record()", "torch.cuda._sleep(400_000_000)\nend.record()")
     _, done = runtime_report(
@@ -130,6 +135,7 @@ def test_the_lag_is_the_work_that_was_queued(tmp_path):
     assert end["ts"] - end["args"]["host_ts"] > 100_000
 
 
+@pytest.mark.usefixtures("either_gpu")
 def test_pytest_fails_the_faulty_test_and_lists_the_skipped(tmp_path):
     def as_test(name, source):
         lucky = source.replace("print(", "import time; time.sleep(0.05); print(")

@@ -1,4 +1,4 @@
-"""`cudalint verify` on a real GPU."""
+"""`cudalint verify` on a real GPU, and where it can be, on a stand-in for one."""
 
 import shutil
 from pathlib import Path
@@ -9,7 +9,6 @@ from cudalint.runtime.verify import trial
 
 from support import BUG, FIXED, FIXTURES, MENDED, TORCHRUN, expected, runtime_report, write
 
-pytestmark = pytest.mark.gpu
 CALL_ALL = Path(__file__).with_name("call_all.py")
 
 
@@ -28,8 +27,14 @@ def all_verified(name):
     return [(*site, "verified") for site in expected((FIXTURES / f"{name}.py").read_text())]
 
 
+@pytest.mark.gpu
 @pytest.mark.parametrize("attempt", range(10))
-def test_all_unfinished_events_are_verified_every_time(tmp_path, attempt):
+def test_the_verdicts_are_the_same_every_time(tmp_path, attempt):
+    test_all_unfinished_events_are_verified(tmp_path)
+
+
+@pytest.mark.usefixtures("either_gpu")
+def test_all_unfinished_events_are_verified(tmp_path):
     assert verify_fixture("events_unfinished", cwd=tmp_path) == (
         all_verified("events_unfinished"),
         0,
@@ -39,6 +44,7 @@ def test_all_unfinished_events_are_verified_every_time(tmp_path, attempt):
     ).read_bytes()
 
 
+@pytest.mark.usefixtures("either_gpu")
 def test_misused_events_and_writing_the_verified_fixes(tmp_path):
     wanted = [
         (n, c, "reproduced" if c == "CUD103" else v) for n, c, v in all_verified("events_misused")
@@ -47,6 +53,7 @@ def test_misused_events_and_writing_the_verified_fixes(tmp_path):
     assert (tmp_path / "events_misused.py").read_text() == (FIXED / "events_misused.py").read_text()
 
 
+@pytest.mark.gpu
 def test_other_libraries(tmp_path):
     for library in ("cupy", "numba"):
         pytest.importorskip(library)
@@ -57,6 +64,7 @@ def test_other_libraries(tmp_path):
     "wrong",
     ["start.synchronize()", "end.synchronize(); import atexit, os; atexit.register(os._exit, 1)"],
 )
+@pytest.mark.usefixtures("either_gpu")
 def test_a_wrong_fix_fails(tmp_path, monkeypatch, wrong):
     monkeypatch.chdir(write(tmp_path, {"a.py": BUG}))
     fixed = trial.Document("a.py", MENDED.replace("end.synchronize()", wrong))
@@ -65,6 +73,7 @@ def test_a_wrong_fix_fails(tmp_path, monkeypatch, wrong):
     assert verdict.verdict == "fix-failed"
 
 
+@pytest.mark.usefixtures("either_gpu")
 def test_a_false_finding_a_line_that_never_runs_and_a_dropped_context(tmp_path):
     source = BUG.replace("print(", "eval('end.syn' + 'chronize()')\nprint(")
     source += "def never(start, end):\n    return start.elapsed_time(end)\n"
@@ -78,6 +87,7 @@ def test_a_false_finding_a_line_that_never_runs_and_a_dropped_context(tmp_path):
     assert verify("b.py", cwd=tmp_path) == ([(2, "CUD205", "reproduced")], 1)
 
 
+@pytest.mark.usefixtures("either_gpu")
 def test_a_library_through_pytest(tmp_path):
     shutil.copy(FIXTURES / "events_from_outside.py", tmp_path)
     lines = [*BUG.splitlines(), "end.record()", "events_from_outside.milliseconds(start, end)"]
@@ -87,6 +97,13 @@ def test_a_library_through_pytest(tmp_path):
     assert verify("-m", "pytest", "-q", "-p", "no:cacheprovider", cwd=tmp_path) == (wanted, 0)
 
 
+@pytest.mark.usefixtures("either_gpu")
+def test_an_endless_script_ends_once_its_finding_is_seen(tmp_path):
+    write(tmp_path, {"job.py": BUG + "import time\ntime.sleep(3600)\n"})
+    assert verify("--only", "job.py:7", "job.py", cwd=tmp_path) == ([(7, "CUD101", "verified")], 0)
+
+
+@pytest.mark.gpu
 def test_an_endless_job_under_torchrun_ends_once_its_finding_is_seen(tmp_path):
     write(tmp_path, {"job.py": BUG + "import time\ntime.sleep(3600)\n"})
     report, done = runtime_report(
@@ -96,6 +113,7 @@ def test_an_endless_job_under_torchrun_ends_once_its_finding_is_seen(tmp_path):
     assert "time limit" not in done.stderr
 
 
+@pytest.mark.usefixtures("either_gpu")
 def test_a_device_rule_on_one_gpu_says_so(tmp_path):
     shutil.copy(FIXTURES / "devices_context.py", tmp_path)
     one_gpu = {"CUDA_VISIBLE_DEVICES": "0"}

@@ -166,18 +166,21 @@ class _Hooks:
 
     def _poll_event(self, query: Method, event: Any) -> Any:
         is_done = query(event)
-        if is_done and (handle := handle_of(event)):
+        if is_done and (handle := handle_of(event)) and self._counts_as_a_wait():
             with self._monitor.lock:
                 self._monitor.ordering.event_is_done(handle)
         return is_done
 
     def _poll_stream(self, query: Method, stream: Any) -> Any:
         is_done = query(stream)
-        if is_done and stream.device.type == "cuda" and not self._monitor.thread.is_ours:
+        if is_done and stream.device.type == "cuda" and self._counts_as_a_wait():
             handle = as_cuda_stream(stream).cuda_stream
             with self._monitor.lock:
                 self._monitor.ordering.stream_is_done(stream.device_index, handle)
         return is_done
+
+    def _counts_as_a_wait(self) -> bool:
+        return not self._monitor.thread.is_ours and not stacks.drops_result()
 
     def _wait(self, wait: Method, event: Any, *arguments: Any, **keywords: Any) -> Any:
         result, handle = wait(event, *arguments, **keywords), handle_of(event)

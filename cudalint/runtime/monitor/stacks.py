@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import dis
 import os
 import sys
 import sysconfig
-from functools import cache
-from types import FrameType
+from functools import cache, lru_cache
+from types import CodeType, FrameType
 
 Place = tuple[str, int]
 Stack = tuple[Place, ...]
@@ -38,6 +39,20 @@ def is_installed(path: str) -> bool:
     return real.startswith(tuple(roots)) or bool(
         {"site-packages", "dist-packages"} & set(real.split(os.sep))
     )
+
+
+def drops_result() -> bool:
+    """Whether the user's call is a bare statement. A poll that nothing tests orders nothing."""
+    frame = sys._getframe(1)
+    while frame.f_back and _is_plumbing(frame.f_code.co_filename):
+        frame = frame.f_back
+    return _is_popped(frame.f_code, frame.f_lasti)
+
+
+@lru_cache(maxsize=1024)
+def _is_popped(code: CodeType, offset: int) -> bool:
+    later = (each.opname for each in dis.get_instructions(code) if each.offset > offset)
+    return next(later, "") == "POP_TOP"
 
 
 def is_in_torch(place: Place) -> bool:

@@ -1,0 +1,39 @@
+"""A stand-in for torch on one GPU, so that the companion's own plumbing is tested where CI runs.
+
+It is written from PyTorch's documented behaviour, and proves nothing about a real GPU.
+"""
+
+from types import SimpleNamespace
+
+from torch import cuda
+from torch.cuda.streams import StreamBase as Stream
+
+_C = SimpleNamespace(
+    _activate_gpu_trace=lambda: None,
+    _cuda_getDevice=lambda: 0,
+    _cuda_hasPrimaryContext=lambda device: True,
+)
+backends = SimpleNamespace(cuda=SimpleNamespace(is_built=lambda: True))
+distributed = SimpleNamespace(is_available=lambda: False)
+__all__ = ["Stream", "Tensor", "cuda", "ones"]
+
+
+class Tensor:
+    shape = device = None
+
+    def sum(self, *_):
+        cuda._sleep(100_000)
+        return self
+
+    mean = __matmul__ = sum
+
+    def item(self):
+        cuda.current_stream().synchronize()
+        return 0.0
+
+    def __format__(self, spec):
+        return format(self.item(), spec)
+
+
+def ones(*shape, device):
+    return Tensor()

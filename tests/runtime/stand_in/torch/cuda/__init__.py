@@ -1,0 +1,49 @@
+from torch.cuda import _gpu_trace
+from torch.cuda.streams import Event, Stream, entered, every_stream, wait_until
+
+__all__ = ["Event", "Stream"]
+
+
+class CUDAGraph:
+    def replay(self):
+        raise NotImplementedError
+
+    capture_begin = capture_end = replay
+
+
+class stream:
+    def __init__(self, stream):
+        self.stream = stream
+
+    def __enter__(self):
+        entered.append(self.stream if isinstance(self.stream, Stream) else entered[-1])
+
+    def __exit__(self, *error):
+        entered.pop()
+
+
+device = stream
+
+
+def synchronize(device=None):
+    _gpu_trace.fire("device_synchronization")
+    wait_until(max(each.idle_at for each in every_stream))
+
+
+def _sleep(cycles):
+    entered[-1].run_for(cycles / 1e9)
+
+
+def current_stream():
+    return entered[-1]
+
+
+def device_count():
+    return 1
+
+
+def is_current_stream_capturing():
+    return False
+
+
+is_available = device_count
