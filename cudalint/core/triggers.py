@@ -44,6 +44,9 @@ class Trigger(NamedTuple):
     needs_callers: bool = True
     """Whether a site's verdict can depend on who calls its function."""
 
+    needs_first_device: bool = False
+    """Whether it can only find something where device 0 is known to be current at the start."""
+
     def fires_on(self, text: str) -> bool:
         groups = (self.sites, *self.evidence)
         return all(any(clue.occurs_in(text) for clue in group) for group in groups)

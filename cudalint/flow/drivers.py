@@ -92,7 +92,7 @@ def run_leftover_closures(m: Machine) -> None:
 
 def _set_the_scene(m: Machine) -> None:
     module = m.module
-    if m.has_unseen_callers and naming.SWITCHING_CODE.search(module.program.skeleton):
+    if m.has_unseen_callers and module.switches_devices:
         m.placement = devices.unknown_placement(ambient=True)
     elif "set_device" in module.program.skeleton and any(
         piece.kind == "statement"

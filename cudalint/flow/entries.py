@@ -50,8 +50,12 @@ class Entries:
             heights = self._climb(seed) if trigger.needs_callers else {seed: 0}
             for piece, height in heights.items():
                 if all(self._reaches(piece, group) for group in evidence):
-                    self._heights[piece] = max(height, self._heights.get(piece, 0))
                     self.seeds.add(seed)
+                    if not (trigger.needs_first_device and self._starts_on_any_device(piece)):
+                        self._heights[piece] = max(height, self._heights.get(piece, 0))
+
+    def _starts_on_any_device(self, piece: Piece) -> bool:
+        return piece.kind == "def" and self.has_callers(piece) and self._module.switches_devices
 
     def _holding(self, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:
         program = self._module.program

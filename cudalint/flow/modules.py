@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from cudalint.libraries import naming
 from cudalint.syntax.program import Program
 from cudalint.syntax.references import References
 
@@ -21,6 +22,11 @@ class Module:
         self.path = path
         self.program = program
         self.references = References(program)
+
+    @cached_property
+    def switches_devices(self) -> bool:
+        """If so, a caller that the analysis could not follow may have changed what is current."""
+        return naming.SWITCHING_CODE.search(self.program.skeleton) is not None
 
     @cached_property
     def rebound_globals(self) -> set[str]:

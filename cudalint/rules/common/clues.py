@@ -53,6 +53,7 @@ _COMPUTES_A_GPU = (
 def on_another_gpu(sites: tuple[Clue, ...]) -> tuple[Trigger, ...]:
     threads = (Clue("Thread", after=r"\w*\("),)
     return (
-        Trigger(sites, (NAMES_A_SECOND_GPU + GOES_THROUGH_GPUS + _COMPUTES_A_GPU,)),
+        Trigger(sites, (NAMES_A_SECOND_GPU,)),
+        Trigger(sites, (GOES_THROUGH_GPUS + _COMPUTES_A_GPU,), needs_first_device=True),
         Trigger(sites, (threads, (Clue("set_device"),))),
     )
