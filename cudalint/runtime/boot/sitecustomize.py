@@ -14,6 +14,9 @@ def _start() -> None:
     if importlib.util.find_spec(__name__):
         importlib.import_module(__name__)
     sys.modules.setdefault(__name__, ours)
+    root = os.path.dirname(os.path.dirname(os.path.dirname(here)))
+    if not importlib.util.find_spec("cudalint") and not root.endswith("-packages"):
+        sys.path.append(root)  # cudalint is being run from a checkout.
     # The program may start another Python, which has no cudalint to be watched by.
     if importlib.util.find_spec("cudalint"):
         importlib.import_module("cudalint.runtime.child").start()

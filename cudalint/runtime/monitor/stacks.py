@@ -5,7 +5,6 @@ from __future__ import annotations
 import dis
 import os
 import sys
-import sysconfig
 from functools import cache, lru_cache
 from types import CodeType, FrameType
 
@@ -15,6 +14,10 @@ Stack = tuple[Place, ...]
 
 _DEEPEST = 16
 _OURS = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), "")
+# Not from `sysconfig`, which imports modules, while this is asked in the middle of an import.
+_STANDARD = os.path.dirname(os.__file__)
+_INSTALLED = tuple(os.path.join(os.path.realpath(root), "") for root in (_STANDARD, _OURS))
+_PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 
 
 def current(method: object = None) -> Stack:
@@ -33,12 +36,7 @@ def current(method: object = None) -> Stack:
 def is_installed(path: str) -> bool:
     """Whether a file is Python's, a package's or ours, and so not the user's project's."""
     real = os.path.realpath(path)
-    roots = (
-        os.path.join(os.path.realpath(root), "") for root in (sysconfig.get_path("stdlib"), _OURS)
-    )
-    return real.startswith(tuple(roots)) or bool(
-        {"site-packages", "dist-packages"} & set(real.split(os.sep))
-    )
+    return real.startswith(_INSTALLED) or not _PACKAGE_FOLDERS.isdisjoint(real.split(os.sep))
 
 
 def drops_result() -> bool:
