@@ -12,9 +12,9 @@ import subprocess
 import sys
 import time
 
-SHAPES = {"GPU-bound": (32, 512, 1024), "launch-bound": (2, 16, 128)}
+SHAPES = {"GPU-bound": (16, 512, 1024), "launch-bound": (2, 16, 128)}
 LIMITS = {"GPU-bound": 1.03, "launch-bound": 1.25}
-TURNS, STEPS, EVENTS = 9, 10, 1_000_000
+TURNS, STEPS, EVENTS = 9, 5, 1_000_000
 WAYS = {
     "plain": ([], {}),
     "monitor": (["-m", "cudalint", "run", "--output-file", os.devnull], {}),

@@ -3,6 +3,7 @@
 cd fixtures && python ../tests/gpu/record_trace.py events_unfinished
 """
 
+import contextlib
 import json
 import sys
 
@@ -31,7 +32,8 @@ def main(module):
     pause_before_each_read(0.05)
     print(json.dumps({"recorded on": torch.cuda.get_device_name(), "torch": torch.__version__}))
     for name, function in functions_of(module).items():
-        function()
+        with contextlib.redirect_stdout(sys.stderr):
+            function()
         torch.cuda.synchronize()
         print(json.dumps({"function": name, "operations": tap.operations}))
         tap.operations = []

@@ -100,7 +100,7 @@ def step(x, start, end):
     print(y.sum().item() > 0)
     return y.cos(), end.query()
 
-step(torch.ones(8, device="cuda"), torch.cuda.Event(True), torch.cuda.Event(True))
+step(torch.ones(8, device="cuda"), torch.Event(), torch.Event())
 print(graphs, sorted(torch._dynamo.utils.counters["frames"].items()))
 """
 
@@ -108,6 +108,7 @@ print(graphs, sorted(torch._dynamo.utils.counters["frames"].items()))
 @pytest.mark.gpu
 def test_compiled_code_behaves_as_without_the_monitor(tmp_path):
     plain = run_module("a", cwd=write(tmp_path, {"a.py": COMPILED}))
+    assert plain.returncode == 0, plain.stderr
     _, watched = runtime_report("run", "--timeline", "t.json", "a.py", cwd=tmp_path)
     assert (watched.returncode, watched.stdout) == (0, plain.stdout), watched.stderr
 

@@ -22,8 +22,6 @@ def faults_in(operations):
 
 
 def test_a_recorded_run_in_which_nothing_raised_shows_every_faulty_function():
-    if not (TRACES / "events_unfinished.jsonl").exists():
-        pytest.skip("NOT RUN: no trace has been recorded on a GPU; see tests/gpu/record_trace.py")
     recorded = functions("events_unfinished.jsonl")
     flagged = [each["function"] for each in recorded if faults_in(each["operations"]) == ["CUD101"]]
     faulty = [each["function"] for each in recorded if each["function"].startswith("bug_")]
