@@ -47,6 +47,12 @@ class Trigger(NamedTuple):
     needs_first_device: bool = False
     """Whether it can only find something where device 0 is known to be current at the start."""
 
+    is_file_wide: bool = False
+    """Whether its evidence counts wherever in the file it is."""
+
+    needs_lifetimes: bool = False
+    """Whether the analysis must also work out when tensors are freed."""
+
     def fires_on(self, text: str) -> bool:
         groups = (self.sites, *self.evidence)
         return all(any(clue.occurs_in(text) for clue in group) for group in groups)

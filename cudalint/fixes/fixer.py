@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from cudalint.core.edits import Edit
 from cudalint.fixes import expressions
@@ -11,9 +11,11 @@ from cudalint.fixes.waits import Waits
 from cudalint.syntax import operations as op
 from cudalint.syntax.program import Program
 
+_RUNS_LATER = (op.Lambda, op.While, op.Handler, op.Case, op.FunctionDef, op.ClassDef)
+
 
 class Fixer:
-    """A method gives `None` where its edit cannot be made properly."""
+    """A method gives `None` where its edit cannot be made properly, or would be in another file."""
 
     def __init__(self, program: Program) -> None:
         self._layout = Layout(program)
@@ -25,16 +27,58 @@ class Fixer:
         *,
         after: list[op.Node],
         can_iterate_again: Callable[[str], bool],
+        function: str = "",
     ) -> list[Edit] | None:
-        """The wait must follow the nodes in `after`, which may be in the call's own statement."""
+        """The wait must follow the nodes in `after`, which may be in the call's own statement.
+
+        It calls `function` on each event, or else the event's own `synchronize`.
+        """
+        if not self._owns(call):
+            return None
         statement = statement_of(call)
         is_inline = any(
             statement_of(node) is statement and node not in _inside(events) for node in after
         )
-        return Waits(self._layout, call, can_iterate_again).edits(events, must_be_inline=is_inline)
+        waits = Waits(self._layout, call, can_iterate_again, function)
+        return waits.edits(events, must_be_inline=is_inline)
+
+    def insert_before(
+        self, node: op.Node, lines: list[str], *, after: Iterable[op.Node] = ()
+    ) -> list[Edit] | None:
+        """Statements that run before `node`, and after the nodes in `after`."""
+        if not self._owns(node):
+            return None
+        statement = statement_of(node)
+        if any(statement_of(each) is statement for each in after):
+            return None
+        while node is not statement and node.parent:
+            node = node.parent
+            if isinstance(node, _RUNS_LATER):
+                return None
+        return self._layout.insert_before(statement, lines)
+
+    def is_unconditional(self, node: op.Node) -> bool:
+        """Whether it runs exactly once whenever its statement starts, before any other call."""
+        statement, inner = statement_of(node), set(node.walk())
+        if not isinstance(statement, (op.Evaluate, op.Assign, op.Update, op.Return)):
+            return False
+        branches = (op.Conditional, op.ShortCircuit, op.Comprehension, op.Lambda, op.Walrus)
+        return not any(
+            isinstance(part, branches)
+            or (
+                isinstance(part, op.Call) and part not in inner and part.span.end <= node.span.start
+            )
+            for part in statement.walk()
+        )
 
     def wrap(self, node: op.Node, manager: str) -> list[Edit] | None:
+        if not self._owns(node):
+            return None
         return self._layout.wrap(statement_of(node), f"with {manager}:")
+
+    def pass_to(self, node: op.Node, function: str) -> list[Edit] | None:
+        start, end = node.span
+        return self._if_owned(node, [Edit.insert(start, f"{function}("), Edit.insert(end, ")")])
 
     def is_whole_statement(self, call: op.Node) -> bool:
         """Whether its statement does nothing else but pass it names and keep its result."""
@@ -57,22 +101,29 @@ class Fixer:
     def add_argument(self, call: op.Node, argument: str) -> list[Edit] | None:
         if not isinstance(call, op.Call) or any(each.star for each in call.arguments):
             return None
-        return [expressions.add_argument(call, argument)]
+        return self._if_owned(call, [expressions.add_argument(call, argument)])
 
     def has_arguments(self, call: op.Node) -> bool:
         return isinstance(call, op.Call) and bool(call.arguments)
 
-    def replace_constant(self, node: op.Node, text: str) -> list[Edit] | None:
-        return [expressions.replace(node, text)] if isinstance(node, op.Constant) else None
+    def keyword_value(self, call: op.Node, keyword: str) -> op.Node | None:
+        arguments = call.arguments if isinstance(call, op.Call) else []
+        return next((each.value for each in arguments if each.keyword == keyword), None)
 
-    def swap(self, receiver: op.Node, argument: op.Node) -> list[Edit]:
-        return [
+    def replace_constant(self, node: op.Node | None, text: str) -> list[Edit] | None:
+        if not isinstance(node, op.Constant):
+            return None
+        return self._if_owned(node, [expressions.replace(node, text)])
+
+    def swap(self, receiver: op.Node, argument: op.Node) -> list[Edit] | None:
+        edits = [
             expressions.replace(receiver, expressions.as_receiver(argument)),
             expressions.replace(argument, receiver.text),
         ]
+        return self._if_owned(receiver, edits)
 
-    def call(self, name: op.Node) -> list[Edit]:
-        return [Edit.insert(name.span.end, "()")]
+    def call(self, name: op.Node) -> list[Edit] | None:
+        return self._if_owned(name, [Edit.insert(name.span.end, "()")])
 
     def is_reusable(self, node: op.Node) -> bool:
         """Whether it can be written out once more, on one line."""
@@ -82,6 +133,12 @@ class Fixer:
         while name in self._layout.text:
             name += "_"
         return name
+
+    def _owns(self, node: op.Node) -> bool:
+        return node.origin.source is self._layout.text
+
+    def _if_owned(self, node: op.Node, edits: list[Edit]) -> list[Edit] | None:
+        return edits if self._owns(node) else None
 
 
 def _inside(nodes: list[op.Expression]) -> list[op.Node]:

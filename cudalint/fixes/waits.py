@@ -20,7 +20,10 @@ class _NotBeforeError(Exception):
 
 
 class Waits:
-    def __init__(self, layout: Layout, call: op.Node, can_iterate_again: Callable[[str], bool]):
+    def __init__(
+        self, layout: Layout, call: op.Node, can_iterate_again: Callable[[str], bool], function: str
+    ) -> None:
+        self._function = function
         self._layout = layout
         self._call = call
         self._statement = statement_of(call)
@@ -33,6 +36,8 @@ class Waits:
                 return self._before_statement(events)
         except _NotBeforeError:
             pass
+        if self._function:
+            return None
         if any(isinstance(each, op.Field) and each.echoes for each, _ in self._ancestors()):
             return None
         return [self._inline(event) for event in events]
@@ -52,8 +57,11 @@ class Waits:
         )
         lines = ["\t" * depth + self._heading(*step) for depth, step in enumerate(steps)]
         receivers = (expressions.as_receiver(event, self._renames) for event in events)
-        lines += ["\t" * len(steps) + f"{receiver}.synchronize()" for receiver in receivers]
+        lines += ["\t" * len(steps) + self._wait(receiver) for receiver in receivers]
         return self._layout.insert_before(self._statement, lines)
+
+    def _wait(self, event: str) -> str:
+        return f"{self._function}({event})" if self._function else f"{event}.synchronize()"
 
     def _ancestors(self) -> Iterator[tuple[op.Node, op.Node]]:
         child = self._call
@@ -131,7 +139,7 @@ class Waits:
             return []
         variable = self._fresh("event")
         headings = (f"for {variable} in {expressions.copied(columns[n].value)}:" for n in names)
-        return [line for each in headings for line in (each, f"\t{variable}.synchronize()")]
+        return [line for each in headings for line in (each, "\t" + self._wait(variable))]
 
     def _rename_targets(self, clauses: list[op.Clause], users: list[op.Node]) -> None:
         """A `for` statement, unlike a comprehension, would overwrite the function's variables."""
@@ -165,7 +173,7 @@ class Waits:
         if steps or len(events) > 1 or any(call.span.end <= event.span.start for call in calls):
             raise _NotBeforeError
         name = self._fresh("event")
-        lines = [f"{name} = {expressions.copied(event)}", f"{name}.synchronize()"]
+        lines = [f"{name} = {expressions.copied(event)}", self._wait(name)]
         return [
             *self._layout.insert_before(self._statement, lines),
             expressions.replace(event, name),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from cudalint.core.triggers import Trigger
-from cudalint.flow import drivers, misdirection, unrecorded
+from cudalint.flow import coverage, drivers, memory, misdirection, unrecorded
 from cudalint.flow.conditions import TRUE, BoundError
 from cudalint.flow.entries import Entries
 from cudalint.flow.machine import Machine
@@ -77,6 +77,7 @@ class _Runner:
     def _run(self, name: str, driver: Callable[[Machine], None], has_unseen_callers: bool) -> None:
         m = Machine(self._analysis.module, self._vocabulary, self._sites)
         m.has_unseen_callers = has_unseen_callers
+        m.checks_lifetimes = self._entries.needs_lifetimes
         try:
             driver(m)
             unrecorded.conclude(m)
@@ -90,6 +91,8 @@ class _Runner:
         m.atoms.lift_limit()
         m.path, m.steps, m.frame = TRUE, 0, Frame(m.globals)
         misdirection.conclude(m)
+        coverage.conclude(m)
+        memory.conclude(m)
         # Where paths were given up, a function may have been entered and its read still missed.
         doubted = self._readers(m) - m.reading_pieces if "paths" in m.bounds_hit else set()
         self._entered |= m.finished_pieces - doubted

@@ -39,6 +39,7 @@ from cudalint.flow.values import (
     Value,
     key_of,
     known,
+    new_key,
     text,
 )
 
@@ -195,7 +196,8 @@ def next_(m: Machine, call: Invocation) -> Value:
         sequences.remove(m, left, Const(0))
         left.is_open = True
         return first
-    return source.view() if isinstance(source, Tensor) else Unknown()
+    m.timeline.host_calls += 1
+    return source.view(part=(new_key(),)) if isinstance(source, Tensor) else Unknown()
 
 
 @action()
@@ -301,6 +303,8 @@ def mark(m: Machine, call: Invocation) -> Value:
     function = call["function"]
     if isinstance(function, Function):
         return replace(function, marks=function.marks | {str(call.meaning.detail)})
+    if call.meaning.detail == "cached" and isinstance(function, Const):
+        return Native(lambda inner: mark(m, replace(inner, meaning=call.meaning)) or NONE)
     return function
 
 

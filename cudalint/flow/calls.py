@@ -126,6 +126,7 @@ def _run(
     site = None if invocation.is_from_outside else invocation.site
     frame = Frame(scope, site, function, outer, outer.depth + 1, on_yield=consume)
     frame.is_compiled = outer.is_compiled or "compiled" in function.marks
+    frame.is_cached = outer.is_cached or "cached" in function.marks
     frame.receiver = invocation.positional[0] if invocation.positional else NONE
     with m.inside(frame):
         scope.variables = parameters.bind(m, node.parameters, invocation)
@@ -144,8 +145,8 @@ def _run(
 
 
 def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
-    if callee.dotted in registry.FUNCTIONS:
-        return perform(m, *registry.FUNCTIONS[callee.dotted], invocation)
+    if callee.dotted and (described := registry.meaning_of(callee.dotted)):
+        return perform(m, *described, invocation)
     if isinstance(callee, Instance):
         method = objects.special_method(m, callee, "__call__")
         if method := method or objects.special_method(m, callee, "forward"):
@@ -176,7 +177,8 @@ def _is_worth_following(m: Machine, function: Function, invocation: Invocation) 
         return True
     if piece.name == "__init__" and piece.owner:
         methods = piece.owner.children
-        return any(naming.ORDERING_CODE.search(references.code(each)) for each in methods)
+        if any(p in m.sites or naming.ORDERING_CODE.search(references.code(p)) for p in methods):
+            return True
     size = references.size(piece)
     is_useful = size <= _ALWAYS_FOLLOWED or (
         size <= _FOLLOWED_IF_RELEVANT

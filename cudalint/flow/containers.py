@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow import objects, operators, processes, reach, sequences, tensors
+from cudalint.flow import objects, operators, processes, reach, sequences, tensors, transfers
 from cudalint.flow.conditions import TRUE
 from cudalint.flow.gpu_values import Kernel, Tensor
 from cudalint.flow.invocation import Invocation
@@ -211,8 +211,8 @@ def _store(m: Machine, container: Value, index: Value, value: Value, node: op.No
         sequences.store(m, container, index, value)
     elif isinstance(container, Mapping):
         _put(m, container, index, value)
-    elif isinstance(container, Tensor) and container.kind != "result":
-        tensors.update_in_place(m, node, container, [value, index])
+    elif isinstance(container, Tensor) and not container.is_opaque:
+        transfers.store(m, container, index, value, node)
     elif isinstance(container, Unknown):
         old = sequences.element(m, container, index)
         container.items[sequences.item_key(index)] = m.written(value, old)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow import devices, exceptions, objects, streams, unresolved
+from cudalint.flow import containers, devices, exceptions, objects, predicates, streams, unresolved
 from cudalint.flow.conditions import FALSE
 from cudalint.flow.gpu_values import Device, Stream
 from cudalint.flow.invocation import Invocation, action
@@ -211,4 +211,30 @@ def enter_by_hand(m: Machine, call: Invocation) -> Value | None:
 
 @action()
 def profiler_context(m: Machine, call: Invocation) -> Value:
-    return Context(lambda: (Unknown(), lambda: m.timeline.wait(None, m.path)))
+    """A profiler waits when it stops, unless it is known to watch the CPU alone."""
+    watched = containers.contents(m, call["activities"])
+    is_host_only = all(getattr(each, "label", "") == "CPU" for each in watched)
+    if call.meaning.detail == "asks" and not call.is_open:
+        is_host_only = not call.keywords.keys() & {"use_cuda", "use_device"}
+    wait = _nothing if is_host_only else lambda: m.timeline.wait(None, m.path)
+
+    def enter() -> Entered:
+        if call.meaning.detail == "on entry":
+            wait()
+        return Unknown(), wait
+
+    return Context(enter)
+
+
+@action()
+def timer_context(m: Machine, call: Invocation) -> Value:
+    """It waits on both sides if it is told to."""
+
+    def wait() -> None:
+        m.branch(predicates.truth(m, call["waits"]), lambda: m.timeline.wait(None, m.path))
+
+    def enter() -> Entered:
+        wait()
+        return Unknown(), wait
+
+    return Context(enter)

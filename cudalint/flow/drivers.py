@@ -3,15 +3,35 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow import calls, class_order, definitions, devices, loops, objects, scopes
+from cudalint.flow import (
+    calls,
+    class_order,
+    definitions,
+    devices,
+    lifetimes,
+    loops,
+    objects,
+    scopes,
+)
 from cudalint.flow.conditions import TRUE, Condition
 from cudalint.flow.entries import is_main_guard
 from cudalint.flow.gpu_values import Kernel
 from cudalint.flow.invocation import Invocation
 from cudalint.flow.observations import Site
-from cudalint.flow.values import Class, Function, Generator, Instance, Partial, Unknown, Value
+from cudalint.flow.values import (
+    Class,
+    Function,
+    Generator,
+    Instance,
+    Partial,
+    Unknown,
+    Value,
+    any_of,
+)
 from cudalint.libraries import naming
 
 if TYPE_CHECKING:
@@ -105,6 +125,8 @@ def _set_the_scene(m: Machine) -> None:
 
 def _take_turn(m: Machine, instance: Instance, piece: Piece, path: Condition = TRUE) -> None:
     m.turn, m.path = m.turn + 1, path
+    if any(getattr(each, "capture", None) for each in any_of(m.placement)):
+        devices.change(m, partial(replace, capture=None))
     method = objects.class_attribute(m, instance.of, piece.name)
     marks = method.marks if isinstance(method, Function) else frozenset[str]()
     receiver: list[Value] = (
@@ -118,7 +140,11 @@ def _take_turn(m: Machine, instance: Instance, piece: Piece, path: Condition = T
 
 
 def _call(m: Machine, function: Value, piece: Piece, receiver: list[Value]) -> None:
-    _consume(m, m.call(Partial(function, receiver), _from_outside(m, piece)))
+    call = _from_outside(m, piece)
+    result = m.call(Partial(function, receiver), call)
+    _consume(m, result)
+    if m.loans and m.path:
+        lifetimes.settle(m, call.site, result, *receiver, *m.outside_arguments.values())
 
 
 def _consume(m: Machine, result: Value) -> None:

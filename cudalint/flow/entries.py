@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MAX_CLIMB = 4
 MAX_CALLERS = 24
+_ALIAS = re.compile(r"\w+\s*=\s*[\w.]+")
 
 
 class Entries:
@@ -22,9 +23,10 @@ class Entries:
         self._references = module.references
         self._heights: dict[Piece, int] = {}
         self.seeds: set[Piece] = set()
-        self.was_cut = False
+        self.was_cut = self.needs_lifetimes = False
         for trigger in triggers:
             self._add(trigger)
+            self.needs_lifetimes |= trigger.needs_lifetimes
 
     @property
     def needs_module(self) -> bool:
@@ -44,15 +46,27 @@ class Entries:
 
     def _add(self, trigger: Trigger) -> None:
         seeds = self._holding(trigger.sites, in_code=True)
+        seeds += [user for seed in seeds if self._is_alias(seed) for user in self._callers(seed)]
         groups = trigger.evidence if seeds else ()
         evidence = [frozenset(self._holding(group, in_code=False)) for group in groups]
         for seed in seeds if all(evidence) else ():
+            if self._references.is_import(seed):
+                continue
             heights = self._climb(seed) if trigger.needs_callers else {seed: 0}
             for piece, height in heights.items():
-                if all(self._reaches(piece, group) for group in evidence):
+                if trigger.is_file_wide or all(self._reaches(piece, each) for each in evidence):
                     self.seeds.add(seed)
                     if not (trigger.needs_first_device and self._starts_on_any_device(piece)):
                         self._heights[piece] = max(height, self._heights.get(piece, 0))
+
+    def _is_alias(self, piece: Piece) -> bool:
+        """Whether a statement of the module only gives something another name."""
+        is_plain = piece.kind == "statement" and not piece.owner
+        skeleton = self._module.program.skeleton
+        return is_plain and (
+            self._references.is_import(piece)
+            or bool(_ALIAS.fullmatch(skeleton, piece.start, piece.end))
+        )
 
     def _starts_on_any_device(self, piece: Piece) -> bool:
         return piece.kind == "def" and self.has_callers(piece) and self._module.switches_devices

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from cudalint.flow import exceptions, misdirection, objects, streams
+from cudalint.flow import exceptions, graphs, misdirection, objects, streams
 from cudalint.flow.conditions import FALSE, Condition
 from cudalint.flow.gpu_values import NEVER, UNSEEN, Duration, Event, Record, Stream, Untimed
 from cudalint.flow.invocation import Invocation, action
@@ -13,7 +13,7 @@ from cudalint.flow.observations import EventUse, EventWait, IntervalRead, Record
 from cudalint.flow.paths import boolean
 from cudalint.flow.spelling import Names
 from cudalint.flow.timeline import Work, follows
-from cudalint.flow.values import Const, Unknown, Value, is_none, known
+from cudalint.flow.values import Const, Unknown, Value, is_false, is_none, known
 from cudalint.libraries import registry
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ def wait_for(m: Machine, event: Event) -> None:
             m.timeline.wait(latest.moment, m.path)
         elif latest is not NEVER or event.is_shared:
             m.timeline.wait(None, m.path)
+        elif m.sampling_depth:
+            m.timeline.doubt(m.path)  # A round that was not run may have recorded it.
 
 
 def poll(m: Machine, wait: Callable[[], object]) -> Value:
@@ -86,6 +88,7 @@ def share_event(m: Machine, call: Invocation) -> Value:
 def wait_for_event(m: Machine, call: Invocation) -> Value | None:
     if event := as_event(call["event"]):
         _observe_wait(m, call, by_host=True)
+        graphs.notice_wait(m, call.site, is_outside=True)
         wait_for(m, event)
     return call["event"] if call.meaning.detail == "chains" else None
 
@@ -108,6 +111,8 @@ def order_after_event(m: Machine, call: Invocation) -> None:
             m.timeline.order(stream, latest.moment, m.path)
         elif latest is not NEVER or event.is_shared:
             m.timeline.order(stream, None, m.path)
+        elif m.sampling_depth:
+            m.timeline.doubt(m.path)
 
 
 @action(placed=True)
@@ -115,7 +120,8 @@ def read_interval(m: Machine, call: Invocation) -> Value:
     start, end = _use(m, call, "start"), _use(m, call, "end")
     if start is None or end is None:
         return Unknown()
-    if call.library.elapsed_waits:
+    waits = call.library.elapsed_waits and not is_false(call.get("waits"))
+    if waits:
         start.pending = end.pending = None
     records = [*start.records, *end.records]
     read = IntervalRead(
@@ -125,7 +131,7 @@ def read_interval(m: Machine, call: Invocation) -> Value:
         call.library,
         awaits=_what_to_await(m, start, end),
         may_wait=not (m.frame.is_compiled or m.here.capture),
-        host_has_waited=m.timeline.has_waited or call.library.elapsed_waits,
+        host_has_waited=m.timeline.has_waited or waits,
         is_reversed=_is_reversed(m, start.event, end.event),
         two_devices=_on_two_devices(m, start.event, end.event),
         tick=m.timeline.tick,
@@ -144,10 +150,13 @@ def read_interval(m: Machine, call: Invocation) -> Value:
 def record_now(m: Machine, event: Event, stream: Stream, site: Site) -> Record:
     tick, here = m.timeline.enqueue(stream), m.here
     moment = m.timeline.end_of(stream)
-    made = Record(event, stream, tick, m.path, site, moment, m.turn, m.sampling_depth > 0)
+    is_sampled, orders = m.sampling_depth > 0, [dict(each) for each in m.timeline.orders(stream)]
+    made = Record(
+        event, stream, tick, m.path, site, moment, m.turn, is_sampled, orders, m.timeline.host_calls
+    )
     event.latest = m.written(made, event.latest)
     m.timeline.records.append(made)
-    m.timeline.work.append(Work(stream, stream.device, tick, m.path, site, here, is_record=True))
+    m.timeline.work.append(Work(stream, stream.device, tick, m.path, site, here, "record"))
     return made
 
 

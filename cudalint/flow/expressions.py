@@ -18,6 +18,7 @@ from cudalint.flow import (
     tensors,
 )
 from cudalint.flow.conditions import FALSE, TRUE, Condition
+from cudalint.flow.gpu_values import SURE_KINDS
 from cudalint.flow.paths import boolean
 from cudalint.flow.values import NO, NONE, Const, Item, Mapping, Range, Unknown, Value
 from cudalint.syntax import operations as op
@@ -39,7 +40,7 @@ def test(m: Machine, node: op.Expression) -> Condition:
 
 
 def truth(m: Machine, value: Value, node: op.Node) -> Condition:
-    tensors.read_on_host(m, value, node)
+    tensors.read_on_host(m, value, node, if_any=SURE_KINDS)
     return m.simplified(predicates.truth(m, value))
 
 

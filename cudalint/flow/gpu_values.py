@@ -6,14 +6,15 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from cudalint.flow.conditions import FALSE
 from cudalint.flow.values import Const, Unknown, Value, key_of
-from cudalint.libraries import pytorch_tensors
+from cudalint.libraries import pytorch_tensors, registry
 
 if TYPE_CHECKING:
     from cudalint.core.vector_clock import VectorClock
     from cudalint.flow.conditions import Condition
     from cudalint.flow.invocation import Invocation
-    from cudalint.flow.observations import IntervalRead, Site
+    from cudalint.flow.observations import IntervalRead, Race, Site
     from cudalint.flow.spelling import Names
     from cudalint.libraries.meaning import Library
 
@@ -47,6 +48,7 @@ class Device(Value):
 
 
 HOST = Device(None, "cpu")
+_DEEPEST_REGION = 8
 
 
 @dataclass(slots=True, eq=False)
@@ -102,6 +104,9 @@ class Record(Value):
     turn: int
     """Records of different turns come from calls whose order is a guess."""
     is_sampled: bool
+    may_follow: list[Moment]
+    """What each stream that may be its own has been told to follow."""
+    host_calls: int
     is_misdirected: bool = False
 
 
@@ -110,6 +115,9 @@ class Graph(Value):
     library: Library
     captured: list[tuple[Condition, Callable[[Site], object]]] = field(default_factory=list)
     """What a replay does again."""
+    begun: Site | None = None
+    is_relaxed: bool = False
+    """Whether its capture allows waits for what is outside it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -137,35 +145,76 @@ class Placement(Value):
 @dataclass(slots=True, eq=False)
 class Kernel(Value):
     name: str
-    language: str
+    library: Library
 
 
-TensorKind = Literal["tensor", "mask", "module", "moved", "result"]
+TensorKind = Literal["tensor", "mask", "array", "module", "moved", "result", "guess"]
+SURE_KINDS: tuple[TensorKind, ...] = ("tensor", "mask", "array")
+Region = tuple[Hashable, ...]
+"""The indices that lead from a whole tensor to a part of it. `None` is a whole dimension."""
+
+
+@dataclass(slots=True, eq=False)
+class Access:
+    """A stream reads or writes a part of some memory."""
+
+    stream: Stream
+    tick: int
+    when: Condition
+    site: Site
+    region: Region
+    is_write: bool
+    turn: int
+
+
+@dataclass(slots=True, eq=False)
+class Memory:
+    """What a tensor and its views share."""
+
+    library: Library = registry.DEFAULT
+    pinned: Condition = FALSE
+    home: Stream | None = None
+    """The stream whose next allocation may reuse it once it is freed."""
+    accesses: list[Access] = field(default_factory=list)
+    recorded: list[tuple[Condition, Stream]] = field(default_factory=list)
+    """The streams that `record_stream` has told the allocator about."""
 
 
 class Tensor(Unknown):
     """Data on a device.
 
-    A `moved` one is anything that had `.to(device)` called on it. A `result` is whatever code
-    out of sight made from such data.
+    An `array` is NumPy's view of a host tensor. A `moved` one is anything that had `.to(device)`
+    called on it. A `result` is whatever code out of sight computed from such data, and a `guess`
+    what it returned where nothing says that it computes.
     """
+
+    early_read: Race | None = None
+    """For an array that was made while its download was in flight."""
 
     def __init__(self, device: Device, kind: TensorKind = "tensor", made: Site | None = None):
         super().__init__()
         self.device = device
         self.kind = kind
         self.made = made
+        self.memory = Memory()
+        self.region: Region = ()
 
-    def view(self, key: Hashable = None) -> Tensor:
+    @property
+    def is_opaque(self) -> bool:
+        return self.kind in ("result", "guess")
+
+    def view(self, key: Hashable = None, part: Region = ()) -> Tensor:
         """The same memory, or a part of the same object."""
         view = Tensor(self.device, "result" if self.kind == "moved" else self.kind, self.made)
         view.key = view.key if key is None else key
+        view.memory, view.region = self.memory, (*self.region, *part)[:_DEEPEST_REGION]
+        view.early_read = self.early_read
         return view
 
     def has_tensor_attribute(self, name: str) -> bool:
-        if self.kind == "result":
+        if self.is_opaque:
             return name not in pytorch_tensors.METADATA
-        return name in pytorch_tensors.VIEWS or name in ("grad", "weight", "bias")
+        return name in pytorch_tensors.VIEWS or name in pytorch_tensors.COMPANIONS
 
 
 class Duration(Unknown):

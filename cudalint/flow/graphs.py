@@ -7,24 +7,42 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow import devices, streams
+from cudalint.flow import devices, exceptions, streams, tensors
 from cudalint.flow.conditions import FALSE, TRUE
 from cudalint.flow.gpu_values import Graph, Stream
 from cudalint.flow.invocation import Invocation, action
+from cudalint.flow.observations import CaptureWait, Site
 from cudalint.flow.paths import boolean
 from cudalint.flow.predicates import where
 from cudalint.flow.values import NONE, Context, Unknown, Value, is_none, known
+from cudalint.libraries import registry
+from cudalint.libraries.meaning import Library
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
 
 
-def _as_graph(call: Invocation) -> Graph:
-    value = call["graph"]
+def as_graph(value: Value, library: Library = registry.DEFAULT) -> Graph:
     if isinstance(value, Unknown) and value.role is None:
-        value.role = Graph(call.library)
+        value.role = Graph(library)
     graph = known(value)
-    return graph if isinstance(graph, Graph) else Graph(call.library)
+    return graph if isinstance(graph, Graph) else Graph(library)
+
+
+def notice_wait(m: Machine, site: Site, *, is_outside: bool = False) -> None:
+    """The host waits, for certain. With `is_outside`, it may be for what no capture holds."""
+    for _ in m.split(m.placement):
+        graph = m.here.capture
+        if graph and not (is_outside and graph.is_relaxed) and not m.frame.is_cached:
+            if m.is_evident(TRUE):
+                expected = exceptions.is_expected(m, m.timeline.tick + 1)
+                m.observe(CaptureWait(site, graph.begun, expects_error=expected))
+
+
+def _begun(call: Invocation) -> Graph:
+    graph = as_graph(call["graph"], call.library)
+    graph.begun, graph.is_relaxed = call.site, "capture_error_mode" in call.keywords
+    return graph
 
 
 @action()
@@ -42,7 +60,7 @@ def capture_context(m: Machine, call: Invocation) -> Value:
             if is_none(given)
             else streams.as_stream(m, given)
         )
-        inside = replace(streams.placement_for(m.here, stream), capture=_as_graph(call))
+        inside = replace(streams.placement_for(m.here, stream), capture=_begun(call))
         return NONE, devices.switch(m, inside, stream)
 
     return Context(enter)
@@ -50,7 +68,7 @@ def capture_context(m: Machine, call: Invocation) -> Value:
 
 @action()
 def begin_capture(m: Machine, call: Invocation) -> None:
-    devices.change(m, partial(replace, capture=_as_graph(call)))
+    devices.change(m, partial(replace, capture=_begun(call)))
 
 
 @action()
@@ -61,7 +79,8 @@ def end_capture(m: Machine, call: Invocation) -> None:
 @action(placed=True)
 def replay(m: Machine, call: Invocation) -> None:
     if not m.here.capture:
-        for when, again in list(_as_graph(call).captured):
+        tensors.launch(m, call.site, m.here.device, "heavy")
+        for when, again in list(as_graph(call["graph"], call.library).captured):
             m.branch(when, partial(again, call.site))
 
 

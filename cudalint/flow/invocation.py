@@ -38,6 +38,14 @@ class Invocation:
     def values(self) -> list[Value]:
         return [*self.positional, *self.keywords.values()]
 
+    @property
+    def callee_name(self) -> str:
+        """The last name of what is called, as it is written."""
+        node = self.site.node.callee if isinstance(self.site.node, op.Call) else self.site.node
+        while isinstance(node, op.Subscript):
+            node = node.owner
+        return op.dotted_name(node).rpartition(".")[2] if isinstance(node, op.Expression) else ""
+
     def get(self, role: str) -> Value | None:
         position, keyword = self.meaning.roles.get(role, (None, ""))
         if position is not None and position < len(self.positional):

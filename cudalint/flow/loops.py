@@ -141,7 +141,10 @@ def _run_body(m: Machine, body: op.Block, loop: Loop) -> None:
 def _rounds(m: Machine, count: int, is_sampled: bool) -> Iterator[None]:
     outer = m.repetition, m.sampling_depth
     m.repetition, m.sampling_depth = m.repetition * max(count, 1), m.sampling_depth + is_sampled
+    first = m.timeline.tick + 1
     yield
+    if is_sampled and m.timeline.tick >= first:
+        m.timeline.long_loops.append(range(first, m.timeline.tick + 1))
     m.repetition, m.sampling_depth = outer
 
 

@@ -8,21 +8,25 @@ from contextlib import contextmanager
 from cudalint.flow import (
     builtins,
     calls,
+    clocks,
     contexts,
     devices,
     events,
     expressions,
     graphs,
     kernels,
+    lifetimes,
+    other_arrays,
     processes,
     statements,
+    statuses,
     streams,
 )
-from cudalint.flow.conditions import FALSE, TRUE, BoundError
+from cudalint.flow.conditions import FALSE, TRUE, BoundError, Condition
 from cudalint.flow.gpu_values import Placement, Stream
 from cudalint.flow.invocation import Invocation
 from cudalint.flow.modules import Module, Vocabulary
-from cudalint.flow.observations import IntervalRead, Observation, Site
+from cudalint.flow.observations import IntervalRead, Observation, Race, Site
 from cudalint.flow.paths import Paths
 from cudalint.flow.scopes import Frame, Scope
 from cudalint.flow.symbols import Symbols
@@ -36,7 +40,18 @@ MAX_OPTIONAL_CODE = 8_000
 """How many characters of functions that order nothing are followed from one entry point."""
 
 # Importing these registers their actions.
-_HANDLERS = (builtins, contexts, devices, events, graphs, kernels, processes, streams)
+_HANDLERS = (
+    builtins,
+    contexts,
+    devices,
+    events,
+    graphs,
+    kernels,
+    other_arrays,
+    processes,
+    statuses,
+    streams,
+)
 
 
 class Machine(Paths):
@@ -78,6 +93,12 @@ class Machine(Paths):
         self.closures: dict[op.Node, Function] = {}
         self.record_calls: set[op.Node] = set()
         self.skipped_records = False
+        self.intervals: list[clocks.Interval] = []
+        self.early_arrays: list[tuple[Condition, Race]] = []
+        self.checks_lifetimes = False
+        self.loans: list[lifetimes.Loan] = []
+        self.escaped: list[Value] = []
+        """What code out of sight was handed, and may keep alive."""
         self.bounds_hit: dict[str, None] = {}
 
     def evaluate(self, node: op.Expression) -> Value:
@@ -89,6 +110,8 @@ class Machine(Paths):
                 return
             self.step()
             statements.EXECUTORS[type(statement)](self, statement)
+            if self.loans and self.path:
+                lifetimes.settle(self, self.site(statement))
             records = self.timeline.records
             if self.bound_path(records[-1].when if records else TRUE):
                 self.bounds_hit["paths"] = None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from cudalint.flow import (
     containers,
     events,
+    graphs,
     objects,
     operators,
     processes,
@@ -98,6 +99,8 @@ def _adopt(m: Machine, owner: Unknown, name: str, call: Invocation) -> None:
         if any(isinstance(part, (Event, Stream)) for part in reach.within(m, call.values)):
             reach.keep(m, call.values[-1])
             containers.adopt_as_list(m, owner)
+    elif name in ("capture_begin", "capture_end"):
+        graphs.as_graph(owner)
     elif not is_gpu_call:
         return
     elif name in ("wait_event", "wait_stream", "record_event"):

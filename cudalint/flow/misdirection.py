@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from typing import TYPE_CHECKING, Literal
 
 from cudalint.flow import devices, predicates
@@ -10,7 +9,7 @@ from cudalint.flow.conditions import TRUE, Condition
 from cudalint.flow.gpu_values import Device, Placement, Record, Stream, Tensor
 from cudalint.flow.observations import DefaultedCall, Evidence, IntervalRead, Stray
 from cudalint.flow.spelling import Names
-from cudalint.flow.timeline import Work, follows
+from cudalint.flow.timeline import Work, between, follows
 from cudalint.flow.values import NONE, Unknown, is_none
 from cudalint.libraries import naming
 
@@ -209,9 +208,7 @@ def _latest(m: Machine, seen: DefaultedCall, *, with_records: bool) -> list[Work
 
 
 def _between(m: Machine, start: int, end: int) -> list[Work]:
-    work = m.timeline.work
-    first, last = (bisect_left(work, tick, key=lambda each: each.tick) for tick in (start, end))
-    return work[max(first, last - 500) : last]
+    return between(m.timeline.work, start, end)
 
 
 def _timed_windows(m: Machine) -> dict[object, tuple[int, int]]:

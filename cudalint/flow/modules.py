@@ -18,8 +18,9 @@ class Vocabulary(NamedTuple):
 
 
 class Module:
-    def __init__(self, path: str, program: Program) -> None:
+    def __init__(self, path: str, program: Program, *, is_imported: bool = False) -> None:
         self.path = path
+        self.is_imported = is_imported
         self.program = program
         self.references = References(program)
 
@@ -27,6 +28,11 @@ class Module:
     def switches_devices(self) -> bool:
         """If so, a caller that the analysis could not follow may have changed what is current."""
         return naming.SWITCHING_CODE.search(self.program.skeleton) is not None
+
+    @cached_property
+    def may_use_gloo(self) -> bool:
+        """Its collectives make the host wait, unlike NCCL's."""
+        return "gloo" in self.program.text
 
     @cached_property
     def rebound_globals(self) -> set[str]:

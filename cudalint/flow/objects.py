@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.flow import devices, methods, reach, scopes
-from cudalint.flow.gpu_values import Device, Stream, Tensor
+from cudalint.flow.gpu_values import Device, Memory, Stream, Tensor
 from cudalint.flow.invocation import Invocation
 from cudalint.flow.values import (
     NONE,
@@ -81,7 +81,7 @@ def may_be_anything(value: Unknown) -> bool:
         bases = (base for each in lineage(value.of) for base in each.bases)
         return any(isinstance(base, Unknown) and base.label != "object" for base in bases)
     if isinstance(value, Tensor):
-        return value.kind == "result"
+        return value.is_opaque
     return not registry.is_standard(value.dotted) and not value.dotted.startswith("torch.")
 
 
@@ -211,6 +211,10 @@ def _member(m: Machine, owner: Value, name: str) -> Value:
         member = scopes.imported(m, f"{owner.dotted}.{name}")
     elif isinstance(owner, Tensor) and owner.has_tensor_attribute(name):
         member = owner.view(m.symbols.key("part", owner.key, name))
+        if name not in pytorch_tensors.VIEWS:
+            member.region = (*owner.region, name)
+        if name in pytorch_tensors.COMPANIONS:
+            member.memory = Memory(owner.memory.library)
     else:
         member = part_of(m, owner, name, name)
     if isinstance(member, Unknown):

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from cudalint.syntax import operations as op
+
 if TYPE_CHECKING:
     from cudalint.flow.conditions import Condition
-    from cudalint.flow.gpu_values import Device, Event, Placement, Record, Stream
+    from cudalint.flow.gpu_values import Access, Device, Event, Memory, Placement, Record, Stream
     from cudalint.flow.modules import Module
     from cudalint.flow.spelling import Names
+    from cudalint.flow.timeline import Work
     from cudalint.libraries.meaning import Library
-    from cudalint.syntax import operations as op
 
 Evidence = Literal["literal", "rank", "loop", "option", "context", "thread", "caller"]
 
@@ -27,6 +29,16 @@ class Site:
     @property
     def line(self) -> int:
         return self.module.program.lines.position(self.node.span.start)[0]
+
+    @property
+    def at_home(self) -> Site:
+        """The call in the file being linted that leads here, if this is in another file."""
+        chain = (self, *self.callers())
+        return next((site for site in chain if not site.module.is_imported), self)
+
+    @property
+    def is_context_manager(self) -> bool:
+        return isinstance(self.node.parent, op.WithItem)
 
     def callers(self) -> Iterator[Site]:
         site = self.caller
@@ -133,6 +145,77 @@ class DroppedContext(Observation):
     library: Library
 
 
+@dataclass(slots=True, eq=False)
+class Remedy:
+    """What a fix needs in order to wait for some work from a given line."""
+
+    stream: Stream
+    device: Device
+    here: Placement
+    is_current: bool
+    """Whether the stream is the current one of its device there."""
+    names: Names
+    made_in: Module | None = None
+    """The file that chose the device."""
+
+
+@dataclass(slots=True, eq=False)
+class ClockInterval(Observation):
+    """The site is the closing read."""
+
+    opening: Site
+    difference: op.Node
+    missed: Work | None = None
+    remedy: Remedy | None = None
+    remedy_at_opening: Remedy | None = None
+    """Set if earlier work is pending when the interval opens."""
+    is_measurement: bool = True
+    """False for a deadline, a running time, and what else is right without a wait."""
+
+
+@dataclass(slots=True, eq=False)
+class MissedWork(Observation):
+    """The site is the record of an end event."""
+
+    work: Work
+    read: Site
+
+
+@dataclass(slots=True, eq=False)
+class Race(Observation):
+    """The site touches memory that `earlier` may still be busy with."""
+
+    kind: Literal["streams", "download", "upload"]
+    memory: Memory
+    earlier: Access
+    is_write: bool
+    remedy: Remedy
+    is_certain: bool = True
+    """False while the site has only made an array of the memory, which nothing has read."""
+
+
+@dataclass(slots=True, eq=False)
+class EarlyFree(Observation):
+    """The site uses memory on a second stream, and it is freed with that use unordered."""
+
+    memory: Memory
+    made: Site | None
+    freed: Site
+    remedy: Remedy
+
+
+@dataclass(slots=True, eq=False)
+class CaptureWait(Observation):
+    capture: Site | None
+
+
+@dataclass(slots=True, eq=False)
+class DroppedStatus(Observation):
+    library: Library
+    names: Names
+    is_discarded: bool
+
+
 ObservationT = TypeVar("ObservationT", bound=Observation)
 
 
@@ -165,10 +248,31 @@ class Analysis:
     def dropped_contexts(self) -> list[list[DroppedContext]]:
         return self._visits(DroppedContext)
 
+    def clock_intervals(self) -> list[list[ClockInterval]]:
+        return self._visits(ClockInterval)
+
+    def missed_work(self) -> list[list[MissedWork]]:
+        return self._visits(MissedWork)
+
+    def races(self, kind: str) -> list[list[Race]]:
+        chosen = (
+            [r for r in each if r.kind == kind and r.is_certain] for each in self._visits(Race)
+        )
+        return [visits for visits in chosen if visits]
+
+    def early_frees(self) -> list[list[EarlyFree]]:
+        return self._visits(EarlyFree)
+
+    def capture_waits(self) -> list[list[CaptureWait]]:
+        return self._visits(CaptureWait)
+
+    def dropped_statuses(self) -> list[list[DroppedStatus]]:
+        return self._visits(DroppedStatus)
+
     def _visits(self, kind: type[ObservationT]) -> list[list[ObservationT]]:
         """One list for each place in the code. A visit that expects the error is left out."""
-        by_node: dict[op.Node, list[ObservationT]] = defaultdict(list)
-        for observation in self.observations:
-            if isinstance(observation, kind) and not observation.expects_error:
-                by_node[observation.site.node].append(observation)
-        return list(by_node.values())
+        by_place: dict[tuple[op.Node, op.Node], list[ObservationT]] = defaultdict(list)
+        for seen in self.observations:
+            if isinstance(seen, kind) and not seen.expects_error:
+                by_place[seen.site.node, seen.site.at_home.node].append(seen)
+        return list(by_place.values())

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from cudalint.flow import containers, predicates, tensors
+from cudalint.flow import clocks, containers, predicates, tensors
 from cudalint.flow.gpu_values import Device, Duration
 from cudalint.flow.paths import boolean
 from cudalint.flow.values import (
@@ -87,6 +87,8 @@ def binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) ->
 
 def compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
     if symbol[0] in "<>=!":
+        if m.intervals:
+            clocks.notice_comparison(m, left, right)
         if integer(left) == 0 or integer(right) == 0:
             handle_sign(m, left)
             handle_sign(m, right)
@@ -148,8 +150,17 @@ def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
         return containers.combine(m, known(left), symbol, known(right))
     if isinstance(left, Duration) or isinstance(right, Duration):
         return _duration(m, left, symbol, right)
-    keeps_mask = symbol.startswith("Bit")
-    return tensors.operate(m, node, [left, right], keeps_mask) or _symbolic(m, left, symbol, right)
+    return (
+        clocks.arithmetic(m, left, symbol, right, node)
+        or tensors.operate(
+            m,
+            node,
+            [left, right],
+            keeps_mask=symbol.startswith("Bit"),
+            work="heavy" if symbol == "MatrixMultiply" else "light",
+        )
+        or _symbolic(m, left, symbol, right)
+    )
 
 
 def _computed(left: Const, symbol: str, right: Const) -> Value:

@@ -132,7 +132,7 @@ def _equals_constant(m: Machine, value: Value, constant: object) -> Condition:
     if not isinstance(value, Unknown) or isinstance(value, Instance):
         return FALSE
     if constant is None:
-        is_object = isinstance(value, Tensor) and value.kind != "result"
+        is_object = isinstance(value, Tensor) and not value.is_opaque
         return FALSE if is_object or value.offset else m.symbols.is_none(value.key)
     if isinstance(constant, bool):
         return _truth(m, value) if constant else ~_truth(m, value) & ~m.symbols.is_none(value.key)

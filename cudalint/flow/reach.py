@@ -46,6 +46,23 @@ def within(m: Machine, values: Iterable[Value], *, closures: bool = False) -> It
         level = inner
 
 
+def held(m: Machine, roots: Iterable[Value]) -> set[Value]:
+    """All that the roots keep alive on the current paths."""
+    seen: set[Value] = set()
+    queue = list(roots)
+    for each in queue:
+        for value in m.possible(each):
+            if value not in seen:
+                seen.add(value)
+                if isinstance(value, Sequence):
+                    queue += [item.value for item in value.items if m.path.meets(item.when)]
+                elif isinstance(value, Unknown):
+                    queue += [*value.attributes.values(), *value.items.values(), known(value)]
+                else:
+                    queue += _parts(value, closures=True)
+    return seen
+
+
 def is_tracked(m: Machine, values: Iterable[Value]) -> bool:
     return any(
         isinstance(value, _TRACKED)

@@ -61,6 +61,8 @@ class Frame:
     caller: Frame | None = None
     depth: int = 0
     is_compiled: bool = False
+    is_cached: bool = False
+    """Whether it runs only the first time, which is out of sight."""
     on_yield: Callable[[Value], None] | None = None
     receiver: Value = NONE
     piece: Piece | None = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow import objects, operators, predicates, reach
+from cudalint.flow import objects, operators, predicates, reach, tensors
 from cudalint.flow.conditions import TRUE
 from cudalint.flow.gpu_values import Tensor
 from cudalint.flow.paths import merge
@@ -82,7 +82,7 @@ def of_mapping(m: Machine, mapping: Mapping, part: str) -> Sequence:
 def element(m: Machine, owner: Value, index: Value) -> Value:
     """An item of something out of sight: the same one each time."""
     if isinstance(owner, Tensor):
-        return owner.view(m.symbols.key("item", owner.key, key_of(index)))
+        return tensors.part(m, owner, index)
     if not isinstance(owner, Unknown):
         return Unknown()
     key = item_key(index)

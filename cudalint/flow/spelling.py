@@ -1,4 +1,4 @@
-"""How a fix can name a device or a library at a given line."""
+"""How a fix can name a device, an object or a library at a given line."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.flow import devices, scopes
-from cudalint.flow.gpu_values import HOST, Device, Stream, Tensor
+from cudalint.flow.gpu_values import HOST, Device, Memory, Stream, Tensor
 from cudalint.flow.values import (
     UNBOUND,
     Const,
@@ -24,15 +24,19 @@ from cudalint.libraries import naming, registry
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
+    from cudalint.flow.scopes import Frame
 
 
 class Names:
     """The variables as they were when a line ran. Ask only once the run is over."""
 
-    def __init__(self, m: Machine) -> None:
+    def __init__(self, m: Machine, frame: Frame | None = None) -> None:
+        frame = frame or m.frame
+        while frame.scope.module.is_imported and frame.caller:
+            frame = frame.caller
         self._machine = m
         self._path = m.path
-        self._scopes = list(m.frame.scope.chain())
+        self._scopes = list(frame.scope.chain())
         self._variables = [dict(scope.variables) for scope in self._scopes]
 
     def library(self, dotted: str) -> str | None:
@@ -55,6 +59,15 @@ class Names:
         found = sorted(self._device_spellings(device), key=lambda each: each[0])
         literal = [str(device.literal)] if device.literal is not None else []
         return [spelled for _, spelled in found] + literal
+
+    def of(self, wanted: Value | Memory) -> list[str]:
+        """The variables and attributes that hold an object, or a tensor in some memory."""
+
+        def holds(value: Value | None) -> bool:
+            options = [known(option) for option in self._options(value)]
+            return all(o is wanted or getattr(o, "memory", None) is wanted for o in options)
+
+        return [spelled for spelled, value, _ in self._spellings() if holds(value)]
 
     def can_iterate_again(self, name: str) -> bool:
         """Whether a variable, or an attribute of one, holds a list or a dict on every path."""
@@ -87,15 +100,20 @@ class Names:
         paths = {getattr(option, "dotted", "") for option in self._options(self._value(name))}
         return paths.pop() if len(paths) == 1 else ""
 
-    def _device_spellings(self, device: Device) -> Iterator[tuple[int, str]]:
+    def _spellings(self) -> Iterator[tuple[str, Value | None, int]]:
+        """Each variable and each attribute of one, with its value and how many dots it has."""
         for name in self._visible():
             value = self._value(name)
-            yield from self._as_device(name, value, device, 0)
+            yield name, value, 0
             owners = self._options(value)
             if len(owners) == 1 and isinstance(owners[0], Unknown) and not owners[0].dotted:
                 for attribute, inner in owners[0].attributes.items():
                     if not isinstance(owners[0], Tensor):
-                        yield from self._as_device(f"{name}.{attribute}", inner, device, 1)
+                        yield f"{name}.{attribute}", inner, 1
+
+    def _device_spellings(self, device: Device) -> Iterator[tuple[int, str]]:
+        for spelled, value, dots in self._spellings():
+            yield from self._as_device(spelled, value, device, dots)
 
     def _as_device(
         self, spelled: str, value: Value | None, device: Device, penalty: int

@@ -6,15 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow import devices, events, exceptions, misdirection, objects, predicates
+from cudalint.flow import devices, events, exceptions, graphs, misdirection, objects, predicates
 from cudalint.flow.gpu_values import Device, Placement, Stream, Tensor
 from cudalint.flow.invocation import Invocation, action
-from cudalint.flow.observations import StreamUse, UncalledWait
+from cudalint.flow.observations import Remedy, StreamUse, UncalledWait
 from cudalint.flow.spelling import Names
 from cudalint.flow.values import (
     NONE,
     Context,
     Function,
+    Native,
     Partial,
     Unknown,
     Value,
@@ -61,6 +62,12 @@ def current(
     return default_of(m, library, device)
 
 
+def side_stream(m: Machine) -> Stream | None:
+    """The current stream, if the code made it. Whatever computes there does so on a GPU."""
+    streams = m.here.streams
+    return streams[-1] if streams and streams[-1].kind == "new" else None
+
+
 def given_or_current(m: Machine, call: Invocation) -> Stream:
     given = call.get("stream")
     if given is None or is_none(given) or integer(given) == 0:
@@ -71,6 +78,17 @@ def given_or_current(m: Machine, call: Invocation) -> Stream:
         is_argument = call.meaning.roles["stream"][0] != 0
         m.observe(StreamUse(call.site, stream, node, m.here.device, Names(m), is_argument))
     return stream
+
+
+def are_apart(first: Stream, second: Stream) -> bool:
+    """Whether nothing orders them by itself. Two devices' default streams are another matter."""
+    return "new" in (first.kind, second.kind) and not first.may_be(second)
+
+
+def remedy(m: Machine, stream: Stream, device: Device) -> Remedy:
+    now = current(m, stream.library, device)
+    is_current = now is stream or now.kind == stream.kind == "default"
+    return Remedy(stream, device, m.here, is_current, Names(m))
 
 
 def placement_for(here: Placement, stream: Stream) -> Placement:
@@ -152,6 +170,7 @@ def order_after_stream(m: Machine, call: Invocation) -> None:
 @action(placed=True)
 def wait_for_stream(m: Machine, call: Invocation) -> None:
     stream = given_or_current(m, call)
+    graphs.notice_wait(m, call.site, is_outside=not stream.may_be(current(m)))
     is_stray = misdirection.notice_wait_on(m, call.node_of("stream"))
     m.timeline.wait(None if is_stray else m.timeline.end_of(stream), m.path, stream.device)
 
@@ -176,6 +195,7 @@ def waiting_context(m: Machine, call: Invocation) -> Value:
 @action(placed=True)
 def wait_for_device(m: Machine, call: Invocation) -> None:
     device = devices.resolve(m, call.get("device"), on_gpu=True)
+    graphs.notice_wait(m, call.site)
     is_stray = misdirection.notice(m, call, "synchronize")
     # A wait on the wrong device is one fault, so what it was meant for counts as done.
     until = None if is_stray or call.is_open else m.timeline.end_of_device(device)
@@ -186,6 +206,15 @@ def wait_for_device(m: Machine, call: Invocation) -> None:
 def wait_for_everything(m: Machine, call: Invocation) -> Value:
     m.timeline.wait(None, m.path)
     return Unknown()
+
+
+@action()
+def make_waiter(m: Machine, call: Invocation) -> Value:
+    """An object whose methods, which the table lists, wait for everything."""
+    waiter = Unknown()
+    for name in str(call.meaning.detail).split():
+        waiter.attributes[name] = Native(lambda inner: wait_for_everything(m, inner) or NONE)
+    return waiter
 
 
 @action()

@@ -4,17 +4,41 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow import devices, objects, operators, tensors, transfers
+from cudalint.flow import (
+    devices,
+    memory,
+    objects,
+    operators,
+    predicates,
+    streams,
+    tensors,
+    transfers,
+)
+from cudalint.flow.conditions import FALSE, TRUE
 from cudalint.flow.gpu_values import HOST, Device, Tensor, TensorKind
-from cudalint.flow.values import NO, NONE, Instance, Unknown, Value, is_none, known
+from cudalint.flow.values import (
+    NO,
+    NONE,
+    Const,
+    Instance,
+    Sequence,
+    Unknown,
+    Value,
+    is_none,
+    key_of,
+    known,
+    text,
+)
 from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
     from cudalint.flow.invocation import Invocation
     from cudalint.flow.machine import Machine
+    from cudalint.flow.timeline import WorkKind
 
 _FACTORIES = table.ALLOCATIONS | table.FILLS | table.FROM_HOST_DATA
+_OF_ANY_TENSOR = table.HOST_READS | table.METADATA | table.VIEWS | {"record_stream"}
 
 
 def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
@@ -24,14 +48,15 @@ def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
         return _make(
             m, name, call, call.values[0] if name.endswith("_like") and call.values else None
         )
+    if dotted.startswith(table.SCHEDULERS):
+        return Unknown()
     if dotted.startswith((table.LAYERS, table.OPTIMIZERS)) and name[0].isupper():
         return _make_module(
             m, name, call, dotted.startswith(table.OPTIMIZERS) or name in table.HOLDERS
         )
     if dotted.startswith(table.COLLECTIVES) and name.islower():
-        if tensors.compute(m, call.site, call.values, "tensor", Unknown()):
-            return Unknown()
-    elif (module == "torch" and name.islower()) or dotted.startswith(table.COMPUTING_MODULES):
+        return _collective(m, name, call)
+    if (module == "torch" and name.islower()) or dotted.startswith(table.COMPUTING_MODULES):
         return _operation(m, name, call.values, call)
     return None
 
@@ -45,24 +70,29 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if name == "copy_":
         transfers.copy_into(m, owner, call)
         return owner
+    if name == "pin_memory":
+        return transfers.pin(m, owner, call)
     if name == "get_device":
         device = objects.attribute(m, owner, "device", call.site.node)
         return device.index if isinstance(device, Device) else device
     tensor = known(owner)
     if not isinstance(tensor, Tensor):
         return _unknown_method(m, owner, name, call)
-    if name in table.MODULE_VIEWS or name == "pin_memory":
+    if name in table.MODULE_VIEWS and not (name == "values" and tensor.kind == "array"):
         return owner if name in ("eval", "train") else tensor.view()
     if name.startswith("new_"):
         return _make(m, name, call, tensor)
-    if tensor.kind in ("tensor", "mask") or name in table.HOST_READS | table.METADATA | table.VIEWS:
+    if tensor.kind == "array" and name not in _OF_ANY_TENSOR:
+        if name not in table.ARRAY_WRITES:
+            tensors.read_on_host(m, tensor, call.site.node)
+        else:
+            tensors.update_in_place(m, call.site.node, tensor, call.values)
+        return Unknown()
+    if tensor.kind in ("tensor", "mask") or name in _OF_ANY_TENSOR:
         return _operation(m, name, [tensor, *call.values], call)
     if naming.says_it_waits(name) or name in ("query", "wait", "get", "result"):
         return None
-    if name in table.BLOCKING:
-        tensors.block(m, tensor.device)
-    presumed = Unknown() if tensor.kind == "result" else None
-    return tensors.compute(m, call.site, [tensor, *call.values], "result", presumed)
+    return _opaque_method(m, tensor, name, call)
 
 
 def call_module(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -> Value:
@@ -71,11 +101,50 @@ def call_module(m: Machine, module: Unknown, forward: Value | None, call: Invoca
         result = m.call(forward, call)
         if len(m.timeline.work) > queued or not isinstance(known(module), Tensor):
             return result
-    operands = [known(module), *call.values]
-    is_layer = isinstance(module, Tensor) and module.kind == "module"
+    tensor = known(module)
+    assert isinstance(tensor, Tensor)
+    is_layer = module is tensor and tensor.kind == "module"
+    operands = [tensor, *call.values]
+    has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
+    # What takes text or gives pictures moves its own data, and so waits.
+    takes_host_data = not has_data and not (call.values and type(call.values[0]) is Unknown)
+    name = call.callee_name
+    if not is_layer and (takes_host_data or not (has_data or naming.says_it_computes(name))):
+        return _guess(m, call, operands)
+    if tensor.is_opaque and not naming.says_it_computes(name):
+        return _guess(m, call, operands)
+    otherwise = Unknown() if tensor.is_opaque else None
     kind: TensorKind = "tensor" if is_layer else "result"
-    presumed = Unknown() if getattr(known(module), "kind", "") == "result" else None
-    return tensors.compute(m, call.site, operands, kind, presumed) or Unknown()
+    return tensors.compute(m, call.site, operands, "heavy", kind, otherwise=otherwise) or Unknown()
+
+
+def _guess(m: Machine, call: Invocation, operands: list[Value]) -> Value:
+    result = tensors.compute(m, call.site, operands, "guess", "guess", otherwise=Unknown())
+    if any(each.device is not HOST for _, each in tensors.among(m, operands)):
+        m.timeline.doubt(m.path)
+    m.timeline.host_calls += 1
+    return result or Unknown()
+
+
+def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> Value | None:
+    """Its owner is a module, or may be a tensor."""
+    operands: list[Value] = [tensor, *call.values]
+    if name in table.BLOCKING:
+        tensors.block(m, tensor.device)
+    is_operation = tensor.kind != "module" and name in table.LIGHT | table.COMMON
+    if is_operation and name.endswith("_") and not tensor.is_opaque:
+        return _operation(m, name, operands, call)
+    has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
+    is_computed = (
+        is_operation
+        or name in ("forward", "backward")
+        or (name == "step" and tensor.kind == "module" and not has_data)
+        or (has_data and not tensor.is_opaque and not naming.READS_ON_HOST.search(name))
+    )
+    if not is_computed or (tensor.kind == "guess" and name != "backward"):
+        return _guess(m, call, operands)
+    otherwise = Unknown() if tensor.is_opaque else None
+    return tensors.compute(m, call.site, operands, _weight(name), "result", otherwise=otherwise)
 
 
 def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | None:
@@ -91,23 +160,54 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
     return None
 
 
+def _collective(m: Machine, name: str, call: Invocation) -> Value | None:
+    is_sure = bool(table.COLLECTIVE.fullmatch(name)) and not m.module.may_use_gloo
+    if not is_sure:
+        return (
+            _guess(m, call, call.values) and Unknown()
+            if any(tensors.among(m, call.values))
+            else None
+        )
+    first = known(call.values[0]) if call.values else NONE
+    target = first if isinstance(first, Tensor) and name == "all_reduce" else None
+    done = tensors.compute(m, call.site, call.values, "heavy", otherwise=Unknown(), target=target)
+    return done and Unknown()
+
+
+def _weight(name: str) -> WorkKind:
+    return "light" if name.rstrip("_") in table.LIGHT | table.MASKS else "heavy"
+
+
 def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -> Value | None:
     first = known(operands[0]) if operands else NONE
-    if name in table.METADATA or name == "record_stream":
+    if name == "record_stream" and isinstance(first, Tensor) and len(operands) > 1:
+        for stream in m.split(operands[1]):
+            first.memory.recorded.append((m.path, streams.as_stream(m, stream)))
+        return NONE
+    if name in table.METADATA:
         return objects.part_of(m, first, "", (name, len(operands)))
     if name in table.VIEWS and isinstance(first, Tensor):
-        return first.view()
+        is_part = name in table.PARTIAL_VIEWS
+        return first.view(part=((name, *map(key_of, operands[1:])),) if is_part else ())
+    if name in table.VIEWS and operands:
+        return m.each(operands[0], lambda one: one.view() if isinstance(one, Tensor) else Unknown())
     if name in table.HOST_READS:
+        if name == "numpy" and isinstance(first, Tensor) and first.memory.pinned:
+            return memory.as_array(m, call.site, first)
         tensors.read_on_host(m, first, call.site.node)
         return Unknown()
-    if name.endswith("_") and tensors.update_in_place(m, call.site.node, first, operands[1:]):
-        return first
-    result = tensors.compute(m, call.site, operands, "mask" if name in table.MASKS else "tensor")
+    target = first if name.endswith("_") else known(call.keywords.get("out") or NONE)
+    if tensors.update_in_place(m, call.site.node, target, operands, _weight(name)):
+        return target
+    kind: TensorKind = "mask" if name in table.MASKS else "tensor"
+    result = tensors.compute(m, call.site, operands, _weight(name), kind)
     if name in table.BLOCKING or (name == "where" and len(operands) == 1):
         if result is None:
             tensors.block(m)
         tensors.read_on_host(m, result or NONE, call.site.node)
         return result if name in ("nonzero", "unique", "masked_select") and result else Unknown()
+    if name in table.MAY_BLOCK or name.rstrip("_") in table.MAY_BLOCK:
+        m.timeline.doubt(m.path)
     return result or operators.derived(m, name, operands)
 
 
@@ -115,22 +215,30 @@ def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value
     given = call.keywords.get("device") or NONE
     if is_none(given) and model is not None:
         given = objects.attribute(m, model, "device", call.site.node)
+    pinned = predicates.truth(m, call.keywords.get("pin_memory") or NO)
 
     def on(options: list[Value]) -> Value:
         if is_none(options[0]) and call.is_open and "**" in call.keywords:
             return tensors.maybe_tensor(m)
-        source = known(call.values[0]) if call.values else NONE
-        is_copy = name in table.FROM_HOST_DATA and isinstance(source, Tensor)
-        fallback = (
-            source.device if isinstance(source, Tensor) and is_copy else m.here.default_device
-        )
+        data = known(call.values[0]) if call.values else NONE
+        source = data if isinstance(data, Tensor) and name in table.FROM_HOST_DATA else None
+        fallback = source.device if source else m.here.default_device
         device = devices.resolve(m, fallback if is_none(options[0]) else options[0])
+        if source and name != "tensor" and source.device.is_same(device):
+            shared = source.view()
+            shared.kind = "tensor"
+            return shared
+        # Only the host's memory can be pinned.
+        made = Tensor(HOST if pinned is TRUE else device, "tensor", call.site)
+        made.memory.pinned = pinned if made.device is HOST else FALSE
+        memory.allocate(m, made)
         if name in table.FROM_HOST_DATA:
-            before = source.device if isinstance(source, Tensor) else HOST
-            transfers.copy(m, call, before, device, NO)
-        elif device is not HOST and name not in table.ALLOCATIONS:
-            tensors.launch(m, call.site, device)
-        return Tensor(device, "tensor", call.site)
+            is_literal = isinstance(data, (Const, Sequence)) or name in ("tensor", "new_tensor")
+            origin = source or Tensor(HOST, "tensor" if is_literal and not text(data) else "guess")
+            transfers.copy(m, call.site, origin, made, NO)
+        elif made.device is not HOST and name not in table.ALLOCATIONS:
+            tensors.launch(m, call.site, device, "light", (), [(TRUE, made)])
+        return made
 
     return m.each_of([given, m.placement], on)
 
@@ -142,6 +250,7 @@ def _make_module(m: Machine, name: str, call: Invocation, is_holder: bool) -> Va
     inner = next((tensor.device for _, tensor in tensors.among(m, call.values)), None)
     if inner is None and is_holder:
         return Unknown()
+    m.timeline.host_calls += 1
 
     def on(options: list[Value]) -> Value:
         chosen = inner or m.here.default_device if is_none(options[0]) else options[0]

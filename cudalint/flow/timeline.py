@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_left
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from cudalint.core.vector_clock import VectorClock
 from cudalint.flow.conditions import FALSE, TRUE, Condition
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from cudalint.flow.observations import Site
 
 _MAX_ORDERINGS = 12
+_LONGEST_STRETCH = 500
 
 
 class Wait(NamedTuple):
@@ -21,6 +24,12 @@ class Wait(NamedTuple):
     when: Condition
     clock: VectorClock | None
     """`None` covers all that came before."""
+    is_implicit: bool = False
+
+
+WorkKind = Literal["heavy", "light", "copy", "staging", "guess", "record"]
+"""`light` work may be over as soon as it is launched, and `staging` is a copy that the host may
+have to see through. A `guess` may be no work at all."""
 
 
 @dataclass(slots=True, eq=False)
@@ -31,9 +40,16 @@ class Work:
     when: Condition
     site: Site
     placement: Placement
-    is_presumed: bool = False
-    """Whether it is only a call out of sight that was handed data on the device."""
-    is_record: bool = False
+    kind: WorkKind
+    source: Site | None = None
+    """Where its data came to be on the GPU."""
+
+    @property
+    def is_record(self) -> bool:
+        return self.kind == "record"
+
+
+Logged = TypeVar("Logged", Wait, Work)
 
 
 class Timeline:
@@ -47,6 +63,12 @@ class Timeline:
         """When the code itself waited for a device, or for a stream of it."""
         self.work: list[Work] = []
         self.records: list[Record] = []
+        self.doubts: list[Wait] = []
+        """Where code out of sight may have waited, though nothing says that it does."""
+        self.long_loops: list[range] = []
+        """The ticks of each loop of which only some rounds were run."""
+        self.host_calls = 0
+        """Counts the calls out of sight, any of which may keep the host busy."""
         self._used: dict[Stream, None] = {}
 
     def advance(self) -> int:
@@ -74,7 +96,14 @@ class Timeline:
         everything = {TRUE: VectorClock(dict.fromkeys(self._used, self.tick))}
         _extend(stream.follows, everything if after is None else after, when)
 
-    def wait(self, until: Moment | None, when: Condition, named: Device | None = None) -> None:
+    def wait(
+        self,
+        until: Moment | None,
+        when: Condition,
+        named: Device | None = None,
+        *,
+        is_implicit: bool = False,
+    ) -> None:
         """The host blocks until a moment, or with `None`, until everything is done."""
         tick = self.advance()
         if named:
@@ -83,17 +112,47 @@ class Timeline:
         if until is None:
             self.waits.append(Wait(tick, when, None))
         else:
-            self.waits += [Wait(tick, when & on, clock) for on, clock in until.items()]
+            self.waits += [Wait(tick, when & on, clock, is_implicit) for on, clock in until.items()]
+
+    def doubt(self, when: Condition) -> None:
+        self.doubts.append(Wait(self.advance(), when, None, is_implicit=True))
 
     def finished(self, stream: Stream, tick: int) -> Condition:
         """The paths on which the host knows that what was queued at `tick` is done."""
-        finished = FALSE
-        for wait in reversed(self.waits):
-            if wait.tick <= tick or finished is TRUE:
-                break
-            if wait.clock is None or may_cover(wait.clock, stream, tick):
-                finished |= wait.when
-        return finished
+        return covered(self.waits, stream, tick)
+
+    def may_be_finished(self, stream: Stream, tick: int, until: float = math.inf) -> Condition:
+        """As `finished`, by the tick `until`, and with the benefit of every doubt."""
+        waits, doubts = (between(each, tick, until) for each in (self.waits, self.doubts))
+        return covered(waits, stream, tick) | covered(doubts, stream, tick)
+
+    def may_precede(self, earlier: Stream, tick: int, later: Stream) -> Condition:
+        """The paths on which what `later` runs next may come after what was queued at `tick`."""
+        if earlier.may_be(later):
+            return TRUE
+        ordered = self.may_be_finished(earlier, tick)
+        for moment in self.orders(later):
+            ordered |= follows(moment, earlier, tick, surely=False)
+        return ordered
+
+    def orders(self, stream: Stream) -> list[Moment]:
+        return [each.follows for each in self._used if each.follows and each.may_be(stream)]
+
+
+def between(log: list[Logged], start: float, end: float) -> list[Logged]:
+    """From the tick `start` up to, and not with, the tick `end`."""
+    first, last = (bisect_left(log, tick, key=lambda each: each.tick) for tick in (start, end))
+    return log[max(first, last - _LONGEST_STRETCH) : last]
+
+
+def covered(waits: list[Wait], stream: Stream, tick: int) -> Condition:
+    paths = FALSE
+    for wait in reversed(waits):
+        if wait.tick <= tick or paths is TRUE:
+            break
+        if wait.clock is None or may_cover(wait.clock, stream, tick):
+            paths |= wait.when
+    return paths
 
 
 def may_cover(clock: VectorClock, stream: Stream, tick: int) -> bool:

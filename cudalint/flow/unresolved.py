@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow import devices, events, kernels, objects, operators, reach, tensors
-from cudalint.flow.gpu_values import Device, Event, Stream
+from cudalint.flow import devices, events, kernels, memory, objects, operators, reach, tensors
+from cudalint.flow.gpu_values import SURE_KINDS, Device, Event, Stream, Tensor
 from cudalint.flow.values import (
     Function,
     Instance,
@@ -17,7 +17,7 @@ from cudalint.flow.values import (
     key_of,
     known,
 )
-from cudalint.libraries import naming, registry
+from cudalint.libraries import naming, python, registry
 
 if TYPE_CHECKING:
     from cudalint.flow.invocation import Invocation
@@ -34,20 +34,26 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         return launched
     result = operators.derived(m, "call", [callee, *invocation.values])
     result.origin = ""
-    if registry.makes_gpu_array(dotted):
-        result.timed_at = 1  # Before any record: it is on a GPU for certain.
-    elif name in _LOGGING or dotted.startswith("math."):
+    if name in _LOGGING or dotted.startswith("math."):
+        kinds = () if name == "debug" else SURE_KINDS
         for value in invocation.values:
-            tensors.read_on_host(m, value, invocation.site.node, is_certain=False)
+            tensors.read_on_host(m, value, invocation.site.node, if_any=kinds)
     elif registry.is_standard(dotted) or dotted.startswith("torch."):
         result.timed_at = None
         for value in invocation.values:
             reach.share(m, value)
         if dotted.startswith("torch.") and naming.says_it_waits(name):
             m.timeline.wait(None, m.path)
+        elif not dotted.startswith("torch."):
+            m.timeline.host_calls += 1
+            _read_what_is_on_the_host(m, callee, invocation)
+        if any(isinstance(each, Tensor) for each in reach.within(m, invocation.values)):
+            m.timeline.doubt(m.path)
+            m.escaped += invocation.values if m.checks_lifetimes else []
     else:
         result.label = name
         _by_its_name(m, callee, invocation)
+        _read_what_is_on_the_host(m, callee, invocation)
         return _unseen_effects(m, invocation, result)
     return result
 
@@ -57,6 +63,8 @@ def summarise(m: Machine, function: Function, invocation: Invocation) -> Value:
     piece, references = function.piece, function.scope.module.references
     if piece is None or references.reaches(piece, naming.WAITING_CODE):
         m.timeline.wait(None, m.path)
+    elif references.reaches(piece, naming.JOINING_CODE):
+        m.timeline.doubt(m.path)
     if piece and references.reaches(piece, naming.DEVICE_SETTING_CODE):
         devices.lose(m)
     if piece is None or references.reaches(piece, naming.RECORDING_CODE):
@@ -74,6 +82,8 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
     name, owner = callee.label, callee.owner
     if naming.says_it_waits(name) or (name in _HOST_COPIES and not invocation.values):
         m.timeline.wait(None, m.path)
+    elif naming.JOINS_STREAMS.search(name):
+        m.timeline.doubt(m.path)
     if naming.SETS_DEVICE.search(name) or (
         invocation.is_discarded and _names_a_device(m, invocation)
     ):
@@ -83,6 +93,20 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
             operators.handle_sign(m, value)
     if isinstance(owner, (Instance, Super)):
         reach.share(m, owner.instance if isinstance(owner, Super) else owner)
+
+
+def _read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocation) -> None:
+    """A callee that is also handed an event or a stream can wait first."""
+    is_reader = callee.dotted.startswith(python.HOST_LIBRARIES)
+    given = [each for each in tensors.among(m, invocation.values) if each[1].memory.accesses]
+    if not given or any(isinstance(v, (Event, Stream)) for v in reach.within(m, invocation.values)):
+        return
+    if callee.dotted in python.WRITES_ITS_FIRST:
+        memory.access_on_host(
+            m, invocation.site, given[1:], list(tensors.among(m, invocation.values[:1]))
+        )
+    elif is_reader or naming.READS_ON_HOST.search(callee.label):
+        memory.access_on_host(m, invocation.site, given, [])
 
 
 def _names_a_device(m: Machine, invocation: Invocation) -> bool:
@@ -111,7 +135,13 @@ def _unseen_effects(
         if isinstance(value, Mapping) or (isinstance(value, Sequence) and not value.items):
             value.is_open = True
     result.timed_at = result.timed_at or tensors.maybe_tensor(m).timed_at
-    return tensors.presume_work(m, invocation, result)
+    if m.checks_lifetimes and not naming.says_it_computes(result.label):
+        m.escaped += invocation.values
+    computes = naming.says_it_computes(result.label or invocation.callee_name)
+    queued = len(m.timeline.work)
+    computed = tensors.presume_work(m, invocation, result, computes=computes)
+    m.timeline.host_calls += not computes or len(m.timeline.work) == queued
+    return computed
 
 
 def _may_wait(function: Function) -> bool:

@@ -120,7 +120,7 @@ class Function(Value):
     piece: Piece | None = None
     node: op.FunctionDef | op.Lambda | None = None
     marks: frozenset[str] = frozenset()
-    """`static`, `class`, `property`, `context` or `compiled`."""
+    """`static`, `class`, `property`, `context`, `cached` or `compiled`."""
     owner: Class | None = None
 
 
@@ -201,6 +201,10 @@ def text(value: Value | None) -> str | None:
 def is_none(value: Value | None) -> bool:
     """Whether an argument is omitted, or `None`."""
     return value is None or (isinstance(value, Const) and value.value is None)
+
+
+def is_false(value: Value | None) -> bool:
+    return isinstance(value, Const) and value.value is False
 
 
 def any_of(value: Value) -> list[Value]:

@@ -17,10 +17,16 @@ _FUNCTIONS = {
     "runtime.deviceSynchronize": means("wait_for_device"),
 }
 
+_CORE = {
+    "asnumpy": means("wait_for_everything"),
+    "RawKernel ElementwiseKernel ReductionKernel": means("compile_kernel"),
+    "RawModule": means("compile_kernels"),
+}
+
 LIBRARY = Library(
     "cupy.cuda",
     under("cupy.cuda.", _FUNCTIONS)
-    | under("cupy.", {"asnumpy": means("wait_for_everything")})
+    | under("cupy.", _CORE)
     | under("cupyx.", {"profiler.benchmark": means("wait_for_everything")}),
     {
         "event": {
@@ -42,6 +48,9 @@ LIBRARY = Library(
     },
     aliases={"cupy.cuda.stream": "cupy.cuda", "cupy.cuda.device": "cupy.cuda"},
     conventions={"cupy": "cupy", "cp": "cupy"},
-    array_modules=("cupy", "cupy.random", "cupy.linalg", "cupy.fft"),
+    families=dict.fromkeys(
+        ("cupy", "cupy.random", "cupy.linalg", "cupy.fft"), (r"\w+", means("compute_array"))
+    ),
+    device_wait="cupy.cuda.runtime.deviceSynchronize",
     streams_block=True,
 )

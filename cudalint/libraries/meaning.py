@@ -43,8 +43,14 @@ class Library:
     """From a dotted path to the one that the tables use."""
     conventions: Mapping[str, str] = field(default_factory=dict)
     """What a name stands for in a snippet that omits its imports."""
-    array_modules: tuple[str, ...] = ()
-    """Where every function gives an array on the GPU."""
+    families: Mapping[str, tuple[str, Meaning]] = field(default_factory=dict)
+    """By module: a pattern for the names of its other functions, and what they all mean."""
+    device_wait: str = ""
+    """The function that waits for the current device."""
+    event_wait: str = ""
+    """The function that waits for an event, if events have no `synchronize` of their own."""
+    status_check: str = ""
+    """The function that raises for a status of failure."""
     device_context: str = ""
     timing_event: str = ""
     """The class of event to hand to one of its streams."""
@@ -52,6 +58,10 @@ class Library:
     elapsed_waits: bool = False
     streams_block: bool = False
     """Whether a new stream is ordered against the default stream."""
+    returns_status: bool = False
+    launches_on_torch: bool = False
+    """Whether its kernels run on PyTorch's current device and stream."""
+    kernels_take_host_arrays: bool = False
 
     @property
     def package(self) -> str:

@@ -7,18 +7,20 @@ import re
 GPU_CODE = re.compile(
     r"cuda|xpu|[Ss]tream|Event|_event\b|[Ss]ync|elapsed_time|set_device|barrier|\.device\("
     r"|\.(?:record|query|item|cpu|tolist|numpy|replay|to|wait)\b|\]\(|perf_counter|time\(\)"
+    r"|pin_memory|copy_\("
 )
 """A function with none of these, in itself or in what it calls, has nothing to track."""
 
 ORDERING_CODE = re.compile(
     r"Event\(|Stream\(|\.event\(|[._]stream\(|\.record(?:_event)?\(|ynchronize|elapsed_time"
-    r"|set_device|cuda\.device\(|\.query\(|\.replay\(|wait_event|_args\(\)"
+    r"|set_device|cuda\.device\(|\.query\(|\.replay\(|wait_event|_args\(\)|capture_end"
 )
 """A function that reaches one of these is followed however long it is."""
 
 WAITING_CODE = re.compile(
     r"(?<![a-zA-Z])[Ss]ync|[a-z]Sync|barrier|\.(?:query|item|cpu|tolist|numpy|done)\b"
 )
+JOINING_CODE = re.compile(r"wait|[Ss]tream")
 RECORDING_CODE = re.compile(r"\.record(?:_event)?\(|\.replay\(")
 READING_CODE = re.compile(r"elapsed_time")
 MAKING_CODE = re.compile(r"(?:Event|Stream|\.event)\(")
@@ -54,6 +56,23 @@ SETS_DEVICE = re.compile(
 SWITCHES_DEVICE = re.compile(r"(?i)device|stream|guard|gpu|cuda(?!\w*graph)")
 """For a context manager."""
 
+JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|complete")
+READS_ON_HOST = re.compile(
+    r"(?i)save|dump|write|print|plot|show|scalar|histogram|_score|fromarray|numpy|_pil|pil_"
+    r"|generate|predict|transcribe|batch_decode|post_?process|evaluate|^fit$|state_dict|^log(?:_|$)"
+)
+"""A function that ends on the host, whatever it computes on the way."""
+
+NOT_A_GPU_TIME = re.compile(
+    r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|compil|warm|jit|"
+    r"host|cpu|capture|setup|init|load)"
+)
+"""In the name or the label of an interval that is meant to hold the host's time alone."""
+
+CHOOSES_A_DEVICE = re.compile(
+    r"is_available|device_count|current_accelerator|(?i:use_(?:cuda|gpu))"
+)
+
 EXPECTS_ERROR = re.compile(r"(?i)raises")
 CATCHES_GPU_ERROR = re.compile(r"(?i)^(?:Base)?Exception$|Runtime|ValueError|cuda|Accelerator")
 
@@ -63,9 +82,36 @@ _WAITING_WORD = re.compile(
 _ORDERS_ONLY = re.compile(r"^wait$|wait_(?:event|stream|tensor)|no_sync|sync_?batch|sync_debug")
 
 
+_COMPUTING_WORD = re.compile(
+    r"\w*(?:model|net|former|mm|norm|conv\dd)|module|layer|block|forward|fwd|backward|bwd|mlp|ffn|"
+    r"encoder|decoder|backbone|head|attn|attention|sdpa|matmul|linear|conv|softmax|kernel|op|"
+    r"criterion|compiled|fused|flash|fn|func|f|vae|vit|bert|gpt|generator|discriminator"
+)
+_HANDLING_WORD = re.compile(
+    r"get|set|is|has|check|validate|build|make|create|init|load|register|prepare|wrap|convert|"
+    r"quantize|compile|export|trace|assert|test|bench\w*|time\w*|profile|collate|hook|size|info"
+)
+
+
 def says_it_waits(name: str) -> bool:
     """A bare `wait` orders streams in PyTorch, for events and for collectives alike."""
-    snake = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower().strip("_")
+    snake = _snake(name)
     if _ORDERS_ONLY.search(snake):
         return False
     return "block_until" in snake or any(map(_WAITING_WORD.fullmatch, snake.split("_")))
+
+
+def says_it_computes(name: str) -> bool:
+    """Whether it is named like a model or a kernel, which queues work and returns at once."""
+    words = [word.rstrip("0123456789") or word for word in _snake(name).split("_")]
+    if (
+        name[:1].isupper()
+        or READS_ON_HOST.search(name)
+        or any(map(_HANDLING_WORD.fullmatch, words))
+    ):
+        return False
+    return any(map(_COMPUTING_WORD.fullmatch, words))
+
+
+def _snake(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower().strip("_")

@@ -13,7 +13,9 @@ _FUNCTIONS = {
     "select_device": means("set_device", "device=device_id"),
     "synchronize": means("wait_for_device"),
     "is_available": means("constant", detail=True),
-    "jit": means("make_kernel", "function", detail="numba"),
+    "jit": means("make_kernel", "function"),
+    "to_device": means("copy_and_wait", "_ stream", detail="uploads"),
+    "device_array device_array_like as_cuda_array": means("make_array"),
 }
 
 LIBRARY = Library(
@@ -32,5 +34,7 @@ LIBRARY = Library(
             "auto_synchronize": means("waiting_context", "stream"),
         },
     },
+    device_wait="numba.cuda.synchronize",
     streams_block=True,
+    kernels_take_host_arrays=True,
 )

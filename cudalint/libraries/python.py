@@ -42,6 +42,12 @@ _MODULES = {
     "contextlib.suppress": means("suppress"),
     "contextlib.ExitStack contextlib.AsyncExitStack": means("exit_stack"),
     "functools.cached_property": means("mark", "function", detail="property"),
+    "functools.cache functools.lru_cache": means("mark", "function", detail="cached"),
+    "time.time time.perf_counter time.monotonic timeit.default_timer": means("read_clock"),
+    "time.time_ns time.perf_counter_ns time.monotonic_ns": means("read_clock"),
+    "datetime.datetime.now datetime.datetime.utcnow": means("read_clock"),
+    "timeit.timeit timeit.repeat": means("time_function", "function=stmt _ timer"),
+    "timeit.Timer": means("make_timer", "function=stmt _ timer"),
     "dataclasses.field": means("make_record"),
     "functools.partial": means("partial"),
     "collections.deque": means("collect", "items=iterable"),
@@ -65,10 +71,14 @@ _MODULES = {
 
 CONSTANTS = {"typing.TYPE_CHECKING": False}
 ENVIRONMENT = "os.environ"
+HOST_LIBRARIES = ("numpy.", "scipy.", "sklearn.", "pandas.", "matplotlib.", "PIL.", "cv2.")
+"""They read whatever data they are handed."""
+WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 RECORD_BASES = ("typing.NamedTuple", "dataclasses.dataclass")
 
 LIBRARY = Library(
     "python",
     under("builtins.", _BUILTINS) | under("", _MODULES),
-    conventions={name: name for name in ("time", "os", "pytest", "contextlib", "threading")},
+    conventions={name: name for name in ("time", "os", "pytest", "contextlib", "threading")}
+    | {"np": "numpy"},
 )

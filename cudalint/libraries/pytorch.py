@@ -51,6 +51,9 @@ _NEUTRAL = {
     "Stream": means("make_stream", "device * existing=stream_id"),
 }
 
+_RUNTIME = "torch.cuda.cudart()"
+_TIMER_METHODS = "timeit blocked_autorange adaptive_autorange"
+
 _CORE = {
     "cuda.is_available accelerator.is_available": means("constant", detail=True),
     "accelerator.current_accelerator": means("make_device", detail="cuda"),
@@ -66,9 +69,19 @@ _CORE = {
     "distributed.destroy_process_group": means("wait_for_everything"),
     "multiprocessing.spawn multiprocessing.start_processes": means("spawn", "target=fn args"),
     "multiprocessing.Process": means("make_thread", "_ target _ args kwargs", detail="process"),
-    "profiler.profile autograd.profiler.profile": means("profiler_context"),
-    "autograd.profiler.emit_nvtx": means("profiler_context"),
+    "profiler.profile": means("profiler_context", "* activities"),
+    "autograd.profiler.profile": means("profiler_context", detail="asks"),
+    "autograd.profiler.emit_nvtx": means("profiler_context", detail="on entry"),
+    "utils.benchmark.Timer": means("make_waiter", detail=_TIMER_METHODS),
+    "_inductor.utils.do_bench_using_profiling _inductor.utils.timed": means(
+        "benchmark", "function"
+    ),
+    "_inductor.runtime.benchmarking.benchmarker.benchmark_gpu": means("benchmark", "function"),
+    "cuda.cudart": means("namespace", detail=_RUNTIME),
 }
+
+_STATUS_CALLS = """cudaProfilerStart cudaProfilerStop cudaHostRegister cudaHostUnregister
+    cudaStreamCreate cudaStreamDestroy"""
 
 
 def _back_end(name: str, *, elapsed_waits: bool = False) -> Library:
@@ -82,6 +95,7 @@ def _back_end(name: str, *, elapsed_waits: bool = False) -> Library:
         _METHODS,
         aliases,
         device_context=f"{namespace}.device_index" if is_neutral else f"{namespace}.device",
+        device_wait=f"{namespace}.synchronize",
         timing_event="torch.Event" if is_neutral else f"{namespace}.Event",
         times_by_default=False,
         elapsed_waits=elapsed_waits,
@@ -90,15 +104,20 @@ def _back_end(name: str, *, elapsed_waits: bool = False) -> Library:
 
 CUDA = Library(
     "torch.cuda",
-    under("torch.cuda.", _BACK_END) | under("torch.", _CORE),
+    under("torch.cuda.", _BACK_END)
+    | under("torch.", _CORE)
+    | under(f"{_RUNTIME}.", {_STATUS_CALLS: means("return_status")}),
     _METHODS,
     aliases={
         "torch.cuda.streams": "torch.cuda",
         "torch.cuda.graphs": "torch.cuda",
         "torch_npu.npu": "torch.npu",
+        "torch._C._cudart": _RUNTIME,
     },
     conventions={"torch": "torch", "dist": "torch.distributed", "nn": "torch.nn"},
     device_context="torch.cuda.device",
+    device_wait="torch.cuda.synchronize",
+    status_check="torch.cuda.check_error",
     timing_event="torch.cuda.Event",
     times_by_default=False,
 )

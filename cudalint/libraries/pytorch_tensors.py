@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -25,6 +27,10 @@ VIEWS = _names(
 )
 """These give the same memory, or usually do."""
 
+PARTIAL_VIEWS = _names("narrow select as_strided diagonal split chunk unbind")
+COMPANIONS = _names("grad weight bias")
+"""Attributes that are tensors of their own, on the same device."""
+
 MODULE_VIEWS = _names(
     """eval train parameters named_parameters buffers state_dict children modules zero_grad
     items values DistributedDataParallel DataParallel"""
@@ -41,6 +47,27 @@ BLOCKING = _names(
     masked_select bincount is_nonzero save"""
 )
 """The host needs their result, or its size."""
+
+MAY_BLOCK = _names(
+    """repeat_interleave one_hot multinomial histc inv inverse cholesky solve svd eig eigh lstsq
+    pinv matrix_rank pack_padded_sequence pad_packed_sequence ctc_loss load"""
+)
+"""For some arguments, or to check for an error."""
+
+LIGHT = _names(
+    """add sub mul div neg abs pow sqrt rsqrt square exp log clamp clip relu sigmoid tanh round
+    sum mean max min argmax argmin any all norm std var clone cat stack type type_as long int
+    fill zero normal uniform random where masked_fill repeat flip pad astype copy"""
+)
+"""Their cost is small beside whatever else a stretch of code does."""
+
+COMMON = _names(
+    """softmax log_softmax topk sort argsort cumsum matmul mm bmm dot gather add_ sub_ mul_ div_
+    zero_ fill_ clamp_"""
+)
+"""Further methods that show an object to be a tensor."""
+
+ARRAY_WRITES = _names("fill put sort itemset")
 
 MASKS = _names(
     "isnan isinf isfinite isclose eq ne lt le gt ge bool logical_and logical_or logical_not"
@@ -68,4 +95,6 @@ COMPUTING_MODULES = (
 
 LAYERS = "torch.nn."
 OPTIMIZERS = "torch.optim."
+SCHEDULERS = "torch.optim.lr_scheduler."
 COLLECTIVES = "torch.distributed."
+COLLECTIVE = re.compile(r"all_(?:reduce|gather|to_all)\w*|reduce\w*|broadcast|i?send|i?recv")

@@ -2,27 +2,49 @@
 
 from __future__ import annotations
 
+import re
 import sys
 
-from cudalint.libraries import cupy, frameworks, numba, python, pytorch, triton
+from cudalint.libraries import (
+    cuda_bindings,
+    cupy,
+    frameworks,
+    numba,
+    paddle,
+    pycuda,
+    python,
+    pytorch,
+    triton,
+    warp,
+)
 from cudalint.libraries.meaning import Library, Meaning
 
 LIBRARIES = (
     *pytorch.LIBRARIES,
+    *cuda_bindings.LIBRARIES,
     cupy.LIBRARY,
     numba.LIBRARY,
+    pycuda.LIBRARY,
+    paddle.LIBRARY,
+    warp.LIBRARY,
     triton.LIBRARY,
     frameworks.LIBRARY,
     python.LIBRARY,
 )
 DEFAULT = pytorch.CUDA
 """An event or a stream of unknown origin is taken to be of this library."""
+DEFAULT_KERNELS = triton.LIBRARY
 
 FUNCTIONS: dict[str, tuple[Library, Meaning]] = {
     path: (library, meaning) for library in LIBRARIES for path, meaning in library.functions.items()
 }
 ALIASES = {path: usual for library in LIBRARIES for path, usual in library.aliases.items()}
-_ARRAY_MODULES = {module for library in LIBRARIES for module in library.array_modules}
+_FAMILIES = {
+    module: (library, family)
+    for library in LIBRARIES
+    for module, family in library.families.items()
+}
+_PACKAGES = {library.package for library in LIBRARIES}
 CONVENTIONS = {name: path for library in LIBRARIES for name, path in library.conventions.items()}
 
 
@@ -33,8 +55,24 @@ def usual_path(dotted: str) -> str:
     return path[:-1]
 
 
-def makes_gpu_array(dotted: str) -> bool:
-    return dotted.rpartition(".")[0] in _ARRAY_MODULES
+def meaning_of(dotted: str) -> tuple[Library, Meaning] | None:
+    module, _, name = dotted.rpartition(".")
+    if dotted in FUNCTIONS or module not in _FAMILIES:
+        return FUNCTIONS.get(dotted)
+    library, (pattern, meaning) = _FAMILIES[module]
+    return (library, meaning) if re.fullmatch(pattern, name) else None
+
+
+def for_device(library: Library, device_type: str) -> Library:
+    """PyTorch has a back end for each type of device."""
+    wanted = f"{library.package}.{device_type}"
+    is_plain = library is DEFAULT
+    return next((each for each in LIBRARIES if is_plain and each.namespace == wanted), library)
+
+
+def is_described(dotted: str) -> bool:
+    """Whether a table speaks for its package, whose source then need not be read."""
+    return dotted.partition(".")[0] in _PACKAGES or is_standard(dotted)
 
 
 def is_standard(dotted: str) -> bool:

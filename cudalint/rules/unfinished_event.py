@@ -25,10 +25,11 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         use = read.end if read.awaits[1] else read.start
         assert use.pending is not None
         name = quoted(use.node)
+        fails = "fails" if read.library.returns_status else "raises"
         awaits = [any(visit.awaits[place] for visit in faulty) for place in (0, 1)]
         yield Report(
             read.site,
-            f"{name} may still be pending, so this raises whenever the GPU is busy",
+            f"{name} may still be pending, so this {fails} whenever the GPU is busy",
             [(use.pending.site, "recorded here, and not awaited since"), *callers(read.site)],
             wait_first(fixer, visits, awaits),
         )

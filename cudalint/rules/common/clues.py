@@ -5,7 +5,51 @@ from __future__ import annotations
 from cudalint.core.triggers import Clue, Trigger
 
 READS_AN_INTERVAL = Trigger(
-    sites=(Clue("elapsed_time", after=r"\s*\((?!\s*\))", before=r"[.]\s*|\bget_|\bevent_"),)
+    sites=(
+        Clue("elapsed_time", after=r"\s*\((?!\s*\))", before=r"[.]\s*|\bget_|\b(?:get_)?event_"),
+        Clue("EventElapsedTime"),
+        Clue(".time_", after=r"(?:till|since)\("),
+    )
+)
+
+_NOT_COMPARED = r"""(?<![=!]= )(?<!in )(?<!in \()(?<!in \[)(?<!with\()f?["']"""
+PUTS_WORK_ON_A_GPU = (
+    Clue("cuda", after=r"""["':](?! in )""", before=_NOT_COMPARED),
+    Clue("xpu", after=r"""["':](?! in )""", before=_NOT_COMPARED),
+    Clue(".cuda("),
+    Clue(".xpu("),
+    Clue("Stream(", before=r"\."),
+    Clue("CUDAGraph("),
+    Clue("current_", after=r"device\(|accelerator\("),
+    Clue("device=", after=r"[\w.]*rank\b|\d"),
+    Clue(".to(", after=r"[\w.]*rank\b|\d"),
+    Clue("triton.jit"),
+    Clue("cupy"),
+    Clue("cp.", before=r"(?<![\w.])"),
+    Clue("cuda.jit"),
+    Clue("pycuda"),
+    Clue("LaunchKernel"),
+)
+SWITCHES_STREAMS = Trigger(
+    sites=(
+        Clue("stream(", after=r"(?!\))", before=r"(?:\.|\s|\bset_)"),
+        Clue("StreamContext("),
+        Clue("with ", after=r"[\w.\[\]]+(?<!lock)(?<!ctx)(?<!context):|[\w.]*Stream\("),
+    ),
+    evidence=((Clue("Stream(", before=r"(?<!\w)"),),),
+)
+COPIES_WITHOUT_WAITING = Trigger(
+    sites=(
+        Clue("non_blocking", after=r"\s*=\s*(?!False)"),
+        Clue("True", after=r"\s*\)", before=r"\.(?:copy_|to|cuda)\([^=]*,\s*"),
+    ),
+    evidence=(
+        (Clue("pin_memory"), Clue("cpu", after=r"""["'](?! in )""", before=_NOT_COMPARED)),
+        (
+            Clue("non_blocking", after=r"[^,)\n]{0,12}True"),
+            Clue(", True)", before=r"\.(?:copy_|to)\(.*"),
+        ),
+    ),
 )
 
 _NO_ARGUMENTS = r"\s*\(\s*(?:(?:priority|device)\s*=\s*[-\w]+\s*)?\)"

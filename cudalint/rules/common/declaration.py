@@ -34,6 +34,12 @@ class Probe(NamedTuple):
     same_as: str = ""
     """The code under which the monitor knows this fault."""
     needs_every_visit: bool = False
+    follows_notes: bool = False
+    """Whether the observer also watches the work that the first note names."""
+    needs_own_run: bool = False
+    """Whether the program cannot go on once the fault has shown."""
+    is_in_every_run: bool = False
+    """Whether `cudalint run` watches for it too, at the linter's lines."""
 
 
 class Rule(NamedTuple):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from cudalint.flow.gpu_values import Device
+    from cudalint.flow.gpu_values import Device, Memory
     from cudalint.flow.observations import Site
+    from cudalint.flow.spelling import Names
     from cudalint.syntax import operations as op
 
 _LONGEST = 48
@@ -17,10 +19,22 @@ def quoted(node: op.Node | None, otherwise: str = "the event") -> str:
     return f"`{text}`" if 0 < len(text) <= _LONGEST else otherwise
 
 
-def called(site: Site) -> str:
+def called(site: Site, otherwise: str = "this call") -> str:
     """A call, or only its callee if the whole is long."""
     callee = getattr(site.node, "callee", None)
-    return quoted(site.node, quoted(callee, "this call"))
+    return quoted(site.node, quoted(callee, otherwise))
+
+
+def spelled_in(site: Site, names: list[str]) -> str | None:
+    """The first of some variables that the site's own code mentions."""
+    code = site.at_home.node.text
+    return next((n for n in names if re.search(rf"(?<![\w.]){re.escape(n)}\b", code)), None)
+
+
+def tensor_name(site: Site, names: Names, memory: Memory, otherwise: str = "a tensor") -> str:
+    holders = names.of(memory)
+    name = spelled_in(site, holders) or next(iter(holders), None)
+    return f"`{name}`" if name else otherwise
 
 
 def device_name(device: Device, otherwise: str = "another device") -> str:

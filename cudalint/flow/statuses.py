@@ -1,0 +1,65 @@
+"""Calls that return an error code in place of raising, and whether anything looks at it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow import sequences
+from cudalint.flow.invocation import Invocation, action, perform
+from cudalint.flow.observations import DroppedStatus
+from cudalint.flow.spelling import Names
+from cudalint.flow.values import Const, Unknown, Value
+from cudalint.libraries.meaning import Meaning
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+
+@action()
+def return_status(m: Machine, call: Invocation) -> Value:
+    """The detail is what else the call means, if anything. Its result then follows the status."""
+    if call.is_written and (call.is_discarded or _is_dropped(call.site.node)):
+        m.observe(DroppedStatus(call.site, call.library, Names(m), call.is_discarded))
+    inner = call.meaning.detail
+    if not isinstance(inner, Meaning):
+        m.timeline.doubt(m.path)
+        return Unknown()
+    result = perform(m, call.library, inner, call)
+    if inner.action.startswith("poll"):
+        return sequences.make(m, [Unknown()])
+    return sequences.make(m, [Unknown()] if isinstance(result, Const) else [Unknown(), result])
+
+
+def _is_dropped(call: op.Node) -> bool:
+    """A lone target that starts with `_` says that the status is meant to be ignored."""
+    parent = call.parent
+    if isinstance(parent, op.Subscript):
+        index = parent.index
+        return isinstance(index, op.Constant) and isinstance(index.value, int) and index.value > 0
+    if not isinstance(parent, op.Assign) or len(parent.targets) != 1:
+        return False
+    target = parent.targets[0]
+    if isinstance(target, op.Display) and target.items:
+        name = op.dotted_name(target.items[0])
+        return name.isidentifier() and (name == "_" or not _is_ever_read(parent, name))
+    name = op.dotted_name(target)
+    return name.isidentifier() and not name.startswith("_") and not _is_ever_read(parent, name)
+
+
+def _is_ever_read(statement: op.Node, name: str) -> bool:
+    """A global may be read from anywhere."""
+    scope: op.Node | None = statement
+    while scope and not isinstance(scope, op.FunctionDef):
+        scope = scope.parent
+    if scope is None:
+        return True
+    nodes = list(scope.walk())
+    assignments = (node for node in nodes if isinstance(node, op.Assign))
+    targets = [target for assignment in assignments for target in assignment.targets]
+    stores = {*targets, *(i for t in targets if isinstance(t, op.Display) for i in t.items)}
+    return any(
+        (isinstance(node, op.Name) and node.name == name and node not in stores)
+        or (isinstance(node, op.Declare) and name in node.names)
+        for node in nodes
+    )

@@ -1,0 +1,59 @@
+"""CUD402: the host reads a `non_blocking` download before it lands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.rules.common import clues, copy_waits
+from cudalint.rules.common.declaration import Probe, Report, Rule
+from cudalint.rules.common.wording import callers, tensor_name
+
+if TYPE_CHECKING:
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.observations import Analysis
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    for race, *_ in analysis.races("download"):
+        name = tensor_name(race.site, race.remedy.names, race.memory, "a host tensor")
+        yield Report(
+            race.site,
+            f"{name} is used before its download has landed, which gives stale values and no error",
+            [
+                (race.earlier.site, "the download starts here, and is not awaited"),
+                *callers(race.site),
+            ],
+            copy_waits.wait_for_copy(fixer, race),
+        )
+
+
+RULE = Rule(
+    "CUD402",
+    "download-read-early",
+    "the host reads a `non_blocking` download before it lands",
+    explanation="""
+        With `non_blocking=True`, a copy to the host is only queued. The tensor that it returns, or
+        the pinned one that it fills, holds old bytes until the stream gets there. Reading it gives
+        zeros or the last step's values. `.item()` and `.cpu()` on it do not wait, since it is
+        already on the host.
+
+        Wait for the stream, or for an event recorded after the copy. Its shape can be read at
+        once, and it can be sent back on the same stream.
+    """,
+    wrong="""
+        scores = torch.rand(1000, device="cuda")
+        host = scores.to("cpu", non_blocking=True)
+        print(host.tolist())
+    """,
+    right="""
+        scores = torch.rand(1000, device="cuda")
+        host = scores.to("cpu", non_blocking=True)
+        torch.cuda.current_stream().synchronize()
+        print(host.tolist())
+    """,
+    fix="unsafe: waits for the stream of the copy",
+    triggers=(clues.COPIES_WITHOUT_WAITING,),
+    check=check,
+    probe=Probe("copy", delays="notes", follows_notes=True, is_in_every_run=True),
+)

@@ -1,0 +1,78 @@
+"""CUD403: a tensor that a second stream uses can be freed and reused under it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.rules.common import clues, host_waits
+from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
+from cudalint.rules.common.wording import spelled_in, tensor_name
+
+if TYPE_CHECKING:
+    from cudalint.core.edits import Fix
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.observations import Analysis, EarlyFree
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    for visits in analysis.early_frees():
+        seen = visits[0]
+        notes = [(seen.made, "allocated on another stream here")] if seen.made else []
+        yield Report(
+            seen.site,
+            f"{tensor_name(seen.site, seen.remedy.names, seen.memory)} can be freed and reused "
+            "while this stream still needs it, which gives wrong values and no error",
+            [*notes, (seen.freed, "freed by the end of this")],
+            _fix(fixer, visits),
+        )
+
+
+def _fix(fixer: Fixer, visits: list[EarlyFree]) -> Fix | None:
+    site, stream = visits[0].site, host_waits.current_stream(visits[0].remedy)
+    names = dict.fromkeys(spelled_in(site, each.remedy.names.of(each.memory)) for each in visits)
+    if None in names or not stream:
+        return None
+    lines = [f"{name}.record_stream({stream})" for name in names]
+    edits = host_waits.insert(fixer, site, lines, visits[0].made)
+    return fix_from("unsafe", "tell the allocator that this stream uses it", edits)
+
+
+RULE = Rule(
+    "CUD403",
+    "missing-record-stream",
+    "a tensor used on a second stream can be freed and reused under it",
+    explanation="""
+        PyTorch's allocator ties memory to the stream that allocated it, and hands it out again on
+        that stream as soon as the tensor is freed. A second stream that has not yet run its kernel
+        then finds another tensor's values there.
+
+        Call `record_stream` with the stream that uses the tensor, or keep the tensor until its own
+        stream has waited for that one. The rule is strict because harm also needs a new
+        allocation at the wrong moment, and code out of sight may hold a reference.
+    """,
+    wrong="""
+        def load(side, host):
+            with torch.cuda.stream(side):
+                weight = host.to("cuda", non_blocking=True)
+            torch.cuda.current_stream().wait_stream(side)
+            return weight.sum()
+
+        load(torch.cuda.Stream(), torch.ones(1000, pin_memory=True))
+    """,
+    right="""
+        def load(side, host):
+            with torch.cuda.stream(side):
+                weight = host.to("cuda", non_blocking=True)
+            torch.cuda.current_stream().wait_stream(side)
+            weight.record_stream(torch.cuda.current_stream())
+            return weight.sum()
+
+        load(torch.cuda.Stream(), torch.ones(1000, pin_memory=True))
+    """,
+    fix="unsafe: calls `record_stream` before the use",
+    triggers=(clues.SWITCHES_STREAMS._replace(needs_lifetimes=True),),
+    check=check,
+    is_strict=True,
+    probe=Probe("reuse"),
+)

@@ -1,0 +1,58 @@
+"""CUD404: the host waits inside a graph capture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.core.triggers import Clue, Trigger
+from cudalint.rules.common.declaration import Probe, Report, Rule
+from cudalint.rules.common.wording import called, callers
+
+if TYPE_CHECKING:
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.observations import Analysis
+
+_CAPTURES = (
+    Clue("graph(", before=r"(?:cuda|xpu|npu|module(?:\(\w*\))?)\.|with\s+"),
+    Clue("capture_begin("),
+)
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    for seen, *_ in analysis.capture_waits():
+        notes = [(seen.capture, "the capture begins here")] if seen.capture else []
+        yield Report(
+            seen.site,
+            f"{called(seen.site, 'this')} makes the host wait during a graph capture, which raises",
+            [*notes, *callers(seen.site)],
+        )
+
+
+RULE = Rule(
+    "CUD404",
+    "sync-during-capture",
+    "the host waits, openly or by implication, inside a graph capture",
+    explanation="""
+        A capture records work and runs none, so there is nothing to wait for: CUDA raises, and the
+        capture is lost. Besides `synchronize()`, the host waits in `.item()`, `.cpu()`, `print`, an
+        `if` on a tensor, a boolean mask, `nonzero`, and a blocking upload such as
+        `torch.tensor([...], device="cuda")`.
+
+        Move the line out of the capture, make constants beforehand, and use `torch.where` in place
+        of a branch. A helper can test `torch.cuda.is_current_stream_capturing()`.
+    """,
+    wrong="""
+        x = torch.ones(64, device="cuda")
+        with torch.cuda.graph(torch.cuda.CUDAGraph()):
+            y = x / x.max().item()
+    """,
+    right="""
+        x = torch.ones(64, device="cuda")
+        with torch.cuda.graph(torch.cuda.CUDAGraph()):
+            y = x / x.max()
+    """,
+    triggers=(Trigger(_CAPTURES),),
+    check=check,
+    probe=Probe("capture", r"(?i)captur", needs_own_run=True),
+)

@@ -1,0 +1,102 @@
+"""CUD301: a host-clock interval ends while the GPU work begun inside it is pending."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.core.triggers import Clue, Trigger
+from cudalint.rules.common import clues, host_waits
+from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
+from cudalint.rules.common.wording import called, callers
+
+if TYPE_CHECKING:
+    from cudalint.core.edits import Fix
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.observations import Analysis, ClockInterval
+
+_CALLED_OR_RENAMED = r"(?:_ns)?(?:\(\)| as )"
+_READS_A_CLOCK = (
+    Clue("time", after=_CALLED_OR_RENAMED, before=r"(?<!\w)"),
+    Clue("time.time", after=r"(?:_ns)?[ \t]*[,)\r\n]"),
+    Clue("perf_counter"),
+    Clue("monotonic", after=r"(?:_ns)?\b"),
+    Clue("default_timer"),
+    Clue("now()", before=r"datetime\.(?:utc)?"),
+    Clue("timeit", after=r"(?:\.timeit|\.repeat|\.Timer)?\(", before=r"(?<![\w.])"),
+)
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    for visits in analysis.clock_intervals():
+        excused = {seen.difference for seen in visits if not seen.is_measurement}
+        faulty = [seen for seen in visits if seen.missed and seen.difference not in excused]
+        if not faulty:
+            continue
+        seen, work = faulty[0], faulty[0].missed
+        assert work is not None
+        notes = [
+            (work.site, "queued here, and not awaited"),
+            (seen.opening, "the clock starts here"),
+        ]
+        if work.source and seen.site.module.is_imported:
+            notes.append((work.source, "the data is put on the GPU here"))
+        yield Report(
+            seen.site,
+            f"the clock is read while {called(work.site, 'GPU work')} may still be running, "
+            "so the time comes out too short",
+            [*notes, *callers(seen.site)],
+            _fix(fixer, faulty),
+        )
+
+
+def _fix(fixer: Fixer, faulty: list[ClockInterval]) -> Fix | None:
+    seen = faulty[0]
+    assert seen.missed is not None
+    waits = [host_waits.for_device(each.remedy, each.site) for each in faulty if each.remedy]
+    if any(lines != waits[0] for lines in waits):
+        return None
+    edits = host_waits.insert(fixer, seen.site, waits[0], seen.missed.site)
+    early = next((each for each in faulty if each.remedy_at_opening), None)
+    if edits and early and early.remedy_at_opening and early.opening.node is not seen.site.node:
+        lines = host_waits.for_device(early.remedy_at_opening, early.opening)
+        if more := host_waits.insert(fixer, early.opening, lines, None):
+            both = more + [edit for edit in edits if edit not in more]
+            return fix_from("unsafe", "wait for the GPU before both reads", both)
+    return fix_from("unsafe", "wait for the GPU first", edits)
+
+
+RULE = Rule(
+    "CUD301",
+    "unsynchronized-clock",
+    "a host-clock interval ends while the GPU work begun inside it is pending",
+    explanation="""
+        A kernel launch returns at once, so the host's clock times the launch and not the work:
+        0.4 ms has been reported for 53 ms. Nothing raises. Wait before the closing read, and
+        before the opening one if earlier work is still queued. A blocking read such as `.item()`
+        or `.cpu()` is a wait too.
+
+        The work must be known to be on a GPU. These are not reported: a deadline; a long loop
+        that blocks as it goes; an interval beside which the same work is timed properly; one that
+        waits under a flag; and one whose name or label says that it times the host, as
+        `launch_time` and `compile_ms` do.
+    """,
+    wrong="""
+        x = torch.ones(8192, 8192, device="cuda")
+        began = time.perf_counter()
+        y = x @ x
+        print(time.perf_counter() - began)
+    """,
+    right="""
+        x = torch.ones(8192, 8192, device="cuda")
+        torch.cuda.synchronize()
+        began = time.perf_counter()
+        y = x @ x
+        torch.cuda.synchronize()
+        print(time.perf_counter() - began)
+    """,
+    fix="unsafe: waits before the closing read, and before the opening one if work is pending",
+    triggers=(Trigger(_READS_A_CLOCK, (clues.PUTS_WORK_ON_A_GPU,)),),
+    check=check,
+    probe=Probe("clock", follows_notes=True, is_in_every_run=True),
+)
