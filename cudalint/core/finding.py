@@ -13,6 +13,8 @@ class Note(NamedTuple):
     path: str
     line: int
     message: str
+    source: str = ""
+    """The code that it points at."""
 
 
 class Finding(NamedTuple):
@@ -39,3 +41,5 @@ class FileResult(NamedTuple):
     fixed: int = 0
     diff: bytes = b""
     bounds_hit: tuple[str, ...] = ()
+    rewrite: tuple[bytes, bytes] | None = None
+    """The file's bytes, and the fixed ones that have yet to replace them."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 _LOOK_BEHIND = 200
@@ -53,6 +53,5 @@ class Trigger(NamedTuple):
     needs_lifetimes: bool = False
     """Whether the analysis must also work out when tensors are freed."""
 
-    def fires_on(self, text: str) -> bool:
-        groups = (self.sites, *self.evidence)
-        return all(any(clue.occurs_in(text) for clue in group) for group in groups)
+    def fires_on(self, holds: Callable[[Clue], bool]) -> bool:
+        return all(any(map(holds, group)) for group in (self.sites, *self.evidence))

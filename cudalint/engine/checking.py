@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from cudalint.core.finding import Finding, Note
 from cudalint.engine.lint import Linted
 from cudalint.engine.options import FileOptions
+from cudalint.engine.project import ProjectFiles
 from cudalint.fixes.fixer import Fixer
 from cudalint.flow.analysis import analyse
 from cudalint.flow.modules import Module, Vocabulary
@@ -13,6 +16,7 @@ from cudalint.rules.common.declaration import Report, Rule
 from cudalint.source.document import Document
 from cudalint.syntax.program import Program, SliceError
 
+_LONGEST_SOURCE = 4000
 _ALWAYS_PARSED = 12_000
 """Up to this many characters, a triggered file is checked for syntax errors as a whole."""
 
@@ -29,21 +33,41 @@ def _check(document: Document, program: Program, rules: list[Rule], options: Fil
     active = [rule for rule in all_rules().values() if not rule.is_strict or rule in rules]
     triggers = dict.fromkeys(trigger for rule in active for trigger in rule.triggers)
     vocabulary = Vocabulary(options.sync_functions, options.device_setters, options.device_contexts)
-    analysis = analyse(Module(document.path, program), triggers, vocabulary)
+    home = Module(document.path, program)
+    analysis = ProjectFiles(home, options).attempt(partial(analyse, home, triggers, vocabulary))
     fixer = Fixer(program)
     findings = [
         _finding(document, rule, report)
         for rule in rules
         for report in (rule.check(analysis, fixer) if rule.check else ())
+        if _is_ours(report)
     ]
     if findings or len(document.text) <= _ALWAYS_PARSED:
         program.check_syntax()
-    return Linted(findings, tuple(dict.fromkeys(analysis.bounds_hit)))
+    distinct = {finding[:4]: finding for finding in reversed(findings)}
+    return Linted(list(distinct.values()), tuple(dict.fromkeys(analysis.bounds_hit)))
+
+
+def _is_ours(report: Report) -> bool:
+    """A fault that lies wholly inside one call into another file is that file's own."""
+    home = report.site.at_home
+    if home is report.site:
+        return not home.module.is_imported
+    way_in = {site.node for site in report.site.callers()}
+    causes = (site for site, _ in report.notes if site.node not in way_in)
+    return any(not site.module.is_imported or site.at_home.node is not home.node for site in causes)
 
 
 def _finding(document: Document, rule: Rule, report: Report) -> Finding:
-    start, end = map(document.lines.position, report.site.node.span)
-    notes = dict.fromkeys(Note(site.module.path, site.line, text) for site, text in report.notes)
+    site, noted = report.site.at_home, list(report.notes)
+    if site is not report.site:
+        noted = [each for each in noted if each[0].node is not site.node]
+        noted.append((report.site, "the fault is completed here"))
+    start, end = map(document.lines.position, site.node.span)
+    notes = {
+        (each.module.path, each.line, text): each.node.text[:_LONGEST_SOURCE]
+        for each, text in noted
+    }
     return Finding(
         document.path,
         *start,
@@ -52,6 +76,6 @@ def _finding(document: Document, rule: Rule, report: Report) -> Finding:
         rule.name,
         rule.severity,
         report.message,
-        tuple(notes),
+        tuple(Note(*place, source) for place, source in notes.items()),
         report.fix,
     )

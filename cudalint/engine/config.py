@@ -13,7 +13,14 @@ from cudalint.engine.selection import matching
 FORMATS = ("full", "concise", "json")
 
 _SELECTORS = ("select", "extend-select", "ignore")
-_LISTS = ("exclude", "extend-exclude", "sync-functions", "device-setters", "device-contexts")
+_LISTS = (
+    "exclude",
+    "extend-exclude",
+    "sync-functions",
+    "device-setters",
+    "device-contexts",
+    "source-roots",
+)
 _FLAGS = ("fix", "unsafe-fixes", "diff", "strict", "force-exclude", "quiet", "exit-zero", "verbose")
 _TEXTS = ("extend", "output-format")
 KEYS = (*_SELECTORS, *_LISTS, *_FLAGS, *_TEXTS, "jobs", "per-file-ignores")
@@ -38,6 +45,9 @@ def load(path: str, *, is_required: bool, extending: tuple[str, ...] = ()) -> li
         return []
     try:
         layer = Layer(checked(table), os.path.dirname(os.path.abspath(path)))
+        for folder in layer.values.get("source-roots", ()):
+            if not os.path.isdir(os.path.join(layer.root, folder)):
+                raise UsageError(f"'source-roots' names {folder!r}, which is not a folder")
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
     if "extend" not in layer.values:

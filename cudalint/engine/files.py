@@ -11,23 +11,30 @@ from cudalint.source.document import Document, searchable
 
 
 def process_file(path: str, options: FileOptions) -> FileResult:
+    """It writes nothing: see `write_fixes`."""
     try:
         data = files.read(path)
     except NotAnalysedError as error:
         return failure(path, error, options)
     result, fixed = process_bytes(path, data, options)
-    if options.mode == "fix" and fixed != data:
-        try:
-            files.replace(path, data, fixed)
-        except OSError as error:
-            unfixed, _ = process_bytes(path, data, options._replace(mode="lint"))
-            return _with_refusal(unfixed, error.strerror or str(error), options)
-    return result
+    is_changed = options.mode == "fix" and fixed != data
+    return result._replace(rewrite=(data, fixed)) if is_changed else result
+
+
+def write_fixes(result: FileResult, options: FileOptions) -> FileResult:
+    if result.rewrite is None:
+        return result
+    try:
+        files.replace(result.path, *result.rewrite)
+    except OSError as error:
+        unfixed, _ = process_bytes(result.path, result.rewrite[0], options._replace(mode="lint"))
+        return _with_refusal(unfixed, error.strerror or str(error), options)
+    return result._replace(rewrite=None)
 
 
 def process_bytes(path: str, data: bytes, options: FileOptions) -> tuple[FileResult, bytes]:
     """The result, and the bytes with the fixes that the options ask for."""
-    if not triggered(searchable(data), options):
+    if not triggered(path, searchable(data), options):
         return FileResult(path), data
     try:
         document = Document.decode(path, data)

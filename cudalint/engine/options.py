@@ -10,6 +10,8 @@ class FileOptions(NamedTuple):
     sync_functions: tuple[str, ...] = ()
     device_setters: tuple[str, ...] = ()
     device_contexts: tuple[str, ...] = ()
+    source_roots: tuple[str, ...] = ()
+    follows_imports: bool = True
     mode: Literal["lint", "fix", "diff"] = "lint"
     unsafe_fixes: bool = False
     obeys_noqa: bool = True

@@ -47,6 +47,15 @@ class Settings:
             tuple(self.get("sync-functions", ())),
             tuple(self.get("device-setters", ())),
             tuple(self.get("device-contexts", ())),
+            self._source_roots(),
+        )
+
+    def _source_roots(self) -> tuple[str, ...]:
+        layers = [layer for layer in self._layers if "source-roots" in layer.values][-1:]
+        return tuple(
+            os.path.normpath(os.path.join(layer.root, folder))
+            for layer in layers
+            for folder in layer.values["source-roots"]
         )
 
     @cached_property

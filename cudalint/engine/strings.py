@@ -13,10 +13,14 @@ _PATH = "<string>"
 
 
 def lint(text: str, *, strict: bool) -> list[Finding]:
-    return lint_document(Document(_PATH, text), FileOptions(selected_codes([], strict))).findings
+    return lint_document(Document(_PATH, text), _options(strict)).findings
 
 
 def fix(text: str, *, strict: bool, unsafe_fixes: bool) -> str:
     document = Document(_PATH, text)
-    options = FileOptions(selected_codes([], strict), unsafe_fixes=unsafe_fixes)
+    options = _options(strict)._replace(unsafe_fixes=unsafe_fixes)
     return fix_document(document, lint_document(document, options).findings, options).document.saved
+
+
+def _options(strict: bool) -> FileOptions:
+    return FileOptions(selected_codes([], strict), follows_imports=False)

@@ -10,16 +10,18 @@ from cudalint.flow import coverage, drivers, memory, misdirection, unrecorded
 from cudalint.flow.conditions import TRUE, BoundError
 from cudalint.flow.entries import Entries
 from cudalint.flow.machine import Machine
-from cudalint.flow.modules import Module, Vocabulary
+from cudalint.flow.modules import Module, Project, Vocabulary
 from cudalint.flow.observations import Analysis
 from cudalint.flow.scopes import Frame
 from cudalint.libraries import naming
 from cudalint.syntax.outline import Piece
 
 
-def analyse(module: Module, triggers: Iterable[Trigger], vocabulary: Vocabulary) -> Analysis:
+def analyse(
+    module: Module, triggers: Iterable[Trigger], vocabulary: Vocabulary, project: Project
+) -> Analysis:
     analysis = Analysis(module)
-    entries = Entries(module, triggers)
+    entries = Entries(module, triggers, project)
     functions = entries.functions()
     if functions or entries.needs_module:
         _Runner(analysis, entries, vocabulary).run_all(functions)
@@ -33,7 +35,7 @@ class _Runner:
         self._analysis = analysis
         self._entries = entries
         self._vocabulary = vocabulary
-        self._sites = frozenset(entries.seeds)
+        self._sites = frozenset(entries.seeds | entries.imported_seeds)
         self._entered: set[Piece] = set()
 
     def run_all(self, functions: list[Piece]) -> None:
@@ -67,7 +69,7 @@ class _Runner:
 
     def _readers(self, m: Machine) -> set[Piece]:
         code = m.module.references.code
-        return {piece for piece in self._sites if naming.READING_CODE.search(code(piece))}
+        return {piece for piece in self._entries.seeds if naming.READING_CODE.search(code(piece))}
 
     def _has_waiting_caller(self, piece: Piece) -> bool:
         references = self._analysis.module.references
@@ -75,7 +77,7 @@ class _Runner:
         return any(references.reaches(user, naming.WAITING_CODE) for user in callers)
 
     def _run(self, name: str, driver: Callable[[Machine], None], has_unseen_callers: bool) -> None:
-        m = Machine(self._analysis.module, self._vocabulary, self._sites)
+        m = Machine(self._analysis.module, self._vocabulary, self._sites, self._entries.project)
         m.has_unseen_callers = has_unseen_callers
         m.checks_lifetimes = self._entries.needs_lifetimes
         try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from cudalint.flow import (
     tensors,
 )
 from cudalint.flow.conditions import FALSE, TRUE
-from cudalint.flow.gpu_values import Device, Duration, Tensor
+from cudalint.flow.gpu_values import Device, Duration, Event, Stream, Tensor
 from cudalint.flow.invocation import Invocation, action
 from cudalint.flow.paths import boolean
 from cudalint.flow.values import (
@@ -25,6 +26,7 @@ from cudalint.flow.values import (
     YES,
     Class,
     Const,
+    Context,
     Function,
     Generator,
     Instance,
@@ -87,8 +89,11 @@ def length(m: Machine, call: Invocation) -> Value:
 
 @action()
 def enumerate_(m: Machine, call: Invocation) -> Value:
+    start = call.get("start") or Const(0)
+    if isinstance(known(call["items"]), (Generator, Instance)):
+        return Generator(lambda consume: _count_along(m, call, start, consume))
     source = sequences.of(m, call["items"])
-    items, start = sequences.present(m, source), call.get("start") or Const(0)
+    items = sequences.present(m, source)
     indices = [operators.shifted(start, place) for place in range(len(items))]
     size = m.possible(sequences.length(m, source))[:1] or [Unknown()]
     if len(items) > 1 and (source.is_sampled or not isinstance(size[0], Const)):
@@ -96,6 +101,28 @@ def enumerate_(m: Machine, call: Invocation) -> Value:
         indices[1:] = [*(Unknown(origin="loop") for _ in items[2:]), sequences.last_index(last)]
     pairs = zip(indices, items, strict=True)
     return _once(source, [Item(i.when, sequences.make(m, [n, i.value])) for n, i in pairs])
+
+
+def _count_along(
+    m: Machine, call: Invocation, start: Value, consume: Callable[[Value], None]
+) -> None:
+    """A generator runs in step with its consumer, so it cannot be collected first."""
+    indices = [start]
+
+    def visit(item: Value) -> None:
+        index = indices[-1]
+        is_exact = m.sampling_depth == depth
+        indices.append(operators.shifted(index, 1) if is_exact else _later_index(m, start))
+        consume(sequences.make(m, [index, item]))
+
+    depth = m.sampling_depth
+    loops.iterate(m, call["items"], visit, call.site)
+
+
+def _later_index(m: Machine, start: Value) -> Value:
+    index = Unknown(origin="loop")
+    m.assume(predicates.compare(m, index, ">", start))
+    return index
 
 
 @action()
@@ -190,6 +217,8 @@ def reverse(m: Machine, call: Invocation) -> Value:
 @action()
 def next_(m: Machine, call: Invocation) -> Value:
     source = known(call["items"])
+    if isinstance(source, Instance) and (advance := objects.special_method(m, source, "__next__")):
+        return m.call(advance, Invocation(call.site))
     if isinstance(source, Generator):
         left = source.leftovers = sequences.of(m, source)
         first = sequences.load(m, left, Const(0))
@@ -354,6 +383,10 @@ def is_instance(m: Machine, call: Invocation) -> Value:
         "Iterable",
         "deque",
     }:
+        return Const(False)
+    if isinstance(value, (Stream, Event)) and names <= {"Stream", "Event", "nullcontext"}:
+        return Const(type(value).__name__ in names)
+    if isinstance(value, Context) and names <= {"Stream", "Event"}:
         return Const(False)
     if isinstance(value, Device) and not value.is_text:
         return Const("device" in names)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow import objects
+from cudalint.flow.values import Unknown
 from cudalint.libraries import naming
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 SETS_UP, MAKES, STARTS, RECORDS, RECORDS_AND_WAITS, WAITS, READS = range(7)
 MAX_PREPARATIONS = 12
+_PLAIN_BASES = ("object", "Module", "ABC")
 
 
 def preparations(of: Class, targets: list[Piece]) -> list[tuple[int, Piece]]:
@@ -40,6 +42,25 @@ def preparations(of: Class, targets: list[Piece]) -> list[tuple[int, Piece]]:
     ]
     ordered = sorted((each for each in phases if each[0] != READS), key=lambda each: each[0])
     return ordered if len(ordered) <= MAX_PREPARATIONS else []
+
+
+def consumers(of: Class, targets: list[Piece], in_flight: set[str]) -> list[Piece]:
+    """The other public methods that use what is in flight, unless the class offers a wait."""
+    if not in_flight or of.scope.piece is None:
+        return []
+    for each in objects.lineage(of):
+        code = each.scope.module.references.code
+        pieces = each.scope.piece.children if each.scope.piece else ()
+        is_open = any(isinstance(b, Unknown) and b.label not in _PLAIN_BASES for b in each.bases)
+        if is_open or any(naming.OFFERS_A_WAIT.search(code(piece)) for piece in pieces):
+            return []
+    code = of.scope.module.references.code
+    return [
+        piece
+        for piece in of.scope.piece.children
+        if piece.kind == "def" and piece not in targets and not piece.name.startswith("_")
+        if not in_flight.isdisjoint(naming.OWN_ATTRIBUTE.findall(code(piece)))
+    ][:MAX_PREPARATIONS]
 
 
 def _phase(references: References, piece: Piece) -> int:

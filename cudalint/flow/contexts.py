@@ -135,6 +135,8 @@ def _enter_unknown(m: Machine, manager: Unknown) -> Callable[[], object]:
     def leave() -> None:
         if naming.says_it_waits(name) or "profil" in name.lower():
             m.timeline.wait(None, m.path)
+        elif naming.MAY_WAIT_ON_EXIT.search(name):
+            m.timeline.doubt(m.path)
         restore()
 
     return leave
@@ -180,7 +182,7 @@ def exit_stack(m: Machine, call: Invocation) -> Value:
         return value
 
     def callback(inner: Invocation) -> Value:
-        rest = replace(inner, positional=inner.positional[1:], nodes=[])
+        rest = replace(inner, positional=inner.positional[1:], nodes=[], is_written=False)
         run = partial(m.call, inner.values[0] if inner.values else NONE, rest)
         exits.append(partial(m.branch, m.path, run))
         return NONE

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 Window = tuple[Record, Record, IntervalRead]
 _MOST_WORK = 60
 _MOST_WINDOWS = 64
+_HOST_CALLS_OF_A_JOB = 12
+"""Past this many calls out of sight, an interval times a whole job, whose tail is of no account."""
 
 
 def conclude(m: Machine) -> None:
@@ -41,6 +43,8 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     loops = [each for each in m.timeline.long_loops if _blocks(m, each, interval.when)]
     if any(opening.tick < loop.start <= closing.tick < loop.stop for loop in loops):
         seen.is_measurement = False  # A running time: what one round misses, the next counts.
+        return
+    if closing.host_calls - opening.host_calls > _HOST_CALLS_OF_A_JOB:
         return
     waits = between(m.timeline.waits, opening.tick, closing.tick)
     has_other_costs = closing.host_calls > opening.host_calls or any(

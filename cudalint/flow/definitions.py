@@ -37,7 +37,8 @@ def closure(m: Machine, node: op.FunctionDef | op.Lambda) -> Value:
     scope = m.frame.scope
     name = node.name if isinstance(node, op.FunctionDef) else "lambda"
     function = Function(name, _outside_classes(scope), node=node, owner=scope.of_class)
-    m.closures[node] = function
+    if not scope.module.is_imported:
+        m.closures[node] = function
     return _decorated(m, function, node.decorators if isinstance(node, op.FunctionDef) else [])
 
 

@@ -15,11 +15,12 @@ from cudalint.flow import (
     lifetimes,
     loops,
     objects,
+    reach,
     scopes,
 )
 from cudalint.flow.conditions import TRUE, Condition
 from cudalint.flow.entries import is_main_guard
-from cudalint.flow.gpu_values import Kernel
+from cudalint.flow.gpu_values import HOST, Kernel, Tensor
 from cudalint.flow.invocation import Invocation
 from cudalint.flow.observations import Site
 from cudalint.flow.values import (
@@ -89,6 +90,23 @@ def run_methods(m: Machine, targets: list[Piece], *, callers_wait: bool) -> None
         chosen = m.atoms.fresh()
         _take_turn(m, instance, piece, left & chosen)
         left &= ~chosen
+    for piece in class_order.consumers(of, targets, _in_flight(m, instance)):
+        _take_turn(m, instance, piece, m.atoms.fresh())
+
+
+def _in_flight(m: Machine, instance: Instance) -> set[str]:
+    """The attributes that hold what a copy or a side stream may still be writing."""
+
+    def is_in_flight(value: Value) -> bool:
+        return isinstance(value, Tensor) and any(
+            access.is_write
+            and (value.device is HOST or access.stream.kind == "new")
+            and access.when.meets(~m.timeline.may_be_finished(access.stream, access.tick))
+            for access in value.memory.accesses
+        )
+
+    attributes = instance.attributes.items()
+    return {name for name, value in attributes if any(map(is_in_flight, reach.within(m, [value])))}
 
 
 def run_leftover_closures(m: Machine) -> None:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.core.triggers import Clue, Trigger
 from cudalint.syntax.outline import Piece
 
 if TYPE_CHECKING:
-    from cudalint.flow.modules import Module
+    from cudalint.flow.modules import Helper, Module, Project
 
 MAX_CLIMB = 4
 MAX_CALLERS = 24
@@ -18,11 +18,14 @@ _ALIAS = re.compile(r"\w+\s*=\s*[\w.]+")
 
 
 class Entries:
-    def __init__(self, module: Module, triggers: Iterable[Trigger]) -> None:
+    def __init__(self, module: Module, triggers: Iterable[Trigger], project: Project) -> None:
+        self.project = project
         self._module = module
         self._references = module.references
         self._heights: dict[Piece, int] = {}
         self.seeds: set[Piece] = set()
+        self.imported_seeds: set[Piece] = set()
+        """The pieces of other files that hold a site."""
         self.was_cut = self.needs_lifetimes = False
         for trigger in triggers:
             self._add(trigger)
@@ -45,10 +48,15 @@ class Entries:
         return [u for u in users if u.kind != "class" and not self._references.is_import(u)]
 
     def _add(self, trigger: Trigger) -> None:
-        seeds = self._holding(trigger.sites, in_code=True)
+        seeds = _holding(self._module, trigger.sites, in_code=True)
         seeds += [user for seed in seeds if self._is_alias(seed) for user in self._callers(seed)]
-        groups = trigger.evidence if seeds else ()
-        evidence = [frozenset(self._holding(group, in_code=False)) for group in groups]
+        seeds += self._borrowing(trigger, trigger.sites, are_sites=True)
+        evidence = [
+            frozenset(
+                _holding(self._module, group, in_code=False) + self._borrowing(trigger, group)
+            )
+            for group in (trigger.evidence if seeds else ())
+        ]
         for seed in seeds if all(evidence) else ():
             if self._references.is_import(seed):
                 continue
@@ -71,13 +79,18 @@ class Entries:
     def _starts_on_any_device(self, piece: Piece) -> bool:
         return piece.kind == "def" and self.has_callers(piece) and self._module.switches_devices
 
-    def _holding(self, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:
-        program = self._module.program
-        offsets = sorted(offset for clue in clues for offset in clue.offsets(program.text))
-        wanted = (
-            o for o in offsets if (program.is_code(o) if in_code else program.skeleton[o] != " ")
-        )
-        return list(dict.fromkeys(filter(None, map(self._references.piece_at, wanted))))
+    def _borrowing(
+        self, trigger: Trigger, clues: tuple[Clue, ...], *, are_sites: bool = False
+    ) -> list[Piece]:
+        """The pieces that use a definition in another file which reaches one of the clues."""
+        found: list[Piece] = []
+        for helper in self.project.helpers(clues) if trigger.needs_callers else ():
+            holders = frozenset(_holding(helper.module, clues, in_code=are_sites))
+            mentions = list(_mentions(helper, holders))
+            if are_sites and mentions:
+                self.imported_seeds |= holders
+            found += (user for mention in mentions for user in self._references.naming(mention))
+        return [piece for piece in dict.fromkeys(found) if not self._references.is_import(piece)]
 
     def _climb(self, seed: Piece) -> dict[Piece, int]:
         heights, queue = {seed: 0}, [seed]
@@ -98,6 +111,32 @@ class Entries:
         elif piece.kind == "statement":
             related = [p for p in self._module.program.pieces if p.kind == "statement"]
         return any(self._references.reaches(each, evidence) for each in related)
+
+
+def _holding(module: Module, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:
+    program = module.program
+    offsets = sorted(offset for clue in clues for offset in clue.offsets(program.text))
+    wanted = (o for o in offsets if (program.is_code(o) if in_code else program.skeleton[o] != " "))
+    return list(dict.fromkeys(filter(None, map(module.references.piece_at, wanted))))
+
+
+def _mentions(helper: Helper, holders: frozenset[Piece]) -> Iterator[str]:
+    """The words by which the importer would use what reaches the holders."""
+    references = helper.module.references
+    pieces = references.binders(None, helper.name) if helper.name else helper.module.program.pieces
+    for piece in pieces if holders else ():
+        if references.is_import(piece):
+            continue
+        methods = [
+            each.name
+            for each in (piece.children if piece.kind == "class" else ())
+            if each.name and references.reaches(each, holders)
+        ]
+        if methods or references.reaches(piece, holders):
+            dot = "" if helper.local_name == "*" else "."
+            own = [dot + name for name in sorted(references.bound_by(piece))]
+            yield from [helper.local_name] if helper.name else own
+            yield from (f".{name}" for name in methods if not name.startswith("_"))
 
 
 def is_main_guard(module: Module, piece: Piece) -> bool:

@@ -8,14 +8,26 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow import containers, expressions, sequences
+from cudalint.flow import containers, expressions, objects, sequences
 from cudalint.flow.conditions import FALSE, TRUE
+from cudalint.flow.invocation import Invocation
 from cudalint.flow.scopes import Frame, Loop, Scope
-from cudalint.flow.values import Generator, Item, Mapping, Range, Unknown, Value, known
+from cudalint.flow.values import (
+    Choice,
+    Generator,
+    Instance,
+    Item,
+    Mapping,
+    Range,
+    Unknown,
+    Value,
+    known,
+)
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
+    from cudalint.flow.observations import Site
 
 MAX_ROUNDS = 8
 MAX_REPETITION = 64
@@ -23,10 +35,22 @@ MAX_REPETITION = 64
 
 
 def iterate(
-    m: Machine, iterable: Value, visit: Callable[[Value], None], *, with_middle: bool = False
+    m: Machine,
+    iterable: Value,
+    visit: Callable[[Value], None],
+    site: Site | None = None,
+    *,
+    with_middle: bool = False,
 ) -> None:
+    """With a `site`, an object's own `__iter__` and `__next__` are called from there."""
     for option in m.split(iterable):
         source = known(option)
+        if site and isinstance(source, Instance):
+            source = _iterator(m, source, site)
+            advance = isinstance(source, Instance) and objects.special_method(m, source, "__next__")
+            if advance:
+                _iterate_by_hand(m, advance, visit, site)
+                continue
         if isinstance(source, Generator) and source.leftovers is None:
             source.run(visit)
             continue
@@ -45,6 +69,26 @@ def iterate(
                 m.branch(item.when, partial(visit, item.value))
 
 
+def _iterator(m: Machine, source: Instance, site: Site) -> Value:
+    start = objects.special_method(m, source, "__iter__")
+    made = m.narrow(m.call(start, Invocation(site))) if start else source
+    return source if isinstance(made, Choice) else known(made)
+
+
+def _iterate_by_hand(
+    m: Machine, advance: Value, visit: Callable[[Value], None], site: Site
+) -> None:
+    """The paths on which `__next__` raises leave the loop."""
+    ended, count = FALSE, min(2, _allowed_rounds(m))
+    with _rounds(m, count, True):
+        for _ in range(count):
+            before = m.path
+            item = m.call(advance, Invocation(site))
+            ended |= before & ~m.path
+            visit(item)
+    m.path |= ended
+
+
 def run_for(m: Machine, node: op.For) -> None:
     frame, loop = m.frame, Loop()
 
@@ -55,7 +99,7 @@ def run_for(m: Machine, node: op.For) -> None:
 
     iterable = m.evaluate(node.iterable)
     with_middle = isinstance(iterable, Range) and _tests(node.body, op.dotted_name(node.target))
-    iterate(m, iterable, one_round, with_middle=with_middle)
+    iterate(m, iterable, one_round, m.site(node.iterable), with_middle=with_middle)
     m.execute(node.otherwise)
     m.path |= loop.broken
 
@@ -121,7 +165,7 @@ def _run_clauses(
             m.assign(clauses[0].target, item)
             past_filters(clauses[0].filters)
 
-    iterate(m, items, one_round)
+    iterate(m, items, one_round, m.site(clauses[0].iterable))
 
 
 def _allowed_rounds(m: Machine) -> int:

@@ -25,7 +25,7 @@ from cudalint.flow import (
 from cudalint.flow.conditions import FALSE, TRUE, BoundError, Condition
 from cudalint.flow.gpu_values import Placement, Stream
 from cudalint.flow.invocation import Invocation
-from cudalint.flow.modules import Module, Vocabulary
+from cudalint.flow.modules import Module, Project, Vocabulary
 from cudalint.flow.observations import IntervalRead, Observation, Race, Site
 from cudalint.flow.paths import Paths
 from cudalint.flow.scopes import Frame, Scope
@@ -55,7 +55,9 @@ _HANDLERS = (
 
 
 class Machine(Paths):
-    def __init__(self, module: Module, vocabulary: Vocabulary, sites: frozenset[Piece]) -> None:
+    def __init__(
+        self, module: Module, vocabulary: Vocabulary, sites: frozenset[Piece], project: Project
+    ) -> None:
         super().__init__()
         self.module = module
         self.vocabulary = vocabulary
@@ -66,7 +68,11 @@ class Machine(Paths):
         self.globals = self.frame.scope
         self.placement: Value = Placement(devices.FIRST)
         self.default_streams: dict[Hashable, Stream] = {}
-        self.imported: dict[str, Value] = {}
+        self.project = project
+        self.imported: dict[tuple[Module | None, str], Value] = {}
+        self.definitions: dict[Value, Value] = {}
+        """What each import that leads into another file of the project stands for."""
+        self.module_scopes = {module: self.globals}
         self.outside_arguments: dict[str, Unknown] = {}
         self.outside_origin: Origin = "caller"
 

@@ -31,7 +31,7 @@ from cudalint.flow.values import (
     known,
     text,
 )
-from cudalint.libraries import naming, registry
+from cudalint.libraries import naming, packages, registry
 from cudalint.libraries.meaning import Library, Meaning, means
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def call(m: Machine, method: Unknown, invocation: Invocation) -> Value | None:
         return _text_method(m, receiver, name, invocation)
     if isinstance(receiver, (Event, Stream, Graph)):
         return Unknown()
-    if isinstance(owner, Unknown) and not registry.is_standard(owner.dotted):
+    if isinstance(owner, Unknown) and not packages.is_standard(owner.dotted):
         return tensor_calls.method(m, owner, name, invocation) or _guess(m, owner, name, invocation)
     return None
 

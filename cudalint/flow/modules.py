@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
+from cudalint.core.triggers import Clue
 from cudalint.libraries import naming
 from cudalint.syntax.program import Program
 from cudalint.syntax.references import References
@@ -38,3 +40,21 @@ class Module:
     def rebound_globals(self) -> set[str]:
         declared = re.findall(r"\bglobal[ \t]+([\w, \t]+)", self.program.skeleton)
         return set(" ".join(declared).replace(",", " ").split())
+
+
+class Helper(NamedTuple):
+    """An import whose file holds some trigger's clue."""
+
+    local_name: str
+    module: Module
+    name: str
+    """Empty if the whole module is imported."""
+
+
+class Project(Protocol):
+    """The other files, which the engine finds and reads."""
+
+    def locate(self, importer: Module, dotted: str) -> tuple[Module, tuple[str, ...]] | None:
+        """The file that an imported path leads into, and the names that are left of the path."""
+
+    def helpers(self, clues: Iterable[Clue]) -> list[Helper]: ...

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow import devices, methods, reach, scopes
+from cudalint.flow import devices, imports, methods, reach, scopes
 from cudalint.flow.gpu_values import Device, Memory, Stream, Tensor
 from cudalint.flow.invocation import Invocation
 from cudalint.flow.values import (
@@ -30,7 +30,7 @@ from cudalint.flow.values import (
     key_of,
     known,
 )
-from cudalint.libraries import pytorch_tensors, registry
+from cudalint.libraries import packages, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
@@ -82,7 +82,7 @@ def may_be_anything(value: Unknown) -> bool:
         return any(isinstance(base, Unknown) and base.label != "object" for base in bases)
     if isinstance(value, Tensor):
         return value.is_opaque
-    return not registry.is_standard(value.dotted) and not value.dotted.startswith("torch.")
+    return not packages.is_standard(value.dotted) and not value.dotted.startswith("torch.")
 
 
 def class_attribute(m: Machine, of: Class, name: str, after: Class | None = None) -> Value | None:
@@ -208,7 +208,9 @@ def _member(m: Machine, owner: Value, name: str) -> Value:
     """An attribute that is out of sight. Calling it calls a method of its owner."""
     member: Value
     if isinstance(owner, Unknown) and owner.dotted:
-        member = scopes.imported(m, f"{owner.dotted}.{name}")
+        member = scopes.imported(m, f"{owner.dotted}.{name}", owner.importer)
+        if (definition := imports.resolved(m, member)) is not member:
+            return definition
     elif isinstance(owner, Tensor) and owner.has_tensor_attribute(name):
         member = owner.view(m.symbols.key("part", owner.key, name))
         if name not in pytorch_tensors.VIEWS:

@@ -44,6 +44,11 @@ def truth(m: Machine, value: Value) -> Condition:
     return where(m, value, lambda option: _truth(m, option))
 
 
+def certainty(m: Machine, flag: Value) -> Condition:
+    """The paths on which a flag is known to be set. One that is out of sight is no evidence."""
+    return where(m, flag, lambda each: _certain(isinstance(each, Const) and each.value))
+
+
 def compare(m: Machine, left: Value, operator: str, right: Value) -> Condition:
     if operator in _NEGATIONS:
         return ~compare(m, left, _NEGATIONS[operator], right)

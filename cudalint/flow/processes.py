@@ -7,14 +7,16 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow import containers, devices, loops, objects, sequences
+from cudalint.flow import containers, devices, loops, objects, reach, sequences
 from cudalint.flow.gpu_values import Placement
 from cudalint.flow.invocation import Invocation, action
 from cudalint.flow.values import (
     NONE,
     Context,
+    Function,
     Mapping,
     Native,
+    Partial,
     Unknown,
     Value,
     is_none,
@@ -47,10 +49,24 @@ def options(m: Machine, method: str, declared: dict[str, Invocation]) -> Value:
     return namespace if method == "parse_args" else sequences.make(m, [namespace, Unknown()])
 
 
-def _elsewhere(m: Machine, run: Callable[[], object], *, is_process: bool) -> None:
+def _races_at_once(m: Machine, target: Value, call: Invocation) -> bool:
+    """Whether a thread is handed a copy in flight, and has no way to be told when to begin."""
+    function = target.function if isinstance(target, Partial) else target
+    if not isinstance(function, Function) or not reach.has_copy(m, [target, *call.values]):
+        return False
+    references = function.scope.module.references
+    if function.piece:
+        return not references.reaches(function.piece, naming.COORDINATING_CODE)
+    return function.node is not None and not naming.COORDINATING_CODE.search(function.node.text)
+
+
+def _elsewhere(
+    m: Machine, run: Callable[[], object], *, is_process: bool, is_racing: bool = False
+) -> None:
     """A new thread starts on the first device. It is run at once, with nothing pending."""
     outer, path, started = m.placement, m.path, m.starts_process
-    m.timeline.wait(None, m.path)
+    if not is_racing:
+        m.timeline.wait(None, m.path)
     m.placement = Placement(devices.FIRST, parent_device=None if is_process else m.here.device)
     m.starts_process = started or is_process
     run()
@@ -98,8 +114,17 @@ def spawn(m: Machine, call: Invocation) -> Value:
 def make_thread(m: Machine, call: Invocation) -> Value:
     inner = _arguments(m, call, [])
     is_process = call.meaning.detail == "process"
-    _elsewhere(m, lambda: m.call(call["target"], inner), is_process=is_process)
-    return Unknown()
+    run, thread = partial(m.call, call["target"], inner), Unknown()
+
+    def start(_: Invocation) -> Value:
+        _elsewhere(m, run, is_process=False, is_racing=True)
+        return NONE
+
+    if not is_process and _races_at_once(m, call["target"], inner):
+        thread.attributes["start"] = Native(start)
+    else:
+        _elsewhere(m, run, is_process=is_process)
+    return thread
 
 
 @action()
@@ -111,7 +136,8 @@ def make_pool(m: Machine, call: Invocation) -> Value:
             rest = replace(inner, positional=inner.positional[1:], nodes=[], is_discarded=False)
             m.call(inner.values[0] if inner.values else NONE, rest)
 
-        _elsewhere(m, run, is_process=False)
+        is_racing = bool(inner.values) and _races_at_once(m, inner.values[0], inner)
+        _elsewhere(m, run, is_process=False, is_racing=is_racing)
         return Unknown()
 
     def map_(inner: Invocation) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu_values import Device, Event, Graph, Stream, Tensor
+from cudalint.flow.gpu_values import HOST, Device, Event, Graph, Stream, Tensor
 from cudalint.flow.values import (
     Choice,
     Context,
@@ -68,6 +68,14 @@ def is_tracked(m: Machine, values: Iterable[Value]) -> bool:
         isinstance(value, _TRACKED)
         or (text(value) or "").startswith("cuda")
         or (isinstance(value, Unknown) and value.origin in ("rank", "option"))
+        for value in within(m, values)
+    )
+
+
+def has_copy(m: Machine, values: Iterable[Value]) -> bool:
+    """Whether they hold a host tensor that a `non_blocking` copy has touched."""
+    return any(
+        isinstance(value, Tensor) and value.device is HOST and bool(value.memory.accesses)
         for value in within(m, values)
     )
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from cudalint.flow import definitions
+from cudalint.flow import definitions, imports
 from cudalint.flow.conditions import FALSE, TRUE, Condition
 from cudalint.flow.paths import is_plain
 from cudalint.flow.values import NONE, UNBOUND, Choice, Const, Function, Unknown, Value
-from cudalint.libraries import python, registry
+from cudalint.libraries import packages, python, registry
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
@@ -83,7 +83,7 @@ def lookup(m: Machine, name: str) -> Value:
         if isinstance(value, Choice):
             value = m.without(value, lambda option: option is UNBOUND)
         if value is not None:
-            return Unknown(name) if value is UNBOUND else value
+            return Unknown(name) if value is UNBOUND else imports.resolved(m, value)
         scope = scope.parent
     return _unbound(m, name)
 
@@ -101,16 +101,18 @@ def bind(m: Machine, name: str, value: Value, scope: Scope | None = None) -> Non
     scope.variables[name] = value if is_everywhere else m.written(value, old or UNBOUND, scope.born)
 
 
-def imported(m: Machine, dotted: str) -> Value:
+def imported(m: Machine, dotted: str, importer: Module | None = None) -> Value:
     dotted = registry.usual_path(dotted)
     if dotted in python.CONSTANTS:
         return Const(python.CONSTANTS[dotted])
-    if dotted not in m.imported:
-        m.imported[dotted] = value = Unknown(dotted.rpartition(".")[2])
+    key = (importer if dotted.startswith(".") else None, dotted)
+    if key not in m.imported:
+        m.imported[key] = value = Unknown(dotted.rpartition(".")[2])
         value.dotted = dotted
+        value.importer = None if packages.is_described(dotted) else importer
         if dotted == "sys.argv":
             value.origin = "option"
-    return m.imported[dotted]
+    return m.imported[key]
 
 
 def run_piece(m: Machine, scope: Scope, piece: Piece) -> None:
@@ -168,4 +170,6 @@ def _unbound(m: Machine, name: str) -> Value:
     dotted = dotted or registry.CONVENTIONS.get(name, "")
     if dotted:
         return imported(m, dotted)
+    if found := imports.from_a_star(m, scope, name):
+        return found
     return scope.variables.setdefault(name, Unknown(name))

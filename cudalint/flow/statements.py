@@ -126,7 +126,8 @@ def _jump(m: Machine, node: op.Jump) -> None:
 
 def _import(m: Machine, node: op.Import) -> None:
     for name, dotted in node.bindings.items():
-        scopes.bind(m, name + dotted if name == "*" else name, scopes.imported(m, dotted))
+        value = scopes.imported(m, dotted, m.frame.scope.module)
+        scopes.bind(m, name + dotted if name == "*" else name, value)
 
 
 def _if(m: Machine, node: op.If) -> None:

@@ -24,7 +24,7 @@ from cudalint.flow.values import (
     key_of,
     known,
 )
-from cudalint.libraries import registry
+from cudalint.libraries import packages, registry
 from cudalint.libraries.meaning import Library
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ def notice_uncalled(m: Machine, value: Value, node: op.Expression) -> None:
     """A bare `synchronize` is a fault of its own, so what follows is judged as if it had run."""
     function = value.function if isinstance(value, Partial) else value
     name = function.name if isinstance(function, Function) else getattr(value, "label", "")
-    if name != "synchronize" or registry.is_standard(getattr(value, "dotted", "")):
+    if name != "synchronize" or packages.is_standard(getattr(value, "dotted", "")):
         return
     if not isinstance(getattr(value, "owner", None), Tensor):
         expected = exceptions.is_expected(m, m.timeline.tick)

@@ -215,7 +215,7 @@ def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value
     given = call.keywords.get("device") or NONE
     if is_none(given) and model is not None:
         given = objects.attribute(m, model, "device", call.site.node)
-    pinned = predicates.truth(m, call.keywords.get("pin_memory") or NO)
+    pinned = predicates.certainty(m, call.keywords.get("pin_memory") or NO)
 
     def on(options: list[Value]) -> Value:
         if is_none(options[0]) and call.is_open and "**" in call.keywords:

@@ -82,7 +82,7 @@ def copy(
     elif len(gpus) == 2:
         _between_gpus(m, site, reads, writes)
     else:
-        is_async = _is_certain(m, non_blocking)
+        is_async = predicates.certainty(m, non_blocking)
         if source and target and not may_be_scalar and source.kind != "guess":
             m.branch(~predicates.truth(m, non_blocking), lambda: graphs.notice_wait(m, site))
         elif not source and not gpus:
@@ -131,12 +131,6 @@ def _between_gpus(m: Machine, site: Site, reads: Operands, writes: Operands) -> 
         tensors.block(m, target)  # One of the two may be the host.
 
 
-def _is_certain(m: Machine, flag: Value) -> Condition:
-    return predicates.where(
-        m, flag, lambda each: TRUE if isinstance(each, Const) and each.value else FALSE
-    )
-
-
 def _operand(tensor: Tensor | None) -> Operands:
     return [(TRUE, tensor)] if tensor else []
 
@@ -172,7 +166,7 @@ def _move(
     if old and old.kind in SURE_KINDS:
         moved.kind = old.kind
     if device is HOST and not is_module:
-        moved.memory.pinned = _is_certain(m, non_blocking)
+        moved.memory.pinned = predicates.certainty(m, non_blocking)
     memory.allocate(m, moved)
     copy(m, call.site, old, moved, non_blocking)
     if not is_module:

@@ -17,7 +17,7 @@ from cudalint.flow.values import (
     key_of,
     known,
 )
-from cudalint.libraries import naming, python, registry
+from cudalint.libraries import naming, packages, python
 
 if TYPE_CHECKING:
     from cudalint.flow.invocation import Invocation
@@ -38,7 +38,7 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         kinds = () if name == "debug" else SURE_KINDS
         for value in invocation.values:
             tensors.read_on_host(m, value, invocation.site.node, if_any=kinds)
-    elif registry.is_standard(dotted) or dotted.startswith("torch."):
+    elif packages.is_standard(dotted) or dotted.startswith("torch."):
         result.timed_at = None
         for value in invocation.values:
             reach.share(m, value)
@@ -72,10 +72,14 @@ def summarise(m: Machine, function: Function, invocation: Invocation) -> Value:
     receiver = invocation.positional[0] if invocation.positional else None
     if piece and isinstance(receiver, Instance):
         objects.forget_assigned(receiver, function.scope, piece)
+    is_imported = function.scope.module.is_imported
+    if is_imported:
+        # What it calls in a third file has not been read.
+        _by_its_name(m, Unknown(function.name), invocation)
     result = Unknown(
         function.name, m.symbols.key("call", function, *map(key_of, invocation.values))
     )
-    return _unseen_effects(m, invocation, result, is_read=True)
+    return _unseen_effects(m, invocation, result, is_read=not is_imported)
 
 
 def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:

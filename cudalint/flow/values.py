@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from cudalint.flow.conditions import Condition
     from cudalint.flow.invocation import Invocation
+    from cudalint.flow.modules import Module
     from cudalint.flow.scopes import Scope
     from cudalint.syntax import operations as op
     from cudalint.syntax.outline import Piece
@@ -55,6 +56,8 @@ class Unknown(Value):
     from_last: int | None = None
     dotted = ""
     """The path by which it was imported."""
+    importer: Module | None = None
+    """The file that imported it, if it may be the project's own."""
     owner: Value | None = None
     """What it is an attribute or an item of."""
     role: Value | None = None

@@ -1,4 +1,4 @@
-"""NVIDIA's cuda.bindings. Each function returns its status first, and none raises."""
+"""cuda.bindings' runtime and driver. Each function returns its status first, and none raises."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def _module(name: str, prefix: str, old_name: str, waits: str) -> Library:
         under(f"{namespace}.{prefix}", table),
         aliases={old_name: namespace},
         families={namespace: (rf"{prefix}{_NOT_A_CALL}[A-Z]\w*", means("return_status"))},
-        device_wait=waits and f"{namespace}.{prefix}{waits}",
+        device_wait=f"{namespace}.{prefix}{waits}",
         event_wait=f"{namespace}.{prefix}EventSynchronize",
         streams_block=True,
         returns_status=True,
@@ -43,5 +43,4 @@ def _module(name: str, prefix: str, old_name: str, waits: str) -> Library:
 LIBRARIES = (
     _module("runtime", "cuda", "cuda.cudart", "DeviceSynchronize"),
     _module("driver", "cu", "cuda.cuda", "CtxSynchronize"),
-    _module("nvrtc", "nvrtc", "cuda.nvrtc", ""),
 )

@@ -21,6 +21,9 @@ WAITING_CODE = re.compile(
     r"(?<![a-zA-Z])[Ss]ync|[a-z]Sync|barrier|\.(?:query|item|cpu|tolist|numpy|done)\b"
 )
 JOINING_CODE = re.compile(r"wait|[Ss]tream")
+COORDINATING_CODE = re.compile(r"wait|\.get\(|acquire|(?i:(?<!b)lock)|sleep|\bwhile\b|\.result\(")
+"""What a thread may be told by that its data has landed."""
+OFFERS_A_WAIT = re.compile(r"ynchronize|wait|\.query\(|\.record(?:_event)?\(")
 RECORDING_CODE = re.compile(r"\.record(?:_event)?\(|\.replay\(")
 READING_CODE = re.compile(r"elapsed_time")
 MAKING_CODE = re.compile(r"(?:Event|Stream|\.event)\(")
@@ -56,6 +59,7 @@ SETS_DEVICE = re.compile(
 SWITCHES_DEVICE = re.compile(r"(?i)device|stream|guard|gpu|cuda(?!\w*graph)")
 """For a context manager."""
 
+MAY_WAIT_ON_EXIT = re.compile(r"(?i)tun[ei]|tim[ei]|bench|measure|watch")
 JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|complete")
 READS_ON_HOST = re.compile(
     r"(?i)save|dump|write|print|plot|show|scalar|histogram|_score|fromarray|numpy|_pil|pil_"

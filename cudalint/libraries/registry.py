@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 
 from cudalint.libraries import (
     cuda_bindings,
@@ -44,7 +43,6 @@ _FAMILIES = {
     for library in LIBRARIES
     for module, family in library.families.items()
 }
-_PACKAGES = {library.package for library in LIBRARIES}
 CONVENTIONS = {name: path for library in LIBRARIES for name, path in library.conventions.items()}
 
 
@@ -68,13 +66,3 @@ def for_device(library: Library, device_type: str) -> Library:
     wanted = f"{library.package}.{device_type}"
     is_plain = library is DEFAULT
     return next((each for each in LIBRARIES if is_plain and each.namespace == wanted), library)
-
-
-def is_described(dotted: str) -> bool:
-    """Whether a table speaks for its package, whose source then need not be read."""
-    return dotted.partition(".")[0] in _PACKAGES or is_standard(dotted)
-
-
-def is_standard(dotted: str) -> bool:
-    """Whether it is part of Python, and so never touches a GPU by itself."""
-    return dotted.partition(".")[0] in sys.stdlib_module_names

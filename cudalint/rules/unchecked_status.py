@@ -13,11 +13,8 @@ if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.observations import Analysis
 
-_NOT_HANDED_ON = r"(?:^|[:;=])\s*(?:[\w.]|\(\))*(?<!\w)"
-_CALLS = (
-    Clue("cu", after=r"(?:da)?(?!GetError|GetLastError)[A-Z]\w*\(", before=_NOT_HANDED_ON),
-    Clue("nvrtc", after=r"[A-Z]\w*\(", before=_NOT_HANDED_ON),
-)
+_NOT_HANDED_ON = r"(?:^|[:;=]|return)\s*(?:[\w.]|\(\))*(?<!\w)"
+_CALLS = (Clue("cu", after=r"(?:da)?(?!GetError|GetLastError)[A-Z]\w*\(", before=_NOT_HANDED_ON),)
 _GETS_THE_RUNTIME = (
     Clue("cudart"),
     Clue("cuda.bindings"),

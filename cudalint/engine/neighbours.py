@@ -1,0 +1,109 @@
+"""The files that one imports helpers from, so far as they can trigger a rule for it."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from cudalint.core.errors import NotAnalysedError
+from cudalint.core.triggers import Clue
+from cudalint.engine import imports
+from cudalint.engine.imports import Target
+from cudalint.engine.options import FileOptions
+from cudalint.source import files
+from cudalint.source.document import searchable
+
+SMALL_FILE = 16_000
+LARGEST_FILE = 400_000
+_MAX_RE_EXPORTS = 4
+_MAX_STAR_IMPORTS = 8
+_HELPER_NAME = re.compile(
+    r"(?i)(?<!run)tim(?:e[rd]?|eit|ing)(?![a-z])|clock|watch|elapsed|bench|measure|sync(?<!async)"
+    r"|prefetch|offload|staging|to_(?:cpu|host)|download|capture"
+)
+_GPU_WORDS = ("torch", "cuda", "cupy", "numba", "time")
+
+
+class Neighbour(NamedTuple):
+    local_name: str
+    target: Target
+
+
+def roots_of(path: str, options: FileOptions) -> tuple[str, ...]:
+    return imports.roots_for(os.path.dirname(os.path.abspath(path)), options.source_roots)
+
+
+def find(
+    path: str, text: str, options: FileOptions, clues: frozenset[Clue]
+) -> dict[Neighbour, frozenset[Clue]]:
+    """Each with the clues in its file. A large file counts only if a name says that it helps."""
+    if not options.follows_imports or not any(word in text for word in _GPU_WORDS):
+        return {}
+    importer, roots, found = os.path.abspath(path), roots_of(path, options), {}
+    for name, dotted in imports.bindings(text):
+        target = _definition(importer, dotted.removesuffix("*"), roots)
+        if target and target.path != importer:
+            size = _size(target.path)
+            is_read = size <= SMALL_FILE or (
+                size <= LARGEST_FILE and _HELPER_NAME.search(dotted.rpartition(".")[2])
+            )
+            if is_read and (held := _clues_in(target.path, clues)):
+                found[Neighbour(name, target)] = held
+    return found
+
+
+def forget() -> None:
+    """What was learned about other files holds for one run."""
+    imports.forget()
+    for remembered in (_size, _clues_in, passed_on):
+        remembered.cache_clear()
+
+
+def _definition(importer: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
+    """A package's own file often only passes a name on."""
+    target = imports.locate(importer, dotted, roots)
+    for _ in range(_MAX_RE_EXPORTS):
+        if not (target and target.names and target.path.endswith("__init__.py")):
+            break
+        named, starred = passed_on(target.path)
+        name, package = target.names[0], target.path
+        if name in named:
+            target = imports.locate(package, named[name], roots)
+            continue
+        candidates = (imports.locate(package, module + name, roots) for module in starred)
+        return next((each for each in candidates if each and _defines(each.path, name)), target)
+    return target
+
+
+@lru_cache(maxsize=32768)
+def _size(path: str) -> float:
+    try:
+        return os.stat(path).st_size
+    except OSError:
+        return float("inf")
+
+
+@lru_cache(maxsize=32768)
+def _clues_in(path: str, clues: frozenset[Clue]) -> frozenset[Clue]:
+    text = _text(path)
+    return frozenset(clue for clue in clues if clue.occurs_in(text))
+
+
+@lru_cache(maxsize=2048)
+def passed_on(package: str) -> tuple[dict[str, str], list[str]]:
+    bound = list(imports.bindings(_text(package)))
+    starred = [dotted[:-1] for name, dotted in bound if name == "*"]
+    return dict(bound), starred if len(starred) <= _MAX_STAR_IMPORTS else []
+
+
+def _defines(path: str, name: str) -> bool:
+    return _size(path) <= SMALL_FILE and bool(re.search(rf"(?:def|class) {name}\b", _text(path)))
+
+
+def _text(path: str) -> str:
+    try:
+        return searchable(files.read(path)) if _size(path) <= LARGEST_FILE else ""
+    except NotAnalysedError:
+        return ""

@@ -1,0 +1,119 @@
+"""Hands the analysis the other files that it asks for. One that is broken is out of sight."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, TypeVar
+
+from cudalint.core.errors import NotAnalysedError
+from cudalint.core.triggers import Clue
+from cudalint.engine import imports, neighbours
+from cudalint.engine.lint import borrowable_clues
+from cudalint.engine.options import FileOptions
+from cudalint.flow.modules import Helper, Module, Project
+from cudalint.source import files
+from cudalint.source.document import Document
+from cudalint.syntax.program import Program, SliceError
+
+if TYPE_CHECKING:
+    from cudalint.syntax import operations as op
+    from cudalint.syntax.outline import Piece
+
+T = TypeVar("T")
+_MAX_FILES = 40
+
+
+class _BrokenImportError(Exception):
+    def __init__(self, program: Program) -> None:
+        self.program = program
+
+
+class _ImportedProgram(Program):
+    def _parse(self, piece: Piece, code: str) -> op.Block:
+        try:
+            return super()._parse(piece, code)
+        except (SliceError, NotAnalysedError):
+            raise _BrokenImportError(self) from None
+
+
+class ProjectFiles:
+    def __init__(self, home: Module, options: FileOptions) -> None:
+        self._home = home
+        self._options = options
+        self._roots = neighbours.roots_of(home.path, options) if options.follows_imports else ()
+        self._modules: dict[str, Module | None] = {}
+        self._broken: list[Program] = []
+
+    def attempt(self, analyse: Callable[[Project], T]) -> T:
+        """Start again without each file that turns out not to parse."""
+        while True:
+            try:
+                return analyse(self)
+            except _BrokenImportError as error:
+                self._broken.append(error.program)
+
+    def locate(self, importer: Module, dotted: str) -> tuple[Module, tuple[str, ...]] | None:
+        if not self._options.follows_imports:
+            return None
+        target = imports.locate(os.path.abspath(importer.path), dotted, self._roots)
+        if target and not target.names:
+            target = _hiding_its_module(target)
+        module = target and target.names and self._module(target.path)
+        return (module, target.names) if target and module else None
+
+    def helpers(self, clues: Iterable[Clue]) -> list[Helper]:
+        return [
+            Helper(each.local_name, module, "".join(each.target.names[:1]))
+            for each, held in self._neighbours.items()
+            if not held.isdisjoint(clues) and (module := self._module(each.target.path))
+        ]
+
+    @cached_property
+    def _neighbours(self) -> dict[neighbours.Neighbour, frozenset[Clue]]:
+        home, clues = self._home, borrowable_clues(self._options)
+        return neighbours.find(home.path, home.program.text, self._options, clues)
+
+    def _module(self, path: str) -> Module | None:
+        if path == os.path.abspath(self._home.path):
+            return None
+        if path not in self._modules and len(self._modules) < _MAX_FILES:
+            self._modules[path] = _read(path, _as_shown(path, self._home.path), _stamp(path))
+        module = self._modules.get(path)
+        return None if module is None or module.program in self._broken else module
+
+
+def _hiding_its_module(target: imports.Target) -> imports.Target:
+    """After `from .timer import timer` in a package, `package.timer` is the function."""
+    name = os.path.basename(target.path).removesuffix(".py")
+    package = os.path.join(os.path.dirname(target.path), "__init__.py")
+    is_hidden = neighbours.passed_on(package)[0].get(name, "").endswith(f"{name}.{name}")
+    return imports.Target(target.path, (name,)) if is_hidden else target
+
+
+def _as_shown(path: str, home: str) -> str:
+    """Relative, if the file being linted is."""
+    try:
+        return path if os.path.isabs(home) else os.path.relpath(path)
+    except ValueError:
+        return path
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+@lru_cache(maxsize=48)
+def _read(path: str, shown: str, stamp: tuple[int, int] | None) -> Module | None:
+    if stamp is None or stamp[1] > neighbours.LARGEST_FILE:
+        return None
+    try:
+        text = Document.decode(path, files.read(path)).text
+        return Module(shown, _ImportedProgram(text), is_imported=True)
+    except NotAnalysedError:
+        return None

@@ -1,0 +1,56 @@
+"""Gives an import the value that another file of the project defines for it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow import scopes
+from cudalint.flow.values import UNBOUND, Choice, Unknown, Value, any_of
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.modules import Module
+
+
+def resolved(m: Machine, value: Value) -> Value:
+    """The value itself, unless it is an import that leads to a definition in sight."""
+    if not isinstance(value, Unknown) or value.importer is None:
+        return value
+    if value not in m.definitions:
+        m.definitions[value] = value  # Imports may go round in a circle.
+        if not _is_configured(m, value.dotted):
+            m.definitions[value] = _definition(m, value.importer, value.dotted) or value
+    return m.definitions[value]
+
+
+def from_a_star(m: Machine, scope: scopes.Scope, name: str) -> Value | None:
+    modules = [key[1:] for key in scope.variables if key.startswith("*")]
+    for module in reversed(modules):
+        candidate = scopes.imported(m, module + name, scope.module)
+        if (found := resolved(m, candidate)) is not candidate:
+            return found
+    return None
+
+
+def _definition(m: Machine, importer: Module, dotted: str) -> Value | None:
+    located = m.project.locate(importer, dotted)
+    if located is None or len(located[1]) != 1:
+        return None
+    module, (name,) = located
+    if module not in m.module_scopes:
+        m.module_scopes[module] = scopes.Scope("module", module)
+    scope = m.module_scopes[module]
+    value = scopes.own_value(m, scope, name)
+    if value is None:
+        scopes.own_value(m, scope, "*")
+        return from_a_star(m, scope, name)
+    # Which of several definitions an import gets is decided out of sight.
+    if isinstance(value, Choice) and UNBOUND in any_of(value):
+        return None
+    value = resolved(m, value)
+    is_vague = type(value) is Unknown and not (value.dotted or value.role or value.origin)
+    return None if is_vague or value is UNBOUND else value
+
+
+def _is_configured(m: Machine, dotted: str) -> bool:
+    return any(f".{dotted}".endswith(f".{name}") for names in m.vocabulary for name in names)
