@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 _LOOK_BEHIND = 200
@@ -18,22 +19,31 @@ class Clue(NamedTuple):
     """Must match up to the literal; `^` is the start of its line."""
 
     def offsets(self, text: str) -> Iterator[int]:
-        offset = text.find(self.literal)
-        while offset >= 0:
-            end = offset + len(self.literal)
-            if re.compile(self.after).match(text, end) and self._is_preceded(text, offset):
-                yield offset
-            offset = text.find(self.literal, end)
+        first = text.find(self.literal)
+        if first >= 0:
+            for found in _compiled(self.literal, self.after).finditer(text, first):
+                if self._is_preceded(text, found.start()):
+                    yield found.start()
 
     def occurs_in(self, text: str) -> bool:
-        return self.literal in text and next(self.offsets(text), None) is not None
+        return next(self.offsets(text), None) is not None
 
     def _is_preceded(self, text: str, offset: int) -> bool:
         if not self.before:
             return True
         lead = text[max(0, offset - _LOOK_BEHIND) : offset]
         line = lead[max(lead.rfind("\n"), lead.rfind("\r")) + 1 :]
-        return re.search(rf"(?:{self.before})\Z", line) is not None
+        return _ending_in(self.before).search(line) is not None
+
+
+@cache
+def _compiled(literal: str, after: str) -> re.Pattern[str]:
+    return re.compile(re.escape(literal) + (f"(?={after})" if after else ""))
+
+
+@cache
+def _ending_in(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{pattern})\Z")
 
 
 class Trigger(NamedTuple):
@@ -49,6 +59,12 @@ class Trigger(NamedTuple):
 
     is_file_wide: bool = False
     """Whether its evidence counts wherever in the file it is."""
+
+    is_common: bool = False
+    """Whether its sites are so many that evidence and callers are looked for only nearby."""
+
+    accepts: Callable[[str], bool] | None = None
+    """A further test of the code of a function or statement that holds a site."""
 
     needs_lifetimes: bool = False
     """Whether the analysis must also work out when tensors are freed."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import threading
 from collections.abc import Callable
@@ -20,10 +21,15 @@ def run(work: Callable[[], T]) -> T:
     errors: list[BaseException] = []
 
     def guarded() -> None:
+        # An analysis keeps most of what it makes until it ends, so collecting sooner is waste.
+        was_collecting = gc.isenabled()
+        gc.disable()
         try:
             results.append(work())
         except BaseException as error:
             errors.append(error)
+        if was_collecting:
+            gc.enable()
 
     with _ONE_AT_A_TIME:
         limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)

@@ -22,28 +22,36 @@ class Linted(NamedTuple):
 
 def triggered(path: str, text: str, options: FileOptions) -> list[Rule]:
     """The rules whose clues are in the file, or in it and the helpers that it imports."""
-    rules, triggers, shared_clues = _selection(options.codes)
-    borrowed = frozenset[Clue]().union(*neighbours.find(path, text, options, shared_clues).values())
+    rules, triggers = _selection(options.codes)
+    helpers = {each.target.path for each in neighbours.find(path, text, options)}
     is_own = cache(lambda clue: clue.occurs_in(text))
 
+    @cache
+    def borrowed(clues: frozenset[Clue]) -> set[Clue]:
+        return {clue for helper in helpers for clue in neighbours.clues_in(helper, clues)}
+
     def is_near(clue: Clue) -> bool:
-        return clue in borrowed or is_own(clue)
+        return is_own(clue) or (bool(helpers) and clue in borrowed(batch_of(clue)))
 
     fired = {each for each in triggers if each.fires_on(is_near if each.needs_callers else is_own)}
     return [rule for rule in rules if fired.intersection(rule.triggers)]
 
 
-def borrowable_clues(options: FileOptions) -> frozenset[Clue]:
-    return _selection(options.codes)[2]
+@cache
+def batch_of(clue: Clue) -> frozenset[Clue]:
+    """A helper's file is searched for all sites at once, and only if need be for all evidence."""
+    triggers = [
+        each for rule in all_rules().values() for each in rule.triggers if each.needs_callers
+    ]
+    sites = frozenset(site for each in triggers for site in each.sites)
+    evidence = frozenset(c for each in triggers for group in each.evidence for c in group)
+    return sites if clue in sites else evidence
 
 
 @cache
-def _selection(codes: frozenset[str]) -> tuple[list[Rule], set[Trigger], frozenset[Clue]]:
+def _selection(codes: frozenset[str]) -> tuple[list[Rule], set[Trigger]]:
     rules = [rule for code, rule in all_rules().items() if code in codes]
-    active = [rule for rule in all_rules().values() if not rule.is_strict or rule in rules]
-    shared = (t for rule in active for t in rule.triggers if t.needs_callers)
-    clues = frozenset(c for t in shared for group in (t.sites, *t.evidence) for c in group)
-    return rules, {trigger for rule in rules for trigger in rule.triggers}, clues
+    return rules, {trigger for rule in rules for trigger in rule.triggers}
 
 
 def lint_document(document: Document, options: FileOptions) -> Linted:

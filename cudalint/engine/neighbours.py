@@ -35,13 +35,11 @@ def roots_of(path: str, options: FileOptions) -> tuple[str, ...]:
     return imports.roots_for(os.path.dirname(os.path.abspath(path)), options.source_roots)
 
 
-def find(
-    path: str, text: str, options: FileOptions, clues: frozenset[Clue]
-) -> dict[Neighbour, frozenset[Clue]]:
-    """Each with the clues in its file. A large file counts only if a name says that it helps."""
+def find(path: str, text: str, options: FileOptions) -> list[Neighbour]:
+    """A large file counts only if a name says that it helps."""
     if not options.follows_imports or not any(word in text for word in _GPU_WORDS):
-        return {}
-    importer, roots, found = os.path.abspath(path), roots_of(path, options), {}
+        return []
+    importer, roots, found = os.path.abspath(path), roots_of(path, options), []
     for name, dotted in imports.bindings(text):
         target = _definition(importer, dotted.removesuffix("*"), roots)
         if target and target.path != importer:
@@ -49,15 +47,15 @@ def find(
             is_read = size <= SMALL_FILE or (
                 size <= LARGEST_FILE and _HELPER_NAME.search(dotted.rpartition(".")[2])
             )
-            if is_read and (held := _clues_in(target.path, clues)):
-                found[Neighbour(name, target)] = held
+            if is_read:
+                found.append(Neighbour(name, target))
     return found
 
 
 def forget() -> None:
     """What was learned about other files holds for one run."""
     imports.forget()
-    for remembered in (_size, _clues_in, passed_on):
+    for remembered in (_size, clues_in, passed_on):
         remembered.cache_clear()
 
 
@@ -86,7 +84,7 @@ def _size(path: str) -> float:
 
 
 @lru_cache(maxsize=32768)
-def _clues_in(path: str, clues: frozenset[Clue]) -> frozenset[Clue]:
+def clues_in(path: str, clues: frozenset[Clue]) -> frozenset[Clue]:
     text = _text(path)
     return frozenset(clue for clue in clues if clue.occurs_in(text))
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.triggers import Clue
 from cudalint.engine import imports, neighbours
-from cudalint.engine.lint import borrowable_clues
+from cudalint.engine.lint import batch_of
 from cudalint.engine.options import FileOptions
 from cudalint.flow.modules import Helper, Module, Project
 from cudalint.source import files
@@ -63,17 +63,17 @@ class ProjectFiles:
         module = target and target.names and self._module(target.path)
         return (module, target.names) if target and module else None
 
-    def helpers(self, clues: Iterable[Clue]) -> list[Helper]:
+    def helpers(self, clues: tuple[Clue, ...]) -> list[Helper]:
         return [
             Helper(each.local_name, module, "".join(each.target.names[:1]))
-            for each, held in self._neighbours.items()
-            if not held.isdisjoint(clues) and (module := self._module(each.target.path))
+            for each in self._neighbours
+            if any(clue in neighbours.clues_in(each.target.path, batch_of(clue)) for clue in clues)
+            if (module := self._module(each.target.path))
         ]
 
     @cached_property
-    def _neighbours(self) -> dict[neighbours.Neighbour, frozenset[Clue]]:
-        home, clues = self._home, borrowable_clues(self._options)
-        return neighbours.find(home.path, home.program.text, self._options, clues)
+    def _neighbours(self) -> list[neighbours.Neighbour]:
+        return neighbours.find(self._home.path, self._home.program.text, self._options)
 
     def _module(self, path: str) -> Module | None:
         if path == os.path.abspath(self._home.path):

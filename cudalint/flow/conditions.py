@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 MAX_OPERATIONS = 150_000
+_NONE_YET: dict[Condition, Condition | None] = {}
 
 
 class BoundError(Exception):
@@ -12,7 +13,7 @@ class BoundError(Exception):
 class Condition:
     """Combine with `&`, `|` and `~`. It is truthy if any path satisfies it."""
 
-    __slots__ = ("_atom", "_conjunctions", "_high", "_low", "_met", "_negation", "_rank", "ways")
+    __slots__ = ("_atom", "_conjunctions", "_high", "_low", "_negation", "_rank", "ways")
 
     def __init__(self, atom: _Atom | None, low: Condition | None, high: Condition | None) -> None:
         self._atom = atom
@@ -22,8 +23,8 @@ class Condition:
         self.ways: int = 0 if low is None or high is None else low.ways + high.ways
         """In how many separate ways it can be satisfied."""
         self._negation: Condition | None = None
-        self._met: set[Condition] = set()
-        self._conjunctions: dict[Condition, Condition] = {}
+        self._conjunctions: dict[Condition, Condition | None] = _NONE_YET
+        """`None` for one that is only known not to be empty."""
 
     def __bool__(self) -> bool:
         return self is not FALSE
@@ -49,7 +50,7 @@ class Condition:
             low, high = (other._low, other._high) if other._rank == self._rank else (other, other)
             assert self._atom is not None
             result = self._atom.node(self._low & low, self._high & high)
-            self._conjunctions[other] = result
+            self._remember(other, result)
         return result
 
     def __or__(self, other: Condition) -> Condition:
@@ -95,19 +96,21 @@ class Condition:
             self, other = other, self
         if other._atom is None or other is self:
             return other is not FALSE and self is not FALSE
-        if other in self._met:
-            return True
-        known = self._conjunctions.get(other)
-        if known is not None or other is self._negation:
-            return bool(known)
+        if other in self._conjunctions:
+            return self._conjunctions[other] is not FALSE
+        if other is self._negation:
+            return False
         assert self._atom is not None
         self._atom.count_operation()
         low, high = (other._low, other._high) if other._rank == self._rank else (other, other)
-        if self._low.meets(low) or self._high.meets(high):
-            self._met.add(other)
-            return True
-        self._conjunctions[other] = FALSE
-        return False
+        meets = self._low.meets(low) or self._high.meets(high)
+        self._remember(other, None if meets else FALSE)
+        return meets
+
+    def _remember(self, other: Condition, conjunction: Condition | None) -> None:
+        if self._conjunctions is _NONE_YET:
+            self._conjunctions = {}
+        self._conjunctions[other] = conjunction
 
     def implies(self, other: Condition) -> bool:
         return not self.meets(~other)

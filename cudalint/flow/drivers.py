@@ -37,6 +37,7 @@ from cudalint.libraries import naming
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
+    from cudalint.flow.modules import Module
     from cudalint.syntax.outline import Piece
 
 _TAKES_OPTIONS = re.compile(r"@[\w.]*\b(?:command|option)\b")
@@ -73,7 +74,7 @@ def run_methods(m: Machine, targets: list[Piece], *, callers_wait: bool) -> None
     with m.declaring(m.globals):
         of = definitions.outlined(m, targets[0].owner)
     assert isinstance(of, Class)
-    instance = objects.instantiate(m, of, _from_outside(m, targets[0]))
+    instance = objects.instantiate(m, of, _from_outside(m.module, targets[0]))
     instance.origin = "caller"
     objects.forget_changeable(instance)
     prepared = class_order.preparations(of, targets)
@@ -151,14 +152,17 @@ def _take_turn(m: Machine, instance: Instance, piece: Piece, path: Condition = T
         [] if "static" in marks else [instance.of if "class" in marks else instance]
     )
     if method is not None:
-        _call(m, method, piece, receiver)
+        owners = (each.scope for each in objects.lineage(instance.of))
+        _call(m, method, piece, receiver, next(s.module for s in owners if s.piece is piece.owner))
     if piece not in m.entered_pieces and piece.owner is instance.of.scope.piece:
         m.path = path
         _call(m, definitions.plain_function(instance.of.scope, piece), piece, receiver)
 
 
-def _call(m: Machine, function: Value, piece: Piece, receiver: list[Value]) -> None:
-    call = _from_outside(m, piece)
+def _call(
+    m: Machine, function: Value, piece: Piece, receiver: list[Value], module: Module | None = None
+) -> None:
+    call = _from_outside(module or m.module, piece)
     result = m.call(Partial(function, receiver), call)
     _consume(m, result)
     if m.loans and m.path:
@@ -171,6 +175,6 @@ def _consume(m: Machine, result: Value) -> None:
             loops.iterate(m, option, lambda _: None)
 
 
-def _from_outside(m: Machine, piece: Piece) -> Invocation:
-    node = m.module.program.lower(piece)[0]
-    return Invocation(Site(node, m.module, None), is_open=True, is_from_outside=True)
+def _from_outside(module: Module, piece: Piece) -> Invocation:
+    node = module.program.lower(piece)[0]
+    return Invocation(Site(node, module, None), is_open=True, is_from_outside=True)

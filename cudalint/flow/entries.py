@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 
 MAX_CLIMB = 4
 MAX_CALLERS = 24
+NEARBY_CALLS = 2
+NEARBY_CODE = 9000
+"""For a common trigger: the characters of a site's callers that are started from."""
 _ALIAS = re.compile(r"\w+\s*=\s*[\w.]+")
 
 
@@ -49,21 +53,26 @@ class Entries:
 
     def _add(self, trigger: Trigger) -> None:
         seeds = _holding(self._module, trigger.sites, in_code=True)
+        if trigger.accepts:
+            seeds = [seed for seed in seeds if trigger.accepts(self._references.code(seed))]
         seeds += [user for seed in seeds if self._is_alias(seed) for user in self._callers(seed)]
-        seeds += self._borrowing(trigger, trigger.sites, are_sites=True)
+        borrowed = self._borrowing(trigger, trigger.sites, in_code=True)
         evidence = [
             frozenset(
-                _holding(self._module, group, in_code=False) + self._borrowing(trigger, group)
+                (*_holding(self._module, group, in_code=False), *self._borrowing(trigger, group))
             )
-            for group in (trigger.evidence if seeds else ())
+            for group in (trigger.evidence if seeds or borrowed else ())
         ]
-        for seed in seeds if all(evidence) else ():
+        for seed in dict.fromkeys((*seeds, *borrowed)) if all(evidence) else ():
             if self._references.is_import(seed):
                 continue
-            heights = self._climb(seed) if trigger.needs_callers else {seed: 0}
+            heights = self._climb(seed, trigger.is_common) if trigger.needs_callers else {seed: 0}
             for piece, height in heights.items():
-                if trigger.is_file_wide or all(self._reaches(piece, each) for each in evidence):
+                if trigger.is_file_wide or all(
+                    self._reaches(piece, group, trigger.is_common) for group in evidence
+                ):
                     self.seeds.add(seed)
+                    self.imported_seeds |= borrowed.get(seed, frozenset())
                     if not (trigger.needs_first_device and self._starts_on_any_device(piece)):
                         self._heights[piece] = max(height, self._heights.get(piece, 0))
 
@@ -80,36 +89,41 @@ class Entries:
         return piece.kind == "def" and self.has_callers(piece) and self._module.switches_devices
 
     def _borrowing(
-        self, trigger: Trigger, clues: tuple[Clue, ...], *, are_sites: bool = False
-    ) -> list[Piece]:
-        """The pieces that use a definition in another file which reaches one of the clues."""
-        found: list[Piece] = []
+        self, trigger: Trigger, clues: tuple[Clue, ...], *, in_code: bool = False
+    ) -> dict[Piece, frozenset[Piece]]:
+        """The pieces that use a helper in another file, each with the clues' pieces there."""
+        found: dict[Piece, frozenset[Piece]] = {}
         for helper in self.project.helpers(clues) if trigger.needs_callers else ():
-            holders = frozenset(_holding(helper.module, clues, in_code=are_sites))
-            mentions = list(_mentions(helper, holders))
-            if are_sites and mentions:
-                self.imported_seeds |= holders
-            found += (user for mention in mentions for user in self._references.naming(mention))
-        return [piece for piece in dict.fromkeys(found) if not self._references.is_import(piece)]
+            holders = frozenset(_holding(helper.module, clues, in_code=in_code))
+            for mention in _mentions(helper, holders):
+                for user in self._references.naming(mention):
+                    if not self._references.is_import(user):
+                        found[user] = holders | found.get(user, frozenset())
+        return found
 
-    def _climb(self, seed: Piece) -> dict[Piece, int]:
+    def _climb(self, seed: Piece, nearby: bool) -> dict[Piece, int]:
         heights, queue = {seed: 0}, [seed]
+        left = NEARBY_CODE if nearby else math.inf
         for piece in queue:
             if piece.kind == "def" and heights[piece] < MAX_CLIMB:
                 for caller in self._callers(piece):
-                    if caller not in heights and len(heights) <= MAX_CALLERS:
-                        heights[caller] = heights[piece] + 1
-                        queue.append(caller)
+                    if caller not in heights and len(heights) <= MAX_CALLERS and left > 0:
+                        left -= self._references.size(caller) if nearby else 0
+                        if left > 0 or len(heights) == 1:
+                            heights[caller] = heights[piece] + 1
+                            queue.append(caller)
                     self.was_cut |= caller not in heights
         return heights
 
-    def _reaches(self, piece: Piece, evidence: frozenset[Piece]) -> bool:
+    def _reaches(self, piece: Piece, evidence: frozenset[Piece], nearby: bool) -> bool:
         """A method shares its object with the constructor, and a statement its module."""
         related = [piece]
         if piece.owner:
             related += [p for p in piece.owner.children if p.name in ("__init__", "")]
         elif piece.kind == "statement":
             related = [p for p in self._module.program.pieces if p.kind == "statement"]
+        if nearby:
+            return any(self._references.is_near(each, evidence, NEARBY_CALLS) for each in related)
         return any(self._references.reaches(each, evidence) for each in related)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -57,4 +56,4 @@ class Project(Protocol):
     def locate(self, importer: Module, dotted: str) -> tuple[Module, tuple[str, ...]] | None:
         """The file that an imported path leads into, and the names that are left of the path."""
 
-    def helpers(self, clues: Iterable[Clue]) -> list[Helper]: ...
+    def helpers(self, clues: tuple[Clue, ...]) -> list[Helper]: ...

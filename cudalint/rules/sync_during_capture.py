@@ -52,7 +52,7 @@ RULE = Rule(
         with torch.cuda.graph(torch.cuda.CUDAGraph()):
             y = x / x.max()
     """,
-    triggers=(Trigger(_CAPTURES),),
+    triggers=(Trigger(_CAPTURES, is_common=True),),
     check=check,
     probe=Probe("capture", r"(?i)captur", needs_own_run=True),
 )

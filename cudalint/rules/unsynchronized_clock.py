@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,26 @@ _READS_A_CLOCK = (
     Clue("now()", before=r"datetime\.(?:utc)?"),
     Clue("timeit", after=r"(?:\.timeit|\.repeat|\.Timer)?\(", before=r"(?<![\w.])"),
 )
+_READ = re.compile(r"(?:\btime|perf_counter|monotonic|default_timer|\.now)(?:_ns)?\(\)")
+_WORK = re.compile(
+    r" @ |yield|\btorch\.[a-z]\w+\(|\b(?:F|cp|dist)\.|\]\(|range\(|\.(?:backward|step|replay)\("
+    r"|(?:model|net|module|forward|fn|func|function)\("
+)
+_ENDS_IN_A_WAIT = re.compile(r"\n([ \t]*)[\w.()]*synchronize\(.*\s*\n\1\S.*\Z")
+_SHORT_STRETCH = 300
+_STOPWATCH_METHOD = 800
+
+
+def _may_time_work(code: str) -> bool:
+    """Most clocks time something else, which the text between two reads shows."""
+    stretches = _READ.split(code)[1:-1]
+    if not stretches:
+        return not _READ.search(code) or len("".join(code.split())) <= _STOPWATCH_METHOD
+    return any(
+        (_WORK.search(each) or len("".join(each.split())) <= _SHORT_STRETCH)
+        and not _ENDS_IN_A_WAIT.search(each)
+        for each in stretches
+    )
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -96,7 +117,11 @@ RULE = Rule(
         print(time.perf_counter() - began)
     """,
     fix="unsafe: waits before the closing read, and before the opening one if work is pending",
-    triggers=(Trigger(_READS_A_CLOCK, (clues.PUTS_WORK_ON_A_GPU,)),),
+    triggers=(
+        Trigger(
+            _READS_A_CLOCK, (clues.PUTS_WORK_ON_A_GPU,), is_common=True, accepts=_may_time_work
+        ),
+    ),
     check=check,
     probe=Probe("clock", follows_notes=True, is_in_every_run=True),
 )

@@ -19,6 +19,7 @@ _IMPORTED = re.compile(r"\bimport\b[ \t]*(\([^)]*|(?:\\\n|[^\n;])*)")
 _ASSIGNED = re.compile(r"(?m)(?:^|[;:])([ \t\w,()*]+)(?::[^=\n]+)?=(?!=)((?:[ \t\w,]+=(?!=))*)")
 _BOUND_BY_CLAUSE = re.compile(r"\b(?:for|as)[ \t]+([\w, ()]+?)(?:[ \t]in\b|[:,])")
 _IMPORT = re.compile(r"(?:import|from)\b[^;]*\Z")
+_MOST_NAMESAKES = 3
 
 Goal = re.Pattern[str] | frozenset[Piece]
 """A pattern in a piece's code, or being one of some pieces."""
@@ -127,6 +128,18 @@ class References:
                 queue += fresh
             known.update(dict.fromkeys(seen, False))
         return known[piece]
+
+    def is_near(self, piece: Piece, goal: frozenset[Piece], hops: int) -> bool:
+        """As `reaches`, within some uses. A method counts only if its name is not too common."""
+        level = seen = {piece}
+        for _ in range(hops):
+            if not goal.isdisjoint(level):
+                return True
+            words = set().union(*map(self.mentions, level)) & self._definitions.keys()
+            rare = (w for w in words if w[0] != "." or len(self._definitions[w]) <= _MOST_NAMESAKES)
+            level = set(self.used_by(rare)) - seen
+            seen |= level
+        return not goal.isdisjoint(level)
 
     def _meets(self, piece: Piece, goal: Goal) -> bool:
         return piece in goal if isinstance(goal, frozenset) else bool(goal.search(self.code(piece)))

@@ -12,18 +12,23 @@ READS_AN_INTERVAL = Trigger(
     )
 )
 
-_NOT_COMPARED = r"""(?<![=!]= )(?<!in )(?<!in \()(?<!in \[)(?<!with\()f?["']"""
+_AS_A_DEVICE = (
+    r"""(?:(?<![=!<>])=\s*|\b(?:to|device|type_as)\(\s*|\b(?:else|return)\s+|^\s*\w+\((?:.*,\s*)?"""
+    r"""|\bfor\s.*\sin\s.*|=\s*[(\[].*|=\s*\w+\((?:.*,\s*)?)f?["']"""
+)
+"""What comes before a device's name where it is chosen, and not tested or looked up."""
+
 PUTS_WORK_ON_A_GPU = (
-    Clue("cuda", after=r"""["':](?! in )""", before=_NOT_COMPARED),
-    Clue("xpu", after=r"""["':](?! in )""", before=_NOT_COMPARED),
+    Clue("cuda", after=r"""["':](?! in |:)""", before=_AS_A_DEVICE),
+    Clue("xpu", after=r"""["':](?! in |:)""", before=_AS_A_DEVICE),
     Clue(".cuda("),
     Clue(".xpu("),
-    Clue("Stream(", before=r"\."),
+    Clue("cuda.Stream("),
     Clue("CUDAGraph("),
-    Clue("current_", after=r"device\(|accelerator\("),
+    Clue("current_", after=r"device\(|accelerator\(", before=r"(?:device\s*=|\.to\()\s*[\w.]+"),
     Clue("device=", after=r"[\w.]*rank\b|\d"),
     Clue(".to(", after=r"[\w.]*rank\b|\d"),
-    Clue("triton.jit"),
+    Clue("triton.jit", before=r"^\s*@"),
     Clue("cupy"),
     Clue("cp.", before=r"(?<![\w.])"),
     Clue("cuda.jit"),
@@ -37,6 +42,7 @@ SWITCHES_STREAMS = Trigger(
         Clue("with ", after=r"[\w.\[\]]+(?<!lock)(?<!ctx)(?<!context):|[\w.]*Stream\("),
     ),
     evidence=((Clue("Stream(", before=r"(?<!\w)"),),),
+    is_common=True,
 )
 COPIES_WITHOUT_WAITING = Trigger(
     sites=(
@@ -44,12 +50,16 @@ COPIES_WITHOUT_WAITING = Trigger(
         Clue("True", after=r"\s*\)", before=r"\.(?:copy_|to|cuda)\([^=]*,\s*"),
     ),
     evidence=(
-        (Clue("pin_memory"), Clue("cpu", after=r"""["'](?! in )""", before=_NOT_COMPARED)),
+        (
+            Clue("pin_memory", after=r"\(|\s*=\s*(?:True|torch\.|[A-Z_]+\b|use_cuda)"),
+            Clue("cpu", after=r"""["'](?! in )""", before=_AS_A_DEVICE),
+        ),
         (
             Clue("non_blocking", after=r"[^,)\n]{0,12}True"),
             Clue(", True)", before=r"\.(?:copy_|to)\(.*"),
         ),
     ),
+    is_common=True,
 )
 
 _NO_ARGUMENTS = r"\s*\(\s*(?:(?:priority|device)\s*=\s*[-\w]+\s*)?\)"
