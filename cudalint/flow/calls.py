@@ -169,7 +169,12 @@ def _is_worth_following(m: Machine, function: Function, invocation: Invocation) 
             return False
         frame = frame.caller
     piece, references = function.piece, function.scope.module.references
-    if piece is None or invocation.is_from_outside or references.reaches(piece, m.sites):
+    if piece is None or invocation.is_from_outside:
+        return True
+    if m.is_spent:
+        m.bounds_hit["effort"] = None
+        return False
+    if references.reaches(piece, m.sites):
         return True
     if m.is_hurried:
         return False

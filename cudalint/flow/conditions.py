@@ -131,7 +131,7 @@ class Atoms:
 
     @property
     def is_running_short(self) -> bool:
-        return self.operations > MAX_OPERATIONS / 8
+        return self.operations > MAX_OPERATIONS / 12
 
     def lift_limit(self) -> None:
         """The questions that follow a run are few, and must be answered."""

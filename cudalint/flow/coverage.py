@@ -40,8 +40,11 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     opening, closing, seen = interval.opening, interval.closing, interval.seen
     if opening.turn != closing.turn or closing.placement.capture:
         return
-    loops = [each for each in m.timeline.long_loops if _blocks(m, each, interval.when)]
-    if any(opening.tick < loop.start <= closing.tick < loop.stop for loop in loops):
+    if not between(m.timeline.work, opening.tick, closing.tick):
+        return
+    begun = (each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick)
+    loops = [each for each in begun if _blocks(m, each, interval.when)]
+    if any(closing.tick in loop for loop in loops):
         seen.is_measurement = False  # A running time: what one round misses, the next counts.
         return
     if closing.host_calls - opening.host_calls > _HOST_CALLS_OF_A_JOB:
@@ -54,7 +57,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
         work
         for work in _pending(m, opening.tick, closing.tick, interval.when)
         if (work.kind == "heavy" or not has_other_costs)
-        and not any(opening.tick < loop.start and work.tick in loop for loop in loops)
+        and not any(work.tick in loop for loop in loops)
     ]
     if not missed or _is_measured_otherwise(m, interval, missed[-1], windows):
         return

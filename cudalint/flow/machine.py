@@ -36,6 +36,9 @@ from cudalint.syntax import operations as op
 from cudalint.syntax.outline import Piece
 
 MAX_STEPS = 60_000
+MAX_EFFORT = 7_000
+MAX_IDLE_EFFORT = 1_500
+"""For a run that has queued no work yet. Effort counts steps, and a tenth of each operation."""
 MAX_OPTIONAL_CODE = 8_000
 """How many characters of functions that order nothing are followed from one entry point."""
 
@@ -135,9 +138,18 @@ class Machine(Paths):
             raise BoundError("steps")
 
     @property
+    def effort(self) -> float:
+        return self.steps + self.atoms.operations / 10
+
+    @property
+    def is_spent(self) -> bool:
+        """No call is followed any more. A function with a site is then run by itself, later."""
+        return self.effort > (MAX_EFFORT if self.timeline.work else MAX_IDLE_EFFORT)
+
+    @property
     def is_hurried(self) -> bool:
         """So much of a budget is spent that only what leads to a site is still followed."""
-        return self.atoms.is_running_short or self.steps > MAX_STEPS // 4
+        return self.effort > (MAX_EFFORT if self.timeline.work else MAX_IDLE_EFFORT) / 2
 
     @property
     def here(self) -> Placement:

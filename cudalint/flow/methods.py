@@ -83,7 +83,7 @@ def as_property(m: Machine, member: Value, node: op.Node) -> Value | None:
 
 def _meaning(receiver: Value, name: str) -> tuple[Library, Meaning] | None:
     library: Library | None = getattr(receiver, "library", None)
-    meaning = library and library.methods.get(_KINDS[type(receiver)], {}).get(name)
+    meaning = library and library.methods.get(_KINDS.get(type(receiver), ""), {}).get(name)
     return (library, meaning) if library and meaning else None
 
 

@@ -18,16 +18,11 @@ _AS_A_DEVICE = (
 )
 """What comes before a device's name where it is chosen, and not tested or looked up."""
 
-PUTS_WORK_ON_A_GPU = (
-    Clue("cuda", after=r"""["':](?! in |:)""", before=_AS_A_DEVICE),
-    Clue("xpu", after=r"""["':](?! in |:)""", before=_AS_A_DEVICE),
+_USES_A_GPU = (
     Clue(".cuda("),
     Clue(".xpu("),
     Clue("cuda.Stream("),
     Clue("CUDAGraph("),
-    Clue("current_", after=r"device\(|accelerator\(", before=r"(?:device\s*=|\.to\()\s*[\w.]+"),
-    Clue("device=", after=r"[\w.]*rank\b|\d"),
-    Clue(".to(", after=r"[\w.]*rank\b|\d"),
     Clue("triton.jit", before=r"^\s*@"),
     Clue("cupy"),
     Clue("cp.", before=r"(?<![\w.])"),
@@ -35,6 +30,24 @@ PUTS_WORK_ON_A_GPU = (
     Clue("pycuda"),
     Clue("LaunchKernel"),
 )
+_CHOOSES_A_GPU = (
+    Clue("cuda", after=r"""["':](?! in |:)""", before=_AS_A_DEVICE),
+    Clue("xpu", after=r"""["':](?! in |:)""", before=_AS_A_DEVICE),
+    Clue("current_", after=r"device\(|accelerator\(", before=r"(?:device\s*=|\.to\()\s*[\w.]+"),
+    Clue("device=", after=r"[\w.]*rank\b|\d"),
+    Clue(".to(", after=r"[\w.]*rank\b|\d"),
+)
+_PLACES_A_TENSOR = (
+    Clue(
+        "torch.",
+        after=r"(?:rand|ones|zeros|empty|full|arange|tensor|eye|lins|as_t)[^=]{1,160}(?:=[^=]{1,60}){0,3}?device\s*=",
+    ),
+    Clue("nn.", after=r"[A-Z]\w+\(.*device\s*="),
+    Clue(".to(", after=r"(?!torch\.[a-ce-z]|dtype)"),
+    Clue("set_default_device("),
+    Clue("with torch.device("),
+)
+PUTS_WORK_ON_A_GPU = (_USES_A_GPU + _CHOOSES_A_GPU, _USES_A_GPU + _PLACES_A_TENSOR)
 SWITCHES_STREAMS = Trigger(
     sites=(
         Clue("stream(", after=r"(?!\))", before=r"(?:\.|\s|\bset_)"),
