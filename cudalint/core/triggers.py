@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 _LOOK_BEHIND = 200
+_STEMS = ("tream", "cuda", "xpu", "Event", ".record", "synchronize", "time", "non_blocking")
 
 
 class Clue(NamedTuple):
@@ -25,15 +26,36 @@ class Clue(NamedTuple):
                 if self._is_preceded(text, found.start()):
                     yield found.start()
 
-    def occurs_in(self, text: str) -> bool:
-        return next(self.offsets(text), None) is not None
-
     def _is_preceded(self, text: str, offset: int) -> bool:
         if not self.before:
             return True
         lead = text[max(0, offset - _LOOK_BEHIND) : offset]
         line = lead[max(lead.rfind("\n"), lead.rfind("\r")) + 1 :]
         return _ending_in(self.before).search(line) is not None
+
+
+class Search:
+    """One text, which is not scanned for a clue twice, nor at all if it lacks the clue's stem."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._stems: dict[str, bool] = {}
+        self._holds: dict[Clue, bool] = {}
+
+    def holds(self, clue: Clue) -> bool:
+        holds = self._holds.get(clue)
+        if holds is None:
+            stem = _stem(clue.literal)
+            if stem and stem not in self._stems:
+                self._stems[stem] = stem in self._text
+            may_hold = not stem or self._stems[stem]
+            holds = self._holds[clue] = may_hold and next(clue.offsets(self._text), -1) >= 0
+        return holds
+
+
+@cache
+def _stem(literal: str) -> str:
+    return next((stem for stem in _STEMS if stem in literal), "")
 
 
 @cache
@@ -69,5 +91,14 @@ class Trigger(NamedTuple):
     needs_lifetimes: bool = False
     """Whether the analysis must also work out when tensors are freed."""
 
+    has_rare_evidence: bool = False
+    """Whether it is quicker to rule a file out by its evidence than by its sites."""
+
+    settled_by: Literal["", "events", "clocks"] = ""
+    """What a function may see to by itself, so that its callers need not be run."""
+
     def fires_on(self, holds: Callable[[Clue], bool]) -> bool:
-        return all(any(map(holds, group)) for group in (self.sites, *self.evidence))
+        groups = (self.sites, *self.evidence)
+        return all(
+            any(map(holds, group)) for group in groups[:: -1 if self.has_rare_evidence else 1]
+        )

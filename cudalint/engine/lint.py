@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import Finding
-from cudalint.core.triggers import Clue, Trigger
+from cudalint.core.triggers import Clue, Search, Trigger
 from cudalint.engine import neighbours
 from cudalint.engine.options import FileOptions
 from cudalint.rules.common.catalogue import NOT_ANALYSED, all_rules
@@ -24,7 +24,7 @@ def triggered(path: str, text: str, options: FileOptions) -> list[Rule]:
     """The rules whose clues are in the file, or in it and the helpers that it imports."""
     rules, triggers = _selection(options.codes)
     helpers = {each.target.path for each in neighbours.find(path, text, options)}
-    is_own = cache(lambda clue: clue.occurs_in(text))
+    is_own = Search(text).holds
 
     @cache
     def borrowed(clues: frozenset[Clue]) -> set[Clue]:

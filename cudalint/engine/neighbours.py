@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cudalint.core.errors import NotAnalysedError
-from cudalint.core.triggers import Clue
+from cudalint.core.triggers import Clue, Search
 from cudalint.engine import imports
 from cudalint.engine.imports import Target
 from cudalint.engine.options import FileOptions
@@ -23,7 +23,8 @@ _HELPER_NAME = re.compile(
     r"(?i)(?<!run)tim(?:e[rd]?|eit|ing)(?![a-z])|clock|watch|elapsed|bench|measure|sync(?<!async)"
     r"|prefetch|offload|staging|to_(?:cpu|host)|download|capture"
 )
-_GPU_WORDS = ("torch", "cuda", "cupy", "numba", "time")
+_DEFINITION = re.compile(r"[\r\n](?:def|class) (\w+)")
+_GPU_WORDS = ("torch", "cuda", "cupy", "numba", "time.", "perf_counter")
 
 
 class Neighbour(NamedTuple):
@@ -55,7 +56,7 @@ def find(path: str, text: str, options: FileOptions) -> list[Neighbour]:
 def forget() -> None:
     """What was learned about other files holds for one run."""
     imports.forget()
-    for remembered in (_size, clues_in, passed_on):
+    for remembered in (_size, clues_in, passed_on, _defined_in):
         remembered.cache_clear()
 
 
@@ -71,7 +72,9 @@ def _definition(importer: str, dotted: str, roots: tuple[str, ...]) -> Target | 
             target = imports.locate(package, named[name], roots)
             continue
         candidates = (imports.locate(package, module + name, roots) for module in starred)
-        return next((each for each in candidates if each and _defines(each.path, name)), target)
+        return next(
+            (each for each in candidates if each and name in _defined_in(each.path)), target
+        )
     return target
 
 
@@ -85,8 +88,7 @@ def _size(path: str) -> float:
 
 @lru_cache(maxsize=32768)
 def clues_in(path: str, clues: frozenset[Clue]) -> frozenset[Clue]:
-    text = _text(path)
-    return frozenset(clue for clue in clues if clue.occurs_in(text))
+    return frozenset(filter(Search(_text(path)).holds, clues))
 
 
 @lru_cache(maxsize=2048)
@@ -96,8 +98,9 @@ def passed_on(package: str) -> tuple[dict[str, str], list[str]]:
     return dict(bound), starred if len(starred) <= _MAX_STAR_IMPORTS else []
 
 
-def _defines(path: str, name: str) -> bool:
-    return _size(path) <= SMALL_FILE and bool(re.search(rf"(?:def|class) {name}\b", _text(path)))
+@lru_cache(maxsize=2048)
+def _defined_in(path: str) -> frozenset[str]:
+    return frozenset(_DEFINITION.findall("\n" + _text(path) if _size(path) <= SMALL_FILE else ""))
 
 
 def _text(path: str) -> str:

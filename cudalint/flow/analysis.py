@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from cudalint.core.triggers import Trigger
-from cudalint.flow import coverage, drivers, memory, misdirection, unrecorded
+from cudalint.flow import alone, coverage, drivers, memory, misdirection, unrecorded
 from cudalint.flow.conditions import TRUE, BoundError
 from cudalint.flow.entries import Entries
 from cudalint.flow.machine import Machine
@@ -21,7 +21,9 @@ def analyse(
     module: Module, triggers: Iterable[Trigger], vocabulary: Vocabulary, project: Project
 ) -> Analysis:
     analysis = Analysis(module)
-    entries = Entries(module, triggers, project)
+    entries = Entries(
+        module, triggers, project, partial(alone.is_settled, module, vocabulary, project)
+    )
     functions = entries.functions()
     if functions or entries.needs_module:
         _Runner(analysis, entries, vocabulary).run_all(functions)

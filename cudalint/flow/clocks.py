@@ -101,7 +101,10 @@ def says_it_times_the_host(difference: op.Node) -> bool:
 
 @action(placed=True)
 def read_clock(m: Machine, call: Invocation) -> Value:
-    return Unknown() if m.is_declaring else Instant(_read(m, call.site))
+    if m.is_declaring:
+        return Unknown()
+    m.readings.append(_read(m, call.site))
+    return Instant(m.readings[-1])
 
 
 @action()

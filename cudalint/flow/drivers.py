@@ -67,6 +67,11 @@ def run_function(m: Machine, piece: Piece) -> None:
         _call(m, definitions.plain_function(m.globals, piece), piece, [])
 
 
+def run_plain_function(m: Machine, piece: Piece) -> None:
+    """With no decorators, and for a method with nothing known of its object."""
+    _call(m, Function(piece.name, m.globals, piece), piece, [])
+
+
 def run_methods(m: Machine, targets: list[Piece], *, callers_wait: bool) -> None:
     """Make an object, record with it, wait with it, and only then read from it."""
     _set_the_scene(m)

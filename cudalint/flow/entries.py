@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.core.triggers import Clue, Trigger
@@ -22,7 +22,14 @@ _ALIAS = re.compile(r"\w+\s*=\s*[\w.]+")
 
 
 class Entries:
-    def __init__(self, module: Module, triggers: Iterable[Trigger], project: Project) -> None:
+    def __init__(
+        self,
+        module: Module,
+        triggers: Iterable[Trigger],
+        project: Project,
+        is_settled: Callable[[Piece, str], bool],
+    ) -> None:
+        self._is_settled = is_settled
         self.project = project
         self._module = module
         self._references = module.references
@@ -52,14 +59,14 @@ class Entries:
         return [u for u in users if u.kind != "class" and not self._references.is_import(u)]
 
     def _add(self, trigger: Trigger) -> None:
-        seeds = _holding(self._module, trigger.sites, in_code=True)
+        seeds = self._module.holding(trigger.sites, in_code=True)
         if trigger.accepts:
             seeds = [seed for seed in seeds if trigger.accepts(self._references.code(seed))]
         seeds += [user for seed in seeds if self._is_alias(seed) for user in self._callers(seed)]
         borrowed = self._borrowing(trigger, trigger.sites, in_code=True)
         evidence = [
             frozenset(
-                (*_holding(self._module, group, in_code=False), *self._borrowing(trigger, group))
+                (*self._module.holding(group, in_code=False), *self._borrowing(trigger, group))
             )
             for group in (trigger.evidence if seeds or borrowed else ())
         ]
@@ -67,14 +74,23 @@ class Entries:
             if self._references.is_import(seed):
                 continue
             heights = self._climb(seed, trigger.is_common) if trigger.needs_callers else {seed: 0}
-            for piece, height in heights.items():
-                if trigger.is_file_wide or all(
-                    self._reaches(piece, group, trigger.is_common) for group in evidence
-                ):
-                    self.seeds.add(seed)
-                    self.imported_seeds |= borrowed.get(seed, frozenset())
-                    if not (trigger.needs_first_device and self._starts_on_any_device(piece)):
-                        self._heights[piece] = max(height, self._heights.get(piece, 0))
+            starts = {
+                piece: height
+                for piece, height in heights.items()
+                if trigger.is_file_wide
+                or all(self._reaches(piece, group, trigger.is_common) for group in evidence)
+            }
+            if not starts:
+                continue
+            self.seeds.add(seed)
+            self.imported_seeds |= borrowed.get(seed, frozenset())
+            is_costly = len(heights) > 1 or seed.owner is not None
+            if trigger.settled_by and seed.kind == "def" and is_costly and seed not in borrowed:
+                if self._is_settled(seed, trigger.settled_by):
+                    continue
+            for piece, height in starts.items():
+                if not (trigger.needs_first_device and self._starts_on_any_device(piece)):
+                    self._heights[piece] = max(height, self._heights.get(piece, 0))
 
     def _is_alias(self, piece: Piece) -> bool:
         """Whether a statement of the module only gives something another name."""
@@ -94,7 +110,7 @@ class Entries:
         """The pieces that use a helper in another file, each with the clues' pieces there."""
         found: dict[Piece, frozenset[Piece]] = {}
         for helper in self.project.helpers(clues) if trigger.needs_callers else ():
-            holders = frozenset(_holding(helper.module, clues, in_code=in_code))
+            holders = frozenset(helper.module.holding(clues, in_code=in_code))
             for mention in _mentions(helper, holders):
                 for user in self._references.naming(mention):
                     if not self._references.is_import(user):
@@ -125,13 +141,6 @@ class Entries:
         if nearby:
             return any(self._references.is_near(each, evidence, NEARBY_CALLS) for each in related)
         return any(self._references.reaches(each, evidence) for each in related)
-
-
-def _holding(module: Module, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:
-    program = module.program
-    offsets = sorted(offset for clue in clues for offset in clue.offsets(program.text))
-    wanted = (o for o in offsets if (program.is_code(o) if in_code else program.skeleton[o] != " "))
-    return list(dict.fromkeys(filter(None, map(module.references.piece_at, wanted))))
 
 
 def _mentions(helper: Helper, holders: frozenset[Piece]) -> Iterator[str]:

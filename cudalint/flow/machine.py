@@ -102,6 +102,7 @@ class Machine(Paths):
         self.closures: dict[op.Node, Function] = {}
         self.record_calls: set[op.Node] = set()
         self.skipped_records = False
+        self.readings: list[clocks.Reading] = []
         self.intervals: list[clocks.Interval] = []
         self.early_arrays: list[tuple[Condition, Race]] = []
         self.checks_lifetimes = False

@@ -6,8 +6,9 @@ import re
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from cudalint.core.triggers import Clue
+from cudalint.core.triggers import Clue, Search
 from cudalint.libraries import naming
+from cudalint.syntax.outline import Piece
 from cudalint.syntax.program import Program
 from cudalint.syntax.references import References
 
@@ -24,6 +25,20 @@ class Module:
         self.is_imported = is_imported
         self.program = program
         self.references = References(program)
+        self._search = Search(program.text)
+        self._offsets: dict[Clue, list[int]] = {}
+
+    def holding(self, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:
+        """The pieces with one of the clues: in their code, or else anywhere but in a comment."""
+        program, held = self.program, list(filter(self._search.holds, clues))
+        for clue in held:
+            if clue not in self._offsets:
+                self._offsets[clue] = list(clue.offsets(program.text))
+        offsets = sorted(offset for clue in held for offset in self._offsets[clue])
+        wanted = filter(
+            program.is_code if in_code else lambda o: program.skeleton[o] != " ", offsets
+        )
+        return list(dict.fromkeys(filter(None, map(self.references.piece_at, wanted))))
 
     @cached_property
     def switches_devices(self) -> bool:

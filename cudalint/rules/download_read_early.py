@@ -53,7 +53,7 @@ RULE = Rule(
         print(host.tolist())
     """,
     fix="unsafe: waits for the stream of the copy",
-    triggers=(clues.COPIES_WITHOUT_WAITING,),
+    triggers=clues.COPIES_WITHOUT_WAITING,
     check=check,
     probe=Probe("copy", delays="notes", follows_notes=True, is_in_every_run=True),
 )

@@ -56,7 +56,15 @@ RULE = Rule(
         torch.cuda.check_error(torch.cuda.cudart().cudaHostUnregister(buffer.data_ptr()))
     """,
     fix="unsafe: passes a status of `cudart()` to `torch.cuda.check_error`",
-    triggers=(Trigger(_CALLS, (_GETS_THE_RUNTIME,), needs_callers=False, is_file_wide=True),),
+    triggers=(
+        Trigger(
+            _CALLS,
+            (_GETS_THE_RUNTIME,),
+            needs_callers=False,
+            is_file_wide=True,
+            has_rare_evidence=True,
+        ),
+    ),
     check=check,
     probe=Probe("status"),
 )

@@ -118,7 +118,13 @@ RULE = Rule(
     """,
     fix="unsafe: waits before the closing read, and before the opening one if work is pending",
     triggers=(
-        Trigger(_READS_A_CLOCK, clues.PUTS_WORK_ON_A_GPU, is_common=True, accepts=_may_time_work),
+        Trigger(
+            _READS_A_CLOCK,
+            clues.PUTS_WORK_ON_A_GPU,
+            is_common=True,
+            settled_by="clocks",
+            accepts=_may_time_work,
+        ),
     ),
     check=check,
     probe=Probe("clock", follows_notes=True, is_in_every_run=True),

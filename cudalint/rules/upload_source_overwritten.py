@@ -53,7 +53,7 @@ RULE = Rule(
         staging.fill_(2)
     """,
     fix="unsafe: waits for the stream of the upload",
-    triggers=(clues.COPIES_WITHOUT_WAITING,),
+    triggers=clues.COPIES_WITHOUT_WAITING,
     check=check,
     probe=Probe("copy", delays="notes", follows_notes=True),
 )

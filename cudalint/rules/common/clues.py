@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from cudalint.core.triggers import Clue, Trigger
 
 READS_AN_INTERVAL = Trigger(
@@ -9,7 +11,8 @@ READS_AN_INTERVAL = Trigger(
         Clue("elapsed_time", after=r"\s*\((?!\s*\))", before=r"[.]\s*|\bget_|\b(?:get_)?event_"),
         Clue("EventElapsedTime"),
         Clue(".time_", after=r"(?:till|since)\("),
-    )
+    ),
+    settled_by="events",
 )
 
 _AS_A_DEVICE = (
@@ -55,24 +58,35 @@ SWITCHES_STREAMS = Trigger(
         Clue("with ", after=r"[\w.\[\]]+(?<!lock)(?<!ctx)(?<!context):|[\w.]*Stream\("),
     ),
     evidence=((Clue("Stream(", before=r"(?<!\w)"),),),
+    has_rare_evidence=True,
     is_common=True,
 )
-COPIES_WITHOUT_WAITING = Trigger(
-    sites=(
-        Clue("non_blocking", after=r"\s*=\s*(?!False)"),
-        Clue("True", after=r"\s*\)", before=r"\.(?:copy_|to|cuda)\([^=]*,\s*"),
+_DOES_NOT_BLOCK = (
+    Clue("non_blocking", after=r"\s*=\s*(?!False)"),
+    Clue(".copy_(", after=r"[^=\n]*,\s*True\)"),
+)
+_ASKS_NOT_TO_BLOCK = (Clue("non_blocking", after=r"[^,)\n]{0,12}True"), _DOES_NOT_BLOCK[1])
+_PINS = (Clue("pin_memory", after=r"\(|\s*=\s*(?:True|torch\.|[A-Z_]+\b|use_cuda)"),)
+_NAMES_THE_HOST = (Clue("cpu", after=r"""["'](?! in )""", before=_AS_A_DEVICE),)
+_TO_THE_HOST = re.compile(
+    r"""\.to\(\s*(?:device\s*=\s*)?(?:[\w.]*(?i:cpu|host)|(?:torch\.device\()?\x01)"""
+)
+_MOVING_HELPER = 400
+
+
+def _may_download(code: str) -> bool:
+    """Strings are masked, so any of them may name the host."""
+    return len("".join(code.split())) <= _MOVING_HELPER or _TO_THE_HOST.search(code) is not None
+
+
+COPIES_WITHOUT_WAITING = (
+    Trigger(_DOES_NOT_BLOCK, (_ASKS_NOT_TO_BLOCK, _PINS), is_common=True),
+    Trigger(
+        _DOES_NOT_BLOCK,
+        (_ASKS_NOT_TO_BLOCK, _NAMES_THE_HOST),
+        is_common=True,
+        accepts=_may_download,
     ),
-    evidence=(
-        (
-            Clue("pin_memory", after=r"\(|\s*=\s*(?:True|torch\.|[A-Z_]+\b|use_cuda)"),
-            Clue("cpu", after=r"""["'](?! in )""", before=_AS_A_DEVICE),
-        ),
-        (
-            Clue("non_blocking", after=r"[^,)\n]{0,12}True"),
-            Clue(", True)", before=r"\.(?:copy_|to)\(.*"),
-        ),
-    ),
-    is_common=True,
 )
 
 _NO_ARGUMENTS = r"\s*\(\s*(?:(?:priority|device)\s*=\s*[-\w]+\s*)?\)"
