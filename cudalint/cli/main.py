@@ -9,14 +9,14 @@ import sys
 
 from cudalint.cli import terminal
 from cudalint.core.errors import UsageError
+from cudalint.engine.deep_stack import GC_THRESHOLD
 
 _COMMANDS = ("explain", "run", "timeline", "verify")
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main() -> int:
-    # The analysis makes many short-lived objects, and the usual threshold spends a third of it.
-    gc.set_threshold(100_000, 5, 5)
+    gc.set_threshold(*GC_THRESHOLD)
     words = sys.argv[1:]
     command = words.pop(0) if words and words[0] in _COMMANDS else "lint"
     try:

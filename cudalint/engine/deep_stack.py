@@ -11,6 +11,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 THREAD_NAME = "cudalint"
+GC_THRESHOLD = (400_000, 4, 2)
+"""The analysis makes many objects, and the usual threshold spends a third of its time."""
 _STACK_BYTES = 256 * 1024 * 1024 - 65536  # Windows takes only less than 256 MiB.
 _RECURSION_LIMIT = 60_000
 _ONE_AT_A_TIME = threading.Lock()
@@ -21,15 +23,13 @@ def run(work: Callable[[], T]) -> T:
     errors: list[BaseException] = []
 
     def guarded() -> None:
-        # An analysis keeps most of what it makes until it ends, so collecting sooner is waste.
-        was_collecting = gc.isenabled()
-        gc.disable()
+        usual = gc.get_threshold()
+        gc.set_threshold(*GC_THRESHOLD)
         try:
             results.append(work())
         except BaseException as error:
             errors.append(error)
-        if was_collecting:
-            gc.enable()
+        gc.set_threshold(*usual)
 
     with _ONE_AT_A_TIME:
         limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)

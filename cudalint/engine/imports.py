@@ -25,14 +25,14 @@ class Target(NamedTuple):
 
 
 def bindings(text: str) -> Iterator[tuple[str, str]]:
-    """Each name that an import binds, with its dotted path. It may find more than there are."""
+    """Each name that an import may take from the project, with its dotted path."""
     offset = text.find("import")
     while offset >= 0:
         start = text.rfind("\n", 0, offset) + 1
         start = text.rfind("\r", start, offset) + 1 or start
         lead = text[start:offset]
         found = _STATEMENT.match(text, offset - len(lead.lstrip(" \t\f")))
-        if found:
+        if found and not packages.is_described(found[1] or "."):
             module = found[1]
             prefix = "" if module is None else module if module.endswith(".") else f"{module}."
             items = re.sub(r"#[^\r\n]*", "", found[2]) if "#" in found[2] else found[2]

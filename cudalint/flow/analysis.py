@@ -16,6 +16,10 @@ from cudalint.flow.scopes import Frame
 from cudalint.libraries import naming
 from cudalint.syntax.outline import Piece
 
+_FILE_EFFORT = 10_000
+_LEAST_SHARE = 0.05
+"""Past that effort for a file, the budget of each further entry point shrinks to this."""
+
 
 def analyse(
     module: Module, triggers: Iterable[Trigger], vocabulary: Vocabulary, project: Project
@@ -39,6 +43,7 @@ class _Runner:
         self._vocabulary = vocabulary
         self._sites = frozenset(entries.seeds | entries.imported_seeds)
         self._entered: set[Piece] = set()
+        self._effort = 0.0
 
     def run_all(self, functions: list[Piece]) -> None:
         if self._entries.needs_module:
@@ -81,6 +86,7 @@ class _Runner:
     def _run(self, name: str, driver: Callable[[Machine], None], has_unseen_callers: bool) -> None:
         m = Machine(self._analysis.module, self._vocabulary, self._sites, self._entries.project)
         m.has_unseen_callers = has_unseen_callers
+        m.share = max(_LEAST_SHARE, min(1, 2 - self._effort / _FILE_EFFORT))
         m.checks_lifetimes = self._entries.needs_lifetimes
         try:
             driver(m)
@@ -92,6 +98,7 @@ class _Runner:
             m.bounds_hit[str(error)] = None
             m.skipped_records = True
             unrecorded.conclude(m)
+        self._effort += m.effort
         m.atoms.lift_limit()
         m.path, m.steps, m.frame = TRUE, 0, Frame(m.globals)
         misdirection.conclude(m)

@@ -225,7 +225,7 @@ def next_(m: Machine, call: Invocation) -> Value:
         sequences.remove(m, left, Const(0))
         left.is_open = True
         return first
-    m.timeline.host_calls += 1
+    m.timeline.host_calls.append(call.site.node)
     return source.view(part=(new_key(),)) if isinstance(source, Tensor) else Unknown()
 
 

@@ -133,7 +133,7 @@ def make_timer(m: Machine, call: Invocation) -> Value:
 
 
 def _read(m: Machine, site: Site) -> Reading:
-    tick, calls = m.timeline.advance(), m.timeline.host_calls
+    tick, calls = m.timeline.advance(), len(m.timeline.host_calls)
     if site.caller and _only_returns(m, site.node):
         caller = m.frame.caller or m.frame
         return Reading(site.caller, tick, m.path, m.turn, calls, m.here, Names(m, caller))

@@ -47,7 +47,10 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     if any(closing.tick in loop for loop in loops):
         seen.is_measurement = False  # A running time: what one round misses, the next counts.
         return
-    if closing.host_calls - opening.host_calls > _HOST_CALLS_OF_A_JOB:
+    if (
+        len(set(m.timeline.host_calls[opening.host_calls : closing.host_calls]))
+        > _HOST_CALLS_OF_A_JOB
+    ):
         return
     waits = between(m.timeline.waits, opening.tick, closing.tick)
     has_other_costs = closing.host_calls > opening.host_calls or any(

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow import (
@@ -12,6 +10,7 @@ from cudalint.flow import (
     class_order,
     definitions,
     devices,
+    graphs,
     lifetimes,
     loops,
     objects,
@@ -31,7 +30,6 @@ from cudalint.flow.values import (
     Partial,
     Unknown,
     Value,
-    any_of,
 )
 from cudalint.libraries import naming
 
@@ -149,8 +147,7 @@ def _set_the_scene(m: Machine) -> None:
 
 def _take_turn(m: Machine, instance: Instance, piece: Piece, path: Condition = TRUE) -> None:
     m.turn, m.path = m.turn + 1, path
-    if any(getattr(each, "capture", None) for each in any_of(m.placement)):
-        devices.change(m, partial(replace, capture=None))
+    graphs.end_any_capture(m)
     method = objects.class_attribute(m, instance.of, piece.name)
     marks = method.marks if isinstance(method, Function) else frozenset[str]()
     receiver: list[Value] = (

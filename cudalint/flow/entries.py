@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from cudalint.core.triggers import Clue, Trigger
@@ -15,9 +14,10 @@ if TYPE_CHECKING:
 
 MAX_CLIMB = 4
 MAX_CALLERS = 24
-NEARBY_CALLS = 2
-NEARBY_CODE = 9000
-"""For a common trigger: the characters of a site's callers that are started from."""
+MAX_CALLING_CODE = 16_000
+"""The characters of a site's callers that are started from."""
+NEARBY_CODE, NEARBY_CALLS = 7_000, 2
+"""For a common trigger: that limit, and how many calls away its evidence may be."""
 _ALIAS = re.compile(r"\w+\s*=\s*[\w.]+")
 
 
@@ -111,20 +111,29 @@ class Entries:
         found: dict[Piece, frozenset[Piece]] = {}
         for helper in self.project.helpers(clues) if trigger.needs_callers else ():
             holders = frozenset(helper.module.holding(clues, in_code=in_code))
-            for mention in _mentions(helper, holders):
-                for user in self._references.naming(mention):
-                    if not self._references.is_import(user):
-                        found[user] = holders | found.get(user, frozenset())
+            names, methods = _mentions(helper, holders)
+            users = [user for name in names for user in self._references.naming(name)]
+            users = [user for user in users if not self._references.is_import(user)]
+            # An object may be kept by a class or by the module, and used elsewhere in it.
+            keepers = {user.owner for user in users if user.owner or user.kind == "statement"}
+            users += (
+                user
+                for method in (methods if keepers else ())
+                for user in self._references.naming(method)
+                if None in keepers or user.owner in keepers
+            )
+            for user in users:
+                found[user] = holders | found.get(user, frozenset())
         return found
 
     def _climb(self, seed: Piece, nearby: bool) -> dict[Piece, int]:
         heights, queue = {seed: 0}, [seed]
-        left = NEARBY_CODE if nearby else math.inf
+        left = NEARBY_CODE if nearby else MAX_CALLING_CODE
         for piece in queue:
             if piece.kind == "def" and heights[piece] < MAX_CLIMB:
                 for caller in self._callers(piece):
                     if caller not in heights and len(heights) <= MAX_CALLERS and left > 0:
-                        left -= self._references.size(caller) if nearby else 0
+                        left -= self._references.size(caller)
                         if left > 0 or len(heights) == 1:
                             heights[caller] = heights[piece] + 1
                             queue.append(caller)
@@ -143,23 +152,26 @@ class Entries:
         return any(self._references.reaches(each, evidence) for each in related)
 
 
-def _mentions(helper: Helper, holders: frozenset[Piece]) -> Iterator[str]:
-    """The words by which the importer would use what reaches the holders."""
+def _mentions(helper: Helper, holders: frozenset[Piece]) -> tuple[list[str], list[str]]:
+    """The names, and the methods, by which the importer would use what reaches the holders."""
     references = helper.module.references
+    names: list[str] = []
+    methods: list[str] = []
     pieces = references.binders(None, helper.name) if helper.name else helper.module.program.pieces
     for piece in pieces if holders else ():
         if references.is_import(piece):
             continue
-        methods = [
+        own = [
             each.name
             for each in (piece.children if piece.kind == "class" else ())
             if each.name and references.reaches(each, holders)
         ]
-        if methods or references.reaches(piece, holders):
+        if own or references.reaches(piece, holders):
             dot = "" if helper.local_name == "*" else "."
-            own = [dot + name for name in sorted(references.bound_by(piece))]
-            yield from [helper.local_name] if helper.name else own
-            yield from (f".{name}" for name in methods if not name.startswith("_"))
+            bound = [dot + name for name in sorted(references.bound_by(piece))]
+            names += [helper.local_name] if helper.name else bound
+            methods += (f".{name}" for name in own if not name.startswith("_"))
+    return names, methods
 
 
 def is_main_guard(module: Module, piece: Piece) -> bool:

@@ -152,7 +152,16 @@ def record_now(m: Machine, event: Event, stream: Stream, site: Site) -> Record:
     moment = m.timeline.end_of(stream)
     is_sampled, orders = m.sampling_depth > 0, [dict(each) for each in m.timeline.orders(stream)]
     made = Record(
-        event, stream, tick, m.path, site, moment, m.turn, is_sampled, orders, m.timeline.host_calls
+        event,
+        stream,
+        tick,
+        m.path,
+        site,
+        moment,
+        m.turn,
+        is_sampled,
+        orders,
+        len(m.timeline.host_calls),
     )
     event.latest = m.written(made, event.latest)
     m.timeline.records.append(made)

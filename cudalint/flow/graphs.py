@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow import devices, exceptions, streams, tensors
 from cudalint.flow.conditions import FALSE, TRUE
-from cudalint.flow.gpu_values import Graph, Stream
+from cudalint.flow.gpu_values import Graph, Placement, Stream
 from cudalint.flow.invocation import Invocation, action
 from cudalint.flow.observations import CaptureWait, Site
-from cudalint.flow.paths import boolean
+from cudalint.flow.paths import boolean, merge
 from cudalint.flow.predicates import where
-from cudalint.flow.values import NONE, Context, Unknown, Value, is_none, known
+from cudalint.flow.values import NONE, Context, Unknown, Value, any_of, is_none, known
 from cudalint.libraries import registry
 from cudalint.libraries.meaning import Library
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
@@ -34,9 +35,24 @@ def notice_wait(m: Machine, site: Site, *, is_outside: bool = False) -> None:
     for _ in m.split(m.placement):
         graph = m.here.capture
         if graph and not (is_outside and graph.is_relaxed) and not m.frame.is_cached:
-            if m.is_evident(TRUE):
+            if m.is_evident(TRUE) and not _is_in_a_raise(site.node):
                 expected = exceptions.is_expected(m, m.timeline.tick + 1)
                 m.observe(CaptureWait(site, graph.begun, expects_error=expected))
+
+
+def end_any_capture(m: Machine) -> None:
+    """On every path: one that begins a capture and seems not to end it is far more likely false."""
+    if any(getattr(each, "capture", None) for each in any_of(m.placement)):
+        m.placement = merge(
+            (when, replace(each, capture=None) if isinstance(each, Placement) else each)
+            for when, each in m.options(m.placement, TRUE)
+        )
+
+
+def _is_in_a_raise(node: op.Node | None) -> bool:
+    while node and not isinstance(node, op.Statement):
+        node = node.parent
+    return isinstance(node, op.Raise)
 
 
 def _begun(call: Invocation) -> Graph:
@@ -73,7 +89,7 @@ def begin_capture(m: Machine, call: Invocation) -> None:
 
 @action()
 def end_capture(m: Machine, call: Invocation) -> None:
-    devices.change(m, partial(replace, capture=None))
+    end_any_capture(m)
 
 
 @action(placed=True)

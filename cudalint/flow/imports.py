@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow import scopes
 from cudalint.flow.values import UNBOUND, Choice, Unknown, Value, any_of
+from cudalint.libraries import naming
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
     from cudalint.flow.modules import Module
+    from cudalint.syntax.outline import Piece
+
+_SMALL_DEFINITION = 600
 
 
 def resolved(m: Machine, value: Value) -> Value:
@@ -37,6 +41,8 @@ def _definition(m: Machine, importer: Module, dotted: str) -> Value | None:
     if located is None or len(located[1]) != 1:
         return None
     module, (name,) = located
+    if not all(_may_matter(module, piece) for piece in module.references.binders(None, name)):
+        return None
     if module not in m.module_scopes:
         m.module_scopes[module] = scopes.Scope("module", module)
     scope = m.module_scopes[module]
@@ -50,6 +56,21 @@ def _definition(m: Machine, importer: Module, dotted: str) -> Value | None:
     value = resolved(m, value)
     is_vague = type(value) is Unknown and not (value.dotted or value.role or value.origin)
     return None if is_vague or value is UNBOUND else value
+
+
+def _may_matter(module: Module, piece: Piece) -> bool:
+    """A large definition that neither waits, times nor places anything stays out of sight."""
+    references = module.references
+    if piece.kind == "statement" or piece.end - piece.start <= _SMALL_DEFINITION:
+        return True
+    if piece.kind == "def":
+        return references.size(piece) <= _SMALL_DEFINITION or references.reaches(
+            piece, naming.HELPING_CODE
+        )
+    is_small = sum(map(references.size, piece.children)) <= _SMALL_DEFINITION
+    return is_small or any(
+        naming.HELPING_CODE.search(references.code(each)) for each in piece.children
+    )
 
 
 def _is_configured(m: Machine, dotted: str) -> bool:

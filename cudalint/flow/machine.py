@@ -36,8 +36,8 @@ from cudalint.syntax import operations as op
 from cudalint.syntax.outline import Piece
 
 MAX_STEPS = 60_000
-MAX_EFFORT = 7_000
-MAX_IDLE_EFFORT = 1_500
+MAX_EFFORT = 6_000
+MAX_IDLE_EFFORT = 1_200
 """For a run that has queued no work yet. Effort counts steps, and a tenth of each operation."""
 MAX_OPTIONAL_CODE = 8_000
 """How many characters of functions that order nothing are followed from one entry point."""
@@ -81,6 +81,8 @@ class Machine(Paths):
 
         self.sites = sites
         self.steps = 0
+        self.share = 1.0
+        """Of the usual budget."""
         self.allowance = MAX_OPTIONAL_CODE
         self.raised = FALSE
         self.is_catching = False
@@ -145,12 +147,16 @@ class Machine(Paths):
     @property
     def is_spent(self) -> bool:
         """No call is followed any more. A function with a site is then run by itself, later."""
-        return self.effort > (MAX_EFFORT if self.timeline.work else MAX_IDLE_EFFORT)
+        return self.effort > self._budget
+
+    @property
+    def _budget(self) -> float:
+        return (MAX_EFFORT if self.timeline.work else MAX_IDLE_EFFORT) * self.share
 
     @property
     def is_hurried(self) -> bool:
         """So much of a budget is spent that only what leads to a site is still followed."""
-        return self.effort > (MAX_EFFORT if self.timeline.work else MAX_IDLE_EFFORT) / 2
+        return self.effort > self._budget / 2
 
     @property
     def here(self) -> Placement:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu_values import HOST, Device, Event, Graph, Stream, Tensor
 from cudalint.flow.values import (
     Choice,
+    Const,
     Context,
     Function,
     Generator,
@@ -82,6 +83,8 @@ def has_copy(m: Machine, values: Iterable[Value]) -> bool:
 
 def share(m: Machine, value: Value) -> None:
     """Code out of sight may now record the events in it."""
+    if isinstance(value, Const) or (type(value) is Unknown and value.role is None):
+        return
     for part in within(m, [value], closures=True):
         if isinstance(part, Event):
             part.is_shared = True

@@ -122,7 +122,7 @@ def _guess(m: Machine, call: Invocation, operands: list[Value]) -> Value:
     result = tensors.compute(m, call.site, operands, "guess", "guess", otherwise=Unknown())
     if any(each.device is not HOST for _, each in tensors.among(m, operands)):
         m.timeline.doubt(m.path)
-    m.timeline.host_calls += 1
+    m.timeline.host_calls.append(call.site.node)
     return result or Unknown()
 
 
@@ -194,7 +194,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
     if name in table.HOST_READS:
         if name == "numpy" and isinstance(first, Tensor) and first.memory.pinned:
             return memory.as_array(m, call.site, first)
-        tensors.read_on_host(m, first, call.site.node)
+        tensors.read_on_host(m, first, call.site.node, is_explicit=True)
         return Unknown()
     target = first if name.endswith("_") else known(call.keywords.get("out") or NONE)
     if tensors.update_in_place(m, call.site.node, target, operands, _weight(name)):
@@ -250,7 +250,7 @@ def _make_module(m: Machine, name: str, call: Invocation, is_holder: bool) -> Va
     inner = next((tensor.device for _, tensor in tensors.among(m, call.values)), None)
     if inner is None and is_holder:
         return Unknown()
-    m.timeline.host_calls += 1
+    m.timeline.host_calls.append(call.site.node)
 
     def on(options: list[Value]) -> Value:
         chosen = inner or m.here.default_device if is_none(options[0]) else options[0]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow import devices, graphs, memory, streams
 from cudalint.flow.conditions import FALSE, TRUE, Condition
-from cudalint.flow.gpu_values import HOST, Device, Tensor, TensorKind
+from cudalint.flow.gpu_values import HOST, SURE_KINDS, Device, Tensor, TensorKind
 from cudalint.flow.paths import is_plain, merge
 from cudalint.flow.timeline import Work, WorkKind
 from cudalint.flow.values import (
@@ -103,6 +103,8 @@ def compute(
     found = list(among(m, operands))
     if work != "guess":
         memory.access_on_host(m, site, found, [(TRUE, target)] if target else [])
+    if target and target.device is HOST:
+        return target
     on_gpu, results = FALSE, []
     for when, tensor in found or _presumed(m, operands, work):
         if tensor.device is not HOST and m.path & (here := when & ~on_gpu):
@@ -199,7 +201,12 @@ def update_in_place(
 
 
 def read_on_host(
-    m: Machine, value: Value, node: op.Node, *, if_any: tuple[TensorKind, ...] = _DATA
+    m: Machine,
+    value: Value,
+    node: op.Node,
+    *,
+    if_any: tuple[TensorKind, ...] = _DATA,
+    is_explicit: bool = False,
 ) -> None:
     """The value is tested, converted or printed. It is read for certain if of these kinds."""
     if not any(
@@ -208,6 +215,9 @@ def read_on_host(
         return
     for option in m.split(value):
         if isinstance(option, Tensor):
+            if (option.kind in SURE_KINDS and if_any) or (is_explicit and option.kind != "guess"):
+                if option.device is not HOST:
+                    graphs.notice_wait(m, m.site(node))
             _read(m, option, m.site(node), is_certain=option.kind in if_any)
         elif isinstance(option, Unknown) and option.timed_at is not None:
             if m.timeline.records and m.timeline.records[-1].tick > option.timed_at:
@@ -220,7 +230,6 @@ def _read(m: Machine, tensor: Tensor, site: Site, *, is_certain: bool) -> None:
     elif tensor.kind != "module":
         library = tensor.memory.library
         for _ in m.split(m.placement) if is_certain else ():
-            graphs.notice_wait(m, site)
             if not m.here.capture:
                 stream = streams.current(m, library, tensor.device)
                 memory.access(m, site, stream, [(TRUE, tensor)], [])

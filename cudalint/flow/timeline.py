@@ -14,6 +14,7 @@ from cudalint.flow.gpu_values import Device, Placement, Record, Stream
 if TYPE_CHECKING:
     from cudalint.flow.gpu_values import Moment
     from cudalint.flow.observations import Site
+    from cudalint.syntax import operations as op
 
 _MAX_ORDERINGS = 12
 _LONGEST_STRETCH = 500
@@ -67,8 +68,8 @@ class Timeline:
         """Where code out of sight may have waited, though nothing says that it does."""
         self.long_loops: list[range] = []
         """The ticks of each loop of which only some rounds were run."""
-        self.host_calls = 0
-        """Counts the calls out of sight, any of which may keep the host busy."""
+        self.host_calls: list[op.Node] = []
+        """The calls out of sight, any of which may keep the host busy."""
         self._used: dict[Stream, None] = {}
 
     def advance(self) -> int:

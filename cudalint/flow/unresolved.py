@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow import devices, events, kernels, memory, objects, operators, reach, tensors
+from cudalint.flow import (
+    devices,
+    events,
+    graphs,
+    kernels,
+    memory,
+    objects,
+    operators,
+    reach,
+    tensors,
+)
 from cudalint.flow.gpu_values import SURE_KINDS, Device, Event, Stream, Tensor
 from cudalint.flow.values import (
     Function,
@@ -45,9 +55,11 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         if dotted.startswith("torch.") and naming.says_it_waits(name):
             m.timeline.wait(None, m.path)
         elif not dotted.startswith("torch."):
-            m.timeline.host_calls += 1
+            m.timeline.host_calls.append(invocation.site.node)
             _read_what_is_on_the_host(m, callee, invocation)
-        if any(isinstance(each, Tensor) for each in reach.within(m, invocation.values)):
+        if m.timeline.work and any(
+            isinstance(each, Tensor) for each in reach.within(m, invocation.values)
+        ):
             m.timeline.doubt(m.path)
             m.escaped += invocation.values if m.checks_lifetimes else []
     else:
@@ -67,6 +79,8 @@ def summarise(m: Machine, function: Function, invocation: Invocation) -> Value:
         m.timeline.doubt(m.path)
     if piece and references.reaches(piece, naming.DEVICE_SETTING_CODE):
         devices.lose(m)
+    if piece is None or references.reaches(piece, naming.CAPTURE_ENDING_CODE):
+        graphs.end_any_capture(m)
     if piece is None or references.reaches(piece, naming.RECORDING_CODE):
         m.skipped_records = True
     receiver = invocation.positional[0] if invocation.positional else None
@@ -92,6 +106,8 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
         invocation.is_discarded and _names_a_device(m, invocation)
     ):
         devices.lose(m)
+    if naming.ENDS_A_CAPTURE.search(name):
+        graphs.end_any_capture(m)
     if name.startswith("assert"):
         for value in invocation.values:
             operators.handle_sign(m, value)
@@ -144,7 +160,8 @@ def _unseen_effects(
     computes = naming.says_it_computes(result.label or invocation.callee_name)
     queued = len(m.timeline.work)
     computed = tensors.presume_work(m, invocation, result, computes=computes)
-    m.timeline.host_calls += not computes or len(m.timeline.work) == queued
+    if not computes or len(m.timeline.work) == queued:
+        m.timeline.host_calls.append(invocation.site.node)
     return computed
 
 

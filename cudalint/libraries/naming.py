@@ -17,6 +17,12 @@ ORDERING_CODE = re.compile(
 )
 """A function that reaches one of these is followed however long it is."""
 
+HELPING_CODE = re.compile(
+    rf"{ORDERING_CODE.pattern}|non_blocking|pin_memory|perf_counter|time\(\)|\.jit\b|\.cuda\("
+    r"|\.(?:item|cpu|tolist|barrier|graph)\("
+)
+"""A definition in another file that has one of these is worth reading."""
+
 WAITING_CODE = re.compile(
     r"(?<![a-zA-Z])[Ss]ync|[a-z]Sync|barrier|\.(?:query|item|cpu|tolist|numpy|done)\b"
 )
@@ -25,6 +31,7 @@ COORDINATING_CODE = re.compile(r"wait|\.get\(|acquire|(?i:(?<!b)lock)|sleep|\bwh
 """What a thread may be told by that its data has landed."""
 OFFERS_A_WAIT = re.compile(r"ynchronize|wait|\.query\(|\.record(?:_event)?\(")
 RECORDING_CODE = re.compile(r"\.record(?:_event)?\(|\.replay\(")
+CAPTURE_ENDING_CODE = re.compile("capture_end")
 READING_CODE = re.compile(r"elapsed_time")
 MAKING_CODE = re.compile(r"(?:Event|Stream|\.event)\(")
 DEVICE_SETTING_CODE = re.compile(r"set_device|set_stream|select_device|setDevice|SetDevice")
@@ -60,6 +67,9 @@ SWITCHES_DEVICE = re.compile(r"(?i)device|stream|guard|gpu|cuda(?!\w*graph)")
 """For a context manager."""
 
 MAY_WAIT_ON_EXIT = re.compile(r"(?i)tun[ei]|tim[ei]|bench|measure|watch")
+ENDS_A_CAPTURE = re.compile(
+    r"(?i)(?:end|stop|finish|exit)\w*capture|capture\w*(?:end|stop)|break_graph"
+)
 JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|complete")
 READS_ON_HOST = re.compile(
     r"(?i)save|dump|write|print|plot|show|scalar|histogram|_score|fromarray|numpy|_pil|pil_"
