@@ -2,8 +2,8 @@
 
     python benchmarks/accuracy.py [--record]
 
-It needs `cudalint` on the PATH, and fetches the packages into `.corpus/` once. It fails if a finding
-is labelled safe or has no label, or if the findings differ from the recorded ones.
+It needs `cudalint` on the PATH, and fetches the packages into `.corpus/` once. It fails if a
+finding is labelled safe or has no label, or if the findings differ from the recorded ones.
 """
 
 import argparse
@@ -61,7 +61,13 @@ def print_scores(found, labels, caught):
         bugs = share(mine["bug"], known["bug"])
         if code == MUTATED_RULE:
             bugs = f"{share(sum(caught), len(caught))} mutations"
-        cells = (code, mine.total(), share(mine["bug"], mine.total()), mine["unclear"], mine["safe"])
+        cells = (
+            code,
+            mine.total(),
+            share(mine["bug"], mine.total()),
+            mine["unclear"],
+            mine["safe"],
+        )
         passed = share(known["safe"] - mine["safe"], known["safe"])
         print("|", " | ".join(map(str, (*cells, bugs, passed))), "|")
 
@@ -72,7 +78,9 @@ def main():
     options = parser.parse_args()
     pins = (TABLES / "packages.txt").read_text().splitlines()
     found = lint(*(fetch(pin).name for pin in pins))
-    labels = {(row["path"], int(row["line"]), row["rule"]): row["label"] for row in rows("labels.tsv")}
+    labels = {
+        (row["path"], int(row["line"]), row["rule"]): row["label"] for row in rows("labels.tsv")
+    }
     mutations = rows("mutations.tsv")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         caught = list(pool.map(is_caught, mutations))

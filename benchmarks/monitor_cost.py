@@ -89,6 +89,7 @@ def main():
             shape,
             *(f"{way} {ms[way]:.1f} ms ({ms[way] / ms['plain']:.3f})" for way in WAYS),
             sep=" | ",
+            flush=True,
         )
         is_over |= ms["monitor"] / ms["plain"] > limit
     before, after = (ask(processes["monitor"], events) for events in (10_000, EVENTS))

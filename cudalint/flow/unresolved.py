@@ -112,6 +112,8 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
         for value in invocation.values:
             operators.handle_sign(m, value)
     if isinstance(owner, (Instance, Super)):
+        if name != "__init__" and not naming.says_it_computes(name):
+            m.timeline.doubt(m.path)  # It has all of the object's data, handed or not.
         reach.share(m, owner.instance if isinstance(owner, Super) else owner)
 
 

@@ -26,7 +26,8 @@ HELPING_CODE = re.compile(
 WAITING_CODE = re.compile(
     r"(?<![a-zA-Z])[Ss]ync|[a-z]Sync|barrier|\.(?:query|item|cpu|tolist|numpy|done)\b"
 )
-JOINING_CODE = re.compile(r"wait|[Ss]tream")
+JOINING_CODE = re.compile(r"wait|[Ss]tream|nonzero|unique|masked_select|allclose")
+"""What may order streams, or block by implication."""
 COORDINATING_CODE = re.compile(r"wait|\.get\(|acquire|(?i:(?<!b)lock)|sleep|\bwhile\b|\.result\(")
 """What a thread may be told by that its data has landed."""
 OFFERS_A_WAIT = re.compile(r"ynchronize|wait|\.query\(|\.record(?:_event)?\(")

@@ -55,5 +55,5 @@ RULE = Rule(
     fix="unsafe: waits for the stream of the copy",
     triggers=clues.COPIES_WITHOUT_WAITING,
     check=check,
-    probe=Probe("copy", delays="notes", follows_notes=True, is_in_every_run=True),
+    probe=Probe(watcher="pending.Copy", notes=1, is_in_every_run=True),
 )

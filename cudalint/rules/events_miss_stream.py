@@ -60,5 +60,5 @@ RULE = Rule(
     """,
     triggers=(clues.READS_AN_INTERVAL,),
     check=check,
-    probe=Probe("coverage", follows_notes=True),
+    probe=Probe(watcher="pending.Coverage", notes=1),
 )

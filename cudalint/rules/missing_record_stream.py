@@ -74,5 +74,5 @@ RULE = Rule(
     triggers=(clues.SWITCHES_STREAMS._replace(needs_lifetimes=True),),
     check=check,
     is_strict=True,
-    probe=Probe("reuse"),
+    probe=Probe(watcher="reuse.Reuse"),
 )

@@ -75,5 +75,5 @@ RULE = Rule(
     fix="unsafe: makes the current stream wait for the other",
     triggers=(clues.SWITCHES_STREAMS,),
     check=check,
-    probe=Probe("sanitizer", follows_notes=True),
+    probe=Probe(watcher="sanitizer.Sanitizer", notes=1),
 )

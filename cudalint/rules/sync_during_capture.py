@@ -54,5 +54,5 @@ RULE = Rule(
     """,
     triggers=(Trigger(_CAPTURES, is_common=True),),
     check=check,
-    probe=Probe("capture", r"(?i)captur", needs_own_run=True),
+    probe=Probe(watcher="capture.Capture"),
 )

@@ -66,5 +66,5 @@ RULE = Rule(
         ),
     ),
     check=check,
-    probe=Probe("status"),
+    probe=Probe(watcher="status.Status", sees_the_result=True),
 )

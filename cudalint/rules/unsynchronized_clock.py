@@ -127,5 +127,5 @@ RULE = Rule(
         ),
     ),
     check=check,
-    probe=Probe("clock", follows_notes=True, is_in_every_run=True),
+    probe=Probe(watcher="pending.Clock", notes=2, is_in_every_run=True),
 )

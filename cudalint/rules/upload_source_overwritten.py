@@ -55,5 +55,5 @@ RULE = Rule(
     fix="unsafe: waits for the stream of the upload",
     triggers=clues.COPIES_WITHOUT_WAITING,
     check=check,
-    probe=Probe("copy", delays="notes", follows_notes=True),
+    probe=Probe(watcher="pending.Copy", notes=1),
 )

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
-import sys
-from collections.abc import Callable
-from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 from cudalint.runtime import session
+from cudalint.runtime.importing import after_import
+from cudalint.runtime.verify import loading
 
 
 def start() -> None:
@@ -29,44 +27,5 @@ def start() -> None:
             recorder.install(monitor, session.Journal(folder, "timeline"))
 
     after_import("torch", watch)
-    if "verify" in plan:
-        from cudalint.runtime.verify import loading
-
-        after_import("_pytest.assertion.rewrite", loading.bypass_pytests_cache)
-        loading.install(plan["verify"], journal.write)
-
-
-def after_import(name: str, callback: Callable[[ModuleType], None]) -> None:
-    """The program imports torch itself, when it has set its environment up."""
-    if name in sys.modules:
-        callback(sys.modules[name])
-    else:
-        sys.meta_path.insert(0, _Watcher(name, callback))
-
-
-class _Watcher:
-    def __init__(self, name: str, callback: Callable[[ModuleType], None]) -> None:
-        self._name = name
-        self._callback = callback
-        self._is_searching = False
-
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        if name != self._name or self._is_searching:
-            return None
-        self._is_searching = True
-        try:
-            spec = importlib.util.find_spec(name)
-        finally:
-            self._is_searching = False
-        if spec is None or spec.loader is None:
-            return None
-        execute = spec.loader.exec_module
-
-        def execute_then_call(module: ModuleType) -> None:
-            execute(module)
-            if module.__name__ == name and self in sys.meta_path:
-                sys.meta_path.remove(self)
-                self._callback(module)
-
-        spec.loader.exec_module = execute_then_call  # type: ignore[method-assign]
-        return spec
+    loading.install(plan.get("verify") or loading.plan_for_a_plain_run(), journal.write)
+    loading.restart_if_script()

@@ -11,10 +11,11 @@ import pytest
 from cudalint.core.errors import UsageError
 from cudalint.report import full
 from cudalint.runtime import environment
-from cudalint.runtime.child import after_import
+from cudalint.runtime.importing import after_import
 from cudalint.runtime.monitor import outcome
 from cudalint.runtime.monitor.monitor import Monitor
 from cudalint.runtime.session import Entry
+from cudalint.runtime.verify import loading
 
 _WANTS_GPUS = re.compile(r"(?i)gpu|cuda|nccl|accelerator|devices?\b")
 
@@ -29,6 +30,8 @@ class PytestMonitor:
         self._unseen: set[str] = set()
         self._monitor: Monitor | None = None
         after_import("torch", self._install)
+        if loading.loader is None:
+            loading.install(loading.plan_for_a_plain_run(), self._entries.append)
 
     def _install(self, _: object) -> None:
         from cudalint.runtime.monitor import hooks

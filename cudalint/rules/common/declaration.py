@@ -24,8 +24,8 @@ class Report(NamedTuple):
 class Probe(NamedTuple):
     """How `cudalint verify` provokes a rule's fault, and how it then shows."""
 
-    observes: str
-    """The observer in `runtime/verify/observers.py` that sees it when nothing raises."""
+    observes: str = ""
+    """The observer in `runtime/verify/observers.py` that sees it at one call, if nothing raises."""
     error: str = ""
     """A pattern for the type and message of what it raises."""
     delays: Literal["", "notes", "all", "here"] = ""
@@ -34,10 +34,12 @@ class Probe(NamedTuple):
     same_as: str = ""
     """The code under which the monitor knows this fault."""
     needs_every_visit: bool = False
-    follows_notes: bool = False
-    """Whether the observer also watches the work that the first note names."""
-    needs_own_run: bool = False
-    """Whether the program cannot go on once the fault has shown."""
+    watcher: str = ""
+    """Or else the class in `runtime/verify/watchers/` that is told of its whole statement."""
+    notes: int = 0
+    """How many of the first notes name statements that the watcher is told of too."""
+    sees_the_result: bool = False
+    """Whether the watcher is also handed what the finding's call returns."""
     is_in_every_run: bool = False
     """Whether `cudalint run` watches for it too, at the linter's lines."""
 

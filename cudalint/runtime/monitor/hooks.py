@@ -158,6 +158,7 @@ class _Hooks:
         monitor, handle = self._monitor, handle_of(event)
         if not handle or monitor.thread.is_ours:
             return
+        monitor.thread.record = handle
         stack = monitor.recorded_at[handle] = stacks.current(type(event).record)
         if monitor.captured is not None and self._is_capturing():
             monitor.captured.append(handle)
@@ -201,13 +202,14 @@ class _Hooks:
         self._monitor.after_read((first, last), blamed, stack, None)
         return result
 
-    def _begin_capture(self, begin: Method, *arguments: Any, **keywords: Any) -> Any:
-        result = begin(*arguments, **keywords)
-        self._monitor.captured = []
+    def _begin_capture(self, begin: Method, graph: Any, *arguments: Any, **keywords: Any) -> Any:
+        result = begin(graph, *arguments, **keywords)
+        self._monitor.captured, self._monitor.graph = [], graph
         return result
 
     def _end_capture(self, end: Method, graph: Any) -> Any:
         self._graphs[graph], self._monitor.captured = self._monitor.captured or [], None
+        self._monitor.graph = None
         return end(graph)
 
     def _replay(self, replay: Method, graph: Any) -> Any:

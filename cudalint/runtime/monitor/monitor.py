@@ -10,7 +10,7 @@ from functools import lru_cache
 from cudalint.rules.common.catalogue import all_rules
 from cudalint.runtime.monitor import excuses
 from cudalint.runtime.monitor.ordering import Ordering
-from cudalint.runtime.monitor.stacks import Stack
+from cudalint.runtime.monitor.stacks import Place, Stack
 from cudalint.runtime.session import Entry
 
 _EVIDENCE = {
@@ -27,6 +27,8 @@ class _ThisThread(threading.local):
     host_waits = 0
     device = -1
     """That of its latest record or wait."""
+    record = 0
+    """The event that it last recorded."""
     is_ours = False
     """Whether the CUDA calls that it is making are cudalint's own."""
 
@@ -40,6 +42,8 @@ class Monitor:
         self.recorded_at: dict[int, Stack] = {}
         self.captured: list[int] | None = None
         """During a graph capture: the events that each replay will record."""
+        self.graph: object = None
+        """That which is being captured."""
         self.on_record: Callable[[object, Stack], None] | None = None
         self._written: set[object] = set()
 
@@ -82,16 +86,26 @@ class Monitor:
         if "CUD202" in explained_by(error) and not _is_meant("CUD202", stack, recorded):
             self._write_once("fault", "CUD202", stack, describe(error), recorded)
 
+    def report(self, code: str, place: Place, evidence: str, cause: Place) -> None:
+        """For a fault that a watcher has seen."""
+        self._write_once("fault", code, (place,), evidence, (cause,), "queued here")
+
     def cannot_see(self, what: str) -> None:
         self.write({"kind": "unseen", "what": what})
 
     def _write_once(
-        self, kind: str, code: str, stack: Stack, evidence: str = "", recorded: Stack = ()
+        self,
+        kind: str,
+        code: str,
+        stack: Stack,
+        evidence: str = "",
+        recorded: Stack = (),
+        note: str = "recorded here",
     ) -> None:
         if (kind, code, stack[0]) not in self._written:
             self._written.add((kind, code, stack[0]))
             entry = {"kind": kind, "code": code, "at": stack[0], "evidence": evidence}
-            self.write({**entry, "recorded": recorded[:1]})
+            self.write({**entry, "recorded": recorded[:1], "note": note})
 
 
 def explained_by(error: Exception) -> list[str]:

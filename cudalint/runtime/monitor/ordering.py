@@ -57,15 +57,26 @@ class Ordering:
         for lane in [lane for lane in self._streams if lane[0] == device]:
             self.stream_is_done(*lane)
 
+    def is_pending(self, event: int) -> bool:
+        record = self._events.get(event)
+        return record is not None and not self._host.covers(record.lane, record.tick)
+
+    def precedes(self, earlier: int, later: int) -> bool:
+        first, last = self._events.get(earlier), self._events.get(later)
+        return not (first and last) or last.clock.covers(first.lane, first.tick)
+
+    def stream_follows(self, device: int, stream: int, event: int) -> bool:
+        record, clock = self._events.get(event), self._streams.get((device, stream), _NOTHING)
+        return record is None or clock.covers(record.lane, record.tick)
+
     def judge(self, start: int, end: int) -> dict[str, int]:
         """For each fault of reading this interval now, the event that is to blame."""
         first, last = self._events.get(start), self._events.get(end)
         if not start or not end:  # An event gets its handle when it is first recorded.
             return {"CUD103": end or start}
         faults = {}
-        for event, record in ((start, first), (end, last)):
-            if record and not self._host.covers(record.lane, record.tick):
-                faults["CUD101"] = event
+        for event in filter(self.is_pending, (start, end)):
+            faults["CUD101"] = event
         if first and last and first.lane[0] != last.lane[0]:
             faults["CUD202"] = start
         elif first and last and start != end and first.clock.covers(last.lane, last.tick):

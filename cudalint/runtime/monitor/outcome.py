@@ -67,5 +67,5 @@ def _text_of(path: str) -> str:
 def _finding(path: str, line: int, code: str, entry: Entry, text: str) -> Finding:
     rule, source = all_rules()[code], "".join(text.split("\n")[line - 1 : line])
     start, end = len(source) - len(source.lstrip()) + 1, len(source.rstrip()) + 1
-    notes = tuple(Note(*_place(at), "recorded here") for at in entry["recorded"])
+    notes = tuple(Note(*_place(at), entry["note"]) for at in entry["recorded"])
     return Finding(path, line, start, code, line, end, rule.name, "error", entry["evidence"], notes)

@@ -3,34 +3,47 @@
 from __future__ import annotations
 
 import ast
+import os
 
 from cudalint.rules.common.catalogue import all_rules
-from cudalint.runtime.verify.sites import Site, last_name
+from cudalint.runtime.verify import spans
+from cudalint.runtime.verify.sites import SITE, Place, Site, last_name
 from cudalint.source.line_map import original_lines
 
-_PROBES = "__import__('cudalint.runtime.verify.probes', fromlist=['*'])"
 _RECORDS = ("record", "record_event")
 
 
 def instrumented(
     path: str, text: str, fixed: str, sites: list[Site], *, delays_all: bool
 ) -> ast.Module:
-    tree = ast.parse(fixed, path)
+    """`sites` are those that lie in this file, or have a note in it."""
+    tree, real = ast.parse(fixed, path), os.path.realpath(path)
     if fixed != text:
         _renumber(tree, original_lines(text, fixed))
-    probes = [(site, all_rules()[site.code].probe) for site in sites]
-    delayed = {line for site, p in probes if p and p.delays == "notes" for line in site.note_lines}
+    probes = [(site, probe) for site in sites if (probe := all_rules()[site.code].probe)]
+    watched = [(site, probe) for site, probe in probes if probe.watcher]
+    places = [(Place(s.path, s.line, s.source), s.key, SITE) for s, _ in watched]
+    places += [(n, s.key, role) for s, p in watched for role, n in enumerate(s.notes[: p.notes])]
+    spans.watch(tree, [each for each in places if each[0].path == real])
+
+    noted = (note for site, probe in probes if probe.delays == "notes" for note in site.notes)
+    delayed = {note.line for note in noted if note.path == real}
+    observed = [site for site, probe in probes if site.path == real and not probe.watcher]
+    returning = [site for site, probe in watched if site.path == real and probe.sees_the_result]
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.Expr) and isinstance(node.value, (ast.Name, ast.Attribute)):
-            if keys := _keys(sites, node.value, node.value):
-                nothing = _probe("watch", keys, _parsed("lambda: None", node))
+            if keys := _keys(observed, node.value, node.value):
+                nothing = _probe("probes.watch", keys, spans.expression("lambda: None", node))
                 node.value = ast.copy_location(ast.Call(nothing, [], []), node.value)
         elif isinstance(node, ast.Call):
             callee = node.func
             if last_name(callee) in _RECORDS and (delays_all or node.lineno in delayed):
-                node.func = _probe("delay", f"{path}:{node.lineno}:{node.col_offset}", node.func)
-            if keys := _keys(sites, node, callee):
-                node.func = _probe("watch", keys, node.func)
+                key = f"{path}:{node.lineno}:{node.col_offset}"
+                node.func = _probe("probes.delay", key, node.func)
+            if keys := _keys(observed, node, callee):
+                node.func = _probe("probes.watch", keys, node.func)
+            for key in _keys(returning, node, callee):
+                node.func = _probe("statements.returning", key, node.func)
     return tree
 
 
@@ -40,17 +53,12 @@ def _keys(sites: list[Site], node: ast.expr, callee: ast.expr) -> tuple[str, ...
 
 def _probe(name: str, key: object, callee: ast.expr) -> ast.expr:
     """Only the callee is wrapped, so that the arguments are evaluated as they were."""
-    call = _parsed(f"{_PROBES}.{name}({key!r})", callee)
+    module, function = name.split(".")
+    loaded = f"__import__('{__package__}.{module}', fromlist=['*'])"
+    call = spans.expression(f"{loaded}.{function}({key!r})", callee)
     assert isinstance(call, ast.Call)
     call.args.append(callee)
     return call
-
-
-def _parsed(code: str, place: ast.AST) -> ast.expr:
-    expression = ast.parse(code, mode="eval").body
-    for node in ast.walk(expression):
-        ast.copy_location(node, place)
-    return expression
 
 
 def _renumber(tree: ast.AST, numbers: list[int]) -> None:

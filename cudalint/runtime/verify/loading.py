@@ -7,7 +7,8 @@ import os
 import runpy
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
@@ -17,6 +18,7 @@ from cudalint.engine import deep_stack
 from cudalint.engine.files import process_file
 from cudalint.engine.settings import SettingsTree
 from cudalint.rules.common.catalogue import all_rules
+from cudalint.runtime.importing import after_import
 from cudalint.runtime.monitor.stacks import is_installed
 from cudalint.runtime.session import Entry
 from cudalint.runtime.verify import instrument
@@ -25,6 +27,7 @@ from cudalint.source import files
 from cudalint.source.document import Document
 
 _RUN_MAIN = "__import__('cudalint.runtime.verify.loading', fromlist=['*']).run_main()"
+_IN_EVERY_RUN = {c for c, rule in all_rules().items() if rule.probe and rule.probe.is_in_every_run}
 
 loader: Loader | None = None
 
@@ -33,7 +36,8 @@ class Loader:
     def __init__(self, plan: Entry, write: Callable[[Entry], None]) -> None:
         self.plan = plan
         self.write = write
-        self.sites = {site.key: site for site in (Site(*each) for each in plan["sites"])}
+        self.sites: dict[str, Site] = {}
+        self._add(map(Site.from_json, plan["sites"]))
         self._settings = SettingsTree(plan["settings"], plan["config"], isolated=plan["isolated"])
         self._linted: set[str] = set()
 
@@ -50,7 +54,11 @@ class Loader:
         is_project = not is_installed(real) and not _is_linting()
         if is_project and self.plan["discovers"] and real not in self._linted:
             self._discover(real)
-        sites = [site for site in self.sites.values() if site.path == real]
+        sites = [
+            site
+            for site in self.sites.values()
+            if real in (site.path, *(note.path for note in site.notes))
+        ]
         probes = (all_rules()[site.code].probe for site in self.sites.values())
         delays_all = is_project and any(probe and probe.delays == "all" for probe in probes)
         if not sites and not delays_all:
@@ -62,11 +70,32 @@ class Loader:
     def _discover(self, path: str) -> None:
         self._linted.add(path)
         if not self._settings.excludes(path):
-            result = process_file(path, self._settings.options_for(path))
-            if result.findings:
+            options = self._settings.options_for(path)
+            if not self.plan["forces"]:
+                options = options._replace(codes=options.codes & _IN_EVERY_RUN)
+            result = process_file(path, options)
+            if result.findings and self.plan["forces"]:
                 self.write({"kind": "loaded", "path": path})
-            found = (site_of(finding, result.text) for finding in result.findings)
-            self.sites.update((site.key, site) for site in found if all_rules()[site.code].probe)
+            self._add(site_of(finding, result.text) for finding in result.findings)
+
+    def _add(self, sites: Iterable[Site]) -> None:
+        for site in sites:
+            if probe := all_rules()[site.code].probe:
+                self.sites[site.key] = site
+                if probe.watcher:
+                    after_import("torch", partial(_prepare, probe.watcher))
+
+
+def plan_for_a_plain_run() -> Entry:
+    """It forces nothing, and watches only the lines that the monitor needs the linter for."""
+    plan = {"sites": [], "fixed": {}, "homes": {}, "discovers": True, "forces": False}
+    return {**plan, "own_run": None, "settings": {}, "config": None, "isolated": False}
+
+
+def _prepare(watcher: str, _: ModuleType) -> None:
+    from cudalint.runtime.verify import watchers
+
+    watchers.prepared(watcher)
 
 
 def _is_linting() -> bool:
@@ -90,10 +119,10 @@ def install(plan: Entry, write: Callable[[Entry], None]) -> None:
     SourceFileLoader.get_code = get_probed_code  # type: ignore[method-assign,assignment]
     # A spawned child runs the main script through runpy, which compiles it itself.
     vars(runpy)["compile"] = probed_compile
-    _restart_if_script()
+    after_import("_pytest.assertion.rewrite", _bypass_pytests_cache)
 
 
-def bypass_pytests_cache(rewrite: ModuleType) -> None:
+def _bypass_pytests_cache(rewrite: ModuleType) -> None:
     """pytest parses test files itself, and keeps its own bytecode."""
 
     class Parser:
@@ -103,7 +132,7 @@ def bypass_pytests_cache(rewrite: ModuleType) -> None:
         def parse(self, source: bytes, filename: str) -> ast.Module:
             return (loader and loader.tree(filename)) or ast.parse(source, filename)
 
-    vars(rewrite).update(ast=Parser(), _read_pyc=lambda *_: None)
+    vars(rewrite).update(ast=Parser(), _read_pyc=lambda *_: None, _write_pyc=lambda *_: False)
 
 
 def run_main() -> None:
@@ -119,13 +148,15 @@ def run_main() -> None:
     exec(compile(source, path, "exec", dont_inherit=True), names)
 
 
-def _restart_if_script() -> None:
+def restart_if_script() -> None:
     """Python reads a script with no loader, so the process starts again through `run_main`."""
     script = sys.argv[0]
     if (
         script not in ("-c", "-m", "-", "")
         and os.path.isfile(script)
         and not script.endswith((".pyc", ".pyz", ".zip"))
+        and loader
+        and loader.tree(os.path.abspath(script), is_script=True)
     ):
         flags = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv)]
         os.execv(sys.executable, [sys.executable, *flags, "-c", _RUN_MAIN, *sys.argv])

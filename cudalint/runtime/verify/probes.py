@@ -11,7 +11,7 @@ import torch
 
 from cudalint.rules.common.catalogue import all_rules
 from cudalint.runtime.monitor import excuses, hooks, stacks
-from cudalint.runtime.monitor.monitor import describe
+from cudalint.runtime.monitor.monitor import Monitor, describe
 from cudalint.runtime.patching import never_compiled
 from cudalint.runtime.verify import loading
 from cudalint.runtime.verify.observers import OBSERVERS, Visit
@@ -31,7 +31,7 @@ def delay(key: str, record: Callable[..., Any]) -> Callable[..., Any]:
     @never_compiled
     def delayed(*arguments: Any, **keywords: Any) -> Any:
         given = [getattr(record, "__self__", None), *arguments, *keywords.values()]
-        _hold_back(key, next((each for each in given if isinstance(each, torch.Stream)), None))
+        hold_back(key, next((each for each in given if isinstance(each, torch.Stream)), None))
         return record(*arguments, **keywords)
 
     return delayed if _delays[key] < _DELAYED_VISITS else record
@@ -46,21 +46,37 @@ def watch(keys: tuple[str, ...], callee: Callable[..., Any]) -> Callable[..., An
     return watched
 
 
-def _hold_back(key: str, stream: Any) -> None:
-    """Other libraries' default stream is torch's too, so their events are held back as well."""
+def monitor() -> Monitor:
+    assert hooks.installed is not None
+    return hooks.installed
+
+
+def hold_back(key: str, stream: Any) -> bool:
+    """Other libraries' default stream is torch's too, so their work is held back as well."""
     with torch.cuda.stream(hooks.as_cuda_stream(stream)):
-        if not torch.cuda.is_current_stream_capturing():
-            _delays[key] += 1
-            torch.cuda._sleep(_DELAY_CYCLES)
+        if _delays[key] >= _DELAYED_VISITS or torch.cuda.is_current_stream_capturing():
+            return False
+        _delays[key] += 1
+        torch.cuda._sleep(_DELAY_CYCLES)
+    return True
+
+
+def write_visit(key: str, fault: str, device: int = -1, *, is_put_off: bool = False) -> None:
+    """With `is_put_off`, the fault can show only in a run of the site's own."""
+    assert loading.loader is not None
+    _visits[key, bool(fault) or is_put_off] += 1
+    if _visits[key, bool(fault) or is_put_off] <= _WRITTEN_VISITS:
+        visit = {"kind": "visit", "key": key, "fault": fault, "device": device}
+        loading.loader.write({**visit, "is_put_off": is_put_off})
 
 
 def _watch(keys: tuple[str, ...], visit: Visit) -> Any:
-    assert loading.loader is not None and hooks.installed is not None
-    thread, loader = hooks.installed.thread, loading.loader
+    assert loading.loader is not None
+    thread, loader = monitor().thread, loading.loader
     rules = {key: all_rules()[loader.sites[key].code] for key in keys}
     for key, rule in rules.items():
-        if rule.probe and rule.probe.delays == "here" and _delays[key] < _DELAYED_VISITS:
-            _hold_back(key, None)
+        if rule.probe and rule.probe.delays == "here":
+            hold_back(key, None)
     thread.faults, thread.device, waits = None, -1, thread.host_waits
     try:
         visit.result = visit.call()
@@ -80,9 +96,7 @@ def _watch(keys: tuple[str, ...], visit: Visit) -> Any:
             evidence, is_ours = describe(visit.error), True
         else:
             evidence = OBSERVERS[rule.probe.observes](visit)
-        _visits[key, bool(evidence)] += 1
-        if _visits[key, bool(evidence)] <= _WRITTEN_VISITS:
-            loader.write({"kind": "visit", "key": key, "fault": evidence, "device": visit.device})
+        write_visit(key, evidence, visit.device)
     if visit.error is None:
         return visit.result
     if not is_ours and not visit.faults:

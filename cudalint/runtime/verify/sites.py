@@ -4,9 +4,19 @@ from __future__ import annotations
 
 import ast
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cudalint.core.finding import Finding
+
+SITE = -1
+"""The role of a finding's own statement. That of a note's statement is the note's number."""
+
+
+class Place(NamedTuple):
+    path: str
+    """Its real path."""
+    line: int
+    source: str
 
 
 class Site(NamedTuple):
@@ -17,7 +27,12 @@ class Site(NamedTuple):
     code: str
     callee: str
     """The last name of what is called, by which the call is also found in the fixed file."""
-    note_lines: tuple[int, ...]
+    source: str
+    notes: tuple[Place, ...]
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> Site:
+        return cls._make([*fields[:-1], tuple(map(Place._make, fields[-1]))])
 
     @property
     def key(self) -> str:
@@ -33,9 +48,9 @@ def site_of(finding: Finding, text: str) -> Site:
         callee = last_name(node.func if isinstance(node, ast.Call) else node)
     except SyntaxError:
         callee = ""
-    notes = tuple(note.line for note in finding.notes if note.path == finding.path)
+    notes = tuple(Place(os.path.realpath(n.path), n.line, n.source) for n in finding.notes)
     path = os.path.realpath(finding.path)
-    return Site(path, finding.line, finding.column, finding.code, callee, notes)
+    return Site(path, finding.line, finding.column, finding.code, callee, code, notes)
 
 
 def last_name(node: ast.expr) -> str:

@@ -55,6 +55,7 @@ class Trial:
         before = self._run("as written", probed, {}, dict.fromkeys(probed, _CLEAN_VISITS))
         for path in sorted({e["path"] for e in before.entries if e["kind"] == "loaded"}):
             self._chosen |= self._lint(shown_path(path))
+        self._run_those_put_off(before)
         shown = [
             site for site, finding in self._chosen.items() if finding.fix and before.fault(site)
         ]
@@ -68,6 +69,13 @@ class Trial:
             sites = [site for site in self._chosen if all_rules()[site.code].probe]
             after = self._run("with the fixes", sites, fixed, needed)
         return [judge(f, site, gpus, before, after) for site, f in sorted(self._chosen.items())]
+
+    def _run_those_put_off(self, before: Run) -> None:
+        put_off = [s for s in self._chosen if any(v["is_put_off"] for v in before.visits(s))]
+        for site in put_off:
+            if self.runs[-1].ending.cause != "interrupt":
+                how = f"for {shown_path(site.path)}:{site.line} alone"
+                before.entries.extend(self._run(how, put_off, {}, {}, site).visits(site))
 
     def write_fixes(self, verdicts: list[Verdict]) -> bool:
         """Only the verified ones. False if some could not be written."""
@@ -119,7 +127,12 @@ class Trial:
         return fix_document(document, findings, options, without_spared).document
 
     def _run(
-        self, how: str, sites: list[Site], fixed: dict[str, str], needed: dict[Site, int]
+        self,
+        how: str,
+        sites: list[Site],
+        fixed: dict[str, str],
+        needed: dict[Site, int],
+        own: Site | None = None,
     ) -> Run:
         request, first = self._request, self.runs[0] if self.runs else None
         visits = {site.key: first.visits(site) for site in sites} if first else {}
@@ -128,6 +141,8 @@ class Trial:
             "fixed": fixed,
             "homes": {key: seen[0]["device"] for key, seen in visits.items() if seen},
             "discovers": not request.only and first is None,
+            "forces": True,
+            "own_run": own and own.key,
             "settings": request.settings,
             "config": request.config and os.path.abspath(request.config),
             "isolated": request.isolated,
@@ -136,9 +151,13 @@ class Trial:
         with tempfile.TemporaryDirectory(prefix="cudalint-") as folder:
 
             def is_done() -> bool:
-                entries = session.entries(folder, "log") if request.only else []
+                entries = session.entries(folder, "log") if request.only or own else []
+                if own:
+                    return bool(fault_at(own, entries))
                 return bool(request.only) and all(
-                    fault_at(site, entries) or len(visits_to(site, entries)) >= count
+                    len(seen := visits_to(site, entries)) >= count
+                    or fault_at(site, entries)
+                    or any(visit["is_put_off"] for visit in seen)
                     for site, count in needed.items()
                 )
 

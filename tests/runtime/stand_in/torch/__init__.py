@@ -27,6 +27,15 @@ class Tensor:
 
     mean = __matmul__ = sum
 
+    def to(self, device, non_blocking=False):
+        self.sum()
+        if not non_blocking:
+            cuda.current_stream().synchronize()
+        return self
+
+    def tolist(self):
+        return []
+
     def item(self):
         cuda.current_stream().synchronize()
         return 0.0

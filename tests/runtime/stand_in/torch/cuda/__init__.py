@@ -46,4 +46,4 @@ def is_current_stream_capturing():
     return False
 
 
-is_available = device_count
+is_available = is_initialized = device_count

@@ -1,0 +1,72 @@
+"""A place in a stream that the program and the monitor's reports know nothing of."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import time
+import weakref
+from collections.abc import Iterator
+from itertools import count
+
+import torch
+
+from cudalint.runtime.monitor.monitor import Monitor
+
+_WAIT_UNSEEN = ("cupy", "numba.cuda", "pycuda", "warp")
+_POLL_SECONDS = 0.00005
+_keys = count(-1, -1)
+
+
+def sees_every_wait() -> bool:
+    return not any(name in sys.modules for name in _WAIT_UNSEEN)
+
+
+@contextlib.contextmanager
+def unseen(monitor: Monitor) -> Iterator[None]:
+    was_ours, monitor.thread.is_ours = monitor.thread.is_ours, True
+    try:
+        yield
+    finally:
+        monitor.thread.is_ours = was_ours
+
+
+class Marker:
+    """It follows all that has been queued on the current stream."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
+        self.key = next(_keys)
+        self._event = torch.cuda.Event()
+        stream = torch.cuda.current_stream()
+        with unseen(monitor), monitor.lock:
+            self._event.record(stream)
+            monitor.ordering.record(self.key, stream.device_index, stream.cuda_stream)
+        weakref.finalize(self, monitor.ordering.forget, self.key).atexit = False
+
+    @classmethod
+    def after_work(cls, monitor: Monitor, *, has_waited: bool) -> Marker | None:
+        """`None` if the work blocked and left nothing queued, or was only captured."""
+        is_in_use = torch.cuda.is_initialized() or not sees_every_wait()
+        if not is_in_use or torch.cuda.is_current_stream_capturing():
+            return None
+        with unseen(monitor):
+            is_idle = has_waited and torch.cuda.current_stream().query()
+        return None if is_idle else cls(monitor)
+
+    @property
+    def is_running(self) -> bool:
+        with unseen(self._monitor):
+            return not self._event.query()
+
+    @property
+    def is_unawaited(self) -> bool:
+        """Order counts, not luck. Where waits cannot all be seen, the GPU itself is asked."""
+        with self._monitor.lock:
+            is_pending = self._monitor.ordering.is_pending(self.key)
+        return is_pending and (sees_every_wait() or self.is_running)
+
+    def wait(self) -> None:
+        """By polling, which orders nothing in the eyes of the monitor or the sanitizer."""
+        while self.is_running:
+            time.sleep(_POLL_SECONDS)

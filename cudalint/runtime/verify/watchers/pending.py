@@ -1,0 +1,96 @@
+"""Statements that must not run while the work that a note names is pending."""
+
+from __future__ import annotations
+
+import time
+
+from cudalint.runtime.verify.sites import SITE
+from cudalint.runtime.verify.watchers import markers
+from cudalint.runtime.verify.watchers.markers import Marker
+from cudalint.runtime.verify.watchers.watcher import Watcher
+
+WORK, OPENING = 0, 1
+
+
+class _AfterWork(Watcher):
+    marker: Marker | None = None
+    _waits = 0
+    _marker_at_entry: Marker | None = None
+    _fault = ""
+
+    def enter(self, role: int) -> None:
+        if role == WORK:
+            self.before_work()
+            self._waits = self.stage.monitor.thread.host_waits
+        elif role == SITE:
+            self._marker_at_entry, self._fault = self.marker, self.judge()
+
+    def leave(self, role: int, error: BaseException | None) -> bool:
+        monitor = self.stage.monitor
+        if role == WORK and error is None:
+            has_waited = monitor.thread.host_waits > self._waits
+            self.marker = Marker.after_work(monitor, has_waited=has_waited)
+        elif role == SITE:
+            holds_the_work = self.marker is not self._marker_at_entry
+            self.stage.report(self._fault or (self.judge() if holds_the_work else ""))
+        return False
+
+    def before_work(self) -> None:
+        pass
+
+    def judge(self) -> str:
+        return ""
+
+
+class Clock(_AfterWork):
+    _opened = 0.0
+    _is_delayed = False
+
+    def enter(self, role: int) -> None:
+        if role == OPENING:
+            self.marker, self._opened, self._is_delayed = None, time.perf_counter(), False
+        super().enter(role)
+
+    def before_work(self) -> None:
+        # A delay would count in the real time, so there is none where order alone can tell.
+        if not markers.sees_every_wait():
+            self._is_delayed |= self.stage.hold_back()
+
+    def judge(self) -> str:
+        reported = (time.perf_counter() - self._opened) * 1000
+        if not (self.marker and self.marker.is_unawaited):
+            return ""
+        if not self.marker.is_running:
+            return "nothing had waited for the work, so the time is right only by luck"
+        if not (self.stage.forces and self._opened) or self._is_delayed:
+            return "the GPU was still busy with the work when the clock was read"
+        self.marker.wait()
+        return (
+            f"reported {reported:.2f} ms, real {(time.perf_counter() - self._opened) * 1000:.2f} ms"
+        )
+
+
+class Copy(_AfterWork):
+    def before_work(self) -> None:
+        self.stage.hold_back()
+
+    def judge(self) -> str:
+        if not (self.marker and self.marker.is_unawaited):
+            return ""
+        if not self.marker.is_running:
+            return "nothing had waited for the copy, so the data is right only by luck"
+        if self.stage.forces:
+            self.marker.wait()
+        return "the copy was still in flight when the host touched its memory"
+
+
+class Coverage(_AfterWork):
+    def leave(self, role: int, error: BaseException | None) -> bool:
+        if role != SITE:
+            return super().leave(role, error)
+        monitor, marker = self.stage.monitor, self.marker
+        with monitor.lock:
+            is_missed = marker and not monitor.ordering.precedes(marker.key, monitor.thread.record)
+        is_fault = is_missed and marker and marker.is_unawaited
+        self.stage.report("the end was recorded with no order after the work" * bool(is_fault))
+        return False

@@ -1,0 +1,45 @@
+"""What all watchers share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from cudalint.runtime.monitor.monitor import Monitor
+
+
+class Report(Protocol):
+    def __call__(self, fault: str, *, is_put_off: bool = False) -> None:
+        """One visit, with its evidence if the fault showed."""
+
+
+@dataclass
+class Stage:
+    monitor: Monitor
+    report: Report
+    hold_back: Callable[[], bool]
+    """Queues a delay on the current stream, and says whether it did."""
+    forces: bool
+    """False under `cudalint run`, which must not delay, wait or change anything."""
+    is_own_run: bool
+
+
+class Watcher:
+    def __init__(self, stage: Stage) -> None:
+        self.stage = stage
+
+    @staticmethod
+    def prepare() -> None:
+        """Called as soon as torch is imported."""
+
+    def enter(self, role: int) -> None:
+        """A statement is about to run."""
+
+    def leave(self, role: int, error: BaseException | None) -> bool:
+        """True if the error is the fault's own, and the program is to go on."""
+        return False
+
+    def returned(self, result: Any) -> Any:
+        """What the finding's own call gave."""
+        return result
