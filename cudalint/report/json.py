@@ -27,6 +27,9 @@ def as_object(finding: Finding) -> dict[str, object]:
         "column": finding.column,
         "end_line": finding.end_line,
         "end_column": finding.end_column,
-        "notes": [note._asdict() for note in finding.notes],
+        "notes": [
+            {"path": note.path, "line": note.line, "message": note.message}
+            for note in finding.notes
+        ],
         "fix": fix and {"safety": fix.safety, "description": fix.description},
     }

@@ -93,7 +93,7 @@ def test_a_library_through_pytest(tmp_path):
     lines = [*BUG.splitlines(), "end.record()", "events_from_outside.milliseconds(start, end)"]
     test = "import events_from_outside\ndef test_it():\n" + "".join(f"    {n}\n" for n in lines)
     write(tmp_path, {"test_a.py": test})
-    wanted = [(7, "CUD106", "verified"), (9, "CUD101", "verified")]
+    wanted = [(7, "CUD106", "verified"), (9, "CUD101", "verified"), (11, "CUD101", "verified")]
     assert verify("-m", "pytest", "-q", "-p", "no:cacheprovider", cwd=tmp_path) == (wanted, 0)
 
 

@@ -101,7 +101,9 @@ def _watch(keys: tuple[str, ...], visit: Visit) -> Any:
         return visit.result
     if not is_ours and not visit.faults:
         raise visit.error
-    return _recover(visit)
+    result = _recover(visit)
+    thread.faults = visit.faults  # A watched call in another file may have led here.
+    return result
 
 
 def _recover(visit: Visit) -> Any:
