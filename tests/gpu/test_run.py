@@ -114,6 +114,19 @@ def test_compiled_code_behaves_as_without_the_monitor(tmp_path):
 
 
 @pytest.mark.gpu
+def test_an_exception_survives_the_freeing_of_a_tensor(tmp_path):
+    source = """
+        import torch
+        try:
+            (torch.ones(8, device="cuda") * 2).view(3)
+        except RuntimeError:
+            print("caught")
+    """
+    _, done = runtime_report("run", "a.py", cwd=write(tmp_path, {"a.py": source}))
+    assert (done.returncode, done.stdout) == (0, "caught\n"), done.stderr
+
+
+@pytest.mark.gpu
 def test_the_timeline_has_gpu_times_and_names_the_late_rank(tmp_path):
     job = FIXTURES.parent / "tests/runtime/ddp_job.py"
     report, _ = runtime_report(

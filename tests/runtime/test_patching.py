@@ -1,5 +1,9 @@
 """The hooks against the real torch, as far as its CPU build goes."""
 
+import sys
+
+import pytest
+
 from support import run_module, write
 
 PROGRAM = """
@@ -34,4 +38,36 @@ PROGRAM = """
 
 def test_all_that_is_wrapped_exists_and_an_immutable_type_can_be_wrapped(tmp_path):
     done = run_module("program", cwd=write(tmp_path, {"program.py": PROGRAM}))
+    assert done.returncode == 0, done.stderr
+
+
+MUTED = """
+    import ctypes, torch
+    from torch.cuda import _gpu_trace as trace
+    from cudalint.runtime.monitor import muting
+
+    folder, heard = torch.__path__[0], []
+
+    def fire(slot, handle):
+        table = muting.table_of(muting.state(folder).value)
+        address = (ctypes.c_void_p * 99).from_address(table)[muting.slots(folder).index(slot)]
+        cuda = 1
+        signature = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int8, ctypes.c_size_t)
+        signature(address)(0, cuda, handle)
+
+    torch._C._activate_gpu_trace()
+    assert muting.mute(folder, trace)
+    trace.register_callback_for_event_synchronization(heard.append)
+    trace.MemoryDeallocationCallbacks.callback_list.append(heard.append)
+    fire("trace_gpu_event_synchronization", 1)
+    fire("trace_gpu_memory_deallocation", 2)
+    trace.register_callback_for_memory_deallocation(lambda _: None)
+    fire("trace_gpu_memory_deallocation", 3)
+    assert heard == [1, 3], heard
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the trace is muted on Linux alone")
+def test_the_trace_is_muted_for_frees_until_somebody_listens(tmp_path):
+    done = run_module("program", cwd=write(tmp_path, {"program.py": MUTED}))
     assert done.returncode == 0, done.stderr

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from cudalint.runtime.monitor import stacks
+from cudalint.runtime.monitor import muting, stacks
 from cudalint.runtime.monitor.monitor import Monitor
 from cudalint.runtime.patching import never_compiled, wrap
 from cudalint.runtime.session import Entry
@@ -98,6 +98,7 @@ class _Hooks:
             return False
         for name, callback in callbacks.items():
             registers[name](callback)
+        muting.mute(torch.__path__[0], trace)
         for method in (_Hooks._on_record, _Hooks._on_stream_wait, _Hooks._on_deletion):
             never_compiled(method)
         never_compiled(_Hooks._on_host_wait)

@@ -33,12 +33,16 @@ def visits_to(site: Site, entries: list[Entry]) -> list[Entry]:
 
 
 def fault_at(site: Site, entries: list[Entry]) -> str:
-    """An error is the better evidence."""
+    """An error is the best evidence, and luck the worst. A later visit is past the warm-up."""
     faults: list[str] = [visit["fault"] for visit in visits_to(site, entries)]
     probe = all_rules()[site.code].probe
     if probe and probe.needs_every_visit and not all(faults):
         return ""
-    return max(faults, key=lambda fault: (fault.startswith("raised"), bool(fault)), default="")
+    return max(reversed(faults), key=_strength, default="")
+
+
+def _strength(fault: str) -> tuple[bool, ...]:
+    return fault.startswith("raised"), bool(fault), "luck" not in fault
 
 
 def judge(finding: Finding, site: Site, gpus: int, before: Run, after: Run | None) -> Verdict:
