@@ -40,7 +40,7 @@ def _check(document: Document, program: Program, rules: list[Rule], options: Fil
         _finding(document, rule, report)
         for rule in rules
         for report in (rule.check(analysis, fixer) if rule.check else ())
-        if _is_ours(report)
+        if _is_ours(report) and (options.strict or not report.is_strict)
     ]
     if findings or len(document.text) <= _ALWAYS_PARSED:
         program.check_syntax()

@@ -11,6 +11,7 @@ class FileOptions(NamedTuple):
     device_setters: tuple[str, ...] = ()
     device_contexts: tuple[str, ...] = ()
     source_roots: tuple[str, ...] = ()
+    strict: bool = False
     follows_imports: bool = True
     mode: Literal["lint", "fix", "diff"] = "lint"
     unsafe_fixes: bool = False

@@ -48,6 +48,7 @@ class Settings:
             tuple(self.get("device-setters", ())),
             tuple(self.get("device-contexts", ())),
             self._source_roots(),
+            self.get("strict", False),
         )
 
     def _source_roots(self) -> tuple[str, ...]:

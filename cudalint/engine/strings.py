@@ -23,4 +23,4 @@ def fix(text: str, *, strict: bool, unsafe_fixes: bool) -> str:
 
 
 def _options(strict: bool) -> FileOptions:
-    return FileOptions(selected_codes([], strict), follows_imports=False)
+    return FileOptions(selected_codes([], strict), strict=strict, follows_imports=False)

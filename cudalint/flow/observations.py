@@ -214,6 +214,8 @@ class DroppedStatus(Observation):
     library: Library
     names: Names
     is_discarded: bool
+    is_best_effort: bool
+    """Whether it only cleans up, and a failure would leave no error pending for PyTorch."""
 
 
 ObservationT = TypeVar("ObservationT", bound=Observation)

@@ -9,6 +9,7 @@ from cudalint.flow.invocation import Invocation, action, perform
 from cudalint.flow.observations import DroppedStatus
 from cudalint.flow.spelling import Names
 from cudalint.flow.values import Const, Unknown, Value
+from cudalint.libraries import naming
 from cudalint.libraries.meaning import Meaning
 from cudalint.syntax import operations as op
 
@@ -20,7 +21,10 @@ if TYPE_CHECKING:
 def return_status(m: Machine, call: Invocation) -> Value:
     """The detail is what else the call means, if anything. Its result then follows the status."""
     if call.is_written and (call.is_discarded or _is_dropped(call.site.node)):
-        m.observe(DroppedStatus(call.site, call.library, Names(m), call.is_discarded))
+        is_best_effort = call.library.returns_status and _cleans_up(call)
+        m.observe(
+            DroppedStatus(call.site, call.library, Names(m), call.is_discarded, is_best_effort)
+        )
     inner = call.meaning.detail
     if not isinstance(inner, Meaning):
         m.timeline.doubt(m.path)
@@ -29,6 +33,19 @@ def return_status(m: Machine, call: Invocation) -> Value:
     if inner.action.startswith("poll"):
         return sequences.make(m, [Unknown()])
     return sequences.make(m, [Unknown()] if isinstance(result, Const) else [Unknown(), result])
+
+
+def _cleans_up(call: Invocation) -> bool:
+    """There, raising would hide an earlier error, or leave the rest unreleased."""
+    releases, node = naming.RELEASES.search(call.callee_name), call.site.node
+    while parent := node.parent:
+        is_final = isinstance(parent, op.Try) and node in parent.final
+        if isinstance(parent, op.Handler) or (releases and is_final):
+            return True
+        if isinstance(parent, op.FunctionDef):
+            return bool(releases and naming.TEARS_DOWN.search(parent.name))
+        node = parent
+    return False
 
 
 def _is_dropped(call: op.Node) -> bool:

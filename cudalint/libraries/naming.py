@@ -71,6 +71,8 @@ MAY_WAIT_ON_EXIT = re.compile(r"(?i)tun[ei]|tim[ei]|bench|measure|watch")
 ENDS_A_CAPTURE = re.compile(
     r"(?i)(?:end|stop|finish|exit)\w*capture|capture\w*(?:end|stop)|break_graph"
 )
+RELEASES = re.compile(r"Destroy|Free|Release|Unload|Unmap|Close|EndCapture|Exchange")
+TEARS_DOWN = re.compile(r"(?i)__del__|__exit__|close|destroy|free|release|clean|tear|shutdown")
 JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|complete")
 READS_ON_HOST = re.compile(
     r"(?i)save|dump|write|print|plot|show|scalar|histogram|_score|fromarray|numpy|_pil|pil_"

@@ -32,6 +32,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             f"{called(seen.site)} returns its error and does not raise, and nothing looks at it: "
             "a failure passes in silence, or breaks an unrelated call later",
             fix=fix_from("unsafe", f"pass the status to `{checker}`", edits),
+            is_strict=seen.is_best_effort,
         )
 
 
@@ -47,7 +48,8 @@ RULE = Rule(
 
         `torch.cuda.check_error` raises at the right place. It does not clear the error: if you
         catch it, the next operation still raises, once. To ignore a status on purpose, assign it:
-        `_ = cudaFree(pointer)`.
+        `_ = cudaFree(pointer)`. A `cuda.bindings` call that cleans up, in an `except`, a `finally`
+        or a function such as `close`, is reported only with `--strict`.
     """,
     wrong="""
         torch.cuda.cudart().cudaHostUnregister(buffer.data_ptr())

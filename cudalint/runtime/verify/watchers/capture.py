@@ -9,6 +9,7 @@ import contextlib
 import os
 import re
 import sys
+import traceback
 import warnings
 from typing import Any
 
@@ -41,8 +42,10 @@ class Capture(Watcher):
     def leave(self, role: int, error: BaseException | None) -> bool:
         if not self._is_on_trial:
             return False
-        is_ours = isinstance(error, Exception) and re.search(r"(?i)captur", str(error))
+        is_ours = isinstance(error, RuntimeError) and re.search(r"(?i)captur", str(error))
         self.stage.report(describe(error) if is_ours and isinstance(error, Exception) else "")
+        if error and not is_ours:
+            traceback.print_exception(error)
         for stream in (sys.stdout, sys.stderr):
             with contextlib.suppress(Exception):
                 stream.flush()
