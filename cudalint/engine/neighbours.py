@@ -56,17 +56,27 @@ def find(path: str, text: str, options: FileOptions) -> list[Neighbour]:
 def forget() -> None:
     """What was learned about other files holds for one run."""
     imports.forget()
-    for remembered in (_size, clues_in, passed_on, _defined_in):
+    for remembered in (_size, clues_in, _passed_on, _defined_in):
         remembered.cache_clear()
+
+
+def locate(importer: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
+    """After `from .timer import timer` in a package, `package.timer` is the function."""
+    target = imports.locate(importer, dotted, roots)
+    if target is None or target.names or dotted.endswith("."):
+        return target
+    folder, name = os.path.split(target.path.removesuffix(".py"))
+    passed = _passed_on(os.path.join(folder, "__init__.py"))[0].get(name, "")
+    return Target(target.path, (name,)) if passed.endswith(f"{name}.{name}") else target
 
 
 def _definition(importer: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
     """A package's own file often only passes a name on."""
-    target = imports.locate(importer, dotted, roots)
+    target = locate(importer, dotted, roots)
     for _ in range(_MAX_RE_EXPORTS):
         if not (target and target.names and target.path.endswith("__init__.py")):
             break
-        named, starred = passed_on(target.path)
+        named, starred = _passed_on(target.path)
         name, package = target.names[0], target.path
         if name in named:
             target = imports.locate(package, named[name], roots)
@@ -92,7 +102,7 @@ def clues_in(path: str, clues: frozenset[Clue]) -> frozenset[Clue]:
 
 
 @lru_cache(maxsize=2048)
-def passed_on(package: str) -> tuple[dict[str, str], list[str]]:
+def _passed_on(package: str) -> tuple[dict[str, str], list[str]]:
     bound = list(imports.bindings(_text(package)))
     starred = [dotted[:-1] for name, dotted in bound if name == "*"]
     return dict(bound), starred if len(starred) <= _MAX_STAR_IMPORTS else []

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.triggers import Clue
-from cudalint.engine import imports, neighbours
+from cudalint.engine import neighbours
 from cudalint.engine.lint import batch_of
 from cudalint.engine.options import FileOptions
 from cudalint.flow.modules import Helper, Module, Project
@@ -57,9 +57,7 @@ class ProjectFiles:
     def locate(self, importer: Module, dotted: str) -> tuple[Module, tuple[str, ...]] | None:
         if not self._options.follows_imports:
             return None
-        target = imports.locate(os.path.abspath(importer.path), dotted, self._roots)
-        if target and not target.names:
-            target = _hiding_its_module(target)
+        target = neighbours.locate(os.path.abspath(importer.path), dotted, self._roots)
         module = target and target.names and self._module(target.path)
         return (module, target.names) if target and module else None
 
@@ -82,14 +80,6 @@ class ProjectFiles:
             self._modules[path] = _read(path, _as_shown(path, self._home.path), _stamp(path))
         module = self._modules.get(path)
         return None if module is None or module.program in self._broken else module
-
-
-def _hiding_its_module(target: imports.Target) -> imports.Target:
-    """After `from .timer import timer` in a package, `package.timer` is the function."""
-    name = os.path.basename(target.path).removesuffix(".py")
-    package = os.path.join(os.path.dirname(target.path), "__init__.py")
-    is_hidden = neighbours.passed_on(package)[0].get(name, "").endswith(f"{name}.{name}")
-    return imports.Target(target.path, (name,)) if is_hidden else target
 
 
 def _as_shown(path: str, home: str) -> str:

@@ -18,7 +18,7 @@ from cudalint.flow import (
     tensors,
 )
 from cudalint.flow.conditions import FALSE, TRUE
-from cudalint.flow.gpu_values import Device, Duration, Event, Stream, Tensor
+from cudalint.flow.gpu_values import SURE_KINDS, Device, Duration, Event, Stream, Tensor
 from cudalint.flow.invocation import Invocation, action
 from cudalint.flow.paths import boolean
 from cudalint.flow.values import (
@@ -76,6 +76,9 @@ def range_(m: Machine, call: Invocation) -> Value:
             return Range(Const(0), bounds[0] if bounds else Unknown(), Const(1))
         return Range(*[*bounds, Const(1)][:3])
 
+    for bound in call.positional:
+        if isinstance(bound, Tensor):
+            tensors.read_on_host(m, bound, call.site.node, if_any=SURE_KINDS)
     return m.each_of(call.positional, of)
 
 
@@ -349,6 +352,12 @@ def partial(m: Machine, call: Invocation) -> Value:
     if not call.positional:
         return Unknown()
     return Partial(call.positional[0], call.positional[1:], call.keywords)
+
+
+@action()
+def call_first(m: Machine, call: Invocation) -> Value:
+    rest = Invocation(call.site, call.positional[1:], call.keywords)
+    return m.call(call.positional[0], rest) if call.positional else Unknown()
 
 
 @action()

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.flow import (
+    callbacks,
     contexts,
     definitions,
     kernels,
@@ -147,6 +148,9 @@ def _run(
 def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if callee.dotted and (described := registry.meaning_of(callee.dotted)):
         return perform(m, *described, invocation)
+    if callee.label == "apply" and isinstance(callee.owner, Class):
+        if applied := callbacks.apply_function(m, callee.owner, invocation):
+            return applied
     if isinstance(callee, Instance):
         method = objects.special_method(m, callee, "__call__")
         if method := method or objects.special_method(m, callee, "forward"):

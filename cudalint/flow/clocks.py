@@ -44,9 +44,10 @@ class Interval:
 class Instant(Unknown):
     """What a clock read, in any unit."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, *, is_negated: bool = False) -> None:
         super().__init__()
         self.reading = reading
+        self.is_negated = is_negated
 
 
 class Elapsed(Unknown):
@@ -62,6 +63,13 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
     """`None` unless it has to do with a clock."""
     if isinstance(left, Instant) and isinstance(right, Instant) and symbol == "-":
         return _difference(m, right.reading, left.reading, node)
+    is_total = isinstance(node, op.Update) or isinstance(left, Const)
+    if isinstance(right, Instant) and symbol == "-" and is_total:
+        return Instant(right.reading, is_negated=True)  # As in `total -= clock()`.
+    if isinstance(left, Instant) and isinstance(right, Instant) and symbol == "+":
+        opening, closing = (left, right) if left.is_negated else (right, left)
+        if opening.is_negated:
+            return _difference(m, opening.reading, closing.reading, node)
     spans = [each for each in (left, right) if isinstance(each, Elapsed)]
     if len(spans) == 1 and symbol == "-" and spans[0] is right:
         _excuse(spans[0])  # It gives the time that is left.

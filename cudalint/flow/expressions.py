@@ -18,7 +18,7 @@ from cudalint.flow import (
     tensors,
 )
 from cudalint.flow.conditions import FALSE, TRUE, Condition
-from cudalint.flow.gpu_values import SURE_KINDS
+from cudalint.flow.gpu_values import SURE_KINDS, Tensor
 from cudalint.flow.paths import boolean
 from cudalint.flow.values import NO, NONE, Const, Item, Mapping, Range, Unknown, Value
 from cudalint.syntax import operations as op
@@ -112,7 +112,11 @@ def _dict_display(m: Machine, node: op.DictDisplay) -> Value:
 
 def _slice(m: Machine, node: op.Slice) -> Value:
     bounds = (node.lower, node.upper, node.step)
-    return Range(*(NONE if bound is None else m.evaluate(bound) for bound in bounds))
+    values = [NONE if bound is None else m.evaluate(bound) for bound in bounds]
+    for bound, value in zip(bounds, values, strict=True):
+        if bound and isinstance(value, Tensor):
+            tensors.read_on_host(m, value, bound, if_any=SURE_KINDS)
+    return Range(*values)
 
 
 def _subscript(m: Machine, node: op.Subscript) -> Value:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow import devices, exceptions, streams, tensors
+from cudalint.flow import containers, devices, exceptions, streams, tensors
 from cudalint.flow.conditions import FALSE, TRUE
 from cudalint.flow.gpu_values import Graph, Placement, Stream
 from cudalint.flow.invocation import Invocation, action
@@ -80,6 +80,25 @@ def capture_context(m: Machine, call: Invocation) -> Value:
         return NONE, devices.switch(m, inside, stream)
 
     return Context(enter)
+
+
+@action()
+def capture_callables(m: Machine, call: Invocation) -> Value:
+    """It warms each up, and then captures it."""
+    functions, arguments = (
+        containers.contents(m, call[role]) for role in ("function", "arguments")
+    )
+    rows = (
+        [containers.contents(m, each) for each in arguments] if len(functions) > 1 else [arguments]
+    )
+    for function, row in zip(functions, rows, strict=False):
+        m.call(function, Invocation(call.site, row))
+        m.timeline.wait(None, m.path)
+        leave = devices.switch(m, replace(m.here, capture=Graph(call.library, begun=call.site)))
+        m.call(function, Invocation(call.site, row))
+        leave()
+    m.timeline.wait(None, m.path)
+    return Unknown()
 
 
 @action()

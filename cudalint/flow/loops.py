@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow import containers, expressions, objects, sequences
+from cudalint.flow import containers, expressions, objects, predicates, sequences
 from cudalint.flow.conditions import FALSE, TRUE
 from cudalint.flow.invocation import Invocation
 from cudalint.flow.scopes import Frame, Loop, Scope
 from cudalint.flow.values import (
     Choice,
+    Const,
     Generator,
     Instance,
     Item,
@@ -21,6 +22,7 @@ from cudalint.flow.values import (
     Range,
     Unknown,
     Value,
+    integer,
     known,
 )
 from cudalint.syntax import operations as op
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from cudalint.flow.observations import Site
 
 MAX_ROUNDS = 8
+_LONGEST_PERIOD = 4
 MAX_REPETITION = 64
 """Of one statement, over all the loops round it."""
 
@@ -41,8 +44,12 @@ def iterate(
     site: Site | None = None,
     *,
     with_middle: bool = False,
+    period: int = 0,
 ) -> None:
-    """With a `site`, an object's own `__iter__` and `__next__` are called from there."""
+    """With a `site`, an object's own `__iter__` and `__next__` are called from there.
+
+    A long range whose rounds take turns between `period` slots is run until the first comes again.
+    """
     for option in m.split(iterable):
         source = known(option)
         if site and isinstance(source, Instance):
@@ -57,16 +64,31 @@ def iterate(
         sequence = sequences.of(m, source)
         items = sequences.present(m, sequence)
         is_sampled = sequence.is_sampled or sequence.is_open
-        if with_middle and is_sampled and isinstance(source, Range):
+        if period and is_sampled and isinstance(source, Range) and not m.is_hurried:
+            items[1:1] = _early_rounds(m, source, period)
+        elif with_middle and is_sampled and isinstance(source, Range):
             items.insert(1, Item(TRUE, Unknown(origin="loop")))
         allowed = _allowed_rounds(m)
-        if len(items) > allowed:
+        is_cut, orders = len(items) > allowed, m.timeline.orders_given
+        if is_cut:
             m.bounds_hit["loop rounds"] = None
             items, is_sampled = items[: allowed - 1] + items[-1:], True
         with _rounds(m, len(items), is_sampled):
             for item in items:
                 m.step()
                 m.branch(item.when, partial(visit, item.value))
+        if is_cut and m.timeline.orders_given > orders:
+            m.timeline.doubt(m.path)  # So may the rounds that were left out have waited.
+
+
+def _early_rounds(m: Machine, source: Range, period: int) -> list[Item]:
+    start, stop = integer(source.start), integer(source.stop)
+    if start is None or integer(source.step) != 1:
+        return []
+    last = start + period if stop is None else min(start + period, stop - 2)
+    if stop is None:
+        m.assume(predicates.compare(m, source.stop, ">", Const(last + 1)))
+    return [Item(TRUE, Const(number)) for number in range(start + 1, last + 1)]
 
 
 def _iterator(m: Machine, source: Instance, site: Site) -> Value:
@@ -99,13 +121,14 @@ def run_for(m: Machine, node: op.For) -> None:
 
     iterable = m.evaluate(node.iterable)
     with_middle = isinstance(iterable, Range) and _tests(node.body, op.dotted_name(node.target))
-    iterate(m, iterable, one_round, m.site(node.iterable), with_middle=with_middle)
+    period = _period(node) if isinstance(iterable, Range) else 0
+    iterate(m, iterable, one_round, m.site(node.iterable), with_middle=with_middle, period=period)
     m.execute(node.otherwise)
     m.path |= loop.broken
 
 
 def run_while(m: Machine, node: op.While) -> None:
-    loop, ended = Loop(), FALSE
+    loop, ended, orders = Loop(), FALSE, m.timeline.orders_given
     count = min(2, _allowed_rounds(m))
     with _rounds(m, count, True):
         for _ in range(count):
@@ -114,7 +137,10 @@ def run_while(m: Machine, node: op.While) -> None:
             _run_body(m, node.body, loop)
         # What ends the loop may be out of sight, so the paths that are still in it leave too.
         is_endless = isinstance(node.test, op.Constant)
-        m.path = FALSE if is_endless else m.path & ~expressions.test(m, node.test) or m.path
+        leaving = FALSE if is_endless else m.path & ~expressions.test(m, node.test)
+        if not is_endless and not leaving and m.timeline.orders_given > orders:
+            m.timeline.doubt(m.path)  # It has more to go through, and waits as it goes.
+        m.path = FALSE if is_endless else leaving or m.path
     m.path |= ended
     m.execute(node.otherwise)
     m.path |= loop.broken
@@ -190,6 +216,18 @@ def _rounds(m: Machine, count: int, is_sampled: bool) -> Iterator[None]:
     if is_sampled and m.timeline.tick >= first:
         m.timeline.long_loops.append(range(first, m.timeline.tick + 1))
     m.repetition, m.sampling_depth = outer
+
+
+def _period(node: op.For) -> int:
+    """As in `slots[step % 2]`. Where the count of slots is not written out, it is taken to be 2."""
+    index = op.dotted_name(node.target)
+    for part in (part for statement in node.body for part in statement.walk()):
+        if isinstance(part, op.Binary) and part.operator in ("%", "BitAnd"):
+            is_tested = isinstance(part.parent, (op.Compare, op.If))
+            if index in op.names_in(part.left) and not is_tested:
+                count = getattr(part.right, "value", 2) if part.operator == "%" else 2
+                return count if isinstance(count, int) and count <= _LONGEST_PERIOD else 0
+    return 0
 
 
 def _tests(body: op.Block, index: str) -> bool:

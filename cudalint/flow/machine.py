@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from cudalint.flow import (
     builtins,
+    callbacks,
     calls,
     clocks,
     contexts,
@@ -107,6 +108,8 @@ class Machine(Paths):
         self.readings: list[clocks.Reading] = []
         self.intervals: list[clocks.Interval] = []
         self.early_arrays: list[tuple[Condition, Race]] = []
+        self.hooks: list[callbacks.Hook] = []
+        self.backward_calls: list[tuple[Condition, Value]] = []
         self.checks_lifetimes = False
         self.loans: list[lifetimes.Loan] = []
         self.escaped: list[Value] = []

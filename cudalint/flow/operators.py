@@ -75,6 +75,8 @@ def unary(m: Machine, symbol: str, operand: Value, node: op.Node) -> Value:
         return operand
     if symbol == "-" and isinstance(operand, Const) and isinstance(operand.value, (int, float)):
         return Const(-operand.value)
+    if symbol == "-" and isinstance(operand, clocks.Instant):
+        return clocks.Instant(operand.reading, is_negated=True)
     handle_sign(m, operand)
     return tensors.operate(m, node, [operand], keeps_mask=True) or derived(m, symbol, [operand])
 

@@ -11,6 +11,7 @@ from cudalint.flow.gpu_values import HOST, Device, Memory, Stream, Tensor
 from cudalint.flow.values import (
     UNBOUND,
     Const,
+    Instance,
     Mapping,
     Range,
     Sequence,
@@ -38,6 +39,8 @@ class Names:
         self._path = m.path
         self._scopes = list(frame.scope.chain())
         self._variables = [dict(scope.variables) for scope in self._scopes]
+        objects = (each for each in self._variables[0].values() if isinstance(each, Instance))
+        self._attributes: dict[Value, dict[str, Value]] = {o: dict(o.attributes) for o in objects}
 
     def library(self, dotted: str) -> str | None:
         """`torch.cuda.device`, or `gpu.device` after `import torch.cuda as gpu`."""
@@ -107,7 +110,9 @@ class Names:
             yield name, value, 0
             owners = self._options(value)
             if len(owners) == 1 and isinstance(owners[0], Unknown) and not owners[0].dotted:
-                for attribute, inner in owners[0].attributes.items():
+                for attribute, inner in self._attributes.get(
+                    owners[0], owners[0].attributes
+                ).items():
                     if not isinstance(owners[0], Tensor):
                         yield f"{name}.{attribute}", inner, 1
 

@@ -64,8 +64,23 @@ def _is_dropped(call: op.Node) -> bool:
     return name.isidentifier() and not name.startswith("_") and not _is_ever_read(parent, name)
 
 
+def _is_overwritten(statement: op.Node, name: str) -> bool:
+    """By one of the plain statements that follow it, before any of them reads it."""
+    parent = statement.parent
+    blocks = [getattr(parent, part, []) for part in ("body", "otherwise", "final")]
+    block = next((each for each in blocks if statement in each), [statement])
+    for later in block[block.index(statement) + 1 :]:
+        if not isinstance(later, (op.Assign, op.Evaluate)) or not later.value:
+            return False
+        if name in op.names_in(later):
+            return name not in op.names_in(later.value)
+    return False
+
+
 def _is_ever_read(statement: op.Node, name: str) -> bool:
     """A global may be read from anywhere."""
+    if _is_overwritten(statement, name):
+        return False
     scope: op.Node | None = statement
     while scope and not isinstance(scope, op.FunctionDef):
         scope = scope.parent

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow import (
+    callbacks,
     devices,
     memory,
     objects,
@@ -75,9 +76,15 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if name == "get_device":
         device = objects.attribute(m, owner, "device", call.site.node)
         return device.index if isinstance(device, Device) else device
+    if name in table.HOOKS and call.values:
+        return callbacks.register(m, owner, name, call.values[0])
+    if name == "backward":
+        callbacks.run_backward(m, owner, call)
     tensor = known(owner)
     if not isinstance(tensor, Tensor):
         return _unknown_method(m, owner, name, call)
+    if name in table.MODULE_DATA and tensor.kind != "array":
+        return Tensor(tensor.device, "result", tensor.made)
     if name in table.MODULE_VIEWS and not (name == "values" and tensor.kind == "array"):
         return owner if name in ("eval", "train") else tensor.view()
     if name.startswith("new_"):
@@ -96,6 +103,10 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
 
 
 def call_module(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -> Value:
+    return callbacks.with_hooks(m, module, call, lambda: _run_module(m, module, forward, call))
+
+
+def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -> Value:
     if forward is not None:
         queued = len(m.timeline.work)
         result = m.call(forward, call)
@@ -196,6 +207,8 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
             return memory.as_array(m, call.site, first)
         tensors.read_on_host(m, first, call.site.node, is_explicit=True)
         return Unknown()
+    if name.endswith("_as"):
+        operands = operands[:1]  # The other gives only its type or its shape.
     target = first if name.endswith("_") else known(call.keywords.get("out") or NONE)
     if tensors.update_in_place(m, call.site.node, target, operands, _weight(name)):
         return target

@@ -59,6 +59,8 @@ class Timeline:
     def __init__(self) -> None:
         self.tick = 0
         self.has_waited = False
+        self.orders_given = 0
+        """Counts the waits, by the host or by a stream, that the code spells out."""
         self.waits: list[Wait] = []
         self.device_waits: list[tuple[int, Device]] = []
         """When the code itself waited for a device, or for a stream of it."""
@@ -94,6 +96,7 @@ class Timeline:
     def order(self, stream: Stream, after: Moment | None, when: Condition) -> None:
         """Make a stream follow a moment, or with `None`, all that is queued anywhere."""
         self.enqueue(stream)
+        self.orders_given += 1
         everything = {TRUE: VectorClock(dict.fromkeys(self._used, self.tick))}
         _extend(stream.follows, everything if after is None else after, when)
 
@@ -110,6 +113,7 @@ class Timeline:
         if named:
             self.device_waits.append((tick, named))
         self.has_waited = True
+        self.orders_given += not is_implicit
         if until is None:
             self.waits.append(Wait(tick, when, None))
         else:

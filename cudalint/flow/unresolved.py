@@ -44,6 +44,8 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         return launched
     result = operators.derived(m, "call", [callee, *invocation.values])
     result.origin = ""
+    if any(getattr(value, "label", "") == "synchronize" for value in invocation.values):
+        m.timeline.wait(None, m.path)  # Whatever is handed a wait is likely to call it.
     if name in _LOGGING or dotted.startswith("math."):
         kinds = () if name == "debug" else SURE_KINDS
         for value in invocation.values:
@@ -123,7 +125,7 @@ def _read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocatio
     given = [each for each in tensors.among(m, invocation.values) if each[1].memory.accesses]
     if not given or any(isinstance(v, (Event, Stream)) for v in reach.within(m, invocation.values)):
         return
-    if callee.dotted in python.WRITES_ITS_FIRST:
+    if callee.dotted in python.WRITES_ITS_FIRST or callee.label in python.READS_INTO:
         memory.access_on_host(
             m, invocation.site, given[1:], list(tensors.among(m, invocation.values[:1]))
         )

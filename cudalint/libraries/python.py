@@ -58,6 +58,7 @@ _MODULES = {
     "itertools.pairwise": means("pairwise", "items"),
     "itertools.chain": means("chain"),
     "typing.cast": means("identity", "_ value"),
+    "asyncio.to_thread": means("call_first"),
     "asyncio.run": means("identity", "value"),
     "tqdm.tqdm tqdm.auto.tqdm": means("make_iterator", "items=iterable"),
     "tqdm.trange tqdm.auto.trange": means("range"),
@@ -74,6 +75,7 @@ ENVIRONMENT = "os.environ"
 HOST_LIBRARIES = ("numpy.", "scipy.", "sklearn.", "pandas.", "matplotlib.", "PIL.", "cv2.")
 """They read whatever data they are handed."""
 WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
+READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 RECORD_BASES = ("typing.NamedTuple", "dataclasses.dataclass")
 
 LIBRARY = Library(

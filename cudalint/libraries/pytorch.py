@@ -43,7 +43,9 @@ _BACK_END = {
     "is_current_stream_capturing": means("is_capturing"),
     "CUDAGraph XPUGraph NPUGraph": means("make_graph"),
     "graph": means("capture_context", "graph=cuda_graph _ stream"),
-    "make_graphed_callables": means("wait_for_everything"),
+    "make_graphed_callables": means(
+        "capture_callables", "function=callables arguments=sample_args"
+    ),
 }
 
 _NEUTRAL = {
@@ -77,6 +79,7 @@ _CORE = {
         "benchmark", "function"
     ),
     "_inductor.runtime.benchmarking.benchmarker.benchmark_gpu": means("benchmark", "function"),
+    "utils.checkpoint.checkpoint": means("call_first"),
     "cuda.cudart": means("namespace", detail=_RUNTIME),
 }
 

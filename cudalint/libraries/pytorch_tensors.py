@@ -32,9 +32,12 @@ COMPANIONS = _names("grad weight bias")
 """Attributes that are tensors of their own, on the same device."""
 
 MODULE_VIEWS = _names(
-    """eval train parameters named_parameters buffers state_dict children modules zero_grad
-    items values DistributedDataParallel DataParallel"""
+    """eval train children named_children modules named_modules zero_grad items values
+    DistributedDataParallel DataParallel"""
 )
+MODULE_DATA = _names("parameters named_parameters buffers named_buffers state_dict")
+HOOKS = _names("register_forward_pre_hook register_forward_hook")
+FUNCTION = "torch.autograd.Function"
 
 HOLDERS = _names("Sequential ModuleList ModuleDict ParameterList")
 """Modules that are wherever their contents are."""

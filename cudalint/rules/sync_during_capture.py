@@ -16,15 +16,18 @@ if TYPE_CHECKING:
 _CAPTURES = (
     Clue("graph(", before=r"(?:cuda|xpu|npu|module(?:\(\w*\))?)\.|with\s+"),
     Clue("capture_begin("),
+    Clue("make_graphed_callables(", before=r"(?<!def )"),
 )
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for seen, *_ in analysis.capture_waits():
         notes = [(seen.capture, "the capture begins here")] if seen.capture else []
+        code = called(seen.site, "this")
+        what = code if hasattr(seen.site.node, "callee") else f"needing the value of {code}"
         yield Report(
             seen.site,
-            f"{called(seen.site, 'this')} makes the host wait during a graph capture, which raises",
+            f"{what} makes the host wait during a graph capture, which raises",
             [*notes, *callers(seen.site)],
         )
 
