@@ -45,7 +45,7 @@ def batch_of(clue: Clue) -> frozenset[Clue]:
     ]
     sites = frozenset(site for each in triggers for site in each.sites)
     evidence = frozenset(c for each in triggers for group in each.evidence for c in group)
-    return sites if clue in sites else evidence
+    return sites if clue in sites else evidence if clue in evidence else frozenset([clue])
 
 
 @cache

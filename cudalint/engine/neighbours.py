@@ -16,13 +16,15 @@ from cudalint.source import files
 from cudalint.source.document import searchable
 
 SMALL_FILE = 16_000
-LARGEST_FILE = 400_000
+LARGEST_FILE = 1_000_000
+_SHORT_SCRIPT = 4_000
 _MAX_RE_EXPORTS = 4
 _MAX_STAR_IMPORTS = 8
 _HELPER_NAME = re.compile(
     r"(?i)(?<!run)tim(?:e[rd]?|eit|ing)(?![a-z])|clock|watch|elapsed|bench|measure|sync(?<!async)"
     r"|prefetch|offload|staging|to_(?:cpu|host)|download|capture"
 )
+_OBJECT = re.compile(r"[\r\n](\w+) ?= ?([A-Z]\w*)\(")
 _DEFINITION = re.compile(r"[\r\n](?:def|class) (\w+)")
 _GPU_WORDS = ("torch", "cuda", "cupy", "numba", "time.", "perf_counter")
 
@@ -38,7 +40,8 @@ def roots_of(path: str, options: FileOptions) -> tuple[str, ...]:
 
 def find(path: str, text: str, options: FileOptions) -> list[Neighbour]:
     """A large file counts only if a name says that it helps."""
-    if not options.follows_imports or not any(word in text for word in _GPU_WORDS):
+    may_use_a_gpu = len(text) <= _SHORT_SCRIPT or any(word in text for word in _GPU_WORDS)
+    if not options.follows_imports or not may_use_a_gpu:
         return []
     importer, roots, found = os.path.abspath(path), roots_of(path, options), []
     for name, dotted in imports.bindings(text):
@@ -56,7 +59,7 @@ def find(path: str, text: str, options: FileOptions) -> list[Neighbour]:
 def forget() -> None:
     """What was learned about other files holds for one run."""
     imports.forget()
-    for remembered in (_size, clues_in, _passed_on, _defined_in):
+    for remembered in (_size, clues_in, _onward, _passed_on, _defined_in):
         remembered.cache_clear()
 
 
@@ -71,21 +74,33 @@ def locate(importer: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
 
 
 def _definition(importer: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
-    """A package's own file often only passes a name on."""
+    """A package's own file often only passes a name on. An object leads to its class."""
     target = locate(importer, dotted, roots)
     for _ in range(_MAX_RE_EXPORTS):
-        if not (target and target.names and target.path.endswith("__init__.py")):
+        onward = target and target.names and _onward(target, roots)
+        if not onward:
             break
-        named, starred = _passed_on(target.path)
-        name, package = target.names[0], target.path
-        if name in named:
-            target = imports.locate(package, named[name], roots)
-            continue
-        candidates = (imports.locate(package, module + name, roots) for module in starred)
-        return next(
-            (each for each in candidates if each and name in _defined_in(each.path)), target
-        )
+        target = onward
     return target
+
+
+@lru_cache(maxsize=32768)
+def _onward(target: Target, roots: tuple[str, ...]) -> Target | None:
+    path, name = target.path, target.names[0]
+    is_package = path.endswith("__init__.py")
+    if not is_package and (_size(path) > SMALL_FILE or name in _defined_in(path)):
+        return None
+    named, starred = _passed_on(path)
+    if name in named:
+        return locate(path, named[name], roots)
+    candidates = (imports.locate(path, module + name, roots) for module in starred)
+    return next((each for each in candidates if each and _offers(each.path, name)), None)
+
+
+def _offers(path: str, name: str) -> bool:
+    return name in _defined_in(path) or (
+        path.endswith("__init__.py") and name in _passed_on(path)[0]
+    )
 
 
 @lru_cache(maxsize=32768)
@@ -103,7 +118,10 @@ def clues_in(path: str, clues: frozenset[Clue]) -> frozenset[Clue]:
 
 @lru_cache(maxsize=2048)
 def _passed_on(package: str) -> tuple[dict[str, str], list[str]]:
-    bound = list(imports.bindings(_text(package)))
+    text = _text(package)
+    bound = list(imports.bindings(text))
+    classes = dict(bound)
+    bound += [(name, classes[of]) for name, of in _OBJECT.findall(text) if of in classes]
     starred = [dotted[:-1] for name, dotted in bound if name == "*"]
     return dict(bound), starred if len(starred) <= _MAX_STAR_IMPORTS else []
 

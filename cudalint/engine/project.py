@@ -75,7 +75,7 @@ class ProjectFiles:
 
     def _module(self, path: str) -> Module | None:
         if path == os.path.abspath(self._home.path):
-            return None
+            return self._home
         if path not in self._modules and len(self._modules) < _MAX_FILES:
             self._modules[path] = _read(path, _as_shown(path, self._home.path), _stamp(path))
         module = self._modules.get(path)

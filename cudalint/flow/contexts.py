@@ -214,6 +214,7 @@ def enter_by_hand(m: Machine, call: Invocation) -> Value | None:
 @action()
 def profiler_context(m: Machine, call: Invocation) -> Value:
     """A profiler waits when it stops, unless it is known to watch the CPU alone."""
+    profiler = Unknown()
     watched = containers.contents(m, call["activities"])
     is_host_only = all(getattr(each, "label", "") == "CPU" for each in watched)
     if call.meaning.detail == "asks" and not call.is_open:
@@ -223,9 +224,19 @@ def profiler_context(m: Machine, call: Invocation) -> Value:
     def enter() -> Entered:
         if call.meaning.detail == "on entry":
             wait()
-        return Unknown(), wait
+        return profiler, wait
 
-    return Context(enter)
+    def stop(_: Invocation) -> Value:
+        wait()
+        return NONE
+
+    def step(_: Invocation) -> Value:
+        m.timeline.doubt(m.path)  # Its schedule may stop it here.
+        return NONE
+
+    profiler.role = Context(enter)
+    profiler.attributes = {"stop": Native(stop), "step": Native(step)}
+    return profiler
 
 
 @action()

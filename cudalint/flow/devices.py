@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from cudalint.flow import exceptions, objects
+from cudalint.flow import exceptions, objects, scopes
 from cudalint.flow.gpu_values import HOST, Block, Device, Placement, Stream, Tensor
 from cudalint.flow.invocation import Invocation, action
 from cudalint.flow.observations import DroppedContext
@@ -22,7 +22,7 @@ from cudalint.flow.values import (
     text,
 )
 from cudalint.libraries import registry
-from cudalint.libraries.pytorch_tensors import GPU_TYPES
+from cudalint.libraries.pytorch_tensors import GPU_TYPES, UNIFIED_TYPE
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
@@ -45,6 +45,8 @@ def named_by(value: Value | None) -> Device | None:
     if isinstance(value, Device):
         return value
     kind, _, number = (text(value) or "").partition(":")
+    if kind == UNIFIED_TYPE:
+        return Device(Const(0), kind, is_text=True, is_named=False)
     if kind not in GPU_TYPES:
         return HOST if kind in ("cpu", "meta") else None
     is_index = number.isdecimal() and len(number) < 9
@@ -72,13 +74,16 @@ def as_device(value: Value, *, on_gpu: bool = False) -> Device:
 def resolve(m: Machine, value: Value | None, *, on_gpu: bool = False) -> Device:
     """As `as_device`, with a plain "cuda" or an omitted device being the current one."""
     device = as_device(value or NONE, on_gpu=on_gpu)
-    return m.here.device if device.index is None and device.type != "cpu" else device
+    if device.index is not None or device.type == "cpu":
+        return device
+    current = m.here.device
+    return current if device.type in ("cuda", current.type) else replace(current, type=device.type)
 
 
 def is_gpu(device: Device) -> bool:
     """Whether it is one for certain, or unless an option says otherwise."""
     default = named_by(getattr(device.index, "default", None))
-    return device.type not in ("", "cpu") or (default is not None and default is not HOST)
+    return device.type in GPU_TYPES or (default is not None and default.type in GPU_TYPES)
 
 
 def attribute(m: Machine, owner: Value, name: str) -> Value | None:
@@ -139,6 +144,12 @@ def notice_dropped(m: Machine, call: Invocation, kind: Literal["device", "stream
     if call.is_discarded:
         expected = exceptions.is_expected(m, m.timeline.tick + 1)
         m.observe(DroppedContext(call.site, kind, call.library, expects_error=expected))
+
+
+@action()
+def device_module(m: Machine, call: Invocation) -> Value:
+    library = registry.for_device(call.library, as_device(call["device"]).type)
+    return scopes.imported(m, library.namespace)
 
 
 @action()

@@ -18,7 +18,6 @@ from cudalint.flow import (
     scopes,
 )
 from cudalint.flow.conditions import TRUE, Condition
-from cudalint.flow.entries import is_main_guard
 from cudalint.flow.gpu_values import HOST, Kernel, Tensor
 from cudalint.flow.invocation import Invocation
 from cudalint.flow.observations import Site
@@ -31,7 +30,6 @@ from cudalint.flow.values import (
     Unknown,
     Value,
 )
-from cudalint.libraries import naming
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
@@ -136,12 +134,7 @@ def _set_the_scene(m: Machine) -> None:
     module = m.module
     if m.has_unseen_callers and module.switches_devices:
         m.placement = devices.unknown_placement(ambient=True)
-    elif "set_device" in module.program.skeleton and any(
-        piece.kind == "statement"
-        and not is_main_guard(module, piece)
-        and module.references.reaches(piece, naming.DEVICE_SETTING_CODE)
-        for piece in module.program.pieces
-    ):
+    elif module.sets_a_device_on_import:
         devices.lose(m)
 
 

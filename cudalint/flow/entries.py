@@ -115,7 +115,7 @@ class Entries:
             users = [user for name in names for user in self._references.naming(name)]
             users = [user for user in users if not self._references.is_import(user)]
             # An object may be kept by a class or by the module, and used elsewhere in it.
-            keepers = {user.owner for user in users if user.owner or user.kind == "statement"}
+            keepers = {user.owner for user in users if user.owner or user.kind != "def"}
             users += (
                 user
                 for method in (methods if keepers else ())
@@ -163,7 +163,7 @@ def _mentions(helper: Helper, holders: frozenset[Piece]) -> tuple[list[str], lis
             continue
         own = [
             each.name
-            for each in (piece.children if piece.kind == "class" else ())
+            for each in _methods(helper.module, piece)
             if each.name and references.reaches(each, holders)
         ]
         if own or references.reaches(piece, holders):
@@ -174,5 +174,10 @@ def _mentions(helper: Helper, holders: frozenset[Piece]) -> tuple[list[str], lis
     return names, methods
 
 
-def is_main_guard(module: Module, piece: Piece) -> bool:
-    return re.compile(r"if\s+__name__").match(module.program.skeleton, piece.start) is not None
+def _methods(module: Module, piece: Piece) -> list[Piece]:
+    """Of a class, and of its bases in the same file."""
+    references, classes = module.references, [piece] if piece.kind == "class" else []
+    for each in classes:
+        bases = references.used_by(references.mentions(each))
+        classes += [base for base in bases if base.kind == "class" and base not in classes]
+    return [method for each in classes for method in each.children]

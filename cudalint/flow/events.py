@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from cudalint.flow import exceptions, graphs, misdirection, objects, streams
+from cudalint.flow import devices, exceptions, graphs, misdirection, objects, streams
 from cudalint.flow.conditions import FALSE, Condition
 from cudalint.flow.gpu_values import NEVER, UNSEEN, Duration, Event, Record, Stream, Untimed
 from cudalint.flow.invocation import Invocation, action
@@ -14,7 +14,7 @@ from cudalint.flow.paths import boolean
 from cudalint.flow.spelling import Names
 from cudalint.flow.timeline import Work, follows
 from cudalint.flow.values import Const, Unknown, Value, is_false, is_none, known
-from cudalint.libraries import registry
+from cudalint.libraries import naming, registry
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
@@ -48,8 +48,13 @@ def poll(m: Machine, wait: Callable[[], object]) -> Value:
 @action()
 def make_event(m: Machine, call: Invocation) -> Value:
     event = _new_event(m, call)
+    if device := devices.named_by(call.get("device")):
+        back_end = registry.for_device(registry.DEFAULT, device.type)
+        event.library = back_end if back_end.elapsed_waits else event.library
     flag = call.get("timing") or call.get("untimed")
-    if flag is None:
+    if call.get("flags"):
+        is_off = naming.DISABLES_TIMING.search(getattr(call["flags"], "label", "")) is not None
+    elif flag is None:
         is_off = not call.library.times_by_default and not call.is_open
     else:
         # A flag out of sight may well be the one that also guards the read.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
+from cudalint.core.triggers import Clue
 from cudalint.flow import devices, predicates
 from cudalint.flow.conditions import TRUE, Condition
 from cudalint.flow.gpu_values import Device, Placement, Record, Stream, Tensor
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 Kind = Literal["synchronize", "record", "wait", "Stream", "current_stream"]
 _LOOK_BACK = 40
+_SETS_A_DEVICE = Clue("set_device(")
 
 
 def notice(
@@ -74,6 +76,9 @@ def conclude(m: Machine) -> None:
             _judge(m, seen, m.timeline.work)
         elif seen.kind == "synchronize" and seen.stray and _is_made_up_for(m, seen):
             seen.stray = None
+    if any(seen.stray for seen in calls) and _an_import_sets_the_device(m):
+        for seen in calls:
+            seen.stray = seen.stray if seen.placement.device.is_named else None
     stray_streams = [seen.subject for seen in calls if seen.stray and seen.kind == "Stream"]
     for seen in calls:
         if any(stream in stray_streams for stream in seen.placement.streams):
@@ -84,6 +89,11 @@ def conclude(m: Machine) -> None:
     for read in m.observations if meant_for else ():
         if isinstance(read, IntervalRead) and _was_awaited_elsewhere(m, read, meant_for):
             read.awaits = False, False
+
+
+def _an_import_sets_the_device(m: Machine) -> bool:
+    modules = [*m.module_scopes, *(each.module for each in m.project.helpers((_SETS_A_DEVICE,)))]
+    return any(module.is_imported and module.sets_a_device_on_import for module in modules)
 
 
 def _was_awaited_elsewhere(

@@ -12,6 +12,8 @@ from cudalint.syntax.outline import Piece
 from cudalint.syntax.program import Program
 from cudalint.syntax.references import References
 
+_MAIN_GUARD = re.compile(r"if\s+__name__")
+
 
 class Vocabulary(NamedTuple):
     sync_functions: tuple[str, ...] = ()
@@ -44,6 +46,16 @@ class Module:
     def switches_devices(self) -> bool:
         """If so, a caller that the analysis could not follow may have changed what is current."""
         return naming.SWITCHING_CODE.search(self.program.skeleton) is not None
+
+    @cached_property
+    def sets_a_device_on_import(self) -> bool:
+        skeleton = self.program.skeleton
+        return "set_device" in skeleton and any(
+            piece.kind == "statement"
+            and not _MAIN_GUARD.match(skeleton, piece.start)
+            and self.references.reaches(piece, naming.DEVICE_SETTING_CODE)
+            for piece in self.program.pieces
+        )
 
     @cached_property
     def may_use_gloo(self) -> bool:

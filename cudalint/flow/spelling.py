@@ -38,6 +38,7 @@ class Names:
         self._machine = m
         self._path = m.path
         self._scopes = list(frame.scope.chain())
+        self.module = frame.scope.module
         self._variables = [dict(scope.variables) for scope in self._scopes]
         objects = (each for each in self._variables[0].values() if isinstance(each, Instance))
         self._attributes: dict[Value, dict[str, Value]] = {o: dict(o.attributes) for o in objects}
@@ -52,9 +53,7 @@ class Names:
                 if self._dotted(name) == ".".join(parts[:count]):
                     return ".".join([name, *parts[count:]])
         is_bare = self._value(parts[0]) is None and parts[0] in registry.CONVENTIONS
-        is_used = re.search(
-            rf"(?<![\w.])(?<!from ){parts[0]}\.", self._scopes[0].module.program.skeleton
-        )
+        is_used = re.search(rf"(?<![\w.])(?<!from ){parts[0]}\.", self.module.program.skeleton)
         return dotted if is_bare and is_used else None
 
     def device(self, device: Device) -> list[str]:
@@ -67,7 +66,8 @@ class Names:
         """The variables and attributes that hold an object, or a tensor in some memory."""
 
         def holds(value: Value | None) -> bool:
-            options = [known(option) for option in self._options(value)]
+            defined = self._machine.definitions
+            options = [known(defined.get(option, option)) for option in self._options(value)]
             return all(o is wanted or getattr(o, "memory", None) is wanted for o in options)
 
         return [spelled for spelled, value, _ in self._spellings() if holds(value)]

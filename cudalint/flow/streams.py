@@ -47,7 +47,7 @@ def as_stream(m: Machine, value: Value) -> Stream:
 
 def default_of(m: Machine, library: Library, device: Device) -> Stream:
     """Every library has the same default stream, under its own methods."""
-    key = key_of(device.index or NONE), library.package, device.is_named
+    key = key_of(device.index or NONE), library.package, device.is_named, device.type
     return m.default_streams.setdefault(key, Stream(library, device, "default"))
 
 
@@ -210,9 +210,9 @@ def wait_for_everything(m: Machine, call: Invocation) -> Value:
 
 @action()
 def make_waiter(m: Machine, call: Invocation) -> Value:
-    """An object whose methods, which the table lists, wait for everything."""
+    """An object whose methods, which the table lists, wait for everything in its own timer."""
     waiter = Unknown()
-    for name in str(call.meaning.detail).split():
+    for name in () if call.get("timer") else str(call.meaning.detail).split():
         waiter.attributes[name] = Native(lambda inner: wait_for_everything(m, inner) or NONE)
     return waiter
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from cudalint.libraries.meaning import Library, Meaning, means, under
 
 _BOTH = {
-    "EventCreate EventCreateWithFlags": means("make_event"),
+    "EventCreate EventCreateWithFlags": means("make_event", "flags"),
     "EventRecord EventRecordWithFlags": means("record", "event stream"),
     "EventSynchronize": means("wait_for_event", "event"),
     "EventQuery": means("wait_for_event", "event"),

@@ -73,6 +73,7 @@ ENDS_A_CAPTURE = re.compile(
 )
 RELEASES = re.compile(r"Destroy|Free|Release|Unload|Unmap|Close|EndCapture|Exchange")
 TEARS_DOWN = re.compile(r"(?i)__del__|__exit__|close|destroy|free|release|clean|tear|shutdown")
+DISABLES_TIMING = re.compile(r"(?i)disable_?timing")
 JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|complete")
 READS_ON_HOST = re.compile(
     r"(?i)save|dump|write|print|plot|show|scalar|histogram|_score|fromarray|numpy|_pil|pil_"

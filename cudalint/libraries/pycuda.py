@@ -5,7 +5,7 @@ from __future__ import annotations
 from cudalint.libraries.meaning import Library, means, under
 
 _DRIVER = {
-    "Event": means("make_event"),
+    "Event": means("make_event", "flags"),
     "Stream": means("make_stream"),
     "Context.synchronize": means("wait_for_device"),
     "memcpy_dtoh memcpy_htod from_device from_device_like": means("copy_and_wait"),

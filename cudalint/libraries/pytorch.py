@@ -49,7 +49,7 @@ _BACK_END = {
 }
 
 _NEUTRAL = {
-    "Event": means("make_event", "_ * timing=enable_timing"),
+    "Event": means("make_event", "device * timing=enable_timing"),
     "Stream": means("make_stream", "device * existing=stream_id"),
 }
 
@@ -59,7 +59,7 @@ _TIMER_METHODS = "timeit blocked_autorange adaptive_autorange"
 _CORE = {
     "cuda.is_available accelerator.is_available": means("constant", detail=True),
     "accelerator.current_accelerator": means("make_device", detail="cuda"),
-    "get_device_module": means("namespace", detail="torch.cuda"),
+    "get_device_module": means("device_module", "device"),
     "device": means("make_device", "device=type index"),
     "set_default_device": means("set_default_device", "device"),
     "compile jit.script jit.trace": means("compile", "function=model"),
@@ -74,7 +74,7 @@ _CORE = {
     "profiler.profile": means("profiler_context", "* activities"),
     "autograd.profiler.profile": means("profiler_context", detail="asks"),
     "autograd.profiler.emit_nvtx": means("profiler_context", detail="on entry"),
-    "utils.benchmark.Timer": means("make_waiter", detail=_TIMER_METHODS),
+    "utils.benchmark.Timer": means("make_waiter", "* timer", detail=_TIMER_METHODS),
     "_inductor.utils.do_bench_using_profiling _inductor.utils.timed": means(
         "benchmark", "function"
     ),
@@ -87,9 +87,10 @@ _STATUS_CALLS = """cudaProfilerStart cudaProfilerStop cudaHostRegister cudaHostU
     cudaStreamCreate cudaStreamDestroy"""
 
 
-def _back_end(name: str, *, elapsed_waits: bool = False) -> Library:
+def _back_end(name: str, *, elapsed_waits: bool = False, only: str = "") -> Library:
     namespace = f"torch.{name}"
-    functions = under(f"{namespace}.", _BACK_END)
+    own = {names: _BACK_END[names] for names in only.split()} or _BACK_END
+    functions = under(f"{namespace}.", own)
     aliases = {f"{namespace}.{module}": namespace for module in ("streams", "graphs", "event")}
     is_neutral = name == "accelerator"
     return Library(
@@ -97,7 +98,7 @@ def _back_end(name: str, *, elapsed_waits: bool = False) -> Library:
         functions | (under("torch.", _NEUTRAL) if is_neutral else {}),
         _METHODS,
         aliases,
-        device_context=f"{namespace}.device_index" if is_neutral else f"{namespace}.device",
+        device_context="torch.cuda.device" if is_neutral else f"{namespace}.device",
         device_wait=f"{namespace}.synchronize",
         timing_event="torch.Event" if is_neutral else f"{namespace}.Event",
         times_by_default=False,
@@ -128,5 +129,6 @@ CUDA = Library(
 LIBRARIES = (
     CUDA,
     *map(_back_end, ("accelerator", "xpu", "mtia")),
-    *(_back_end(name, elapsed_waits=True) for name in ("mps", "npu")),
+    _back_end("npu", elapsed_waits=True),
+    _back_end("mps", elapsed_waits=True, only="Event synchronize"),
 )

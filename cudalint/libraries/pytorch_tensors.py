@@ -10,6 +10,8 @@ def _names(text: str) -> frozenset[str]:
 
 
 GPU_TYPES = _names("cuda xpu mtia npu")
+UNIFIED_TYPE = "mps"
+"""Often one choice among several, with no wait of its own, so its clocks are left alone."""
 
 METADATA = _names(
     """shape dtype device layout ndim nbytes itemsize names requires_grad is_cuda is_cpu is_meta

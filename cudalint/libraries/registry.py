@@ -32,6 +32,7 @@ LIBRARIES = (
 )
 DEFAULT = pytorch.CUDA
 """An event or a stream of unknown origin is taken to be of this library."""
+NEUTRAL = next(each for each in LIBRARIES if each.namespace == "torch.accelerator")
 DEFAULT_KERNELS = triton.LIBRARY
 
 FUNCTIONS: dict[str, tuple[Library, Meaning]] = {

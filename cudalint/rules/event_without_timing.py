@@ -37,7 +37,12 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
 def _turn_on(fixer: Fixer, untimed: Untimed) -> list[Edit] | None:
     call, node = untimed.call, untimed.call.site.node
     # An event that processes share cannot time.
-    if not call.is_written or "interprocess" in call.keywords or len(call.positional) > 2:
+    if (
+        not call.is_written
+        or call.get("flags")
+        or "interprocess" in call.keywords
+        or len(call.positional) > 2
+    ):
         return None
     if untimed.by_stream:
         event = untimed.names.library(call.library.timing_event)

@@ -34,8 +34,10 @@ _USES_A_GPU = (
     Clue("LaunchKernel"),
 )
 _CHOOSES_A_GPU = (
-    Clue("cuda", after=r"""["':](?! in |:)""", before=_AS_A_DEVICE),
-    Clue("xpu", after=r"""["':](?! in |:)""", before=_AS_A_DEVICE),
+    *(
+        Clue(kind, after=r"""["':](?! in |:)""", before=_AS_A_DEVICE)
+        for kind in ("cuda", "xpu", "npu", "mtia")
+    ),
     Clue("current_", after=r"device\(|accelerator\(", before=r"(?:device\s*=|\.to\()\s*[\w.]+"),
     Clue("device=", after=r"[\w.]*rank\b|\d"),
     Clue(".to(", after=r"[\w.]*rank\b|\d"),

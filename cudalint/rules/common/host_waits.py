@@ -56,7 +56,11 @@ def _call(remedy: Remedy, name: str) -> str | None:
 
 
 def _library(remedy: Remedy) -> Library:
-    return registry.for_device(remedy.stream.library, remedy.device.type)
+    """Code that never names its back end gets a fix that names none."""
+    library = registry.for_device(remedy.stream.library, remedy.device.type)
+    code = remedy.names.module.program.skeleton
+    is_neutral = registry.NEUTRAL.namespace in code and library.namespace not in code
+    return registry.NEUTRAL if library is registry.DEFAULT and is_neutral else library
 
 
 def _device_argument(remedy: Remedy) -> str | None:
