@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import gc
 import importlib
 import os
 import sys
 
 from cudalint.cli import terminal
 from cudalint.core.errors import UsageError
-from cudalint.engine.deep_stack import GC_THRESHOLD
+from cudalint.engine import garbage
 
 _COMMANDS = ("explain", "run", "timeline", "verify")
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main() -> int:
-    gc.set_threshold(*GC_THRESHOLD)
+    garbage.collect_rarely()
     words = sys.argv[1:]
     command = words.pop(0) if words and words[0] in _COMMANDS else "lint"
     try:

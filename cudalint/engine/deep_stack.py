@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 import threading
 from collections.abc import Callable
 from typing import TypeVar
 
+from cudalint.engine import garbage
+
 T = TypeVar("T")
 
 THREAD_NAME = "cudalint"
-GC_THRESHOLD = (400_000, 4, 2)
-"""The analysis makes many objects, and the usual threshold spends a third of its time."""
 _STACK_BYTES = 256 * 1024 * 1024 - 65536  # Windows takes only less than 256 MiB.
 _RECURSION_LIMIT = 60_000
 _ONE_AT_A_TIME = threading.Lock()
@@ -23,13 +22,11 @@ def run(work: Callable[[], T]) -> T:
     errors: list[BaseException] = []
 
     def guarded() -> None:
-        usual = gc.get_threshold()
-        gc.set_threshold(*GC_THRESHOLD)
         try:
-            results.append(work())
+            with garbage.collected_afterwards():
+                results.append(work())
         except BaseException as error:
             errors.append(error)
-        gc.set_threshold(*usual)
 
     with _ONE_AT_A_TIME:
         limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)

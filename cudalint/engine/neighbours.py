@@ -15,7 +15,7 @@ from cudalint.engine.options import FileOptions
 from cudalint.source import files
 from cudalint.source.document import searchable
 
-SMALL_FILE = 16_000
+SMALL_FILE = 10_000
 LARGEST_FILE = 1_000_000
 _SHORT_SCRIPT = 4_000
 _MAX_RE_EXPORTS = 4
@@ -38,20 +38,20 @@ def roots_of(path: str, options: FileOptions) -> tuple[str, ...]:
     return imports.roots_for(os.path.dirname(os.path.abspath(path)), options.source_roots)
 
 
-def find(path: str, text: str, options: FileOptions) -> list[Neighbour]:
-    """A large file counts only if a name says that it helps."""
-    may_use_a_gpu = len(text) <= _SHORT_SCRIPT or any(word in text for word in _GPU_WORDS)
-    if not options.follows_imports or not may_use_a_gpu:
+def find(path: str, text: str, options: FileOptions, *, thorough: bool = False) -> list[Neighbour]:
+    """Where either file is large, an import counts only if its name says that it helps."""
+    takes_small_files = thorough or len(text) <= SMALL_FILE
+    if not options.follows_imports or not (
+        len(text) <= _SHORT_SCRIPT or any(w in text for w in _GPU_WORDS)
+    ):
         return []
     importer, roots, found = os.path.abspath(path), roots_of(path, options), []
     for name, dotted in imports.bindings(text):
-        target = _definition(importer, dotted.removesuffix("*"), roots)
-        if target and target.path != importer:
-            size = _size(target.path)
-            is_read = size <= SMALL_FILE or (
-                size <= LARGEST_FILE and _HELPER_NAME.search(dotted.rpartition(".")[2])
-            )
-            if is_read:
+        is_named = _HELPER_NAME.search(dotted.rpartition(".")[2])
+        if is_named or takes_small_files:
+            target = _definition(importer, dotted.removesuffix("*"), roots)
+            limit = LARGEST_FILE if is_named else SMALL_FILE
+            if target and target.path != importer and _size(target.path) <= limit:
                 found.append(Neighbour(name, target))
     return found
 

@@ -61,17 +61,21 @@ class ProjectFiles:
         module = target and target.names and self._module(target.path)
         return (module, target.names) if target and module else None
 
-    def helpers(self, clues: tuple[Clue, ...]) -> list[Helper]:
+    def helpers(self, clues: tuple[Clue, ...], *, thorough: bool = False) -> list[Helper]:
         return [
             Helper(each.local_name, module, "".join(each.target.names[:1]))
-            for each in self._neighbours
+            for each in (self._find(thorough=True) if thorough else self._neighbours)
             if any(clue in neighbours.clues_in(each.target.path, batch_of(clue)) for clue in clues)
             if (module := self._module(each.target.path))
         ]
 
     @cached_property
     def _neighbours(self) -> list[neighbours.Neighbour]:
-        return neighbours.find(self._home.path, self._home.program.text, self._options)
+        return self._find(thorough=False)
+
+    def _find(self, *, thorough: bool) -> list[neighbours.Neighbour]:
+        home = self._home
+        return neighbours.find(home.path, home.program.text, self._options, thorough=thorough)
 
     def _module(self, path: str) -> Module | None:
         if path == os.path.abspath(self._home.path):

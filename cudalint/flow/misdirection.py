@@ -92,7 +92,10 @@ def conclude(m: Machine) -> None:
 
 
 def _an_import_sets_the_device(m: Machine) -> bool:
-    modules = [*m.module_scopes, *(each.module for each in m.project.helpers((_SETS_A_DEVICE,)))]
+    modules = [
+        *m.module_scopes,
+        *(each.module for each in m.project.helpers((_SETS_A_DEVICE,), thorough=True)),
+    ]
     return any(module.is_imported and module.sets_a_device_on_import for module in modules)
 
 

@@ -83,4 +83,5 @@ class Project(Protocol):
     def locate(self, importer: Module, dotted: str) -> tuple[Module, tuple[str, ...]] | None:
         """The file that an imported path leads into, and the names that are left of the path."""
 
-    def helpers(self, clues: tuple[Clue, ...]) -> list[Helper]: ...
+    def helpers(self, clues: tuple[Clue, ...], *, thorough: bool = False) -> list[Helper]:
+        """With `thorough`, a large file's imports are looked at whatever they are called."""

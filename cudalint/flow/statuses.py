@@ -73,7 +73,9 @@ def _is_overwritten(statement: op.Node, name: str) -> bool:
         if not isinstance(later, (op.Assign, op.Evaluate)) or not later.value:
             return False
         if name in op.names_in(later):
-            return name not in op.names_in(later.value)
+            targets = later.targets if isinstance(later, op.Assign) else []
+            is_bound = all(isinstance(each, (op.Name, op.Display)) for each in targets)
+            return is_bound and name not in op.names_in(later.value)
     return False
 
 

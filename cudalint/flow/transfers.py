@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.flow import devices, graphs, memory, predicates, streams, tensors
 from cudalint.flow.conditions import FALSE, TRUE, Condition
 from cudalint.flow.gpu_values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.values import NO, Const, Instance, Unknown, Value, is_none, known
-from cudalint.libraries import naming
+from cudalint.libraries import naming, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.invocation import Invocation
@@ -28,6 +29,8 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
         device = HOST if name == "cpu" else _target(m, options[0] if given else None, name != "to")
         if device is None:
             return cast(m, source, call)
+        if name in pytorch_tensors.GPU_TYPES and device.type != name:
+            device = replace(device, type=name)
         return _move(m, source, device, non_blocking, call)
 
     return m.each_of([given or NO, m.placement], to)
