@@ -16,7 +16,9 @@ from cudalint.flow.scopes import Frame
 from cudalint.libraries import naming
 from cudalint.syntax.outline import Piece
 
-_FILE_EFFORT = 10_000
+_LARGE_FILE, _SHARE_IN_A_LARGE_FILE = 16_000, 0.25
+"""A large file is a library, whose races lie near their sites, if they are in sight at all."""
+_FILE_EFFORT = 6_000
 _LEAST_SHARE = 0.05
 """Past that effort for a file, the budget of each further entry point shrinks to this."""
 
@@ -48,18 +50,21 @@ class _Runner:
     def run_all(self, functions: list[Piece]) -> None:
         if self._entries.needs_module:
             self._run("the module", drivers.run_module, has_unseen_callers=False)
+        is_large = len("".join(self._analysis.module.program.skeleton.split())) > _LARGE_FILE
         for piece in functions:
             if piece in self._entered:
                 continue
             is_called = self._entries.has_callers(piece)
             if piece.owner is None:
+                targets = [piece]
                 driver = partial(drivers.run_function, piece=piece)
             else:
                 targets = self._siblings(piece, functions)
                 waits = any(map(self._has_waiting_caller, targets))
                 driver = partial(drivers.run_methods, targets=targets, callers_wait=waits)
                 self._entered.update(targets)
-            self._run(piece.name, driver, has_unseen_callers=is_called)
+            is_minor = is_large and self._entries.timing_events.isdisjoint(targets)
+            self._run(piece.name, driver, is_called, _SHARE_IN_A_LARGE_FILE if is_minor else 1)
 
     def _siblings(self, piece: Piece, functions: list[Piece]) -> list[Piece]:
         """The methods to drive together: those that no other of them calls."""
@@ -83,10 +88,16 @@ class _Runner:
         callers = (user for user in references.users(piece) if user.owner is not piece.owner)
         return any(references.reaches(user, naming.WAITING_CODE) for user in callers)
 
-    def _run(self, name: str, driver: Callable[[Machine], None], has_unseen_callers: bool) -> None:
+    def _run(
+        self,
+        name: str,
+        driver: Callable[[Machine], None],
+        has_unseen_callers: bool,
+        share: float = 1,
+    ) -> None:
         m = Machine(self._analysis.module, self._vocabulary, self._sites, self._entries.project)
         m.has_unseen_callers = has_unseen_callers
-        m.share = max(_LEAST_SHARE, min(1, 2 - self._effort / _FILE_EFFORT))
+        m.share = max(_LEAST_SHARE, share * min(1, 2 - self._effort / _FILE_EFFORT))
         m.checks_lifetimes = self._entries.needs_lifetimes
         try:
             driver(m)

@@ -35,6 +35,8 @@ class Entries:
         self._references = module.references
         self._heights: dict[Piece, int] = {}
         self.seeds: set[Piece] = set()
+        self.timing_events: set[Piece] = set()
+        """The starts that lead to the read of an interval between events."""
         self.imported_seeds: set[Piece] = set()
         """The pieces of other files that hold a site."""
         self.was_cut = self.needs_lifetimes = False
@@ -90,6 +92,7 @@ class Entries:
                     continue
             for piece, height in starts.items():
                 if not (trigger.needs_first_device and self._starts_on_any_device(piece)):
+                    self.timing_events.update([piece] * (trigger.settled_by == "events"))
                     self._heights[piece] = max(height, self._heights.get(piece, 0))
 
     def _is_alias(self, piece: Piece) -> bool:

@@ -22,7 +22,7 @@ def resolved(m: Machine, value: Value) -> Value:
         return value
     if value not in m.definitions:
         m.definitions[value] = value  # Imports may go round in a circle.
-        if not _is_configured(m, value.dotted):
+        if not m.is_spent and not _is_configured(m, value.dotted):
             m.definitions[value] = _definition(m, value.importer, value.dotted) or value
     return m.definitions[value]
 
