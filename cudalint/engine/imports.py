@@ -24,7 +24,7 @@ class Target(NamedTuple):
     """What is left of the dotted path: a name in the file, then its attributes."""
 
 
-def bindings(text: str) -> Iterator[tuple[str, str]]:
+def bindings(text: str, wanted: re.Pattern[str] | None = None) -> Iterator[tuple[str, str]]:
     """Each name that an import may take from the project, with its dotted path."""
     offset = text.find("import")
     while offset >= 0:
@@ -32,7 +32,11 @@ def bindings(text: str) -> Iterator[tuple[str, str]]:
         start = text.rfind("\r", start, offset) + 1 or start
         lead = text[start:offset]
         found = _STATEMENT.match(text, offset - len(lead.lstrip(" \t\f")))
-        if found and not packages.is_described(found[1] or "."):
+        if (
+            found
+            and not packages.is_described(found[1] or ".")
+            and (not wanted or wanted.search(found[2]))
+        ):
             module = found[1]
             prefix = "" if module is None else module if module.endswith(".") else f"{module}."
             items = re.sub(r"#[^\r\n]*", "", found[2]) if "#" in found[2] else found[2]

@@ -23,7 +23,8 @@ class Linted(NamedTuple):
 def triggered(path: str, text: str, options: FileOptions) -> list[Rule]:
     """The rules whose clues are in the file, or in it and the helpers that it imports."""
     rules, triggers = _selection(options.codes)
-    helpers = {each.target.path for each in neighbours.find(path, text, options)}
+    found = neighbours.find(path, text, options) if any(t.needs_callers for t in triggers) else []
+    helpers = {each.target.path for each in found}
     is_own = Search(text).holds
 
     @cache

@@ -46,7 +46,7 @@ def find(path: str, text: str, options: FileOptions, *, thorough: bool = False) 
     ):
         return []
     importer, roots, found = os.path.abspath(path), roots_of(path, options), []
-    for name, dotted in imports.bindings(text):
+    for name, dotted in imports.bindings(text, None if takes_small_files else _HELPER_NAME):
         is_named = _HELPER_NAME.search(dotted.rpartition(".")[2])
         if is_named or takes_small_files:
             target = _definition(importer, dotted.removesuffix("*"), roots)

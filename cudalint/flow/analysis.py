@@ -16,8 +16,8 @@ from cudalint.flow.scopes import Frame
 from cudalint.libraries import naming
 from cudalint.syntax.outline import Piece
 
-_LARGE_FILE, _SHARE_IN_A_LARGE_FILE = 16_000, 0.25
-"""A large file is a library, whose races lie near their sites, if they are in sight at all."""
+_SHARES_IN_A_LARGE_FILE = {True: 0.5, False: 0.2}
+"""Of the usual budget, by whether the entry point leads to an interval between events."""
 _FILE_EFFORT = 6_000
 _LEAST_SHARE = 0.05
 """Past that effort for a file, the budget of each further entry point shrinks to this."""
@@ -50,7 +50,6 @@ class _Runner:
     def run_all(self, functions: list[Piece]) -> None:
         if self._entries.needs_module:
             self._run("the module", drivers.run_module, has_unseen_callers=False)
-        is_large = len("".join(self._analysis.module.program.skeleton.split())) > _LARGE_FILE
         for piece in functions:
             if piece in self._entered:
                 continue
@@ -63,8 +62,9 @@ class _Runner:
                 waits = any(map(self._has_waiting_caller, targets))
                 driver = partial(drivers.run_methods, targets=targets, callers_wait=waits)
                 self._entered.update(targets)
-            is_minor = is_large and self._entries.timing_events.isdisjoint(targets)
-            self._run(piece.name, driver, is_called, _SHARE_IN_A_LARGE_FILE if is_minor else 1)
+            times_events = not self._entries.timing_events.isdisjoint(targets)
+            share = _SHARES_IN_A_LARGE_FILE[times_events] if self._analysis.module.is_large else 1
+            self._run(piece.name, driver, is_called, share)
 
     def _siblings(self, piece: Piece, functions: list[Piece]) -> list[Piece]:
         """The methods to drive together: those that no other of them calls."""

@@ -69,7 +69,23 @@ def evaluate(m: Machine, node: op.Call, *, is_discarded: bool = False) -> Value:
     if any(m.vocabulary) and (meaning := _configured(m.vocabulary, node.callee, callee)):
         invocation.is_open, invocation.positional = True, invocation.values
         return perform(m, registry.DEFAULT, meaning, invocation)
+    if isinstance(callee, Choice) or (type(callee) is Unknown and not callee.label):
+        _wait_where_the_callee_is_lost(m, callee, invocation)
     return m.call(callee, invocation)
+
+
+def _wait_where_the_callee_is_lost(m: Machine, callee: Value, invocation: Invocation) -> None:
+    """A bound may have given up what is called on some paths. Its spelling still counts there."""
+    name = invocation.callee_name
+    if naming.says_it_waits(name) or name.startswith("wait") or name in ("item", "cpu", "tolist"):
+        lost = m.path
+        for when, option in m.options(callee):
+            if type(option) is not Unknown or option.label:
+                lost &= ~when
+        if lost and name.startswith("wait"):
+            m.timeline.doubt(lost)
+        elif lost:
+            m.timeline.wait(None, lost)
 
 
 def call(m: Machine, callee: Value, invocation: Invocation) -> Value:

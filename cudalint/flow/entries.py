@@ -17,7 +17,8 @@ MAX_CALLERS = 24
 MAX_CALLING_CODE = 16_000
 """The characters of a site's callers that are started from."""
 NEARBY_CODE, NEARBY_CALLS = 7_000, 2
-"""For a common trigger: that limit, and how many calls away its evidence may be."""
+"""For a common trigger: that limit, and how many calls away its evidence may be. A large file has
+half of each."""
 _ALIAS = re.compile(r"\w+\s*=\s*[\w.]+")
 
 
@@ -131,7 +132,7 @@ class Entries:
 
     def _climb(self, seed: Piece, nearby: bool) -> dict[Piece, int]:
         heights, queue = {seed: 0}, [seed]
-        left = NEARBY_CODE if nearby else MAX_CALLING_CODE
+        left = (NEARBY_CODE if nearby else MAX_CALLING_CODE) // (1 + self._module.is_large)
         for piece in queue:
             if piece.kind == "def" and heights[piece] < MAX_CLIMB:
                 for caller in self._callers(piece):
@@ -151,7 +152,8 @@ class Entries:
         elif piece.kind == "statement":
             related = [p for p in self._module.program.pieces if p.kind == "statement"]
         if nearby:
-            return any(self._references.is_near(each, evidence, NEARBY_CALLS) for each in related)
+            hops = NEARBY_CALLS - self._module.is_large
+            return any(self._references.is_near(each, evidence, hops) for each in related)
         return any(self._references.reaches(each, evidence) for each in related)
 
 

@@ -195,7 +195,7 @@ def _run_clauses(
 
 
 def _allowed_rounds(m: Machine) -> int:
-    most = 2 if m.is_hurried else MAX_REPETITION
+    most = 1 if m.is_spent else 2 if m.is_hurried else MAX_REPETITION
     return min(MAX_ROUNDS, max(1, most // m.repetition))
 
 

@@ -8,10 +8,13 @@ from typing import NamedTuple, Protocol
 
 from cudalint.core.triggers import Clue, Search
 from cudalint.libraries import naming
+from cudalint.syntax.masking import STRING
 from cudalint.syntax.outline import Piece
 from cudalint.syntax.program import Program
 from cudalint.syntax.references import References
 
+LARGE_MODULE = 14_000
+"""In characters of code, whatever its spacing, comments and strings."""
 _MAIN_GUARD = re.compile(r"if\s+__name__")
 
 
@@ -41,6 +44,11 @@ class Module:
             program.is_code if in_code else lambda o: program.skeleton[o] != " ", offsets
         )
         return list(dict.fromkeys(filter(None, map(self.references.piece_at, wanted))))
+
+    @cached_property
+    def is_large(self) -> bool:
+        """Then it is a library, whose faults lie near their sites if they are in sight at all."""
+        return len("".join(self.program.skeleton.replace(STRING, "").split())) > LARGE_MODULE
 
     @cached_property
     def switches_devices(self) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from cudalint.flow import definitions, imports
 from cudalint.flow.conditions import FALSE, TRUE, Condition
 from cudalint.flow.paths import is_plain
-from cudalint.flow.values import NONE, UNBOUND, Choice, Const, Function, Unknown, Value, any_of
+from cudalint.flow.values import NONE, UNBOUND, Choice, Const, Function, Unknown, Value
 from cudalint.libraries import packages, python, registry
 
 if TYPE_CHECKING:
@@ -97,8 +97,6 @@ def own_value(m: Machine, scope: Scope, name: str) -> Value | None:
 def bind(m: Machine, name: str, value: Value, scope: Scope | None = None) -> None:
     scope = _holder(scope or m.frame.scope, name)
     old = scope.variables.get(name) if m.is_declaring else own_value(m, scope, name)
-    if old and m.is_hurried and m.path is not scope.born and _are_plain(value, old):
-        value, old = Unknown(name), None
     is_everywhere = m.path is scope.born or (old is None and is_plain(value))
     scope.variables[name] = value if is_everywhere else m.written(value, old or UNBOUND, scope.born)
 
@@ -140,10 +138,6 @@ def is_plain_data(module: Module, piece: Piece) -> bool:
         and not module.references.is_import(piece)
         and not definitions.uses_gpu(module, piece)
     )
-
-
-def _are_plain(*values: Value) -> bool:
-    return all(is_plain(option) for value in values for option in any_of(value))
 
 
 def _holder(scope: Scope, name: str) -> Scope:

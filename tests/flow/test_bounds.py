@@ -28,3 +28,21 @@ def test_verbose_names_the_bound(tmp_path):
     done = cudalint("--verbose", cwd=tmp_path)
     assert "a.py: the analysis hit its bound on call depth" in done.stderr
     assert done.returncode == 0
+
+
+@pytest.mark.parametrize("count", [3, 14, 40])
+def test_a_wait_on_one_of_too_many_streams_still_counts(count):
+    choices = "".join(
+        f"    if flags[{n}]:\n        stream = torch.cuda.Stream()\n" for n in range(count)
+    )
+    source = (
+        "def timed(flags, stream):\n"
+        f"{choices}"
+        "    start, end = torch.cuda.Event(True), torch.cuda.Event(True)\n"
+        "    start.record(stream), end.record(stream)\n"
+        "    stream.synchronize()\n"
+        "    return start.elapsed_time(end)\n"
+    )
+    assert lint_source(source) == []
+    unawaited = source.replace("stream.synchronize()", "pass")
+    assert [finding.code for finding in lint_source(unawaited)] == ["CUD101"]
