@@ -1,3 +1,5 @@
+import pytest
+
 from cudalint import lint_source
 
 from support import BUG, cudalint, write
