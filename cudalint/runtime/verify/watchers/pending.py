@@ -17,6 +17,7 @@ class _AfterWork(Watcher):
     _waits = 0
     _marker_at_entry: Marker | None = None
     _fault = ""
+    _is_delayed = False
 
     def enter(self, role: int) -> None:
         if role == WORK:
@@ -29,6 +30,10 @@ class _AfterWork(Watcher):
         monitor = self.stage.monitor
         if role == WORK and error is None:
             has_waited = monitor.thread.host_waits > self._waits
+            # Where order cannot tell, a delay must. One before the work may not outlast a first
+            # call, which compiles its kernel.
+            if not has_waited and not markers.sees_every_wait():
+                self._is_delayed |= self.stage.hold_back()
             self.marker = Marker.after_work(monitor, has_waited=has_waited)
         elif role == SITE:
             holds_the_work = self.marker is not self._marker_at_entry
@@ -43,18 +48,14 @@ class _AfterWork(Watcher):
 
 
 class Clock(_AfterWork):
+    """It has no delay of its own, which would count in the real time."""
+
     _opened = 0.0
-    _is_delayed = False
 
     def enter(self, role: int) -> None:
         if role == OPENING:
             self.marker, self._opened, self._is_delayed = None, time.perf_counter(), False
         super().enter(role)
-
-    def before_work(self) -> None:
-        # A delay would count in the real time, so there is none where order alone can tell.
-        if not markers.sees_every_wait():
-            self._is_delayed |= self.stage.hold_back()
 
     def judge(self) -> str:
         reported = (time.perf_counter() - self._opened) * 1000
