@@ -215,7 +215,7 @@ class DroppedStatus(Observation):
     names: Names
     is_discarded: bool
     is_best_effort: bool
-    """Whether it only cleans up, and a failure would leave no error pending for PyTorch."""
+    """Whether it only cleans up, or has its result tested, and leaves PyTorch no error."""
 
 
 ObservationT = TypeVar("ObservationT", bound=Observation)

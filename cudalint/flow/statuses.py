@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 def return_status(m: Machine, call: Invocation) -> Value:
     """The detail is what else the call means, if anything. Its result then follows the status."""
     if call.is_written and (call.is_discarded or _is_dropped(call.site.node)):
-        is_best_effort = call.library.returns_status and _cleans_up(call)
+        is_best_effort = call.library.returns_status and (
+            _cleans_up(call) or _has_its_result_tested(call.site.node)
+        )
         m.observe(
             DroppedStatus(call.site, call.library, Names(m), call.is_discarded, is_best_effort)
         )
@@ -64,12 +66,26 @@ def _is_dropped(call: op.Node) -> bool:
     return name.isidentifier() and not name.startswith("_") and not _is_ever_read(parent, name)
 
 
+def _following(statement: op.Node) -> op.Block:
+    blocks = [getattr(statement.parent, part, []) for part in ("body", "otherwise", "final")]
+    block = next((each for each in blocks if statement in each), [statement])
+    return block[block.index(statement) + 1 :]
+
+
+def _has_its_result_tested(call: op.Node) -> bool:
+    """At once, as when a null handle is taken for failure."""
+    statement = call.parent.parent if isinstance(call.parent, op.Subscript) else call.parent
+    if not isinstance(statement, op.Assign):
+        return False
+    tests = [
+        each.test for each in _following(statement)[:1] if isinstance(each, (op.If, op.Assert))
+    ]
+    return any(op.names_in(test) & op.names_in(statement.targets[0]) for test in tests)
+
+
 def _is_overwritten(statement: op.Node, name: str) -> bool:
     """By one of the plain statements that follow it, before any of them reads it."""
-    parent = statement.parent
-    blocks = [getattr(parent, part, []) for part in ("body", "otherwise", "final")]
-    block = next((each for each in blocks if statement in each), [statement])
-    for later in block[block.index(statement) + 1 :]:
+    for later in _following(statement):
         if not isinstance(later, (op.Assign, op.Evaluate)) or not later.value:
             return False
         if name in op.names_in(later):

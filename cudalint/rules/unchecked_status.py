@@ -49,7 +49,8 @@ RULE = Rule(
         `torch.cuda.check_error` raises at the right place. It does not clear the error: if you
         catch it, the next operation still raises, once. To ignore a status on purpose, assign it:
         `_ = cudaFree(pointer)`. A `cuda.bindings` call that cleans up, in an `except`, a `finally`
-        or a function such as `close`, is reported only with `--strict`.
+        or a function such as `close`, or whose result is tested at once, is reported only with
+        `--strict`.
     """,
     wrong="""
         torch.cuda.cudart().cudaHostUnregister(buffer.data_ptr())
