@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from cudalint.flow import sequences
@@ -68,8 +69,8 @@ def _is_dropped(call: op.Node) -> bool:
 
 def _following(statement: op.Node) -> op.Block:
     blocks = [getattr(statement.parent, part, []) for part in ("body", "otherwise", "final")]
-    block = next((each for each in blocks if statement in each), [statement])
-    return block[block.index(statement) + 1 :]
+    block: op.Block = next((each for each in blocks if statement in each), [])
+    return list(dropwhile(lambda each: each is not statement, block))[1:]
 
 
 def _has_its_result_tested(call: op.Node) -> bool:
