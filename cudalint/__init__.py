@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cudalint.core.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from cudalint.core.finding import Finding
 
-__version__ = "0.1.0"
 __all__ = ["fix_source", "lint_source"]
 
 

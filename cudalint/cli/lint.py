@@ -8,15 +8,19 @@ import os
 import sys
 from typing import TextIO
 
-from cudalint.cli import arguments, terminal
+from cudalint.cli import arguments, outputs, progress, terminal
 from cudalint.core.errors import UsageError
 from cudalint.core.finding import FileResult
+from cudalint.engine import baseline
 from cudalint.engine.discovery import discover
 from cudalint.engine.files import process_bytes
 from cudalint.engine.options import FileOptions
 from cudalint.engine.run import lint_files
 from cudalint.engine.settings import SettingsTree
+from cudalint.report import statistics
 from cudalint.report.summary import summary
+from cudalint.report.text import plural
+from cudalint.rules.common.catalogue import NOT_ANALYSED
 
 
 def main(words: list[str]) -> int:
@@ -29,23 +33,38 @@ def main(words: list[str]) -> int:
 class _Run:
     def __init__(self, given: argparse.Namespace) -> None:
         self._given = given
+        afresh = {"baseline": "", "fix": False, "diff": False} if given.write_baseline else {}
         self._tree = SettingsTree(
-            arguments.overrides(given), given.config, isolated=bool(given.isolated)
+            arguments.overrides(given) | afresh, given.config, isolated=bool(given.isolated)
         )
         # What concerns the whole run is read where the command is run.
-        self._setting = self._tree.for_folder(os.getcwd()).get
+        settings = self._tree.for_folder(os.getcwd())
+        self._setting, self._baseline = settings.get, settings.baseline
+        self._output_file = settings.path("output-file")
+        outputs.check_writable(self._output_file, given.write_baseline)
         self._is_preview = bool(self._setting("diff"))
         self._reads_input = "-" in given.paths or (given.stdin_filename and not given.paths)
 
     def status(self) -> int:
         results = [self._lint_input()] if self._reads_input else self._lint_paths()
         results.sort(key=lambda result: result.path)
+        if self._given.write_baseline:
+            return self._write_baseline(self._given.write_baseline, results)
         if self._is_preview:
             terminal.write_bytes(b"".join(result.diff for result in results))
         is_output_taken = self._is_preview or (self._reads_input and self._setting("fix"))
         self._report(results, sys.stderr if is_output_taken else sys.stdout)
         is_faulty = any(result.findings or result.diff for result in results)
         return int(is_faulty and not self._setting("exit-zero"))
+
+    def _write_baseline(self, path: str, results: list[FileResult]) -> int:
+        text = baseline.text_for(path, results)
+        outputs.write_whole(path, text.encode())
+        count = sum(each.code != NOT_ANALYSED for result in results for each in result.findings)
+        for finding in (f for result in results for f in result.findings if f.code == NOT_ANALYSED):
+            terminal.say(f"{finding.path}: {finding.message}")
+        terminal.say(f"Wrote {plural(count, 'finding')} to {path}.")
+        return 0
 
     def _options_for(self, path: str) -> FileOptions:
         return self._tree.options_for(path)._replace(
@@ -57,7 +76,8 @@ class _Run:
         force_exclude = bool(self._setting("force-exclude"))
         paths = discover(self._given.paths or ["."], self._tree, force_exclude=force_exclude)
         tasks = [(path, self._options_for(path)) for path in paths]
-        return list(lint_files(tasks, self._setting("jobs")))
+        results = lint_files(tasks, self._setting("jobs"))
+        return list(results) if self._setting("quiet") else progress.gathered(results, len(tasks))
 
     def _lint_input(self) -> FileResult:
         if len(self._given.paths) > 1:
@@ -75,12 +95,19 @@ class _Run:
 
     def _report(self, results: list[FileResult], stream: TextIO) -> None:
         name = self._setting("output-format", "full")
-        if name == "json" or any(result.findings for result in results):
-            terminal.write(
-                importlib.import_module(f"cudalint.report.{name}").render(results), stream
-            )
+        segments = []
+        if name in ("json", "sarif") or any(result.findings for result in results):
+            segments = list(importlib.import_module(f"cudalint.report.{name}").render(results))
+        if self._output_file:
+            text = "".join(text for text, _ in segments)
+            outputs.write_whole(self._output_file, text.encode(errors="backslashreplace"))
+        else:
+            terminal.write(segments, stream)
+        for line in statistics.lines(results) if self._setting("statistics") else ():
+            terminal.say(line)
         for result in results if self._setting("verbose") else ():
             for bound in result.bounds_hit:
                 terminal.say(f"{result.path}: the analysis hit its bound on {bound}")
         if not self._setting("quiet"):
-            terminal.say(summary(results, is_preview=self._is_preview))
+            stale = baseline.unmatched(self._baseline, results) if self._baseline else 0
+            terminal.say(summary(results, is_preview=self._is_preview, stale=stale))

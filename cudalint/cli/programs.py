@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import os
 import sys
 from collections.abc import Iterator
 from typing import TextIO
@@ -34,16 +33,6 @@ def parse(parser: Parser, words: list[str]) -> tuple[argparse.Namespace, list[st
     if not program or program in (["-m"], ["-c"]):
         raise UsageError("name a program: a script, -m MODULE or -c CODE")
     return given, program
-
-
-def check_writable(*paths: str | None) -> None:
-    """Before the program runs, so that a mistyped folder does not cost the run."""
-    for path in filter(None, paths):
-        folder = os.path.dirname(path) or "."
-        if os.path.isdir(path) or not os.access(path if os.path.exists(path) else folder, os.W_OK):
-            raise UsageError(f"cannot write {path}: it is a folder, or not in a writable one")
-        if path.endswith(".py") and os.path.exists(path):
-            raise UsageError(f"refusing to overwrite {path}; is a file name missing before it?")
 
 
 @contextlib.contextmanager

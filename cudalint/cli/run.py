@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 
-from cudalint.cli import programs, terminal
+from cudalint.cli import outputs, programs, terminal
 from cudalint.runtime import environment, program, reports, session
 from cudalint.runtime.monitor import outcome
 from cudalint.runtime.timeline import summary, trace_file
@@ -15,7 +15,7 @@ def main(words: list[str]) -> int:
     parser.add_argument("--timeline", metavar="FILE", help="write a Chrome trace of all ranks")
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="stop the program then")
     given, arguments = programs.parse(parser, words)
-    programs.check_writable(given.timeline, given.output_file)
+    outputs.check_writable(given.timeline, given.output_file)
     if not (environment.gpu_count() if given.timeline else environment.require_gpu()):
         terminal.say("There is no GPU, so the timeline has host times only.")
     with tempfile.TemporaryDirectory(prefix="cudalint-") as folder:

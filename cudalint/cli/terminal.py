@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
-from cudalint.report.text import Segment, printable
+from cudalint.report.text import Segment, as_line_start
 
 
 def write(segments: Iterable[Segment], stream: TextIO) -> None:
@@ -30,7 +30,7 @@ def write_bytes(data: bytes) -> None:
 
 def say(line: str) -> None:
     """A line for the person, not for the program that reads standard output."""
-    write([(printable(line) + "\n", "")], sys.stderr)
+    write([(as_line_start(line) + "\n", "")], sys.stderr)
 
 
 def _wants_colour(stream: TextIO) -> bool:

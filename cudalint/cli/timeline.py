@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import chain
 
-from cudalint.cli import programs, terminal
+from cudalint.cli import outputs, programs, terminal
 from cudalint.runtime import reports
 from cudalint.runtime.timeline import summary, trace_file
 
@@ -14,7 +14,7 @@ def main(words: list[str]) -> int:
     parser.add_argument("files", nargs="+", metavar="FILE")
     parser.add_argument("--merge", metavar="FILE", help="also write them as one trace")
     given = parser.parse_intermixed_args(words)
-    programs.check_writable(given.merge, given.output_file)
+    outputs.check_writable(given.merge, given.output_file)
     events = chain(*(trace_file.read(path, terminal.say) for path in given.files))
     if given.merge:
         with open(given.merge, "w", encoding="utf-8") as file:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cudalint.cli import arguments, programs, terminal
+from cudalint.cli import arguments, outputs, programs, terminal
 from cudalint.engine import config
 from cudalint.runtime import environment, reports
 from cudalint.runtime.verify.trial import Request, Trial
@@ -36,7 +36,7 @@ def main(words: list[str]) -> int:
     add("--config", metavar="FILE")
     add("--isolated", action="store_true")
     given, program = programs.parse(parser, words)
-    programs.check_writable(given.output_file)
+    outputs.check_writable(given.output_file)
     request = Request(
         program, given.only, given.timeout, arguments.overrides(given), given.config, given.isolated
     )

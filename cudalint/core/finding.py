@@ -15,6 +15,7 @@ class Note(NamedTuple):
     message: str
     source: str = ""
     """The code that it points at."""
+    cell: int | None = None
 
 
 class Finding(NamedTuple):
@@ -29,6 +30,9 @@ class Finding(NamedTuple):
     message: str
     notes: tuple[Note, ...] = ()
     fix: Fix | None = None
+    cell: int | None = None
+    in_program: Finding | None = None
+    """For a notebook or a page: the same finding, placed in the result's `text`."""
 
 
 class FileResult(NamedTuple):
@@ -43,3 +47,7 @@ class FileResult(NamedTuple):
     bounds_hit: tuple[str, ...] = ()
     rewrite: tuple[bytes, bytes] | None = None
     """The file's bytes, and the fixed ones that have yet to replace them."""
+    line_numbers: tuple[int, ...] = ()
+    """For a notebook: each line's number within its cell."""
+    known: int = 0
+    """How many findings the baseline has left out."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from cudalint.core.errors import UsageError, suggest
 from cudalint.engine.selection import matching
 
-FORMATS = ("full", "concise", "json")
+FORMATS = ("full", "concise", "json", "sarif", "github")
 
 _SELECTORS = ("select", "extend-select", "ignore")
 _LISTS = (
@@ -21,8 +21,18 @@ _LISTS = (
     "device-contexts",
     "source-roots",
 )
-_FLAGS = ("fix", "unsafe-fixes", "diff", "strict", "force-exclude", "quiet", "exit-zero", "verbose")
-_TEXTS = ("extend", "output-format")
+_FLAGS = (
+    "fix",
+    "unsafe-fixes",
+    "diff",
+    "strict",
+    "force-exclude",
+    "quiet",
+    "exit-zero",
+    "verbose",
+    "statistics",
+)
+_TEXTS = ("extend", "output-format", "output-file", "baseline")
 KEYS = (*_SELECTORS, *_LISTS, *_FLAGS, *_TEXTS, "jobs", "per-file-ignores")
 
 

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from cudalint.core.errors import UsageError, suggest
 from cudalint.engine.patterns import Patterns
 from cudalint.engine.settings import SettingsTree
+from cudalint.source.kinds import KINDS
 
-SUFFIXES = (".py", ".pyw")
+SUFFIXES = (".py", ".pyw", *KINDS)
 
 
 def discover(paths: list[str], tree: SettingsTree, *, force_exclude: bool) -> list[str]:

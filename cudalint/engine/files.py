@@ -6,14 +6,17 @@ from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import FileResult, Finding
 from cudalint.engine.lint import lint_document, not_analysed, triggered
 from cudalint.engine.options import FileOptions
-from cudalint.source import files
-from cudalint.source.document import Document, searchable
+from cudalint.source import files, kinds
+from cudalint.source.document import MAX_CODE, TOO_LARGE, Document, searchable
+
+_GPU_WORDS = ("torch", "cuda", "cupy", "numba", "elapsed_time", "synchronize", "non_blocking")
+"""A notebook or a page with none of these is not worth taking apart."""
 
 
 def process_file(path: str, options: FileOptions) -> FileResult:
     """It writes nothing: see `write_fixes`."""
     try:
-        data = files.read(path)
+        data = files.read(path, at_most=-1 if kinds.kind_of(path) else MAX_CODE + 1)
     except NotAnalysedError as error:
         return failure(path, error, options)
     result, fixed = process_bytes(path, data, options)
@@ -34,14 +37,20 @@ def write_fixes(result: FileResult, options: FileOptions) -> FileResult:
 
 def process_bytes(path: str, data: bytes, options: FileOptions) -> tuple[FileResult, bytes]:
     """The result, and the bytes with the fixes that the options ask for."""
-    if not triggered(path, searchable(data), options):
+    is_embedded = kinds.kind_of(path) is not None
+    if not is_embedded and len(data) > MAX_CODE:
+        return failure(path, NotAnalysedError(TOO_LARGE), options), data
+    text = searchable(data)
+    if not (
+        any(word in text for word in _GPU_WORDS) if is_embedded else triggered(path, text, options)
+    ):
         return FileResult(path), data
     try:
-        document = Document.decode(path, data)
+        document = kinds.decode(path, data)
     except NotAnalysedError as error:
         return failure(path, error, options), data
-    findings, bounds_hit = lint_document(document, options)
-    result = _result(document, findings)._replace(bounds_hit=bounds_hit)
+    findings, bounds_hit, known = lint_document(document, options)
+    result = _result(document, findings)._replace(bounds_hit=bounds_hit, known=known)
     if options.mode == "lint" or not any(finding.fix for finding in findings):
         return result, data
     if document.encode() != data:
@@ -49,7 +58,9 @@ def process_bytes(path: str, data: bytes, options: FileOptions) -> tuple[FileRes
     from cudalint.engine.fixing import fix_document
 
     fixed, left = fix_document(document, findings, options)
-    result = _result(fixed, left)._replace(bounds_hit=bounds_hit, fixed=len(findings) - len(left))
+    result = _result(fixed, left)._replace(
+        bounds_hit=bounds_hit, known=known, fixed=len(findings) - len(left)
+    )
     if options.mode == "diff":
         from cudalint.source.diff import unified_diff
 
@@ -62,7 +73,10 @@ def failure(path: str, error: NotAnalysedError, options: FileOptions) -> FileRes
 
 
 def _result(document: Document, findings: list[Finding]) -> FileResult:
-    return FileResult(document.path, tuple(findings), document.text if findings else "")
+    if not findings:
+        return FileResult(document.path)
+    placed = tuple(map(document.placed, findings))
+    return FileResult(document.path, placed, document.text, line_numbers=document.line_numbers)
 
 
 def _with_refusal(result: FileResult, cause: str, options: FileOptions) -> FileResult:

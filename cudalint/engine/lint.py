@@ -12,12 +12,13 @@ from cudalint.engine import neighbours
 from cudalint.engine.options import FileOptions
 from cudalint.rules.common.catalogue import NOT_ANALYSED, all_rules
 from cudalint.rules.common.declaration import Rule
-from cudalint.source.document import Document
+from cudalint.source.document import MAX_CODE, TOO_LARGE, Document
 
 
 class Linted(NamedTuple):
     findings: list[Finding]
     bounds_hit: tuple[str, ...] = ()
+    known: int = 0
 
 
 def triggered(path: str, text: str, options: FileOptions) -> list[Rule]:
@@ -57,6 +58,8 @@ def _selection(codes: frozenset[str]) -> tuple[list[Rule], set[Trigger]]:
 
 def lint_document(document: Document, options: FileOptions) -> Linted:
     """Never raises for what is in the document: that becomes CUD900."""
+    if len(document.text) > MAX_CODE:
+        return Linted(not_analysed(document.path, NotAnalysedError(TOO_LARGE), options))
     rules = triggered(document.path, document.text, options)
     if not rules:
         return Linted([])
@@ -73,7 +76,13 @@ def lint_document(document: Document, options: FileOptions) -> Linted:
     findings = sorted(linted.findings, key=lambda finding: finding[:4])
     if options.obeys_noqa:
         findings = noqa.unsilenced(findings, document.text)
-    return Linted(findings, linted.bounds_hit)
+    findings = [finding for finding in findings if not document.is_skipped(finding.line)]
+    if not options.known:
+        return Linted(findings, linted.bounds_hit)
+    from cudalint.engine import baseline
+
+    new = baseline.without_known(findings, document.text, options.known)
+    return Linted(new, linted.bounds_hit, len(findings) - len(new))
 
 
 def not_analysed(path: str, error: NotAnalysedError, options: FileOptions) -> list[Finding]:

@@ -13,6 +13,8 @@ class FileOptions(NamedTuple):
     source_roots: tuple[str, ...] = ()
     strict: bool = False
     follows_imports: bool = True
+    known: tuple[tuple[str, str], ...] = ()
+    """The baseline's entries for the file."""
     mode: Literal["lint", "fix", "diff"] = "lint"
     unsafe_fixes: bool = False
     obeys_noqa: bool = True

@@ -38,7 +38,20 @@ class Settings:
         for patterns, codes in self._per_file_ignores:
             if patterns.verdict(path):
                 options = options._replace(codes=options.codes - codes)
+        if self.baseline:
+            from cudalint.engine import baseline
+
+            known = baseline.load(self.baseline).get(os.path.realpath(path), ())
+            options = options._replace(known=known)
         return options
+
+    @cached_property
+    def baseline(self) -> str | None:
+        return self.path("baseline")
+
+    def path(self, key: str) -> str | None:
+        layer = next((each for each in reversed(self._layers) if key in each.values), None)
+        return os.path.join(layer.root, layer.values[key]) if layer and layer.values[key] else None
 
     @cached_property
     def _options(self) -> FileOptions:

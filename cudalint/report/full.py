@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from cudalint.core.edits import Edit, Fix, apply_edits
 from cudalint.core.finding import FileResult, Finding
@@ -21,12 +21,16 @@ def render(results: list[FileResult]) -> Iterator[Segment]:
         lines = result.text.split("\n") if result.text else []
         for finding in result.findings:
             yield from headline(finding)
-            if finding.line <= len(lines):
-                yield from _excerpt(finding, lines, result.text)
+            shown = finding.in_program or finding
+            if shown.line <= len(lines):
+                labels = result.line_numbers or range(1, len(lines) + 1)
+                yield from _excerpt(shown, lines, labels, result.text)
             yield "\n", ""
 
 
-def _excerpt(finding: Finding, lines: list[str], text: str) -> Iterator[Segment]:
+def _excerpt(
+    finding: Finding, lines: list[str], labels: Sequence[int], text: str
+) -> Iterator[Segment]:
     near = [note for note in finding.notes if note.path == finding.path]
     numbers = sorted({finding.line, *(note.line for note in near)})
     margin = " " * len(str(numbers[-1]))
@@ -35,7 +39,7 @@ def _excerpt(finding: Finding, lines: list[str], text: str) -> Iterator[Segment]
         line = lines[number - 1]
         gap = number - numbers[place - 1] if place else 1
         if gap == 2:
-            yield from _numbered(number - 1, margin, _shown(lines[number - 2]))
+            yield from _numbered(labels[number - 2], margin, _shown(lines[number - 2]))
         elif gap > 2:
             yield f"{margin} :\n", _GUTTER
         cut = (
@@ -44,7 +48,7 @@ def _excerpt(finding: Finding, lines: list[str], text: str) -> Iterator[Segment]
             else 0
         )
         line = line[cut:]
-        yield from _numbered(number, margin, _shown(line))
+        yield from _numbered(labels[min(number, len(labels)) - 1], margin, _shown(line))
         if number == finding.line:
             start = finding.column - 1 - cut
             end = finding.end_column - 1 - cut if finding.end_line == number else len(line.rstrip())

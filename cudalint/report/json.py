@@ -22,13 +22,14 @@ def as_object(finding: Finding) -> dict[str, object]:
         "severity": finding.severity,
         "message": finding.message,
         "path": finding.path,
-        "cell": None,
+        "cell": finding.cell,
         "line": finding.line,
         "column": finding.column,
         "end_line": finding.end_line,
         "end_column": finding.end_column,
         "notes": [
             {"path": note.path, "line": note.line, "message": note.message}
+            | ({"cell": note.cell} if note.cell else {})
             for note in finding.notes
         ],
         "fix": fix and {"safety": fix.safety, "description": fix.description},

@@ -6,7 +6,7 @@ from cudalint.core.finding import FileResult
 from cudalint.report.text import plural
 
 
-def summary(results: list[FileResult], *, is_preview: bool) -> str:
+def summary(results: list[FileResult], *, is_preview: bool, stale: int = 0) -> str:
     findings = [finding for result in results for finding in result.findings]
     fixed = sum(result.fixed for result in results)
     safeties = [finding.fix.safety for finding in findings if finding.fix]
@@ -24,4 +24,13 @@ def summary(results: list[FileResult], *, is_preview: bool) -> str:
         sentences.append(f"--fix would mend {safe:,}{more}.")
     elif unsafe:
         sentences.append(f"--fix --unsafe-fixes would mend {unsafe:,}.")
+    if known := sum(result.known for result in results):
+        sentences.append(f"The baseline leaves out {known:,}.")
+    if stale:
+        verb = (
+            "entry of the baseline no longer matches"
+            if stale == 1
+            else "entries of the baseline no longer match"
+        )
+        sentences.append(f"{stale:,} {verb}.")
     return " ".join(sentences)

@@ -9,9 +9,12 @@ from functools import cached_property
 
 from cudalint.core.edits import Edit, apply_edits
 from cudalint.core.errors import NotAnalysedError
+from cudalint.core.finding import Finding
 from cudalint.core.lines import LineIndex
 
 _NEWLINE = re.compile(r"\r\n?|\n")
+MAX_CODE = 10_000_000
+TOO_LARGE = "the file has more than 10 MB of code, which is the limit"
 _BOM = "\ufeff"
 _WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -40,6 +43,18 @@ class Document:
 
     def encode(self) -> bytes:
         return self.saved.encode(self.encoding)
+
+    @property
+    def line_numbers(self) -> tuple[int, ...]:
+        """Empty if they are the plain ones."""
+        return ()
+
+    def is_skipped(self, line: int) -> bool:
+        return False
+
+    def placed(self, finding: Finding) -> Finding:
+        """From its place in `text` to its place in the file as the user sees it."""
+        return finding
 
     @cached_property
     def lines(self) -> LineIndex:

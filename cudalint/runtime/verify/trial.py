@@ -20,6 +20,7 @@ from cudalint.runtime.verify.sites import Site, site_of
 from cudalint.runtime.verify.verdicts import Run, Verdict, fault_at, judge, visits_to
 from cudalint.source import files
 from cudalint.source.document import Document
+from cudalint.source.kinds import kind_of
 from cudalint.source.line_map import original_lines
 
 _CLEAN_VISITS = 3
@@ -96,6 +97,8 @@ class Trial:
         if not line.isdecimal() or not path:
             path, line = choice, ""
         for file in discover([path], self._settings, force_exclude=False):
+            if kind_of(file):
+                continue  # No program loads a notebook or a page.
             found = self._lint(file)
             picked = {site: f for site, f in found.items() if not line or site.line == int(line)}
             if line and not picked:

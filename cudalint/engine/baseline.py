@@ -1,0 +1,84 @@
+"""Known findings, which are left out. Each is told by its file, its code and its line's text."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+
+from cudalint.core.errors import UsageError
+from cudalint.core.finding import FileResult, Finding
+from cudalint.rules.common.catalogue import NOT_ANALYSED
+
+VERSION = 1
+Known = tuple[tuple[str, str], ...]
+"""One file's codes and lines, each as often as it is known."""
+
+
+@cache
+def load(path: str) -> dict[str, Known]:
+    """By real path."""
+    try:
+        with open(path, "rb") as file:
+            data = json.loads(file.read())
+        if data["version"] != VERSION:
+            raise UsageError(
+                f"{path} is a baseline of version {data['version']!r:.20}; upgrade cudalint"
+            )
+        known: dict[str, Known] = {}
+        for entry in data["findings"]:
+            real = os.path.realpath(os.path.join(_folder(path), entry["path"].replace("\\", "/")))
+            known[real] = (*known.get(real, ()), (str(entry["code"]), str(entry["source"])))
+    except OSError as error:
+        raise UsageError(f"cannot read the baseline {path}: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise UsageError(f"{path} is not a baseline: {type(error).__name__}: {error}") from None
+    return known
+
+
+def without_known(findings: list[Finding], text: str, known: Known) -> list[Finding]:
+    """Of lines that read alike, the last are taken to be the new ones."""
+    left, lines, new = Counter(known), text.split("\n"), []
+    for finding in findings:
+        key = _key(finding, lines)
+        left[key] -= 1
+        new += [finding] * (left[key] < 0)
+    return new
+
+
+def unmatched(path: str, results: list[FileResult]) -> int:
+    """The entries of the files that were linted, or are gone, which match no finding."""
+    matched = {os.path.realpath(result.path): result.known for result in results}
+    return sum(
+        len(known) - matched.get(file, 0)
+        for file, known in load(path).items()
+        if file in matched or not os.path.exists(file)
+    )
+
+
+def text_for(path: str, results: Iterable[FileResult]) -> str:
+    """The entries of files that were not linted are kept."""
+    is_there = os.path.exists(path) and os.path.getsize(path)
+    known = {f: k for f, k in load(path).items() if os.path.exists(f)} if is_there else {}
+    for result in results:
+        found = (f.in_program or f for f in result.findings if f.code != NOT_ANALYSED)
+        lines = result.text.split("\n")
+        known[os.path.realpath(result.path)] = tuple(_key(finding, lines) for finding in found)
+    rows = sorted(
+        (os.path.relpath(file, _folder(path)).replace(os.sep, "/"), *key)
+        for file, keys in known.items()
+        for key in keys
+    )
+    entries = [json.dumps({"path": p, "code": code, "source": source}) for p, code, source in rows]
+    listed = ",".join(f"\n    {entry}" for entry in entries)
+    return f'{{\n  "version": {VERSION},\n  "findings": [{listed}\n  ]\n}}\n'
+
+
+def _key(finding: Finding, lines: list[str]) -> tuple[str, str]:
+    return finding.code, " ".join("".join(lines[finding.line - 1 : finding.line]).split())
+
+
+def _folder(path: str) -> str:
+    return os.path.realpath(os.path.dirname(path) or ".")
