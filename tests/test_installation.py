@@ -1,9 +1,11 @@
 """Installs the project as users do: by pre-commit, from a wheel and from a git URL."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
+from textwrap import indent
 
 import pytest
 
@@ -40,11 +42,14 @@ def test_the_hooks_through_pre_commit(clone, tmp_path):
     project = write(
         tmp_path / "project", {"a.py": BUG, "vendor/b.py": BUG, "pyproject.toml": table}
     )
-    commit_all(project)
+    cells = json.dumps({"cells": [{"cell_type": "code", "source": BUG}]})
+    pages = {"c.md": f"```\n{BUG}```", "c.rst": "::\n\n" + indent(BUG, " "), "c.ipynb": cells}
+    commit_all(write(project, pages))
     command = [sys.executable, "-m", "pre_commit", "try-repo", clone, "--all-files"]
     done = run(*command, cwd=project, check=False, PRE_COMMIT_HOME=str(tmp_path / "cache"))
     lints, fixes = done.stdout.split("cudalint --fix...")
     assert "a.py:7:7: CUD101" in lints
+    assert [name for name in pages if name in lints] == list(pages)
     assert "files were modified by this hook" in fixes
     assert [(project / name).read_text() for name in ("a.py", "vendor/b.py")] == [MENDED, BUG]
 

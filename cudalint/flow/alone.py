@@ -19,7 +19,7 @@ def is_settled(
     module: Module, vocabulary: Vocabulary, project: Project, piece: Piece, concern: str
 ) -> bool:
     """It is run with nothing known of its arguments, so every path through it counts."""
-    m = Machine(module, vocabulary, frozenset([piece]), project)
+    m = Machine(module, vocabulary, frozenset(), project)
     try:
         drivers.run_plain_function(m, piece)
         coverage.conclude(m)

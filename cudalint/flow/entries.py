@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MAX_CLIMB = 4
 MAX_CALLERS = 24
+MAX_RUN_ALONE = 16
 MAX_CALLING_CODE = 16_000
 """The characters of a site's callers that are started from."""
 NEARBY_CODE, NEARBY_CALLS = 7_000, 2
@@ -31,6 +32,7 @@ class Entries:
         is_settled: Callable[[Piece, str], bool],
     ) -> None:
         self._is_settled = is_settled
+        self._run_alone = 0
         self.project = project
         self._module = module
         self._references = module.references
@@ -89,7 +91,8 @@ class Entries:
             self.imported_seeds |= borrowed.get(seed, frozenset())
             is_costly = len(heights) > 1 or seed.owner is not None
             if trigger.settled_by and seed.kind == "def" and is_costly and seed not in borrowed:
-                if self._is_settled(seed, trigger.settled_by):
+                self._run_alone += 1
+                if self._run_alone <= MAX_RUN_ALONE and self._is_settled(seed, trigger.settled_by):
                     continue
             for piece, height in starts.items():
                 if not (trigger.needs_first_device and self._starts_on_any_device(piece)):

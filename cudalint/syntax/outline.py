@@ -73,6 +73,8 @@ def _piece(skeleton: str, start: int, limit: int, parent: Piece | None) -> Piece
         if header_start >= limit:
             raise UnclosedError
     header = _HEADER.match(skeleton, header_start)
+    if header is None and (header_start > start or (parent and parent.kind == "statement")):
+        raise UnclosedError
     end = _next_line(skeleton, header_start, limit, indent)
     while header is None and _NEXT_CLAUSE.match(skeleton, end, limit):
         end = _next_line(skeleton, end, limit, indent)

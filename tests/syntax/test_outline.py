@@ -72,3 +72,9 @@ def test_nesting_past_the_limit_is_refused_and_below_it_is_analysed():
 
     assert with_sum(900).code == "CUD101"
     assert "more than 1,000 deep" in with_sum(20_000).message
+
+
+def test_a_decorator_on_what_is_no_definition_is_a_syntax_error():
+    source = "if a:\n    start.elapsed_time(end)\n    @staticmethod\n    import b\nimport c"
+    (finding,) = lint_source(source)
+    assert (finding.code, finding.line, "internal" in finding.message) == ("CUD900", 4, False)

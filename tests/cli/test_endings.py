@@ -1,0 +1,51 @@
+"""Odd files and early endings, which must never hang or leave a traceback."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from support import BUG, ROOT, codes_by_path, cudalint, findings, write
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs pipes, links and signals")
+
+
+def started(*arguments, cwd, **options):
+    command = [sys.executable, "-m", "cudalint", *arguments]
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    return subprocess.Popen(command, cwd=cwd, env=environment, stderr=subprocess.PIPE, **options)
+
+
+def test_link_loops_and_named_pipes(tmp_path):
+    write(tmp_path, {"a.py": BUG})
+    os.symlink(".", tmp_path / "here")
+    os.symlink("loop.py", tmp_path / "loop.py")
+    os.mkfifo(tmp_path / "pipe.py")
+    assert codes_by_path(cwd=tmp_path) == [("a.py", "CUD101")]
+    named = codes_by_path("loop.py", "pipe.py", cwd=tmp_path)
+    assert named == [("loop.py", "CUD900"), ("pipe.py", "CUD900")]
+
+
+def test_a_script_with_no_suffix_and_a_name_that_is_not_ascii(tmp_path):
+    write(tmp_path, {"größe/训练": (BUG.replace("end", "конец")).encode()})
+    (finding,) = findings("größe/训练", cwd=tmp_path)
+    assert (finding["line"], finding["end_column"]) == (7, 32)
+    assert cudalint("--fix", "größe/训练", cwd=tmp_path).returncode == 0
+
+
+def test_a_closed_output_pipe(tmp_path):
+    process = started(cwd=write(tmp_path, {"a.py": BUG}), stdout=subprocess.PIPE)
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_ctrl_c_leaves_the_files_as_they_were(tmp_path):
+    """Opening the pipe shows that the command has started, and holds it there."""
+    os.mkfifo(tmp_path / "known.json")
+    process = started("--fix", "--baseline=known.json", cwd=write(tmp_path, {"a.py": BUG}))
+    with open(tmp_path / "known.json", "w"):
+        process.send_signal(signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == (b"", 130)
+    assert (tmp_path / "a.py").read_text() == BUG
