@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.errors import NotAnalysedError
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from cudalint.syntax.whole_file import TreeOutline
 
 _OPENS_A_BLOCK = "if 1:\n"
+_LARGEST_PARSE = 500_000
 _STUB = "def _():0"
 
 
@@ -73,17 +75,36 @@ class Program:
 
     def check_syntax(self) -> None:
         """Raise `NotAnalysedError` if any part of the file is not Python."""
-        if self._tree is None:
-            self._check_depth(0, len(self.text))
-            if python_error(self.text):
-                from cudalint.syntax import whole_file
+        if self._tree is not None:
+            return
+        self._check_depth(0, len(self.text))
+        # A parse takes 200 times the text's size in memory, so a huge file goes a part at a time.
+        starts = [0]
+        for piece in self.pieces:
+            if piece.start > starts[-1] + _LARGEST_PARSE and self.text[piece.start - 1] == "\n":
+                starts.append(piece.start)
+        for start, end in pairwise([*starts, len(self.text)]):
+            if error := python_error(self.text[start:end]):
+                try:
+                    self._parse_as_newer_python(start, end, error)
+                except NotAnalysedError as refusal:
+                    refusal.line += self.text.count("\n", 0, start)
+                    raise
 
-                whole_file.parse(self.text)
+    def _parse_as_newer_python(self, start: int, end: int, error: NotAnalysedError) -> None:
+        from cudalint.syntax import whole_file
+
+        if end - start > 3 * _LARGEST_PARSE:
+            raise error
+        whole_file.parse(self.text[start:end])
 
     def _parse_whole(self) -> list[Piece]:
         from cudalint.syntax import whole_file
 
         self._check_depth(0, len(self.text))
+        if len(self.text) > 3 * _LARGEST_PARSE:
+            too_large = "the file is too large to parse whole, and cannot be taken apart"
+            raise python_error(self.text) or NotAnalysedError(too_large)
         self._tree = whole_file.TreeOutline(whole_file.parse(self.text))
         return self._tree.pieces
 

@@ -39,7 +39,8 @@ def test_github_annotations_and_statistics(tmp_path):
     write(tmp_path, {"a.py": BUG, "b.py": BUG})
     done = cudalint("--output-format=github", "--statistics", cwd=tmp_path)
     assert done.stdout.startswith(
-        "::error title=CUD101 unfinished-event,file=a.py,line=7,endLine=7,col=7,endColumn=30::a.py:7:7: "
+        "::error title=CUD101 unfinished-event,file=a.py,line=7,endLine=7,col=7,"
+        "endColumn=30::a.py:7:7: "
     )
     assert "    2 CUD101 unfinished-event\n" in done.stderr
 

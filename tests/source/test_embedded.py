@@ -17,10 +17,13 @@ PAGES = {
     "other_languages.md": "```python\n{setup}```\n```sh\nsync\n```\n````\n{read}````\n",
     "list.md": "1. First\n\n   ```python\n{setup3}   ```\n2. ```python\n{read3}   ```\n",
     "quote.md": "> ```python\n{quoted}> ```\n",
-    "myst.md": "````{{note}}\n```{{code-block}} python\n:linenos:\n{setup}```\n````\n```{{code-cell}}\n{read}```\n",
+    "myst.md": "````{{note}}\n```{{code-block}} python\n:linenos:\n{setup}```\n````\n"
+    "```{{code-cell}}\n{read}```\n",
     "session.md": "```pycon\n{prompted}0.25\n```\n",
-    "directive.rst": ".. code-block:: python\n   :caption: T\n\n{setup3}\n.. code:: text\n\n   sync\n\n.. testcode::\n\n{read3}",
-    "literal.rst": "Set up::\n\n{setup3}\nNot Python::\n\n   $ ls -l |\n\n.. sourcecode:: python\n\n{read3}\nEnd.\n",
+    "directive.rst": ".. code-block:: python\n   :caption: T\n\n{setup3}\n"
+    ".. code:: text\n\n   sync\n\n.. testcode::\n\n{read3}",
+    "literal.rst": "Set up::\n\n{setup3}\nNot Python::\n\n   $ ls -l |\n\n"
+    ".. sourcecode:: python\n\n{read3}\nEnd.\n",
     "doctest.rst": "Try:\n\n{prompted}0.25\n\nEnd.\n",
 }
 SAVED_AS = {
@@ -70,7 +73,8 @@ def test_a_block_can_be_wrong_on_purpose_and_an_unreadable_one_may_wait(tmp_path
 
 
 def test_new_lines_of_a_session_get_the_right_prompts(tmp_path):
-    code = "import time, torch\nx = torch.ones(9, device='cuda' if torch.cuda.is_available() else 'cpu')\n"
+    device = "'cuda' if torch.cuda.is_available() else 'cpu'"
+    code = f"import time, torch\nx = torch.ones(9, device={device})\n"
     session = indent(code + "x.sum().item()\nt = time.time()\nx @ x\ntime.time() - t\n", ">>> ")
     cudalint("--fix", "--unsafe-fixes", cwd=write(tmp_path, {"a.rst": session}))
     assert changes(session, (tmp_path / "a.rst").read_text()) == [

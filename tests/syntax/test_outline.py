@@ -78,3 +78,9 @@ def test_a_decorator_on_what_is_no_definition_is_a_syntax_error():
     source = "if a:\n    start.elapsed_time(end)\n    @staticmethod\n    import b\nimport c"
     (finding,) = lint_source(source)
     assert (finding.code, finding.line, "internal" in finding.message) == ("CUD900", 4, False)
+
+
+def test_a_syntax_error_far_into_a_huge_file_is_given_its_own_line():
+    padding = f"def f():\n    '{'x' * 999}'\n" * 1200
+    (finding,) = lint_source(BUG + padding + "def g():\n    x = = 1\n")
+    assert (finding.code, finding.line) == ("CUD900", BUG.count("\n") + 2402)
