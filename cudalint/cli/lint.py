@@ -109,5 +109,6 @@ class _Run:
             for bound in result.bounds_hit:
                 terminal.say(f"{result.path}: the analysis hit its bound on {bound}")
         if not self._setting("quiet"):
-            stale = baseline.unmatched(self._baseline, results) if self._baseline else 0
+            known = self._baseline
+            stale = baseline.unmatched(known, results, self._options_for) if known else 0
             terminal.say(summary(results, is_preview=self._is_preview, stale=stale))

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from cudalint.core.errors import UsageError
 from cudalint.core.finding import FileResult, Finding
+from cudalint.engine.options import FileOptions
 from cudalint.rules.common.catalogue import NOT_ANALYSED
 
 VERSION = 1
@@ -48,14 +49,15 @@ def without_known(findings: list[Finding], text: str, known: Known) -> list[Find
     return new
 
 
-def unmatched(path: str, results: list[FileResult]) -> int:
-    """The entries of the files that were linted, or are gone, which match no finding."""
-    matched = {os.path.realpath(result.path): result.known for result in results}
-    return sum(
-        len(known) - matched.get(file, 0)
-        for file, known in load(path).items()
-        if file in matched or not os.path.exists(file)
-    )
+def unmatched(
+    path: str, results: list[FileResult], options_for: Callable[[str], FileOptions]
+) -> int:
+    """The entries that match no finding: of the rules that were run, or of files that are gone."""
+    count = sum(len(known) for file, known in load(path).items() if not os.path.exists(file))
+    for result in results:
+        options = options_for(result.path)
+        count += sum(code in options.codes for code, _ in options.known) - result.known
+    return count
 
 
 def text_for(path: str, results: Iterable[FileResult]) -> str:

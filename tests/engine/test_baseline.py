@@ -36,6 +36,7 @@ def test_a_new_finding_of_the_same_kind_is_reported_and_alone_fixed(project):
 
 
 def test_entries_that_no_longer_match_are_counted(project):
+    assert "no longer" not in cudalint("--select=CUD3", cwd=project).stderr
     write(project, {"src/a.py": MENDED})
     assert "1 entry of the baseline no longer matches" in cudalint(cwd=project).stderr
     (project / "src/a.py").unlink()
