@@ -128,6 +128,8 @@ class Program:
             fragment = Fragment(self.text, parsed, piece.start - len(opening))
         except whole_file.PARSE_ERRORS:
             raise SliceError from None
+        if not fragment.module.body:
+            raise SliceError  # LibCST passes over a byte order mark, wherever the piece stands.
         return fragment.lower_only_statement(indented=bool(lead))
 
     def _without_children(self, piece: Piece) -> str:

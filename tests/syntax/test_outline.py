@@ -84,3 +84,8 @@ def test_a_syntax_error_far_into_a_huge_file_is_given_its_own_line():
     padding = f"def f():\n    '{'x' * 999}'\n" * 1200
     (finding,) = lint_source(BUG + padding + "def g():\n    x = = 1\n")
     assert (finding.code, finding.line) == ("CUD900", BUG.count("\n") + 2402)
+
+
+def test_a_stray_byte_order_mark_is_a_syntax_error():
+    (finding,) = lint_source(BUG.replace("\n\n", "\n\ufeff\n"))
+    assert (finding.code, finding.line, "internal" in finding.message) == ("CUD900", 2, False)
