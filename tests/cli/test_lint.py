@@ -170,7 +170,11 @@ def test_the_death_of_a_worker_costs_only_its_file(tmp_path):
         from cudalint.source import files
 
         read = files.read
-        files.read = lambda path: os.kill(os.getpid(), 9) if path.endswith("07.py") else read(path)
+
+        def read_or_die(path, **options):
+            return os.kill(os.getpid(), 9) if path.endswith("07.py") else read(path, **options)
+
+        files.read = read_or_die
         sys.exit(main())
     """
     write(tmp_path, {"dies.py": dies})
