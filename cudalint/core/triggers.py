@@ -1,4 +1,4 @@
-"""Text searches that decide whether a file, and which part of it, needs analysis."""
+"""The text that must be in a file, and in a part of it, for that to need analysis."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 _LOOK_BEHIND = 200
-_STEMS = ("tream", "cuda", "xpu", "Event", ".record", "synchronize", "time", "non_blocking")
 
 
 class Clue(NamedTuple):
@@ -16,6 +15,7 @@ class Clue(NamedTuple):
 
     literal: str
     after: str = ""
+    """May refer back to a group only by its name."""
     before: str = ""
     """Must match up to the literal; `^` is the start of its line."""
 
@@ -26,36 +26,19 @@ class Clue(NamedTuple):
                 if self._is_preceded(text, found.start()):
                     yield found.start()
 
+    def is_at(self, text: str, offset: int) -> bool:
+        return (
+            text.startswith(self.literal, offset)
+            and _compiled(self.literal, self.after).match(text, offset) is not None
+            and self._is_preceded(text, offset)
+        )
+
     def _is_preceded(self, text: str, offset: int) -> bool:
         if not self.before:
             return True
         lead = text[max(0, offset - _LOOK_BEHIND) : offset]
         line = lead[max(lead.rfind("\n"), lead.rfind("\r")) + 1 :]
         return _ending_in(self.before).search(line) is not None
-
-
-class Search:
-    """One text, which is not scanned for a clue twice, nor at all if it lacks the clue's stem."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._stems: dict[str, bool] = {}
-        self._holds: dict[Clue, bool] = {}
-
-    def holds(self, clue: Clue) -> bool:
-        holds = self._holds.get(clue)
-        if holds is None:
-            stem = _stem(clue.literal)
-            if stem and stem not in self._stems:
-                self._stems[stem] = stem in self._text
-            may_hold = not stem or self._stems[stem]
-            holds = self._holds[clue] = may_hold and next(clue.offsets(self._text), -1) >= 0
-        return holds
-
-
-@cache
-def _stem(literal: str) -> str:
-    return next((stem for stem in _STEMS if stem in literal), "")
 
 
 @cache
@@ -96,6 +79,11 @@ class Trigger(NamedTuple):
 
     settled_by: Literal["", "events", "clocks"] = ""
     """What a function may see to by itself, so that its callers need not be run."""
+
+    @property
+    def first_clues(self) -> tuple[Clue, ...]:
+        """The group by which most files are ruled out."""
+        return self.evidence[-1] if self.has_rare_evidence else self.sites
 
     def fires_on(self, holds: Callable[[Clue], bool]) -> bool:
         groups = (self.sites, *self.evidence)

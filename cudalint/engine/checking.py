@@ -8,6 +8,7 @@ from cudalint.core.finding import Finding, Note
 from cudalint.engine.lint import Linted
 from cudalint.engine.options import FileOptions
 from cudalint.engine.project import ProjectFiles
+from cudalint.engine.screening import Screened
 from cudalint.fixes.fixer import Fixer
 from cudalint.flow.analysis import analyse
 from cudalint.flow.modules import Module, Vocabulary
@@ -21,20 +22,22 @@ _ALWAYS_PARSED = 12_000
 """Up to this many characters, a triggered file is checked for syntax errors as a whole."""
 
 
-def check(document: Document, rules: list[Rule], options: FileOptions) -> Linted:
+def check(document: Document, screened: Screened, options: FileOptions) -> Linted:
     try:
-        return _check(document, Program(document.text, sliced=options.sliced), rules, options)
+        return _check(document, Program(document.text, sliced=options.sliced), screened, options)
     except SliceError:
-        return _check(document, Program(document.text, sliced=False), rules, options)
+        return _check(document, Program(document.text, sliced=False), screened, options)
 
 
-def _check(document: Document, program: Program, rules: list[Rule], options: FileOptions) -> Linted:
+def _check(document: Document, program: Program, screened: Screened, options: FileOptions) -> Linted:
+    rules = screened.rules
     # The default rules' entry points are always run, so that selecting fewer changes no verdict.
     active = [rule for rule in all_rules().values() if not rule.is_strict or rule in rules]
     triggers = dict.fromkeys(trigger for rule in active for trigger in rule.triggers)
     vocabulary = Vocabulary(options.sync_functions, options.device_setters, options.device_contexts)
-    home = Module(document.path, program)
-    analysis = ProjectFiles(home, options).attempt(partial(analyse, home, triggers, vocabulary))
+    home = Module(document.path, program, screened.search)
+    project = ProjectFiles(home, screened.neighbours, options)
+    analysis = project.attempt(partial(analyse, home, triggers, vocabulary))
     fixer = Fixer(program)
     findings = [
         _finding(document, rule, report)

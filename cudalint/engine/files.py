@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import FileResult, Finding
-from cudalint.engine.lint import lint_document, not_analysed, triggered
+from cudalint.engine.lint import lint_document, not_analysed
 from cudalint.engine.options import FileOptions
+from cudalint.engine.screening import screen
 from cudalint.source import files, kinds
 from cudalint.source.document import MAX_CODE, TOO_LARGE, Document, searchable
 
-_GPU_WORDS = ("torch", "cuda", "cupy", "numba", "elapsed_time", "synchronize", "non_blocking")
+_WORDS_OF_A_GPU_PAGE = ("torch", "cuda", "cupy", "numba", "elapsed_time", "synchronize", "non_blocking")
 """A notebook or a page with none of these is not worth taking apart."""
 
 
@@ -41,15 +42,14 @@ def process_bytes(path: str, data: bytes, options: FileOptions) -> tuple[FileRes
     if not is_embedded and len(data) > MAX_CODE:
         return failure(path, NotAnalysedError(TOO_LARGE), options), data
     text = searchable(data)
-    if not (
-        any(word in text for word in _GPU_WORDS) if is_embedded else triggered(path, text, options)
-    ):
+    screened = None if is_embedded else screen(path, text, options)
+    if not (screened.rules if screened else any(word in text for word in _WORDS_OF_A_GPU_PAGE)):
         return FileResult(path), data
     try:
         document = kinds.decode(path, data)
     except NotAnalysedError as error:
         return failure(path, error, options), data
-    findings, bounds_hit, known = lint_document(document, options)
+    findings, bounds_hit, known = lint_document(document, options, screened)
     result = _result(document, findings)._replace(bounds_hit=bounds_hit, known=known)
     if options.mode == "lint" or not any(finding.fix for finding in findings):
         return result, data

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ class Target(NamedTuple):
     """What is left of the dotted path: a name in the file, then its attributes."""
 
 
-def bindings(text: str, wanted: re.Pattern[str] | None = None) -> Iterator[tuple[str, str]]:
+def bindings(text: str, wanted: Callable[[str], bool] | None = None) -> Iterator[tuple[str, str]]:
     """Each name that an import may take from the project, with its dotted path."""
     offset = text.find("import")
     while offset >= 0:
@@ -35,7 +35,7 @@ def bindings(text: str, wanted: re.Pattern[str] | None = None) -> Iterator[tuple
         if (
             found
             and not packages.is_described(found[1] or ".")
-            and (not wanted or wanted.search(found[2]))
+            and (not wanted or wanted(found[2]))
         ):
             module = found[1]
             prefix = "" if module is None else module if module.endswith(".") else f"{module}."
@@ -44,12 +44,12 @@ def bindings(text: str, wanted: re.Pattern[str] | None = None) -> Iterator[tuple
         offset = text.find("import", max(offset + 1, found.end() if found else 0))
 
 
-def locate(importer: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
-    """`importer` is absolute, and `roots` are where absolute imports start."""
+def locate(folder: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
+    """`folder` is the importer's, and `roots` are where absolute imports start."""
     if not dotted.startswith("."):
         return _locate_absolute(dotted, roots)
-    folder, name = importer, dotted.lstrip(".")
-    for _ in range(len(dotted) - len(name)):
+    name = dotted.lstrip(".")
+    for _ in range(len(dotted) - len(name) - 1):
         folder = os.path.dirname(folder)
     return _descend(folder, _parts(name), _package_file(folder))
 

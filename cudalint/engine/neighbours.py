@@ -8,10 +8,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cudalint.core.errors import NotAnalysedError
-from cudalint.core.triggers import Clue, Search
+from cudalint.core.search import Search
 from cudalint.engine import imports
 from cudalint.engine.imports import Target
 from cudalint.engine.options import FileOptions
+from cudalint.engine.recent import Recent
+from cudalint.rules.common.catalogue import first_clues
 from cudalint.source import files
 from cudalint.source.document import searchable
 
@@ -21,12 +23,13 @@ _SHORT_SCRIPT = 4_000
 _MAX_RE_EXPORTS = 4
 _MAX_STAR_IMPORTS = 8
 _HELPER_NAME = re.compile(
-    r"(?i)(?<!run)tim(?:e[rd]?|eit|ing)(?![a-z])|clock|watch|elapsed|bench|measure|sync(?<!async)"
+    r"tim(?<!runtim)(?:e[rd]?|eit|ing)(?![a-z])|clock|watch|elapsed|bench|measure|sync(?<!async)"
     r"|prefetch|offload|staging|to_(?:cpu|host)|download|capture"
 )
 _OBJECT = re.compile(r"[\r\n](\w+) ?= ?([A-Z]\w*)\(")
 _DEFINITION = re.compile(r"[\r\n](?:def|class) (\w+)")
-_GPU_WORDS = ("torch", "cuda", "cupy", "numba", "time.", "perf_counter")
+_WORDS_OF_AN_IMPORTER = ("torch", "cuda", "cupy", "numba", "time.", "perf_counter")
+_RECENT_SEARCHES: Recent[Search] = Recent(12_000_000)
 
 
 class Neighbour(NamedTuple):
@@ -42,14 +45,16 @@ def find(path: str, text: str, options: FileOptions, *, thorough: bool = False) 
     """Where either file is large, an import counts only if its name says that it helps."""
     takes_small_files = thorough or len(text) <= SMALL_FILE
     if not options.follows_imports or not (
-        len(text) <= _SHORT_SCRIPT or any(w in text for w in _GPU_WORDS)
+        len(text) <= _SHORT_SCRIPT or any(w in text for w in _WORDS_OF_AN_IMPORTER)
     ):
         return []
-    importer, roots, found = os.path.abspath(path), roots_of(path, options), []
-    for name, dotted in imports.bindings(text, None if takes_small_files else _HELPER_NAME):
-        is_named = _HELPER_NAME.search(dotted.rpartition(".")[2])
+    importer, found = os.path.abspath(path), []
+    folder = os.path.dirname(importer)
+    roots = imports.roots_for(folder, options.source_roots)
+    for name, dotted in imports.bindings(text, None if takes_small_files else _names_a_helper):
+        is_named = _names_a_helper(dotted.rpartition(".")[2])
         if is_named or takes_small_files:
-            target = _definition(importer, dotted.removesuffix("*"), roots)
+            target = _definition(folder * dotted.startswith("."), dotted.removesuffix("*"), roots)
             limit = LARGEST_FILE if is_named else SMALL_FILE
             if target and target.path != importer and _size(target.path) <= limit:
                 found.append(Neighbour(name, target))
@@ -59,23 +64,34 @@ def find(path: str, text: str, options: FileOptions, *, thorough: bool = False) 
 def forget() -> None:
     """What was learned about other files holds for one run."""
     imports.forget()
-    for remembered in (_size, clues_in, _onward, _passed_on, _defined_in):
+    _RECENT_SEARCHES.clear()
+    for remembered in (_size, _definition, _onward, _passed_on, _defined_in):
         remembered.cache_clear()
 
 
-def locate(importer: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
+def search(path: str) -> Search:
+    return _RECENT_SEARCHES.get(path, _size(path), lambda: Search(_text(path), first_clues()))
+
+
+def locate(folder: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
     """After `from .timer import timer` in a package, `package.timer` is the function."""
-    target = imports.locate(importer, dotted, roots)
+    target = imports.locate(folder, dotted, roots)
     if target is None or target.names or dotted.endswith("."):
         return target
-    folder, name = os.path.split(target.path.removesuffix(".py"))
-    passed = _passed_on(os.path.join(folder, "__init__.py"))[0].get(name, "")
+    package, name = os.path.split(target.path.removesuffix(".py"))
+    passed = _passed_on(os.path.join(package, "__init__.py"))[0].get(name, "")
     return Target(target.path, (name,)) if passed.endswith(f"{name}.{name}") else target
 
 
-def _definition(importer: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
+@lru_cache(maxsize=16384)
+def _names_a_helper(names: str) -> bool:
+    return _HELPER_NAME.search(names.lower()) is not None
+
+
+@lru_cache(maxsize=16384)
+def _definition(folder: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
     """A package's own file often only passes a name on. An object leads to its class."""
-    target = locate(importer, dotted, roots)
+    target = locate(folder, dotted, roots)
     for _ in range(_MAX_RE_EXPORTS):
         onward = target and target.names and _onward(target, roots)
         if not onward:
@@ -90,10 +106,10 @@ def _onward(target: Target, roots: tuple[str, ...]) -> Target | None:
     is_package = path.endswith("__init__.py")
     if not is_package and (_size(path) > SMALL_FILE or name in _defined_in(path)):
         return None
-    named, starred = _passed_on(path)
+    folder, (named, starred) = os.path.dirname(path), _passed_on(path)
     if name in named:
-        return locate(path, named[name], roots)
-    candidates = (imports.locate(path, module + name, roots) for module in starred)
+        return locate(folder, named[name], roots)
+    candidates = (imports.locate(folder, module + name, roots) for module in starred)
     return next((each for each in candidates if each and _offers(each.path, name)), None)
 
 
@@ -104,16 +120,11 @@ def _offers(path: str, name: str) -> bool:
 
 
 @lru_cache(maxsize=32768)
-def _size(path: str) -> float:
+def _size(path: str) -> int:
     try:
         return os.stat(path).st_size
     except OSError:
-        return float("inf")
-
-
-@lru_cache(maxsize=32768)
-def clues_in(path: str, clues: frozenset[Clue]) -> frozenset[Clue]:
-    return frozenset(filter(Search(_text(path)).holds, clues))
+        return LARGEST_FILE + 1
 
 
 @lru_cache(maxsize=2048)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from cudalint.core.errors import NotAnalysedError
+from cudalint.core.search import Search
 from cudalint.core.triggers import Clue
 from cudalint.engine import neighbours
-from cudalint.engine.lint import batch_of
 from cudalint.engine.options import FileOptions
+from cudalint.engine.recent import Recent
 from cudalint.flow.modules import Helper, Module, Project
 from cudalint.source import files
 from cudalint.source.document import Document
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _MAX_FILES = 40
+_RECENT_MODULES: Recent[Module | None] = Recent(6_000_000)
 
 
 class _BrokenImportError(Exception):
@@ -39,8 +41,10 @@ class _ImportedProgram(Program):
 
 
 class ProjectFiles:
-    def __init__(self, home: Module, options: FileOptions) -> None:
+    def __init__(self, home: Module, found: list[neighbours.Neighbour], options: FileOptions) -> None:
         self._home = home
+        self._home_path = os.path.abspath(home.path)
+        self._neighbours = found
         self._options = options
         self._roots = neighbours.roots_of(home.path, options) if options.follows_imports else ()
         self._modules: dict[str, Module | None] = {}
@@ -57,31 +61,27 @@ class ProjectFiles:
     def locate(self, importer: Module, dotted: str) -> tuple[Module, tuple[str, ...]] | None:
         if not self._options.follows_imports:
             return None
-        target = neighbours.locate(os.path.abspath(importer.path), dotted, self._roots)
+        folder = os.path.dirname(os.path.abspath(importer.path))
+        target = neighbours.locate(folder, dotted, self._roots)
         module = target and target.names and self._module(target.path)
         return (module, target.names) if target and module else None
 
     def helpers(self, clues: tuple[Clue, ...], *, thorough: bool = False) -> list[Helper]:
+        home, found = self._home, self._neighbours
+        if thorough:
+            found = neighbours.find(home.path, home.program.text, self._options, thorough=True)
         return [
             Helper(each.local_name, module, "".join(each.target.names[:1]))
-            for each in (self._find(thorough=True) if thorough else self._neighbours)
-            if any(clue in neighbours.clues_in(each.target.path, batch_of(clue)) for clue in clues)
+            for each in found
+            if any(map(neighbours.search(each.target.path).holds, clues))
             if (module := self._module(each.target.path))
         ]
 
-    @cached_property
-    def _neighbours(self) -> list[neighbours.Neighbour]:
-        return self._find(thorough=False)
-
-    def _find(self, *, thorough: bool) -> list[neighbours.Neighbour]:
-        home = self._home
-        return neighbours.find(home.path, home.program.text, self._options, thorough=thorough)
-
     def _module(self, path: str) -> Module | None:
-        if path == os.path.abspath(self._home.path):
+        if path == self._home_path:
             return self._home
         if path not in self._modules and len(self._modules) < _MAX_FILES:
-            self._modules[path] = _read(path, _as_shown(path, self._home.path), _stamp(path))
+            self._modules[path] = _imported(path, _as_shown(path, self._home.path))
         module = self._modules.get(path)
         return None if module is None or module.program in self._broken else module
 
@@ -94,20 +94,20 @@ def _as_shown(path: str, home: str) -> str:
         return path
 
 
-def _stamp(path: str) -> tuple[int, int] | None:
+def _imported(path: str, shown: str) -> Module | None:
     try:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_mtime_ns, status.st_size
-
-
-@lru_cache(maxsize=48)
-def _read(path: str, shown: str, stamp: tuple[int, int] | None) -> Module | None:
-    if stamp is None or stamp[1] > neighbours.LARGEST_FILE:
+    if status.st_size > neighbours.LARGEST_FILE:
         return None
+    version = path, shown, status.st_mtime_ns, status.st_size
+    return _RECENT_MODULES.get(version, status.st_size, partial(_read, path, shown))
+
+
+def _read(path: str, shown: str) -> Module | None:
     try:
         text = Document.decode(path, files.read(path)).text
-        return Module(shown, _ImportedProgram(text), is_imported=True)
+        return Module(shown, _ImportedProgram(text), Search(text), is_imported=True)
     except NotAnalysedError:
         return None

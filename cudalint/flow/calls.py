@@ -202,7 +202,7 @@ def _is_worth_following(m: Machine, function: Function, invocation: Invocation) 
         return True
     if piece.name == "__init__" and piece.owner:
         methods = piece.owner.children
-        if any(p in m.sites or naming.ORDERING_CODE.search(references.code(p)) for p in methods):
+        if any(p in m.sites or references.has(p, naming.ORDERING_CODE) for p in methods):
             return True
     size = references.size(piece)
     is_useful = size <= _ALWAYS_FOLLOWED or (

@@ -30,7 +30,7 @@ def preparations(of: Class, targets: list[Piece]) -> list[tuple[int, Piece]]:
     inner = {
         called
         for name, (references, piece) in methods.items()
-        for called in naming.OWN_CALL.findall(references.code(piece))
+        for called in references.matches(piece, naming.OWN_CALL)
         if called != name
     }
     phases = [
@@ -88,7 +88,7 @@ def _attributes(
     found: set[str] = set()
     queue = [(references, piece)]
     for refs, each in queue:
-        fresh = set(naming.OWN_ATTRIBUTE.findall(refs.code(each))) - found
+        fresh = set(refs.matches(each, naming.OWN_ATTRIBUTE)) - found
         found |= fresh
         queue += [methods[name] for name in sorted(fresh) if name in methods]
     return found - methods.keys()

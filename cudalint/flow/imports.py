@@ -69,7 +69,7 @@ def _may_matter(module: Module, piece: Piece) -> bool:
         )
     is_small = sum(map(references.size, piece.children)) <= _SMALL_DEFINITION
     return is_small or any(
-        naming.HELPING_CODE.search(references.code(each)) for each in piece.children
+        references.has(each, naming.HELPING_CODE) for each in piece.children
     )
 
 

@@ -6,12 +6,12 @@ import re
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from cudalint.core.triggers import Clue, Search
+from cudalint.core.search import Search
+from cudalint.core.triggers import Clue
 from cudalint.libraries import naming
-from cudalint.syntax.masking import STRING
 from cudalint.syntax.outline import Piece
 from cudalint.syntax.program import Program
-from cudalint.syntax.references import References
+from cudalint.syntax.references import References, code_size
 
 LARGE_MODULE = 14_000
 """In characters of code, whatever its spacing, comments and strings."""
@@ -25,21 +25,17 @@ class Vocabulary(NamedTuple):
 
 
 class Module:
-    def __init__(self, path: str, program: Program, *, is_imported: bool = False) -> None:
+    def __init__(self, path: str, program: Program, search: Search, *, is_imported: bool = False) -> None:
         self.path = path
         self.is_imported = is_imported
         self.program = program
         self.references = References(program)
-        self._search = Search(program.text)
-        self._offsets: dict[Clue, list[int]] = {}
+        self._search = search
 
     def holding(self, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:
         """The pieces with one of the clues: in their code, or else anywhere but in a comment."""
-        program, held = self.program, list(filter(self._search.holds, clues))
-        for clue in held:
-            if clue not in self._offsets:
-                self._offsets[clue] = list(clue.offsets(program.text))
-        offsets = sorted(offset for clue in held for offset in self._offsets[clue])
+        program = self.program
+        offsets = sorted(offset for clue in clues for offset in self._search.offsets(clue))
         wanted = filter(
             program.is_code if in_code else lambda o: program.skeleton[o] != " ", offsets
         )
@@ -48,7 +44,7 @@ class Module:
     @cached_property
     def is_large(self) -> bool:
         """Then it is a library, whose faults lie near their sites if they are in sight at all."""
-        return len("".join(self.program.skeleton.replace(STRING, "").split())) > LARGE_MODULE
+        return code_size(self.program.skeleton) > LARGE_MODULE
 
     @cached_property
     def switches_devices(self) -> bool:
@@ -72,7 +68,7 @@ class Module:
 
     @cached_property
     def rebound_globals(self) -> set[str]:
-        declared = re.findall(r"\bglobal[ \t]+([\w, \t]+)", self.program.skeleton)
+        declared = re.findall(r"global(?<!\wglobal)[ \t]+([\w, \t]+)", self.program.skeleton)
         return set(" ".join(declared).replace(",", " ").split())
 
 

@@ -142,7 +142,7 @@ def forget_changeable(instance: Instance) -> None:
 
 def forget_assigned(instance: Instance, scope: scopes.Scope, piece: Piece) -> None:
     """A function that was not followed may have changed these flags and counters."""
-    for name in _ASSIGNED_ATTRIBUTE.findall(scope.module.references.code(piece)):
+    for name in scope.module.references.matches(piece, _ASSIGNED_ATTRIBUTE):
         value = instance.attributes.get(name, NONE)
         options = any_of(value)
         if all(isinstance(option, Const) or option is UNBOUND for option in options):

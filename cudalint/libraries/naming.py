@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
+# In the patterns for code, each branch starts with a plain letter: `re` then skips to those.
 GPU_CODE = re.compile(
-    r"cuda|xpu|[Ss]tream|Event|_event\b|[Ss]ync|elapsed_time|set_device|barrier|\.device\("
+    r"cuda|xpu|Stream|stream|Event|_event\b|Sync|sync|elapsed_time|set_device|barrier|\.device\("
     r"|\.(?:record|query|item|cpu|tolist|numpy|replay|to|wait)\b|\]\(|perf_counter|time\(\)"
     r"|pin_memory|copy_\("
 )
 """A function with none of these, in itself or in what it calls, has nothing to track."""
 
 ORDERING_CODE = re.compile(
-    r"Event\(|Stream\(|\.event\(|[._]stream\(|\.record(?:_event)?\(|ynchronize|elapsed_time"
+    r"Event\(|Stream\(|\.event\(|\.stream\(|_stream\(|\.record(?:_event)?\(|ynchronize|elapsed_time"
     r"|set_device|cuda\.device\(|\.query\(|\.replay\(|wait_event|_args\(\)|capture_end"
 )
 """A function that reaches one of these is followed however long it is."""
@@ -24,9 +26,10 @@ HELPING_CODE = re.compile(
 """A definition in another file that has one of these is worth reading."""
 
 WAITING_CODE = re.compile(
-    r"(?<![a-zA-Z])[Ss]ync|[a-z]Sync|barrier|\.(?:query|item|cpu|tolist|numpy|done)\b"
+    r"ync(?:(?<=[Ss]ync)(?<![a-zA-Z][Ss]ync)|(?<=[a-z]Sync))|barrier"
+    r"|\.(?:query|item|cpu|tolist|numpy|done)\b"
 )
-JOINING_CODE = re.compile(r"wait|[Ss]tream|nonzero|unique|masked_select|allclose")
+JOINING_CODE = re.compile(r"wait|Stream|stream|nonzero|unique|masked_select|allclose")
 """What may order streams, or block by implication."""
 COORDINATING_CODE = re.compile(r"wait|\.get\(|acquire|(?i:(?<!b)lock)|sleep|\bwhile\b|\.result\(")
 """What a thread may be told by that its data has landed."""
@@ -34,10 +37,10 @@ OFFERS_A_WAIT = re.compile(r"ynchronize|wait|\.query\(|\.record(?:_event)?\(")
 RECORDING_CODE = re.compile(r"\.record(?:_event)?\(|\.replay\(")
 CAPTURE_ENDING_CODE = re.compile("capture_end")
 READING_CODE = re.compile(r"elapsed_time")
-MAKING_CODE = re.compile(r"(?:Event|Stream|\.event)\(")
+MAKING_CODE = re.compile(r"Event\(|Stream\(|\.event\(")
 DEVICE_SETTING_CODE = re.compile(r"set_device|set_stream|select_device|setDevice|SetDevice")
 SWITCHING_CODE = re.compile(
-    r"set_device|set_stream|\.device_?\w*\((?<!torch.device\()|[._]stream\b"
+    r"set_device|set_stream|\.device_?\w*\((?<!torch.device\()|\.stream\b|_stream\b"
 )
 OWN_ATTRIBUTE = re.compile(r"self\.(\w+)")
 OWN_CALL = re.compile(r"self\.(\w+)\(")
@@ -111,6 +114,7 @@ _HANDLING_WORD = re.compile(
 )
 
 
+@lru_cache(maxsize=8192)
 def says_it_waits(name: str) -> bool:
     """A bare `wait` orders streams in PyTorch, for events and for collectives alike."""
     snake = _snake(name)
@@ -119,6 +123,7 @@ def says_it_waits(name: str) -> bool:
     return "block_until" in snake or any(map(_WAITING_WORD.fullmatch, snake.split("_")))
 
 
+@lru_cache(maxsize=8192)
 def says_it_computes(name: str) -> bool:
     """Whether it is named like a model or a kernel, which queues work and returns at once."""
     words = [word.rstrip("0123456789") or word for word in _snake(name).split("_")]

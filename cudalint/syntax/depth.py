@@ -14,6 +14,11 @@ _TOKEN = re.compile(
 _FIELD_NESTING = re.compile(r"[-+*/%@&|^~(\[{.]")
 
 
+def may_be_too_deep(code: str, longest_line: int) -> bool:
+    """A quick bound: a level takes a character or a string of its line, an indent or an `elif`."""
+    return 2 * longest_line + code.count("elif") + code.count("else") > MAX_DEPTH
+
+
 def too_deep(skeleton: str, text: str) -> int | None:
     """The offset at which the tree would pass `MAX_DEPTH`.
 

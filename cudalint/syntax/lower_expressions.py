@@ -56,17 +56,21 @@ class ExpressionVisitor:
     def __init__(self, origin: op.Origin) -> None:
         self._origin = origin
         self.saw_yield = False
+        self.anchors: list[cst.CSTNode] = []
+        """What each operation was made from."""
 
     def anchored(self, node: NodeT, concrete: cst.CSTNode) -> NodeT:
         node.origin = self._origin
-        node.concrete = concrete
+        node.anchor = len(self.anchors)
+        self.anchors.append(concrete)
         return node
 
     def expression(self, concrete: cst.CSTNode) -> op.Expression:
         visit = getattr(self, "visit_" + type(concrete).__name__, None)
         node: op.Expression = visit(concrete) if visit else op.Opaque()
         node.origin = self._origin
-        node.concrete = concrete
+        node.anchor = len(self.anchors)
+        self.anchors.append(concrete)
         return node
 
     def optional(self, concrete: cst.CSTNode | None) -> op.Expression | None:

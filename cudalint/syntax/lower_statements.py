@@ -18,10 +18,12 @@ class StatementVisitor(ExpressionVisitor):
         self._inside_function = False
         self._outlined = 0
 
-    def definition(self, node: cst.FunctionDef | cst.ClassDef) -> op.Statement:
+    def piece(self, node: cst.CSTNode) -> op.Block:
         if isinstance(node, cst.FunctionDef):
-            return self.anchored(self._function(node), node)
-        return self.anchored(self._class(node, []), node)
+            return [self.anchored(self._function(node), node)]
+        if isinstance(node, cst.ClassDef):
+            return [self.anchored(self._class(node, []), node)]
+        return self.statements([node])
 
     def statements(self, nodes: Iterable[cst.CSTNode]) -> op.Block:
         block: op.Block = []

@@ -8,14 +8,17 @@ STRING = "\x01"
 FORMATTED = "\x02"
 """What stands in for each character of a plain string, and of an f-string."""
 
-_OPENER = re.compile(r"[#'\"]")
-_BODIES = {
-    "'": re.compile(r"[^'\\\n]*(?:\\.[^'\\\n]*)*'", re.DOTALL),
-    '"': re.compile(r'[^"\\\n]*(?:\\.[^"\\\n]*)*"', re.DOTALL),
-    "'''": re.compile(r"[^'\\]*(?:(?:\\.|'(?!''))[^'\\]*)*'''", re.DOTALL),
-    '"""': re.compile(r'[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"""', re.DOTALL),
-}
+_PLAIN_STRING = (
+    r"'''[^'\\]*(?:(?:\\.|'(?!''))[^'\\]*)*'''"
+    r'|"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"""'
+    r"|'(?!'')[^'\\\n]*(?:\\.[^'\\\n]*)*'"
+    r'|"(?!"")[^"\\\n]*(?:\\.[^"\\\n]*)*"'
+)
+_STRING = re.compile(_PLAIN_STRING, re.DOTALL)
+_TOKEN = re.compile(r"#[^\n]*|" + _PLAIN_STRING + "|'|\"", re.DOTALL)
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
+_PREFIX_ENDS = "fFtTrR"
+_FORMATTED_RUN = re.compile(f"{FORMATTED}{FORMATTED}*")
 _LITERAL_STOP = re.compile(r"\\[^{}]|\{\{|[{'\"]", re.DOTALL)
 _FIELD_STOP = re.compile(r"[][(){}:#'\"]")
 _SPEC_STOP = re.compile(r"[{}]")
@@ -25,24 +28,33 @@ class UnclosedError(Exception):
     """A string or a bracket does not end where it should."""
 
 
-def mask(text: str, *, keep_formatted: bool = False) -> str:
+def mask(text: str) -> str:
     """Comments become spaces; strings become `STRING` or `FORMATTED`, line breaks included."""
-    parts, done = [], 0
-    while opener := _OPENER.search(text, done):
-        start = opener.start()
-        parts.append(text[done:start])
+    parts: list[str] = []
+    done, search = 0, _TOKEN.search
+    while token := search(text, done):
+        start, end = token.span()
         if text[start] == "#":
-            done = _line_end(text, start)
-            parts.append(" " * (done - start))
-            continue
-        formatted = _is_formatted(text, start)
-        done = _string_end(text, start, formatted)
-        if formatted and keep_formatted:
-            parts.append(text[start:done])
+            blank = " "
+        elif text[start - 1] in _PREFIX_ENDS and _is_formatted(text, start):
+            blank, end = FORMATTED, _string_end(text, start, formatted=True)
+        elif end - start > 1:
+            blank = STRING
         else:
-            parts.append((FORMATTED if formatted else STRING) * (done - start))
+            raise UnclosedError
+        parts += (text[done:start], blank * (end - start))
+        done = end
     parts.append(text[done:])
     return "".join(parts)
+
+
+def with_format_strings(masked: str, text: str, start: int, end: int) -> str:
+    """A stretch of the masked text, with its f-strings as they were written."""
+    if masked.find(FORMATTED, start, end) < 0:
+        return masked[start:end]
+    return _FORMATTED_RUN.sub(
+        lambda run: text[start + run.start() : start + run.end()], masked[start:end]
+    )
 
 
 def _line_end(text: str, start: int) -> int:
@@ -51,20 +63,17 @@ def _line_end(text: str, start: int) -> int:
 
 
 def _is_formatted(text: str, quote: int) -> bool:
-    return (
-        text[quote - 1] in "fFtTrR"
-        and _FORMAT_PREFIX.search(text, max(0, quote - 2), quote) is not None
-    )
+    return _FORMAT_PREFIX.search(text, max(0, quote - 2), quote) is not None
 
 
 def _string_end(text: str, start: int, formatted: bool) -> int:
+    if not formatted:
+        string = _STRING.match(text, start)
+        if string is None:
+            raise UnclosedError
+        return string.end()
     quote = text[start] * 3 if text.startswith(text[start] * 3, start) else text[start]
     position = start + len(quote)
-    if not formatted:
-        body = _BODIES[quote].match(text, position)
-        if body is None:
-            raise UnclosedError
-        return body.end()
     while stop := _LITERAL_STOP.search(text, position):
         position = stop.end()
         if stop.group() == "{":

@@ -14,7 +14,7 @@ class Origin(Protocol):
 
     source: str
 
-    def locate(self, concrete: object) -> Span: ...
+    def locate(self, anchor: int) -> Span: ...
 
     def parent_of(self, node: Node) -> Node | None: ...
 
@@ -22,12 +22,13 @@ class Origin(Protocol):
 @dataclass(slots=True, eq=False)
 class Node:
     origin: Origin = field(init=False, repr=False)
-    concrete: object = field(init=False, repr=False)
+    anchor: int = field(init=False, repr=False)
+    """Its number among the nodes of its origin."""
 
     @property
     def span(self) -> Span:
         """Without enclosing parentheses. Positions are costly: ask only for a finding."""
-        return self.origin.locate(self.concrete)
+        return self.origin.locate(self.anchor)
 
     @property
     def text(self) -> str:

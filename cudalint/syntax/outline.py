@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
 
-from cudalint.syntax.masking import UnclosedError, mask
+from cudalint.syntax.masking import UnclosedError
 
 _CODE = re.compile(r"[^\s\\]")
 _HEADER = re.compile(r"(?:async[\s\\]+)?(def|class)[\s\\]+([^\s(:\[\\]+)")
@@ -32,17 +32,16 @@ class Piece:
     """For a class: just after the colon of its header."""
     header_start: int = 0
     """For a function: just after its decorators."""
+    owner: Piece | None = field(init=False)
+    """The class that this piece belongs to."""
 
-    @property
-    def owner(self) -> Piece | None:
-        """The class that this piece belongs to."""
+    def __post_init__(self) -> None:
         parent = self.parent
-        return parent if parent is None or parent.kind == "class" else parent.owner
+        self.owner = parent if parent is None or parent.kind == "class" else parent.owner
 
 
-def skeleton_of(text: str) -> str:
+def skeleton_of(masked: str) -> str:
     """The masked text with one kind of bracket, and with form feeds as line breaks."""
-    masked = mask(text)
     for old, new in ("[(", "{(", "])", "})"):
         masked = masked.replace(old, new)
     if "\f" in masked:
@@ -78,7 +77,7 @@ def _piece(skeleton: str, start: int, limit: int, parent: Piece | None) -> Piece
     end = _next_line(skeleton, header_start, limit, indent)
     while header is None and _NEXT_CLAUSE.match(skeleton, end, limit):
         end = _next_line(skeleton, end, limit, indent)
-    end = start + len(skeleton[start:end].rstrip())
+    end = _code_end(skeleton, start, end)
     if header is None:
         piece = Piece("statement", "", start, end, parent)
         piece.children = _definitions_within(skeleton, piece)
@@ -89,6 +88,13 @@ def _piece(skeleton: str, start: int, limit: int, parent: Piece | None) -> Piece
         piece.body_start = _outside_brackets(_COLON, skeleton, header_start, end)
         piece.children = _block(skeleton, piece.body_start, end, piece)
     return piece
+
+
+def _code_end(skeleton: str, start: int, end: int) -> int:
+    """Before the blank that follows. Only the tail is copied, unless that is all blank."""
+    tail = max(start, end - 200)
+    kept = len(skeleton[tail:end].rstrip())
+    return tail + kept if kept else start + len(skeleton[start:tail].rstrip())
 
 
 def _definitions_within(skeleton: str, statement: Piece) -> list[Piece]:

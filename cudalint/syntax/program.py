@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.lines import LineIndex
 from cudalint.syntax import depth
-from cudalint.syntax.masking import FORMATTED, STRING, UnclosedError
+from cudalint.syntax.condensing import condense
+from cudalint.syntax.masking import FORMATTED, STRING, UnclosedError, mask
 from cudalint.syntax.outline import Piece, outline, skeleton_of
 from cudalint.syntax.python_check import python_error
 
@@ -34,9 +35,10 @@ class Program:
         self._lowered: dict[Piece, op.Block] = {}
         self._decorators: dict[Piece, list[op.Expression]] = {}
         self._tree: TreeOutline | None = None
-        self.skeleton = text
+        self.masked = self.skeleton = text
         try:
-            self.skeleton = skeleton_of(text)
+            self.masked = mask(text)
+            self.skeleton = skeleton_of(self.masked)
             self.pieces = outline(self.skeleton) if sliced else self._parse_whole()
         except UnclosedError:
             self.pieces = self._parse_whole()
@@ -59,7 +61,7 @@ class Program:
             if tree is None:
                 self._lowered[piece] = self._parse(piece, self._without_children(piece))
             else:
-                self._lowered[piece] = tree.fragment.lower(tree.nodes[piece])
+                self._lowered[piece] = tree.fragment(piece).block
         return self._lowered[piece]
 
     def decorators(self, function: Piece) -> list[op.Expression]:
@@ -105,7 +107,7 @@ class Program:
         if len(self.text) > 3 * _LARGEST_PARSE:
             too_large = "the file is too large to parse whole, and cannot be taken apart"
             raise python_error(self.text) or NotAnalysedError(too_large)
-        self._tree = whole_file.TreeOutline(whole_file.parse(self.text))
+        self._tree = whole_file.TreeOutline(self.text)
         return self._tree.pieces
 
     def _check_depth(self, start: int, end: int) -> None:
@@ -115,22 +117,23 @@ class Program:
             raise NotAnalysedError(cause, *self.lines.position(start + offset))
 
     def _parse(self, piece: Piece, code: str) -> op.Block:
-        from cudalint.syntax import whole_file
-        from cudalint.syntax.fragment import Fragment
+        from cudalint.syntax.fragment import Fragment, parse_alone
+        from cudalint.syntax.tree import PARSE_ERRORS
 
         lead = self.text[self.skeleton.rfind("\n", 0, piece.start) + 1 : piece.start]
         if lead.strip():
             lead = " "  # The body of a class that is written on one line.
         opening = _OPENS_A_BLOCK + lead if lead else ""
-        self._check_depth(piece.start, piece.start + len(code))
-        parsed = opening + code + "\n"
+        parse = partial(parse_alone, shift=piece.start - len(opening), is_indented=bool(lead))
+        whole = f"{opening}{code}\n"
+        condensed = condense(whole)
+        if depth.may_be_too_deep(*condensed):
+            self._check_depth(piece.start, piece.start + len(code))
         try:
-            fragment = Fragment(self.text, parsed, piece.start - len(opening))
-        except whole_file.PARSE_ERRORS:
+            _, statement = parse(condensed.code)
+        except PARSE_ERRORS:
             raise SliceError from None
-        if not fragment.module.body:
-            raise SliceError  # LibCST passes over a byte order mark, wherever the piece stands.
-        return fragment.lower_only_statement(indented=bool(lead))
+        return Fragment(self.text, statement, partial(parse, whole)).block
 
     def _without_children(self, piece: Piece) -> str:
         """Each definition inside gives way to a stub of its length, so that offsets hold."""

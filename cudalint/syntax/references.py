@@ -8,18 +8,21 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 
-from cudalint.syntax.masking import STRING, UnclosedError, mask
+from cudalint.syntax.masking import STRING, with_format_strings
 from cudalint.syntax.outline import Piece
 from cudalint.syntax.program import Program
 
 _WORD = re.compile(r"[^\W\d]\w*")
-_MENTION = re.compile(r"\.?[^\W\d]\w*")
-_IMPORTED = re.compile(r"\bimport\b[ \t]*(\([^)]*|(?:\\\n|[^\n;])*)")
+_ONLY_WORDS = bytes(c if c > 127 or chr(c).isalnum() or c in b"._" else 32 for c in range(256))
+_IMPORTED = re.compile(r"import(?<!\wimport)\b[ \t]*(\([^)]*|(?:\\\n|[^\n;])*)")
 _ASSIGNED = re.compile(r"(?m)(?:^|[;:])([ \t\w,()*]+)(?::[^=\n]+)?=(?!=)((?:[ \t\w,]+=(?!=))*)")
 _BOUND_BY_CLAUSE = re.compile(r"\b(?:for|as)[ \t]+([\w, ()]+?)(?:[ \t]in\b|[:,])")
 _IMPORT = re.compile(r"(?:import|from)\b[^;]*\Z")
 _MOST_NAMESAKES = 3
+_START = attrgetter("start")
 
 Goal = re.Pattern[str] | frozenset[Piece]
 """A pattern in a piece's code, or being one of some pieces."""
@@ -29,6 +32,9 @@ class References:
     def __init__(self, program: Program) -> None:
         self.program = program
         self._code: dict[Piece, str] = {}
+        self._sizes: dict[Piece, int] = {}
+        self._having: dict[re.Pattern[str], dict[Piece, bool]] = defaultdict(dict)
+        self._matches: dict[re.Pattern[str], dict[Piece, list[str]]] = defaultdict(dict)
         self._mentions: dict[Piece, set[str]] = {}
         self._bound: dict[Piece, set[str]] = {}
         self._users: dict[str, list[Piece]] = {}
@@ -38,7 +44,7 @@ class References:
     def piece_at(self, offset: int) -> Piece | None:
         """The innermost piece that holds `offset`."""
         found, pieces = None, self.program.pieces
-        while index := bisect_right(pieces, offset, key=lambda piece: piece.start):
+        while index := bisect_right(pieces, offset, key=_START):
             if offset >= pieces[index - 1].end:
                 break
             found = pieces[index - 1]
@@ -48,21 +54,35 @@ class References:
     def code(self, piece: Piece) -> str:
         """A piece's own text, without its children, comments and plain strings."""
         if piece not in self._code:
-            text = self._own(self.program.text, piece)
-            try:
-                self._code[piece] = mask(text, keep_formatted=True)
-            except UnclosedError:
-                self._code[piece] = text
+            masked, text = self.program.masked, self.program.text
+            parts = (with_format_strings(masked, text, *span) for span in _own_spans(piece))
+            self._code[piece] = "\n".join(parts)
         return self._code[piece]
 
     def size(self, piece: Piece) -> int:
         """Its characters of code, whatever its spacing and comments."""
-        return len("".join(self.code(piece).replace(STRING, "").split()))
+        if piece not in self._sizes:
+            self._sizes[piece] = code_size(self.code(piece))
+        return self._sizes[piece]
+
+    def has(self, piece: Piece, pattern: re.Pattern[str]) -> bool:
+        """Whether the pattern is in the piece's own code."""
+        known = self._having[pattern]
+        if piece not in known:
+            known[piece] = pattern.search(self.code(piece)) is not None
+        return known[piece]
+
+    def matches(self, piece: Piece, pattern: re.Pattern[str]) -> list[str]:
+        known = self._matches[pattern]
+        if piece not in known:
+            known[piece] = pattern.findall(self.code(piece))
+        return known[piece]
 
     def mentions(self, piece: Piece) -> set[str]:
-        """Its words. An attribute comes with its dot."""
+        """Those of its words that this file defines. An attribute comes with its dot."""
         if piece not in self._mentions:
-            self._mentions[piece] = set(_MENTION.findall(self.code(piece)))
+            code = self.code(piece).encode(errors="replace").translate(_ONLY_WORDS).decode()
+            self._mentions[piece] = self._definitions.keys() & code.replace(".", " .").split()
         return self._mentions[piece]
 
     def is_import(self, piece: Piece) -> bool:
@@ -73,7 +93,7 @@ class References:
         if piece.kind != "statement":
             return {piece.name}
         if piece not in self._bound:
-            code = self._own(self.program.skeleton, piece)
+            code = "\n".join(self.program.skeleton[a:b] for a, b in _own_spans(piece))
             targets = _IMPORTED.findall(code)
             words = {"*"} if any(target.strip() == "*" for target in targets) else set()
             if not self.is_import(piece):
@@ -135,19 +155,17 @@ class References:
         for _ in range(hops):
             if not goal.isdisjoint(level):
                 return True
-            words = set().union(*map(self.mentions, level)) & self._definitions.keys()
+            words = set().union(*map(self.mentions, level))
             rare = (w for w in words if w[0] != "." or len(self._definitions[w]) <= _MOST_NAMESAKES)
             level = set(self.used_by(rare)) - seen
             seen |= level
         return not goal.isdisjoint(level)
 
     def _meets(self, piece: Piece, goal: Goal) -> bool:
-        return piece in goal if isinstance(goal, frozenset) else bool(goal.search(self.code(piece)))
+        return piece in goal if isinstance(goal, frozenset) else self.has(piece, goal)
 
     def used_by(self, mentions: Iterable[str]) -> Iterator[Piece]:
-        definitions = self._definitions
-        for mention in definitions.keys() & mentions:
-            yield from definitions[mention]
+        return chain.from_iterable(map(self._definitions.__getitem__, mentions))
 
     @cached_property
     def _definitions(self) -> dict[str, list[Piece]]:
@@ -172,10 +190,12 @@ class References:
 
     def _offsets(self, mention: str) -> Iterator[int]:
         text = self.program.text
-        for match in re.finditer(re.escape(mention) + r"\b", text):
-            start = match.start()
-            lead = text[max(0, start - 6) : start]
-            is_part = mention[0] != "." and (lead[-1:].isalnum() or lead.endswith((".", "_")))
+        start = -1
+        while (start := text.find(mention, start + 1)) >= 0:
+            lead, end = text[max(0, start - 6) : start], start + len(mention)
+            is_part = _is_in_a_word(text[end : end + 1]) or (
+                mention[0] != "." and (_is_in_a_word(lead[-1:]) or lead.endswith("."))
+            )
             if (
                 not is_part
                 and not lead.endswith(("def ", "class "))
@@ -183,12 +203,20 @@ class References:
             ):
                 yield start
 
-    @staticmethod
-    def _own(text: str, piece: Piece) -> str:
-        if piece.kind == "class":
-            return text[piece.start : piece.body_start]
-        edges = [piece.start, *(e for c in piece.children for e in (c.start, c.end)), piece.end]
-        return "\n".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
+
+def code_size(masked: str) -> int:
+    return len(masked) - sum(map(masked.count, f" \n\t\f{STRING}"))
+
+
+def _is_in_a_word(character: str) -> bool:
+    return character.isalnum() or character == "_"
+
+
+def _own_spans(piece: Piece) -> Iterable[tuple[int, int]]:
+    if piece.kind == "class":
+        return [(piece.start, piece.body_start)]
+    edges = [piece.start, *(e for c in piece.children for e in (c.start, c.end)), piece.end]
+    return zip(edges[::2], edges[1::2], strict=True)
 
 
 def walk(pieces: list[Piece]) -> Iterator[Piece]:

@@ -11,13 +11,12 @@ from cudalint.core.errors import NotAnalysedError
 from cudalint.syntax.fragment import Fragment
 from cudalint.syntax.outline import Piece
 from cudalint.syntax.python_check import python_error
+from cudalint.syntax.tree import PARSE_ERRORS, Tree
 
-PARSE_ERRORS = (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError)
 
-
-def parse(text: str) -> Fragment:
+def parse(text: str) -> Tree:
     try:
-        return Fragment(text, text, 0)
+        return Tree(text)
     except PARSE_ERRORS as error:
         cause = re.sub(r"\s+", " ", getattr(error, "message", str(error)))
         refusal = NotAnalysedError(
@@ -29,15 +28,20 @@ def parse(text: str) -> Fragment:
 class TreeOutline:
     """The pieces that `outline` would find, taken from a parse."""
 
-    def __init__(self, fragment: Fragment) -> None:
-        self.fragment = fragment
-        self.nodes: dict[Piece, cst.CSTNode] = {}
-        self.pieces = [self._piece(node, None) for node in fragment.module.body]
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._tree = parse(text)
+        self._nodes: dict[Piece, cst.CSTNode] = {}
+        self.pieces = [self._piece(node, None) for node in self._tree.module.body]
+
+    def fragment(self, piece: Piece) -> Fragment:
+        node = self._nodes[piece]
+        return Fragment(self._text, node, lambda: (self._tree, node))
 
     def _piece(self, node: cst.CSTNode, parent: Piece | None) -> Piece:
-        start, end = self.fragment.locate(node)
+        start, end = self._tree.locate(node)
         if isinstance(node, (cst.FunctionDef, cst.ClassDef)) and node.decorators:
-            start = self.fragment.locate(node.decorators[0]).start
+            start = self._tree.locate(node.decorators[0]).start
         if isinstance(node, cst.FunctionDef):
             piece = Piece("def", node.name.value, start, end, parent)
         elif isinstance(node, cst.ClassDef):
@@ -47,7 +51,7 @@ class TreeOutline:
         else:
             piece = Piece("statement", "", start, end, parent)
             piece.children = [self._piece(child, piece) for child in _definitions_within(node)]
-        self.nodes[piece] = node
+        self._nodes[piece] = node
         return piece
 
 

@@ -6,6 +6,7 @@ import importlib
 import os
 from functools import cache
 
+from cudalint.core.search import Sieve
 from cudalint.rules.common.declaration import Rule
 
 NOT_ANALYSED = "CUD900"
@@ -18,3 +19,10 @@ def all_rules() -> dict[str, Rule]:
     names = (name[:-3] for name in os.listdir(folder) if name.endswith(".py") and name[0].isalpha())
     rules = (importlib.import_module(f"cudalint.rules.{name}").RULE for name in names)
     return {rule.code: rule for rule in sorted(rules, key=lambda rule: rule.code)}
+
+
+@cache
+def first_clues() -> Sieve:
+    """A file with none of these, in itself or in a helper, triggers no rule."""
+    triggers = (trigger for rule in all_rules().values() for trigger in rule.triggers)
+    return Sieve(clue for trigger in triggers for clue in trigger.first_clues)

@@ -118,7 +118,8 @@ GOES_THROUGH_GPUS = (
     Clue("cuda:{"),
     Clue(
         "for ",
-        after=r"(\w+) in (?:range|[(\[]\d)(?s:.{0,200}?)(?:device[(=]|\.cuda\(|\.to\(|tream\()\1\b",
+        after=r"(?P<index>\w+) in (?:range|[(\[]\d)(?s:.{0,200}?)"
+        r"(?:device[(=]|\.cuda\(|\.to\(|tream\()(?P=index)\b",
     ),
 )
 _COMPUTES_A_GPU = (
