@@ -29,7 +29,9 @@ def check(document: Document, screened: Screened, options: FileOptions) -> Linte
         return _check(document, Program(document.text, sliced=False), screened, options)
 
 
-def _check(document: Document, program: Program, screened: Screened, options: FileOptions) -> Linted:
+def _check(
+    document: Document, program: Program, screened: Screened, options: FileOptions
+) -> Linted:
     rules = screened.rules
     # The default rules' entry points are always run, so that selecting fewer changes no verdict.
     active = [rule for rule in all_rules().values() if not rule.is_strict or rule in rules]

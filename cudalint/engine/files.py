@@ -10,7 +10,15 @@ from cudalint.engine.screening import screen
 from cudalint.source import files, kinds
 from cudalint.source.document import MAX_CODE, TOO_LARGE, Document, searchable
 
-_WORDS_OF_A_GPU_PAGE = ("torch", "cuda", "cupy", "numba", "elapsed_time", "synchronize", "non_blocking")
+_WORDS_OF_A_GPU_PAGE = (
+    "torch",
+    "cuda",
+    "cupy",
+    "numba",
+    "elapsed_time",
+    "synchronize",
+    "non_blocking",
+)
 """A notebook or a page with none of these is not worth taking apart."""
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _RARELY = (900_000, 1000, 1000)
-_WORTH_COLLECTING = 250_000
+_WORTH_COLLECTING = 30_000
 _YOUNG_FOR_EACH_FULL = 12
 
 

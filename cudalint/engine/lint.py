@@ -19,7 +19,9 @@ class Linted(NamedTuple):
     known: int = 0
 
 
-def lint_document(document: Document, options: FileOptions, screened: Screened | None = None) -> Linted:
+def lint_document(
+    document: Document, options: FileOptions, screened: Screened | None = None
+) -> Linted:
     """Never raises for what is in the document: that becomes CUD900."""
     if len(document.text) > MAX_CODE:
         return Linted(not_analysed(document.path, NotAnalysedError(TOO_LARGE), options))

@@ -41,7 +41,9 @@ class _ImportedProgram(Program):
 
 
 class ProjectFiles:
-    def __init__(self, home: Module, found: list[neighbours.Neighbour], options: FileOptions) -> None:
+    def __init__(
+        self, home: Module, found: list[neighbours.Neighbour], options: FileOptions
+    ) -> None:
         self._home = home
         self._home_path = os.path.abspath(home.path)
         self._neighbours = found

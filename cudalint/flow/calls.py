@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.flow import (
@@ -19,6 +18,7 @@ from cudalint.flow import (
     tensor_calls,
     unresolved,
 )
+from cudalint.flow.conditions import FALSE
 from cudalint.flow.gpu_values import Kernel, Tensor
 from cudalint.flow.invocation import Invocation, perform
 from cudalint.flow.modules import Vocabulary
@@ -69,7 +69,7 @@ def evaluate(m: Machine, node: op.Call, *, is_discarded: bool = False) -> Value:
     if any(m.vocabulary) and (meaning := _configured(m.vocabulary, node.callee, callee)):
         invocation.is_open, invocation.positional = True, invocation.values
         return perform(m, registry.DEFAULT, meaning, invocation)
-    if isinstance(callee, Choice) or (type(callee) is Unknown and not callee.label):
+    if type(callee) is Choice or (type(callee) is Unknown and not callee.label):
         _wait_where_the_callee_is_lost(m, callee, invocation)
     return m.call(callee, invocation)
 
@@ -89,15 +89,15 @@ def _wait_where_the_callee_is_lost(m: Machine, callee: Value, invocation: Invoca
 
 
 def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
-    if not m.path:
+    if m.path is FALSE:
         return Unknown()
-    if isinstance(callee, Choice):
+    if type(callee) is Unknown:
+        return _call_unknown(m, callee, invocation)
+    if type(callee) is Choice:
         return m.each(m.without(callee, is_none), lambda option: call(m, option, invocation))
     if isinstance(callee, Partial):
-        positional = callee.positional + invocation.positional
-        nodes = [None] * len(callee.positional) + invocation.nodes
-        keywords = callee.keywords | invocation.keywords
-        whole = replace(invocation, positional=positional, keywords=keywords, nodes=nodes)
+        whole = invocation.after(callee.positional, [None] * len(callee.positional))
+        whole.keywords = callee.keywords | invocation.keywords
         return call(m, callee.function, whole)
     if isinstance(callee, Function):
         if _is_worth_following(m, callee, invocation):

@@ -100,7 +100,7 @@ def says_it_times_the_host(difference: op.Node) -> bool:
     if isinstance(statement, op.Evaluate) and isinstance(statement.value, op.Call):
         named.append(statement.value.callee)
         named += [part for part in statement.value.walk() if isinstance(part, op.Constant)]
-    words = [part.text for part in named]
+    words = [word for part in named for word in op.words_in(part)]
     labels = (part for part in statement.walk() if isinstance(part, op.FormatString))
     if isinstance(statement, op.Evaluate):
         words += [piece for label in labels for piece in label.parts if isinstance(piece, str)]

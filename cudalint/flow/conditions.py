@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import count
+
 MAX_OPERATIONS = 150_000
-_NONE_YET: dict[Condition, Condition | None] = {}
+_new_number = count().__next__
 
 
 class BoundError(Exception):
@@ -13,76 +15,80 @@ class BoundError(Exception):
 class Condition:
     """Combine with `&`, `|` and `~`. It is truthy if any path satisfies it."""
 
-    __slots__ = ("_atom", "_conjunctions", "_high", "_low", "_negation", "_rank", "ways")
+    __slots__ = ("_atom", "_high", "_low", "_negation", "_number", "_pair_base", "_rank", "ways")
 
-    def __init__(self, atom: _Atom | None, low: Condition | None, high: Condition | None) -> None:
+    def __init__(self, atom: _Atom, low: Condition, high: Condition) -> None:
         self._atom = atom
-        self._rank = atom.rank if atom else 0
-        self._low = self if low is None else low
-        self._high = self if high is None else high
-        self.ways: int = 0 if low is None or high is None else low.ways + high.ways
+        self._rank = atom.rank
+        self._low = low
+        self._high = high
+        self.ways: int = low.ways + high.ways
         """In how many separate ways it can be satisfied."""
         self._negation: Condition | None = None
-        self._conjunctions: dict[Condition, Condition | None] = _NONE_YET
-        """`None` for one that is only known not to be empty."""
+        # Tables are keyed by one number for a pair, which the garbage collector need not track.
+        self._number = _new_number()
+        self._pair_base = self._number << 40
 
     def __bool__(self) -> bool:
         return self is not FALSE
 
     def __invert__(self) -> Condition:
-        if self._negation is None:
-            assert self._atom is not None
-            self._negation = self._atom.node(~self._low, ~self._high)
-            self._negation._negation = self
-        return self._negation
+        negation = self._negation
+        if negation is None:
+            negation = self._negation = self._atom.node(_not(self._low), _not(self._high))
+            negation._negation = self
+        return negation
 
     def __and__(self, other: Condition) -> Condition:
         if self._rank < other._rank:
             self, other = other, self
         if other is TRUE or other is self:
             return self
-        if self is TRUE:
-            return other
-        if other is FALSE or self is FALSE or other is self._negation:
+        if other is FALSE or other is self._negation:
             return FALSE
-        result = self._conjunctions.get(other)
+        atom, pair = self._atom, self._pair_base + other._number
+        result = atom.conjunctions.get(pair)
         if result is None:
-            low, high = (other._low, other._high) if other._rank == self._rank else (other, other)
-            assert self._atom is not None
-            result = self._atom.node(self._low & low, self._high & high)
-            self._remember(other, result)
+            low, high = self._low, self._high
+            if other._rank == self._rank:
+                low, high = _and(low, other._low), _and(high, other._high)
+            else:
+                low, high = _and(low, other), _and(high, other)
+            result = atom.conjunctions[pair] = atom.node(low, high)
         return result
 
     def __or__(self, other: Condition) -> Condition:
-        return ~(~self & ~other)
+        return _not(_and(_not(self), _not(other)))
 
     def is_intricate(self, ways: int) -> bool:
-        return self.ways > ways or (~self).ways > ways
+        return self.ways > ways or _not(self).ways > ways
 
-    def given(self, known: Condition, done: dict[object, Condition] | None = None) -> Condition:
+    def given(self, known: Condition, done: dict[int, Condition] | None = None) -> Condition:
         """A condition, usually smaller, that agrees with this one wherever `known` holds."""
-        if known is TRUE or self._atom is None or known is FALSE:
+        if not known._rank or not self._rank:
             return self
         if known is self or known is self._negation:
             return TRUE if known is self else FALSE
-        done = {} if done is None else done
-        if (self, known) not in done:
+        done, pair = {} if done is None else done, self._pair_base + known._number
+        if pair not in done:
             low, high = (known._low, known._high) if known._rank >= self._rank else (known, known)
             if known._rank > self._rank:
                 result = self.given(low | high, done)
-            elif not (low and high):
-                result = self._low.given(low, done) if low else self._high.given(high, done)
+            elif low is FALSE:
+                result = self._high.given(high, done)
+            elif high is FALSE:
+                result = self._low.given(low, done)
             else:
                 result = self._atom.node(self._low.given(low, done), self._high.given(high, done))
-            done[self, known] = result
-        return done[self, known]
+            done[pair] = result
+        return done[pair]
 
     def simplest_part(self) -> Condition:
         """Some of its paths, chosen by testing as few atoms as can be, and the newest."""
         queue: list[tuple[Condition, Condition]] = [(self, TRUE)]
         seen = {FALSE}
         for node, part in queue:
-            if node._atom is None:
+            if not node._rank:
                 return part if node else FALSE
             for child, low, high in ((node._low, TRUE, FALSE), (node._high, FALSE, TRUE)):
                 if child not in seen:
@@ -94,32 +100,30 @@ class Condition:
         """Whether some path satisfies both. Much cheaper than `&`, as it stops at the first."""
         if self._rank < other._rank:
             self, other = other, self
-        if other._atom is None or other is self:
+        if not other._rank or other is self:
             return other is not FALSE and self is not FALSE
-        if other in self._conjunctions:
-            return self._conjunctions[other] is not FALSE
+        atom, pair = self._atom, self._pair_base + other._number
+        if pair in atom.conjunctions:
+            return atom.conjunctions[pair] is not FALSE
         if other is self._negation:
             return False
-        assert self._atom is not None
-        self._atom.count_operation()
-        low, high = (other._low, other._high) if other._rank == self._rank else (other, other)
-        meets = self._low.meets(low) or self._high.meets(high)
-        self._remember(other, None if meets else FALSE)
+        atoms = atom.atoms
+        atoms.operations += 1
+        if atoms.operations > MAX_OPERATIONS:
+            raise BoundError("conditions")
+        if other._rank == self._rank:
+            meets = self._low.meets(other._low) or self._high.meets(other._high)
+        else:
+            meets = self._low.meets(other) or self._high.meets(other)
+        atom.conjunctions[pair] = None if meets else FALSE
         return meets
 
-    def _remember(self, other: Condition, conjunction: Condition | None) -> None:
-        if self._conjunctions is _NONE_YET:
-            self._conjunctions = {}
-        self._conjunctions[other] = conjunction
-
     def implies(self, other: Condition) -> bool:
-        return not self.meets(~other)
+        return not self.meets(_not(other))
 
 
-FALSE = Condition(None, None, None)
-TRUE = Condition(None, None, None)
-FALSE._negation, TRUE._negation = TRUE, FALSE
-TRUE.ways = 1
+# An operator costs twice what a call of its function does, and these are the innermost loops.
+_and, _not = Condition.__and__, Condition.__invert__
 
 
 class Atoms:
@@ -127,15 +131,15 @@ class Atoms:
 
     def __init__(self) -> None:
         self._count = 0
-        self.operations = 0.0
+        self.operations = 0
 
     @property
     def is_running_short(self) -> bool:
-        return self.operations > MAX_OPERATIONS / 12
+        return self.operations > MAX_OPERATIONS // 12
 
     def lift_limit(self) -> None:
         """The questions that follow a run are few, and must be answered."""
-        self.operations = float("-inf")
+        self.operations = -(2**62)
 
     def fresh(self) -> Condition:
         self._count += 1
@@ -143,23 +147,37 @@ class Atoms:
 
 
 class _Atom:
-    __slots__ = ("_atoms", "_nodes", "rank")
+    __slots__ = ("_nodes", "atoms", "conjunctions", "rank")
 
     def __init__(self, atoms: Atoms, rank: int) -> None:
         self.rank = rank
-        self._atoms = atoms
-        self._nodes: dict[tuple[Condition, Condition], Condition] = {}
-
-    def count_operation(self) -> None:
-        self._atoms.operations += 1
-        if self._atoms.operations > MAX_OPERATIONS:
-            raise BoundError("conditions")
+        self.atoms = atoms
+        self._nodes: dict[int, Condition] = {}
+        self.conjunctions: dict[int, Condition | None] = {}
+        """Of its nodes with older ones. `None` for one that is only known not to be empty."""
 
     def node(self, low: Condition, high: Condition) -> Condition:
-        self.count_operation()
+        atoms = self.atoms
+        atoms.operations += 1
+        if atoms.operations > MAX_OPERATIONS:
+            raise BoundError("conditions")
         if low is high:
             return low
-        node = self._nodes.get((low, high))
+        pair = low._pair_base + high._number
+        node = self._nodes.get(pair)
         if node is None:
-            node = self._nodes[low, high] = Condition(self, low, high)
+            node = self._nodes[pair] = Condition(self, low, high)
         return node
+
+
+def _constant(ways: int) -> Condition:
+    """It has rank 0, and is its own branches."""
+    constant = Condition.__new__(Condition)
+    constant.ways = 0
+    Condition.__init__(constant, _Atom(Atoms(), 0), constant, constant)
+    constant.ways = ways
+    return constant
+
+
+FALSE, TRUE = _constant(0), _constant(1)
+FALSE._negation, TRUE._negation = TRUE, FALSE

@@ -18,7 +18,7 @@ _SMALL_DEFINITION = 600
 
 def resolved(m: Machine, value: Value) -> Value:
     """The value itself, unless it is an import that leads to a definition in sight."""
-    if not isinstance(value, Unknown) or value.importer is None:
+    if type(value) is not Unknown or value.importer is None:
         return value
     if value not in m.definitions:
         m.definitions[value] = value  # Imports may go round in a circle.
@@ -28,8 +28,7 @@ def resolved(m: Machine, value: Value) -> Value:
 
 
 def from_a_star(m: Machine, scope: scopes.Scope, name: str) -> Value | None:
-    modules = [key[1:] for key in scope.variables if key.startswith("*")]
-    for module in reversed(modules):
+    for module in reversed(scope.starred):
         candidate = scopes.imported(m, module + name, scope.module)
         if (found := resolved(m, candidate)) is not candidate:
             return found
@@ -68,9 +67,7 @@ def _may_matter(module: Module, piece: Piece) -> bool:
             piece, naming.HELPING_CODE
         )
     is_small = sum(map(references.size, piece.children)) <= _SMALL_DEFINITION
-    return is_small or any(
-        references.has(each, naming.HELPING_CODE) for each in piece.children
-    )
+    return is_small or any(references.has(each, naming.HELPING_CODE) for each in piece.children)
 
 
 def _is_configured(m: Machine, dotted: str) -> bool:

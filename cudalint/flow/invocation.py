@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from cudalint.flow.values import NONE, Choice, Value
@@ -66,9 +67,20 @@ class Invocation:
         """The same call, with a method's receiver as its first argument."""
         callee = self.site.node.callee if isinstance(self.site.node, op.Call) else self.site.node
         node = callee.owner if isinstance(callee, op.Attribute) and callee.name == method else None
-        return replace(self, positional=[receiver, *self.positional], nodes=[node, *self.nodes])
+        return self.after([receiver], [node])
+
+    def after(self, first: list[Value], nodes: list[op.Expression | None]) -> Invocation:
+        """The same call, with some arguments put before its own."""
+        call = self.copy()
+        call.positional, call.nodes = first + self.positional, nodes + self.nodes
+        return call
+
+    def copy(self) -> Invocation:
+        """Most calls are copied, and `dataclasses.replace` is ten times slower."""
+        return Invocation(*_FIELDS(self))
 
 
+_FIELDS = attrgetter(*(each.name for each in fields(Invocation)))
 Handler = Callable[["Machine", Invocation], "Value | None"]
 ACTIONS: dict[str, tuple[Handler, bool]] = {}
 
@@ -86,16 +98,19 @@ def action(*, placed: bool = False) -> Callable[[Handler], Handler]:
 def perform(m: Machine, library: Library, meaning: Meaning, call: Invocation) -> Value:
     """A handler never meets a choice among its arguments: it runs for each option."""
     handler, placed = ACTIONS[meaning.action]
-    call = replace(call, library=library, meaning=meaning)
+    call = call.copy()
+    call.library, call.meaning = library, meaning
     values = [*call.values, m.placement if placed else NONE]
     if not meaning.roles:
         return m.each(values[-1], lambda _: handler(m, call) or NONE)
-    if not any(isinstance(value, Choice) for value in values):
+    if not any(type(value) is Choice for value in values):
         return handler(m, call) or NONE
     count = len(call.positional)
 
     def with_options(options: list[Value]) -> Value:
-        keywords = dict(zip(call.keywords, options[count:], strict=False))
-        return handler(m, replace(call, positional=options[:count], keywords=keywords)) or NONE
+        chosen = call.copy()
+        chosen.positional = options[:count]
+        chosen.keywords = dict(zip(call.keywords, options[count:], strict=False))
+        return handler(m, chosen) or NONE
 
     return m.each_of(values, with_options)

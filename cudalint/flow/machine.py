@@ -178,11 +178,8 @@ class Machine(Paths):
                 self.reading_pieces.add(frame.function.piece if frame.function else None)
                 frame = frame.caller
 
-    @contextmanager
-    def inside(self, frame: Frame) -> Iterator[None]:
-        outer, self.frame = self.frame, frame
-        yield
-        self.frame = outer
+    def inside(self, frame: Frame) -> _Inside:
+        return _Inside(self, frame)
 
     @contextmanager
     def declaring(self, scope: Scope) -> Iterator[None]:
@@ -196,3 +193,19 @@ class Machine(Paths):
             yield
         self.path, self.timeline, self.placement, self.raised, self.is_declaring = outer
         self.sampling_depth, self.repetition = loops
+
+
+class _Inside:
+    """Makes a frame the running one. Each call does, and `contextmanager` is four times slower."""
+
+    __slots__ = ("_frame", "_machine")
+
+    def __init__(self, machine: Machine, frame: Frame) -> None:
+        self._machine = machine
+        self._frame = frame
+
+    def __enter__(self) -> None:
+        self._machine.frame, self._frame = self._frame, self._machine.frame
+
+    def __exit__(self, *_: object) -> None:
+        self._machine.frame = self._frame

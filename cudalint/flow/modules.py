@@ -25,7 +25,9 @@ class Vocabulary(NamedTuple):
 
 
 class Module:
-    def __init__(self, path: str, program: Program, search: Search, *, is_imported: bool = False) -> None:
+    def __init__(
+        self, path: str, program: Program, search: Search, *, is_imported: bool = False
+    ) -> None:
         self.path = path
         self.is_imported = is_imported
         self.program = program

@@ -42,7 +42,7 @@ _ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+)\s*(?::[^=\n()]+)?[-+*/|&]?=(?!=)")
 
 
 def attribute(m: Machine, owner: Value, name: str, node: op.Node) -> Value:
-    if isinstance(owner, Choice):
+    if type(owner) is Choice:
         return m.each(m.without(owner, is_none), lambda option: _attribute(m, option, name, node))
     return _attribute(m, owner, name, node)
 
@@ -145,7 +145,7 @@ def forget_assigned(instance: Instance, scope: scopes.Scope, piece: Piece) -> No
     for name in scope.module.references.matches(piece, _ASSIGNED_ATTRIBUTE):
         value = instance.attributes.get(name, NONE)
         options = any_of(value)
-        if all(isinstance(option, Const) or option is UNBOUND for option in options):
+        if all(type(option) is Const or option is UNBOUND for option in options):
             instance.attributes[name] = Unknown(name)
 
 

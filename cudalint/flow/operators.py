@@ -56,7 +56,7 @@ def shifted(value: Value, by: int) -> Value:
         return Unknown()
     assert isinstance(value, (Const, Unknown))
     from_last = None if value.from_last is None else value.from_last + by
-    if isinstance(value, Const):
+    if type(value) is Const:
         return Const((number or 0) + by, from_last)
     result = Unknown(key=value.key, origin=value.origin)
     result.offset, result.from_last = value.offset + by, from_last
@@ -73,7 +73,7 @@ def handle_sign(m: Machine, value: Value) -> None:
 def unary(m: Machine, symbol: str, operand: Value, node: op.Node) -> Value:
     if symbol in ("+", "await"):
         return operand
-    if symbol == "-" and isinstance(operand, Const) and isinstance(operand.value, (int, float)):
+    if symbol == "-" and type(operand) is Const and isinstance(operand.value, (int, float)):
         return Const(-operand.value)
     if symbol == "-" and isinstance(operand, clocks.Instant):
         return clocks.Instant(operand.reading, is_negated=True)
@@ -96,7 +96,7 @@ def compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
             handle_sign(m, right)
         if mask := tensors.compare(m, node, left, symbol, right):
             return mask
-        if not isinstance(right, Const) and _is_muddled(m, left, right):
+        if type(right) is not Const and _is_muddled(m, left, right):
             is_equality = symbol in ("==", "!=")
             holds = m.symbols.fact(is_equality or symbol, key_of(left), key_of(right))
             return boolean(~holds if symbol == "!=" else holds)
@@ -105,7 +105,7 @@ def compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
 
 def _is_muddled(m: Machine, left: Value, right: Value) -> bool:
     """Whether they are plain numbers that differ by path: not worth working out on each."""
-    if not isinstance(left, Choice) and not isinstance(right, Choice):
+    if type(left) is not Choice and type(right) is not Choice:
         return False
     options = [*m.possible(left), *m.possible(right)]
     is_plain = (
@@ -127,7 +127,7 @@ def fill_in(m: Machine, template: str, value: Value) -> Value | None:
 
 
 def _joined(m: Machine, parts: list[Value]) -> Value:
-    constants = [str(part.value) for part in parts if isinstance(part, Const)]
+    constants = [str(part.value) for part in parts if type(part) is Const]
     joined = "".join(constants)
     if len(constants) == len(parts) and len(joined) <= _LONGEST_TEXT:
         return Const(joined)
@@ -146,7 +146,7 @@ def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
         for item in containers.contents(m, right):
             tensors.read_on_host(m, item, node)
         return fill_in(m, template, right) or derived(m, symbol, [left, right])
-    if isinstance(left, Const) and isinstance(right, Const):
+    if type(left) is Const and type(right) is Const:
         return _computed(left, symbol, right)
     if isinstance(known(left), Sequence) or isinstance(known(right), Sequence):
         return containers.combine(m, known(left), symbol, known(right))
@@ -177,7 +177,7 @@ def _computed(left: Const, symbol: str, right: Const) -> Value:
 
 
 def _duration(m: Machine, left: Value, symbol: str, right: Value) -> Value:
-    factors = [each.value for each in (left, right) if isinstance(each, Const)]
+    factors = [each.value for each in (left, right) if type(each) is Const]
     if any(isinstance(factor, (int, float)) and factor < 0 for factor in factors):
         handle_sign(m, left)
         handle_sign(m, right)

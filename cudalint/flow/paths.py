@@ -20,18 +20,21 @@ def merge(options: Iterable[Option]) -> Value:
     """One value from options that do not overlap. Too many or too intricate ones give way."""
     merged: dict[Hashable, Option] = {}
     for outer, value in options:
-        for inner, option in value.options if isinstance(value, Choice) else [(TRUE, value)]:
-            if when := outer & inner:
-                key = (option.value,) if isinstance(option, Const) else option
+        for inner, option in value.options if type(value) is Choice else ((TRUE, value),):
+            when = outer if inner is TRUE else outer & inner
+            if when is not FALSE:
+                key = (option.value,) if type(option) is Const else option
                 merged[key] = (merged[key][0] | when if key in merged else when, option)
     kept = list(merged.values())
+    if len(kept) < 2:
+        return kept[0][1] if kept else Unknown()
     simple = [option for option in kept if option[0].ways <= MAX_WAYS_OF_AN_OPTION]
     if len(kept) > MAX_OPTIONS or len(kept) > max(len(simple), 1):
         kept, rest = simple[: MAX_OPTIONS // 2], TRUE
         for when, _ in kept:
             rest &= ~when
         kept.append((rest, Unknown()))
-    return Choice(kept) if len(kept) > 1 else kept[0][1] if kept else Unknown()
+    return Choice(kept) if len(kept) > 1 else kept[0][1]
 
 
 def either(when: Condition, then: Value, otherwise: Value) -> Value:
@@ -47,9 +50,7 @@ def boolean(when: Condition) -> Value:
 def is_plain(value: Value) -> bool:
     if type(value) is Unknown:
         return value.role is None and value.origin in ("", "caller") and not value.dotted
-    return value is UNBOUND or (
-        isinstance(value, Const) and not str(value.value).startswith("cuda")
-    )
+    return value is UNBOUND or (type(value) is Const and not str(value.value).startswith("cuda"))
 
 
 def _among(choice: Choice, options: list[Option]) -> Value:
@@ -72,22 +73,25 @@ class Paths:
         self._assumptions: dict[Condition, None] = {}
 
     def options(self, value: Value, within: Condition | None = None) -> list[Option]:
-        path = self.path if within is None else within
-        if not isinstance(value, Choice):
+        if type(value) is not Choice:
             return [(TRUE, value)]
-        return [option for option in value.options if path.meets(option[0])]
+        meets = (self.path if within is None else within).meets
+        return [option for option in value.options if meets(option[0])]
 
     def possible(self, value: Value) -> list[Value]:
-        return [option for _, option in self.options(value)]
+        if type(value) is not Choice:
+            return [value]
+        meets = self.path.meets
+        return [option for when, option in value.options if meets(when)]
 
     def narrow(self, value: Value) -> Value:
-        if not isinstance(value, Choice):
+        if type(value) is not Choice:
             return value
         return _among(value, self.options(value))
 
     def without(self, value: Value, is_fatal: Callable[[Value], bool]) -> Value:
         """End the paths on which the value would raise, unless that would end them all."""
-        if not isinstance(value, Choice):
+        if type(value) is not Choice:
             return value
         options = self.options(value)
         kept = [option for option in options if not is_fatal(option[1])]
@@ -102,14 +106,15 @@ class Paths:
 
     def bound_path(self, wanted: Condition) -> bool:
         """Give up some paths if they have grown too many, keeping `wanted` ones if it can."""
-        if self.path.ways <= (2 if self.atoms.is_running_short else MAX_WAYS_OF_A_PATH):
+        ways = self.path.ways
+        if ways <= 2 or (ways <= MAX_WAYS_OF_A_PATH and not self.atoms.is_running_short):
             return False
         self.path = (self.path & wanted or self.path).simplest_part()
         return True
 
     def split(self, value: Value) -> Iterator[Value]:
         """Yield each option with the path narrowed to it. Never leave the loop early."""
-        if not isinstance(value, Choice):
+        if type(value) is not Choice:
             yield value
             return
         before = alive = self.path
@@ -121,7 +126,7 @@ class Paths:
         self.path = alive
 
     def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
-        if not isinstance(value, Choice):
+        if type(value) is not Choice:
             return action(value)
         conditions = [when for when, _ in self.options(value)]
         results = [action(option) for option in self.split(value)]
@@ -130,7 +135,7 @@ class Paths:
     def each_of(self, values: list[Value], action: Callable[[list[Value]], Value]) -> Value:
         """As `each`, for every combination of options."""
         for place, value in enumerate(values):
-            if isinstance(value, Choice):
+            if type(value) is Choice:
                 before, after = values[:place], values[place + 1 :]
 
                 def rest(option: Value, a: list[Value] = before, b: list[Value] = after) -> Value:
@@ -147,8 +152,8 @@ class Paths:
     ) -> Value:
         before = self.path
         yes = before & test
-        if yes is before or not yes:
-            return _as_value(then() if yes else otherwise())
+        if yes is before or yes is FALSE:
+            return _as_value(otherwise() if yes is FALSE else then())
         self.path = yes
         first = _as_value(then())
         after_first, no = self.path, before & ~test

@@ -10,6 +10,7 @@ from cudalint.flow.conditions import FALSE, TRUE, Condition
 from cudalint.flow.gpu_values import Device, Stream, Tensor
 from cudalint.flow.values import (
     UNBOUND,
+    Choice,
     Const,
     Instance,
     Mapping,
@@ -32,6 +33,9 @@ _NEGATIONS = {"!=": "==", "is not": "is", "not in": "in", ">": "<=", ">=": "<"}
 
 def where(m: Machine, value: Value, holds: Callable[[Value], Condition]) -> Condition:
     """The options cover the path, so only those that differ from the most need be joined."""
+    if type(value) is not Choice:
+        answer = holds(value)
+        return answer if answer is TRUE else m.simplified(answer)
     answers = [(when, holds(option)) for when, option in m.options(value)]
     is_usual = sum(answer is TRUE for _, answer in answers) * 2 > len(answers)
     exceptions = FALSE
@@ -46,7 +50,7 @@ def truth(m: Machine, value: Value) -> Condition:
 
 def certainty(m: Machine, flag: Value) -> Condition:
     """The paths on which a flag is known to be set. One that is out of sight is no evidence."""
-    return where(m, flag, lambda each: _certain(isinstance(each, Const) and each.value))
+    return where(m, flag, lambda each: _certain(type(each) is Const and each.value))
 
 
 def compare(m: Machine, left: Value, operator: str, right: Value) -> Condition:
@@ -56,7 +60,7 @@ def compare(m: Machine, left: Value, operator: str, right: Value) -> Condition:
 
 
 def _truth(m: Machine, value: Value) -> Condition:
-    if isinstance(value, Const):
+    if type(value) is Const:
         return _certain(value.value)
     if isinstance(known(value), (Sequence, Mapping)):
         return _has_contents(m, known(value))
@@ -88,7 +92,7 @@ def _compare(m: Machine, left: Value, operator: str, right: Value) -> Condition:
     if operator == "in":
         return _contains(m, known(right), left)
     if operator in ("==", "is"):
-        return _equal(m, right, left) if isinstance(left, Const) else _equal(m, left, right)
+        return _equal(m, right, left) if type(left) is Const else _equal(m, left, right)
     first, second = _number(left), _number(right)
     strictly = operator == "<"
     if first is not None and second is not None:
@@ -110,7 +114,7 @@ def _equal(m: Machine, left: Value, right: Value) -> Condition:
     """If either is a constant, `right` is."""
     if left is right:
         return TRUE
-    if isinstance(right, Const):
+    if type(right) is Const:
         return _equals_constant(m, left, right.value)
     if isinstance(left, Unknown) and isinstance(right, Unknown):
         if left.key == right.key:
@@ -128,7 +132,7 @@ def _equal(m: Machine, left: Value, right: Value) -> Condition:
 
 
 def _equals_constant(m: Machine, value: Value, constant: object) -> Condition:
-    if isinstance(value, Const):
+    if type(value) is Const:
         return _certain(value.value == constant)
     if isinstance(value, Device) and isinstance(constant, str):
         if value.type and not constant.startswith(value.type):
@@ -191,7 +195,7 @@ def _contains(m: Machine, container: Value, value: Value) -> Condition:
         if key_of(value) in container.entries:
             found = _is_bound(m, container.entries[key_of(value)][1])
         keys = [value, *(key for key, _ in container.entries.values())]
-        if not container.is_open and (len(keys) == 1 or all(isinstance(k, Const) for k in keys)):
+        if not container.is_open and (len(keys) == 1 or all(type(k) is Const for k in keys)):
             return found
     elif isinstance(container, Device) and container.type and part is not None:
         return _certain(part.rstrip(":") == container.type)
@@ -206,7 +210,7 @@ def _is_bound(m: Machine, value: Value) -> Condition:
 
 
 def _number(value: Value) -> float | None:
-    constant = value.value if isinstance(value, Const) else None
+    constant = value.value if type(value) is Const else None
     return constant if isinstance(constant, (int, float)) else None
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu_values import HOST, Device, Event, Graph, Stream, Tensor
@@ -27,24 +27,27 @@ if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
 
 _DEEPEST = 4
+_HOLDERS = frozenset((Sequence, Mapping, Instance, Partial, Function))
 _TRACKED = (Event, Stream, Device, Graph, Tensor, Function, Context, Generator)
 
 
-def within(m: Machine, values: Iterable[Value], *, closures: bool = False) -> Iterator[Value]:
+def within(m: Machine, values: Iterable[Value], *, closures: bool = False) -> Collection[Value]:
     """The values, and what their containers and objects hold."""
-    seen: set[Value] = set()
-    level = list(values)
+    seen: dict[Value, None] = {}
+    level = values
     for _ in range(_DEEPEST):
         inner: list[Value] = []
         for each in level:
-            for value in map(known, any_of(each)):
+            for option in any_of(each) if type(each) is Choice else (each,):
+                value = option if type(option) is Const else known(option)
                 if value not in seen:
-                    seen.add(value)
-                    yield value
-                    inner += _parts(value, closures)
+                    seen[value] = None
+                    if type(value) in _HOLDERS:
+                        inner += _parts(value, closures)
         if not inner:
-            return
+            break
         level = inner
+    return seen
 
 
 def held(m: Machine, roots: Iterable[Value]) -> set[Value]:
@@ -83,7 +86,7 @@ def has_copy(m: Machine, values: Iterable[Value]) -> bool:
 
 def share(m: Machine, value: Value) -> None:
     """Code out of sight may now record the events in it."""
-    if isinstance(value, Const) or (type(value) is Unknown and value.role is None):
+    if type(value) is Const or (type(value) is Unknown and value.role is None):
         return
     for part in within(m, [value], closures=True):
         if isinstance(part, Event):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cudalint.flow.modules import Module
     from cudalint.flow.observations import Site
     from cudalint.flow.values import Class
+    from cudalint.syntax import operations as op
     from cudalint.syntax.outline import Piece
 
 LONGEST_PLAIN_STATEMENT = 4000
@@ -39,6 +40,8 @@ class Scope:
     """In a module that is run from its top: the offset that the run has reached."""
     ran: set[Piece] = field(default_factory=set)
     settled: set[str] = field(default_factory=set)
+    starred: tuple[str, ...] = ()
+    """The modules that it imports everything from, each with its last dot."""
 
     def chain(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -76,16 +79,21 @@ class Frame:
         return self.returned | self.loop.broken | self.loop.continued
 
 
-def lookup(m: Machine, name: str) -> Value:
+def lookup(m: Machine, node: op.Name) -> Value:
     scope: Scope | None = m.frame.scope
+    name = node.name
     while scope:
-        value = own_value(m, scope, name)
-        if isinstance(value, Choice):
-            value = m.without(value, lambda option: option is UNBOUND)
+        value = scope.variables.get(name) if scope.kind == "function" else own_value(m, scope, name)
         if value is not None:
+            if type(value) is Choice:
+                value = m.without(value, _is_unbound)
             return Unknown(name) if value is UNBOUND else imports.resolved(m, value)
         scope = scope.parent
     return _unbound(m, name)
+
+
+def _is_unbound(value: Value) -> bool:
+    return value is UNBOUND
 
 
 def own_value(m: Machine, scope: Scope, name: str) -> Value | None:
@@ -163,7 +171,7 @@ def _settle(m: Machine, scope: Scope, name: str) -> None:
 def _unbound(m: Machine, name: str) -> Value:
     scope = [*m.frame.scope.chain()][-1]
     own_value(m, scope, "*")
-    starred = (key[1:] + name for key in scope.variables if key.startswith("*"))
+    starred = (module + name for module in scope.starred)
     dotted = next((path for path in starred if registry.usual_path(path) in registry.FUNCTIONS), "")
     if not dotted and hasattr(builtins, name) and not name.startswith("__"):
         dotted = "builtins." + name

@@ -126,8 +126,11 @@ def _jump(m: Machine, node: op.Jump) -> None:
 
 def _import(m: Machine, node: op.Import) -> None:
     for name, dotted in node.bindings.items():
-        value = scopes.imported(m, dotted, m.frame.scope.module)
-        scopes.bind(m, name + dotted if name == "*" else name, value)
+        scope = m.frame.scope
+        if name != "*":
+            scopes.bind(m, name, scopes.imported(m, dotted, scope.module))
+        elif dotted not in scope.starred:
+            scope.starred += (dotted,)
 
 
 def _if(m: Machine, node: op.If) -> None:

@@ -39,7 +39,8 @@ _DATA: tuple[TensorKind, ...] = ("tensor", "mask", "array", "moved", "result")
 
 def among(m: Machine, values: list[Value], depth: int = 2) -> Iterator[tuple[Condition, Tensor]]:
     for each in values[:_MOST_OPERANDS]:
-        if isinstance(each, Choice) and all(map(is_plain, any_of(each))):
+        kind = type(each)
+        if kind is Const or (kind is Choice and all(map(is_plain, any_of(each)))):
             continue
         for when, option in m.options(each):
             value = known(option)
@@ -166,7 +167,7 @@ def compare(m: Machine, node: op.Node, left: Value, symbol: str, right: Value) -
         if isinstance(mask, Tensor):
             mask.key = m.symbols.key(symbol, key_of(left), key_of(right))
         return mask
-    if not any(isinstance(each, Const) and isinstance(each.value, str) for each in (left, right)):
+    if not any(type(each) is Const and isinstance(each.value, str) for each in (left, right)):
         read_on_host(m, left, node, if_any=("array",))
         read_on_host(m, right, node, if_any=("array",))
     return None

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
 
 _LOGGING = ("debug", "info", "warning", "error", "critical", "exception", "log", "write")
+_AFFECTED = frozenset((Event, Stream, Function))
 _HOST_COPIES = ("get", "copy_to_host", "result", "join")
 """With no arguments: a copy in CuPy or Numba, or a wait for a thread that may have waited."""
 
@@ -146,6 +147,8 @@ def _unseen_effects(
 ) -> Value:
     """With `is_read`, the function's words are known, and have been allowed for."""
     for value in reach.within(m, invocation.values):
+        if type(value) not in _AFFECTED:
+            continue
         if isinstance(value, Event) and not is_read:
             value.is_shared = True
             events.wait_for(m, value)

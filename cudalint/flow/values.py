@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from itertools import count
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, final
 
 if TYPE_CHECKING:
     from cudalint.flow.conditions import Condition
@@ -23,6 +23,7 @@ class Value:
     __slots__ = ()
 
 
+@final
 class Const(Value):
     __slots__ = ("from_last", "value")
 
@@ -36,6 +37,7 @@ NONE, YES, NO = Const(None), Const(True), Const(False)
 UNBOUND = Value()
 
 
+@final
 class Choice(Value):
     """One value on some paths and another on others. The conditions never overlap."""
 
@@ -186,7 +188,7 @@ class Super(Value):
 
 def key_of(value: Value) -> Hashable:
     """Equal keys mean equal values."""
-    if isinstance(value, Const):
+    if type(value) is Const:
         return ("constant", value.value)
     if isinstance(value, Unknown):
         return (value.key, value.offset) if value.offset else value.key
@@ -194,25 +196,25 @@ def key_of(value: Value) -> Hashable:
 
 
 def integer(value: Value | None) -> int | None:
-    return value.value if isinstance(value, Const) and type(value.value) is int else None
+    return value.value if type(value) is Const and type(value.value) is int else None
 
 
 def text(value: Value | None) -> str | None:
-    return value.value if isinstance(value, Const) and isinstance(value.value, str) else None
+    return value.value if type(value) is Const and isinstance(value.value, str) else None
 
 
 def is_none(value: Value | None) -> bool:
     """Whether an argument is omitted, or `None`."""
-    return value is None or (isinstance(value, Const) and value.value is None)
+    return value is None or (type(value) is Const and value.value is None)
 
 
 def is_false(value: Value | None) -> bool:
-    return isinstance(value, Const) and value.value is False
+    return type(value) is Const and value.value is False
 
 
 def any_of(value: Value) -> list[Value]:
     """Its options on all paths."""
-    return [option for _, option in value.options] if isinstance(value, Choice) else [value]
+    return [option for _, option in value.options] if type(value) is Choice else [value]
 
 
 def known(value: Value) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from cudalint.libraries import (
     cuda_bindings,
@@ -47,6 +48,7 @@ _FAMILIES = {
 CONVENTIONS = {name: path for library in LIBRARIES for name, path in library.conventions.items()}
 
 
+@lru_cache(maxsize=16384)
 def usual_path(dotted: str) -> str:
     path = ""
     for part in dotted.split("."):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Literal, TypeVar
 
 import libcst as cst
@@ -59,6 +60,11 @@ class ExpressionVisitor:
         self.anchors: list[cst.CSTNode] = []
         """What each operation was made from."""
 
+    @classmethod
+    @cache
+    def visit_for(cls, kind: type) -> Any:
+        return getattr(cls, "visit_" + kind.__name__, None)
+
     def anchored(self, node: NodeT, concrete: cst.CSTNode) -> NodeT:
         node.origin = self._origin
         node.anchor = len(self.anchors)
@@ -66,8 +72,8 @@ class ExpressionVisitor:
         return node
 
     def expression(self, concrete: cst.CSTNode) -> op.Expression:
-        visit = getattr(self, "visit_" + type(concrete).__name__, None)
-        node: op.Expression = visit(concrete) if visit else op.Opaque()
+        visit = self.visit_for(type(concrete))
+        node: op.Expression = visit(self, concrete) if visit else op.Opaque()
         node.origin = self._origin
         node.anchor = len(self.anchors)
         self.anchors.append(concrete)
@@ -86,7 +92,7 @@ class ExpressionVisitor:
         lowered = []
         for kind, group in groups.items():
             for each in group:
-                if isinstance(each, cst.Param):
+                if type(each) is cst.Param:
                     annotation = self.optional(each.annotation and each.annotation.annotation)
                     default = self.optional(each.default)
                     parameter = op.Parameter(each.name.value, kind, default, annotation)
@@ -165,7 +171,7 @@ class ExpressionVisitor:
         return self.anchored(op.Argument(self.expression(node.value), keyword, node.star), node)
 
     def visit_Tuple(self, node: cst.Tuple | cst.List | cst.Set) -> op.Expression:
-        elements = (e if isinstance(e, cst.StarredElement) else e.value for e in node.elements)
+        elements = (e if type(e) is cst.StarredElement else e.value for e in node.elements)
         return op.Display([self.expression(element) for element in elements])
 
     visit_List = visit_Set = visit_Tuple

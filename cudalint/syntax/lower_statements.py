@@ -28,11 +28,11 @@ class StatementVisitor(ExpressionVisitor):
     def statements(self, nodes: Iterable[cst.CSTNode]) -> op.Block:
         block: op.Block = []
         for node in nodes:
-            if isinstance(node, (cst.SimpleStatementLine, cst.SimpleStatementSuite)):
+            if type(node) is cst.SimpleStatementLine or type(node) is cst.SimpleStatementSuite:
                 block += self.statements(node.body)
             else:
-                visit = getattr(self, "visit_" + type(node).__name__, None)
-                block.append(self.anchored(visit(node) if visit else op.Jump("pass"), node))
+                visit = self.visit_for(type(node))
+                block.append(self.anchored(visit(self, node) if visit else op.Jump("pass"), node))
         return block
 
     def _clause(self, node: cst.Else | cst.Finally | None) -> op.Block:

@@ -39,21 +39,24 @@ class Node:
     def parent(self) -> Node | None:
         return self.origin.parent_of(self)
 
-    def children(self) -> Iterator[Node]:
+    def children(self) -> list[Node]:
+        found: list[Node] = []
         names: tuple[str, ...] = self.__match_args__
         for name in names:
             value = getattr(self, name)
-            if isinstance(value, Node):
-                yield value
-            elif isinstance(value, list):
-                yield from (item for item in value if isinstance(item, Node))
+            if type(value) is list:
+                found += [item for item in value if type(item) is not str]
+            elif isinstance(value, Node):
+                found.append(value)
+        return found
 
     def walk(self) -> Iterator[Node]:
         stack: list[Node] = [self]
         while stack:
             node = stack.pop()
             yield node
-            stack.extend(node.children())
+            if type(node) is not Name:
+                stack += node.children()
 
 
 class Expression(Node):
@@ -384,3 +387,16 @@ def dotted_name(expression: Expression) -> str:
 
 def names_in(node: Node) -> set[str]:
     return {part.name for part in node.walk() if isinstance(part, Name)}
+
+
+def words_in(node: Node) -> Iterator[str]:
+    """Its names, keywords and strings. Unlike its text, these need no positions."""
+    for part in node.walk():
+        if isinstance(part, (Name, Attribute)):
+            yield part.name
+        elif isinstance(part, Argument) and part.keyword:
+            yield part.keyword
+        elif isinstance(part, Constant) and isinstance(part.value, str):
+            yield part.value
+        elif isinstance(part, FormatString):
+            yield from (each for each in part.parts if isinstance(each, str))
