@@ -11,13 +11,11 @@ from typing import TextIO
 from cudalint.cli import arguments, outputs, progress, terminal
 from cudalint.core.errors import UsageError
 from cudalint.core.finding import FileResult
-from cudalint.engine import baseline
 from cudalint.engine.discovery import discover
 from cudalint.engine.files import process_bytes
 from cudalint.engine.options import FileOptions
 from cudalint.engine.run import lint_files
 from cudalint.engine.settings import SettingsTree
-from cudalint.report import statistics
 from cudalint.report.summary import summary
 from cudalint.report.text import plural
 from cudalint.rules.common.catalogue import NOT_ANALYSED
@@ -43,6 +41,7 @@ class _Run:
         self._output_file = settings.path("output-file")
         outputs.check_writable(self._output_file, given.write_baseline)
         self._is_preview = bool(self._setting("diff"))
+        self._is_fixing = bool(self._setting("fix"))
         self._reads_input = "-" in given.paths or (given.stdin_filename and not given.paths)
 
     def status(self) -> int:
@@ -52,12 +51,14 @@ class _Run:
             return self._write_baseline(self._given.write_baseline, results)
         if self._is_preview:
             terminal.write_bytes(b"".join(result.diff for result in results))
-        is_output_taken = self._is_preview or (self._reads_input and self._setting("fix"))
+        is_output_taken = self._is_preview or (self._reads_input and self._is_fixing)
         self._report(results, sys.stderr if is_output_taken else sys.stdout)
         is_faulty = any(result.findings or result.diff for result in results)
         return int(is_faulty and not self._setting("exit-zero"))
 
     def _write_baseline(self, path: str, results: list[FileResult]) -> int:
+        from cudalint.engine import baseline
+
         text = baseline.text_for(path, results)
         outputs.write_whole(path, text.encode())
         count = sum(each.code != NOT_ANALYSED for result in results for each in result.findings)
@@ -67,8 +68,11 @@ class _Run:
         return 0
 
     def _options_for(self, path: str) -> FileOptions:
-        return self._tree.options_for(path)._replace(
-            mode="diff" if self._is_preview else "fix" if self._setting("fix") else "lint",
+        options = self._tree.options_for(path)
+        if not self._is_preview and not self._is_fixing:
+            return options
+        return options._replace(
+            mode="diff" if self._is_preview else "fix",
             unsafe_fixes=bool(self._setting("unsafe-fixes")),
         )
 
@@ -103,12 +107,20 @@ class _Run:
             outputs.write_whole(self._output_file, text.encode(errors="backslashreplace"))
         else:
             terminal.write(segments, stream)
-        for line in statistics.lines(results) if self._setting("statistics") else ():
-            terminal.say(line)
+        if self._setting("statistics"):
+            from cudalint.report import statistics
+
+            for line in statistics.lines(results):
+                terminal.say(line)
         for result in results if self._setting("verbose") else ():
             for bound in result.bounds_hit:
                 terminal.say(f"{result.path}: the analysis hit its bound on {bound}")
         if not self._setting("quiet"):
-            known = self._baseline
-            stale = baseline.unmatched(known, results, self._options_for) if known else 0
-            terminal.say(summary(results, is_preview=self._is_preview, stale=stale))
+            terminal.say(summary(results, is_preview=self._is_preview, stale=self._stale(results)))
+
+    def _stale(self, results: list[FileResult]) -> int:
+        if not self._baseline:
+            return 0
+        from cudalint.engine import baseline
+
+        return baseline.unmatched(self._baseline, results, self._options_for)

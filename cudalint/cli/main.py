@@ -32,4 +32,5 @@ def main() -> int:
             return _PIPE_CLOSED
         terminal.say(f"cudalint: {error}")
         return 2
+    garbage.keep_for_good()
     return status

@@ -3,80 +3,120 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
 from cudalint.core.triggers import Clue
 
-_SHARED_LETTERS = "cmwvg"
-"""Letters that many clues have, and that are not too common in code."""
-_WORTH_A_SIEVE = 200_000
-"""For less text than this in a run, compiling a sieve costs more than it saves."""
+_ANCHORS_OF_FIRST_CLUES = ("c", "m", "w", "v", "g", "]")
+_ANCHORS_OF_LATER_CLUES = ("u", "v", ".to(", "tream")
+"""Text that many clues have, and that is not too common in code."""
+_WORTH_COMPILING = 200_000
+"""For less text than this in a run, compiling a pass costs more than it saves."""
 
 
-class Sieve:
-    """Looks for many clues in a few passes: one for each letter that some of them share."""
+class _Pass:
+    """Looks at once for the clues that hold one anchor."""
 
-    def __init__(self, clues: Iterable[Clue], *, worth_it_after: int = _WORTH_A_SIEVE) -> None:
-        self.clues = frozenset(clues)
-        self._text_to_come = worth_it_after
+    def __init__(self, anchor: str, clues: list[Clue], worth_compiling: int) -> None:
+        self.clues = clues
+        self._anchor = anchor
+        self._text_until_compiled = worth_compiling
+        self._by_next_letter: dict[str, list[tuple[Clue, int]]] = defaultdict(list)
+        """Each clue, with its length up to the end of the anchor."""
+        for clue in clues:
+            length = clue.literal.index(anchor) + len(anchor)
+            self._by_next_letter[clue.literal[length : length + 1]].append((clue, length))
 
     def offsets(self, text: str) -> dict[Clue, list[int]]:
         """Of those clues that the text holds."""
-        self._text_to_come -= len(text)
-        if self._text_to_come > 0:
+        self._text_until_compiled -= len(text)
+        if self._text_until_compiled > 0:
             return {clue: found for clue in self.clues if (found := list(clue.offsets(text)))}
         offsets: dict[Clue, list[int]] = {}
-        for pattern, placed in self._passes:
-            hit = pattern.search(text)
-            while hit:
-                letter = hit.start()
-                for clue, place in placed:
-                    if letter >= place and clue.is_at(text, letter - place):
-                        offsets.setdefault(clue, []).append(letter - place)
-                hit = pattern.search(text, letter + 1)
+        hit = self._pattern.search(text)
+        while hit:
+            end = hit.start() + len(self._anchor)
+            for letter in {text[end : end + 1], ""}:
+                for clue, length in self._by_next_letter.get(letter, ()):
+                    if end >= length and clue.is_at(text, end - length):
+                        offsets.setdefault(clue, []).append(end - length)
+            hit = self._pattern.search(text, hit.start() + 1)
         return offsets
 
     @cached_property
-    def _passes(self) -> list[tuple[re.Pattern[str], list[tuple[Clue, int]]]]:
-        by_letter: dict[str, list[tuple[Clue, int]]] = {}
-        for clue in sorted(self.clues):
-            letter = next((c for c in _SHARED_LETTERS if c in clue.literal), clue.literal[0])
-            by_letter.setdefault(letter, []).append((clue, clue.literal.index(letter)))
-        return [(_any_of(letter, placed), placed) for letter, placed in by_letter.items()]
+    def _pattern(self) -> re.Pattern[str]:
+        """`re` is fastest to a literal start, and past branches that start with a letter."""
+
+        def rest(clue: Clue, length: int) -> str:
+            whole = re.escape(clue.literal)
+            return f"{re.escape(clue.literal[length + 1 :])}(?<={whole})(?:{clue.after})"
+
+        branches = (
+            f"{re.escape(letter)}(?:{'|'.join(rest(*each) for each in clues)})"
+            for letter, clues in self._by_next_letter.items()
+        )
+        return re.compile(f"{re.escape(self._anchor)}(?:{'|'.join(branches)})")
 
 
-def _any_of(letter: str, placed: list[tuple[Clue, int]]) -> re.Pattern[str]:
-    """`re` runs fastest to a first literal letter, and past branches that start with another."""
-    by_next_letter: dict[str, list[str]] = {}
-    for clue, place in placed:
-        following, rest = clue.literal[place + 1 : place + 2], clue.literal[place + 2 :]
-        branch = f"{re.escape(rest)}(?<={re.escape(clue.literal)})(?:{clue.after})"
-        by_next_letter.setdefault(re.escape(following), []).append(branch)
-    branches = (f"{first}(?:{'|'.join(each)})" for first, each in by_next_letter.items())
-    return re.compile(f"{re.escape(letter)}(?:{'|'.join(branches)})")
+class Sieve:
+    """Every text is searched for the `first` clues, and for `later` ones only when asked."""
+
+    def __init__(
+        self, first: Iterable[Clue], later: Iterable[Clue], worth_compiling: int = _WORTH_COMPILING
+    ) -> None:
+        first = set(first)
+        by_first = _by_anchor(first, _ANCHORS_OF_FIRST_CLUES)
+        by_later = _by_anchor(set(later) - first, _ANCHORS_OF_LATER_CLUES)
+        self.first_passes = [_Pass(*each, worth_compiling) for each in by_first.items()]
+        later_passes = [_Pass(*each, worth_compiling) for each in by_later.items()]
+        self.passes = {
+            clue: each
+            for each in self.first_passes + later_passes
+            if len(each.clues) > 1 or each in self.first_passes
+            for clue in each.clues
+        }
+
+
+def _by_anchor(clues: set[Clue], anchors: tuple[str, ...]) -> dict[str, list[Clue]]:
+    grouped = defaultdict(list)
+    for clue in sorted(clues):
+        grouped[next((each for each in anchors if each in clue.literal), clue.literal)].append(clue)
+    return grouped
 
 
 class Search:
     """One text, which is never searched for a clue twice."""
 
-    def __init__(self, text: str, sieve: Sieve | None = None) -> None:
+    def __init__(self, text: str, sieve: Sieve) -> None:
         self.text = text
-        self._sieved = sieve.clues if sieve else frozenset()
-        self._offsets = sieve.offsets(text) if sieve else {}
+        self._sieve = sieve
+        self._passed: set[_Pass] = set()
+        self._offsets: dict[Clue, list[int]] = {}
         self._holds: dict[Clue, bool] = {}
-        self.sifted = frozenset(self._offsets)
-        """The sieve's clues that it holds."""
+
+    def first_clues(self) -> frozenset[Clue]:
+        """Those that it holds. It may give later ones too."""
+        for each in self._sieve.first_passes:
+            self._run(each)
+        return frozenset(self._offsets)
 
     def holds(self, clue: Clue) -> bool:
-        if clue in self._sieved:
-            return clue in self.sifted
+        if clue in self._sieve.passes:
+            return bool(self.offsets(clue))
         if clue not in self._holds:
             self._holds[clue] = next(clue.offsets(self.text), None) is not None
         return self._holds[clue]
 
     def offsets(self, clue: Clue) -> list[int]:
-        if clue not in self._offsets:
-            is_absent = clue in self._sieved or not self._holds.get(clue, True)
-            self._offsets[clue] = [] if is_absent else list(clue.offsets(self.text))
-        return self._offsets[clue]
+        if clue in self._sieve.passes:
+            self._run(self._sieve.passes[clue])
+        elif clue not in self._offsets and self.holds(clue):
+            self._offsets[clue] = list(clue.offsets(self.text))
+        return self._offsets.get(clue, [])
+
+    def _run(self, one: _Pass) -> None:
+        if one not in self._passed:
+            self._passed.add(one)
+            self._offsets.update(one.offsets(self.text))

@@ -24,7 +24,7 @@ def run(work: Callable[[], T]) -> T:
     def guarded() -> None:
         try:
             with garbage.collected_afterwards():
-                results.append(work())
+                results.append(_with_room(work))
         except BaseException as error:
             errors.append(error)
 
@@ -41,3 +41,12 @@ def run(work: Callable[[], T]) -> T:
     if errors:
         raise errors[0]
     return results[0]
+
+
+def _with_room(work: Callable[[], T]) -> T:
+    return work()
+
+
+# CPython keeps frames in blocks of 16 kB, which it maps and unmaps each time a recursion crosses
+# from one to the next. A frame that is just over 1 MB gets a block with nearly as much to spare.
+_with_room.__code__ = _with_room.__code__.replace(co_stacksize=2**17)

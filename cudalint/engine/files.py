@@ -6,11 +6,11 @@ from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import FileResult, Finding
 from cudalint.engine.lint import lint_document, not_analysed
 from cudalint.engine.options import FileOptions
-from cudalint.engine.screening import screen
+from cudalint.engine.screening import Screened, screen
 from cudalint.source import files, kinds
 from cudalint.source.document import MAX_CODE, TOO_LARGE, Document, searchable
 
-_WORDS_OF_A_GPU_PAGE = (
+_WORDS_OF_A_PAGE = (
     "torch",
     "cuda",
     "cupy",
@@ -25,12 +25,21 @@ _WORDS_OF_A_GPU_PAGE = (
 def process_file(path: str, options: FileOptions) -> FileResult:
     """It writes nothing: see `write_fixes`."""
     try:
-        data = files.read(path, at_most=-1 if kinds.kind_of(path) else MAX_CODE + 1)
+        data = _read(path)
     except NotAnalysedError as error:
         return failure(path, error, options)
     result, fixed = process_bytes(path, data, options)
     is_changed = options.mode == "fix" and fixed != data
     return result._replace(rewrite=(data, fixed)) if is_changed else result
+
+
+def pass_untriggered(path: str, options: FileOptions) -> FileResult | None:
+    """The empty result of a file that triggers no rule. `None` for any other."""
+    try:
+        is_triggered, _ = _screen(path, _read(path), options)
+    except NotAnalysedError:
+        return None
+    return None if is_triggered else FileResult(path)
 
 
 def write_fixes(result: FileResult, options: FileOptions) -> FileResult:
@@ -46,14 +55,10 @@ def write_fixes(result: FileResult, options: FileOptions) -> FileResult:
 
 def process_bytes(path: str, data: bytes, options: FileOptions) -> tuple[FileResult, bytes]:
     """The result, and the bytes with the fixes that the options ask for."""
-    is_embedded = kinds.kind_of(path) is not None
-    if not is_embedded and len(data) > MAX_CODE:
-        return failure(path, NotAnalysedError(TOO_LARGE), options), data
-    text = searchable(data)
-    screened = None if is_embedded else screen(path, text, options)
-    if not (screened.rules if screened else any(word in text for word in _WORDS_OF_A_GPU_PAGE)):
-        return FileResult(path), data
     try:
+        is_triggered, screened = _screen(path, data, options)
+        if not is_triggered:
+            return FileResult(path), data
         document = kinds.decode(path, data)
     except NotAnalysedError as error:
         return failure(path, error, options), data
@@ -78,6 +83,20 @@ def process_bytes(path: str, data: bytes, options: FileOptions) -> tuple[FileRes
 
 def failure(path: str, error: NotAnalysedError, options: FileOptions) -> FileResult:
     return FileResult(path, tuple(not_analysed(path, error, options)))
+
+
+def _read(path: str) -> bytes:
+    return files.read(path, at_most=-1 if kinds.kind_of(path) else MAX_CODE + 1)
+
+
+def _screen(path: str, data: bytes, options: FileOptions) -> tuple[bool, Screened | None]:
+    """Whether the file needs a closer look. A page's code is screened once it is taken out."""
+    if kinds.kind_of(path):
+        return any(map(searchable(data).__contains__, _WORDS_OF_A_PAGE)), None
+    if len(data) > MAX_CODE:
+        raise NotAnalysedError(TOO_LARGE)
+    screened = screen(path, searchable(data), options)
+    return bool(screened.rules), screened
 
 
 def _result(document: Document, findings: list[Finding]) -> FileResult:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from cudalint.libraries import packages
 
 _STATEMENT = re.compile(
-    r"(?:from[ \t]+(\.*[\w.]*)[ \t]+)?import[ \t]*(\((?:[^)#]|#[^\r\n]*)*|(?:\\\r?\n|[^\r\n#;])*)"
+    r"\n[ \t\f]*(?:from[ \t]+(\.*[\w.]*)[ \t]+import|import)"
+    r"[ \t]*(\((?:[^)#]+|#[^\n]*)*|(?:[^\n#;\\]+|\\\n?)*)"
 )
 _ITEM = re.compile(r"([\w.]+|\*)(?:[\s\\]+as[\s\\]+(\w+))?")
 _PROJECT_MARKS = frozenset(("pyproject.toml", "setup.py", "setup.cfg", ".git"))
@@ -26,22 +27,26 @@ class Target(NamedTuple):
 
 def bindings(text: str, wanted: Callable[[str], bool] | None = None) -> Iterator[tuple[str, str]]:
     """Each name that an import may take from the project, with its dotted path."""
-    offset = text.find("import")
-    while offset >= 0:
-        start = text.rfind("\n", 0, offset) + 1
-        start = text.rfind("\r", start, offset) + 1 or start
-        lead = text[start:offset]
-        found = _STATEMENT.match(text, offset - len(lead.lstrip(" \t\f")))
-        if (
-            found
-            and not packages.is_described(found[1] or ".")
-            and (not wanted or wanted(found[2]))
-        ):
-            module = found[1]
-            prefix = "" if module is None else module if module.endswith(".") else f"{module}."
-            items = re.sub(r"#[^\r\n]*", "", found[2]) if "#" in found[2] else found[2]
-            yield from ((alias or name, prefix + name) for name, alias in _ITEM.findall(items))
-        offset = text.find("import", max(offset + 1, found.end() if found else 0))
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text, end = f"\n{text}\n", 0
+    while (word := text.find("import", end)) >= 0:
+        found = _STATEMENT.match(text, text.rfind("\n", 0, word))
+        if found is None or found.end() <= word:
+            end = text.find("\n", word)
+            continue
+        end, (module, items) = found.end(), found.groups("")
+        if wanted is None or wanted(items):
+            yield from _bound_by(module, items)
+
+
+@lru_cache(maxsize=8192)
+def _bound_by(module: str, items: str) -> list[tuple[str, str]]:
+    if module and packages.is_described(module):
+        return []
+    prefix = module if module.endswith(".") or not module else f"{module}."
+    named = _ITEM.findall(re.sub(r"#[^\n]*", "", items) if "#" in items else items)
+    return [(alias or name, prefix + name) for name, alias in named]
 
 
 def locate(folder: str, dotted: str, roots: tuple[str, ...]) -> Target | None:

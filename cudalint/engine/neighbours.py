@@ -13,7 +13,7 @@ from cudalint.engine import imports
 from cudalint.engine.imports import Target
 from cudalint.engine.options import FileOptions
 from cudalint.engine.recent import Recent
-from cudalint.rules.common.catalogue import first_clues
+from cudalint.rules.common.catalogue import sieve
 from cudalint.source import files
 from cudalint.source.document import searchable
 
@@ -70,7 +70,7 @@ def forget() -> None:
 
 
 def search(path: str) -> Search:
-    return _RECENT_SEARCHES.get(path, _size(path), lambda: Search(_text(path), first_clues()))
+    return _RECENT_SEARCHES.get(path, _size(path), lambda: Search(_text(path), sieve()))
 
 
 def locate(folder: str, dotted: str, roots: tuple[str, ...]) -> Target | None:

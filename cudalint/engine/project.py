@@ -14,6 +14,7 @@ from cudalint.engine import neighbours
 from cudalint.engine.options import FileOptions
 from cudalint.engine.recent import Recent
 from cudalint.flow.modules import Helper, Module, Project
+from cudalint.rules.common.catalogue import sieve
 from cudalint.source import files
 from cudalint.source.document import Document
 from cudalint.syntax.program import Program, SliceError
@@ -110,6 +111,6 @@ def _imported(path: str, shown: str) -> Module | None:
 def _read(path: str, shown: str) -> Module | None:
     try:
         text = Document.decode(path, files.read(path)).text
-        return Module(shown, _ImportedProgram(text), Search(text), is_imported=True)
+        return Module(shown, _ImportedProgram(text), Search(text, sieve()), is_imported=True)
     except NotAnalysedError:
         return None

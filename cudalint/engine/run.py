@@ -37,4 +37,4 @@ def _results(tasks: list[tuple[str, FileOptions]], jobs: int | None) -> Iterator
         return (process_file(*task) for task in tasks)
     from cudalint.engine import workers
 
-    return workers.run(tasks, jobs)
+    return workers.Pool(tasks, jobs).results()

@@ -9,7 +9,7 @@ from cudalint.core.search import Search
 from cudalint.core.triggers import Clue, Trigger
 from cudalint.engine import neighbours
 from cudalint.engine.options import FileOptions
-from cudalint.rules.common.catalogue import all_rules, first_clues
+from cudalint.rules.common.catalogue import all_rules, sieve
 from cudalint.rules.common.declaration import Rule
 
 
@@ -20,16 +20,16 @@ class Screened(NamedTuple):
 
 
 def screen(path: str, text: str, options: FileOptions) -> Screened:
-    own, found = Search(text, first_clues()), neighbours.find(path, text, options)
+    own, found = Search(text, sieve()), neighbours.find(path, text, options)
     helpers = [neighbours.search(path) for path in {each.target.path for each in found}]
 
     def is_near(clue: Clue) -> bool:
         return own.holds(clue) or any(helper.holds(clue) for helper in helpers)
 
-    sifted = own.sifted.union(*(helper.sifted for helper in helpers))
+    first = own.first_clues().union(*(helper.first_clues() for helper in helpers))
     codes = {
         code
-        for trigger, users in _candidates(options.codes, sifted)
+        for trigger, users in _candidates(options.codes, first)
         if trigger.fires_on(is_near if helpers and trigger.needs_callers else own.holds)
         for code in users
     }
@@ -37,8 +37,8 @@ def screen(path: str, text: str, options: FileOptions) -> Screened:
 
 
 @lru_cache(maxsize=4096)
-def _candidates(codes: frozenset[str], sifted: frozenset[Clue]) -> list[tuple[Trigger, list[str]]]:
-    return [each for each in _triggers(codes) if not sifted.isdisjoint(each[0].first_clues)]
+def _candidates(codes: frozenset[str], first: frozenset[Clue]) -> list[tuple[Trigger, list[str]]]:
+    return [each for each in _triggers(codes) if not first.isdisjoint(each[0].first_clues)]
 
 
 @cache

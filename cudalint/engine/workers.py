@@ -3,31 +3,45 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import multiprocessing
 import signal
 import sys
 from collections import deque
 from collections.abc import Iterator
 from multiprocessing.connection import Connection, wait
+from typing import NamedTuple
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import FileResult
-from cudalint.engine.files import failure, process_file
+from cudalint.engine import garbage
+from cudalint.engine.files import failure, pass_untriggered, process_file
 from cudalint.engine.options import FileOptions
 
 Task = tuple[str, FileOptions]
+_FORKS = sys.platform == "linux"
+_ANALYSIS = ("cudalint.engine.checking", "cudalint.syntax.fragment")
 _LARGEST_BATCH = 24
+_FILES_DURING_THE_IMPORT = 500
+
+
+class Batch(NamedTuple):
+    tasks: list[Task]
+    is_retry: bool = False
 
 
 class _Worker:
-    def __init__(self) -> None:
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    """A scout only passes files that need no analysis, and answers `None` for the others."""
+
+    def __init__(self, *, is_scout: bool) -> None:
+        context = multiprocessing.get_context("fork" if _FORKS else "spawn")
         self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs, self.connection), daemon=True)  # type: ignore[attr-defined]
+        arguments = theirs, self.connection, is_scout
+        self.process = context.Process(target=_serve, args=arguments, daemon=True)  # type: ignore[attr-defined]
         self.process.start()
         theirs.close()
-        self.batch: list[Task] = []
-        self.is_retry = False
+        self.is_scout = is_scout
+        self.batch = Batch([])
 
     def stop(self) -> None:
         self.process.terminate()
@@ -35,48 +49,82 @@ class _Worker:
         self.connection.close()
 
 
-def run(tasks: list[Task], jobs: int) -> Iterator[FileResult]:
-    """The files of a worker that dies are tried again one by one, to find the one to blame."""
-    size = max(1, min(_LARGEST_BATCH, len(tasks) // (jobs * 4)))
-    queue = deque((tasks[start : start + size], False) for start in range(0, len(tasks), size))
-    idle: list[_Worker] = []
-    busy: dict[object, _Worker] = {}
-    try:
-        while queue or busy:
-            while queue and len(busy) < jobs:
-                worker = idle.pop() if idle else _Worker()
-                busy[worker.connection] = worker
-                worker.batch, worker.is_retry = queue.popleft()
-                with contextlib.suppress(OSError):  # Its death shows when it is read from.
-                    worker.connection.send(worker.batch)
-            for ready in wait([each.connection for each in busy.values()]):
-                worker = busy[ready]
-                try:
-                    results = worker.connection.recv()
-                    idle.append(worker)
-                except (EOFError, OSError):
-                    worker.stop()
-                    results = [_blame(worker)] if worker.is_retry else []
-                    queue.extend(([task], True) for task in worker.batch if not worker.is_retry)
-                del busy[ready]
-                yield from results
-    finally:
-        for worker in [*idle, *busy.values()]:
+class Pool:
+    """It starts with scouts, so that the analysis is imported once, and only if a file needs it.
+
+    The files of a worker that dies are tried again one by one, to find the one to blame.
+    """
+
+    def __init__(self, tasks: list[Task], jobs: int) -> None:
+        self._size = size = max(1, min(_LARGEST_BATCH, len(tasks) // (jobs * 4)))
+        self._queue = deque(Batch(tasks[at : at + size]) for at in range(0, len(tasks), size))
+        self._jobs = jobs
+        self._idle: list[_Worker] = []
+        self._busy: dict[object, _Worker] = {}
+        self._is_scouting = _FORKS
+
+    def results(self) -> Iterator[FileResult]:
+        try:
+            while self._queue or self._busy:
+                while self._queue and len(self._busy) < self._jobs:
+                    self._hand_out(self._queue.popleft())
+                for ready in wait([each.connection for each in self._busy.values()]):
+                    yield from self._collect(self._busy[ready])
+        finally:
+            for worker in [*self._idle, *self._busy.values()]:
+                worker.stop()
+
+    def _hand_out(self, batch: Batch) -> None:
+        worker = self._idle.pop() if self._idle else _Worker(is_scout=self._is_scouting)
+        self._busy[worker.connection] = worker
+        worker.batch = batch
+        with contextlib.suppress(OSError):  # Its death shows when it is read from.
+            worker.connection.send(batch.tasks)
+
+    def _collect(self, worker: _Worker) -> list[FileResult]:
+        tasks, is_retry = worker.batch
+        try:
+            answers: list[FileResult | None] = worker.connection.recv()
+        except (EOFError, OSError):
+            self._busy.pop(worker.connection).stop()
+            self._queue.extend(Batch([task], is_retry=True) for task in tasks if not is_retry)
+            return [_blame(worker)] if is_retry else []
+        del self._busy[worker.connection]
+        if worker.is_scout and not self._is_scouting:
             worker.stop()
+        else:
+            self._idle.append(worker)
+        left = [task for task, answer in zip(tasks, answers, strict=True) if answer is None]
+        if left and self._is_scouting:
+            self._import_the_analysis()
+        self._queue.extendleft(Batch([task], is_retry=True) for task in reversed(left))
+        return list(filter(None, answers))
+
+    def _import_the_analysis(self) -> None:
+        """One scout goes on meanwhile. Later workers are forked with it all in place."""
+        count = min(len(self._queue), _FILES_DURING_THE_IMPORT // self._size)
+        self._hand_out(Batch([task for _ in range(count) for task in self._queue.popleft().tasks]))
+        self._is_scouting = False
+        while self._idle:
+            self._idle.pop().stop()
+        for module in _ANALYSIS:
+            importlib.import_module(module)
+        garbage.keep_for_good()
 
 
 def _blame(worker: _Worker) -> FileResult:
     status = worker.process.exitcode or 0
     how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-    path, options = worker.batch[0]
+    path, options = worker.batch.tasks[0]
     return failure(path, NotAnalysedError(f"cannot analyse the file: its worker {how}"), options)
 
 
-def _serve(connection: Connection, parents_end: Connection) -> None:
+def _serve(connection: Connection, parents_end: Connection, is_scout: bool) -> None:
     parents_end.close()
     # Ctrl-C is the parent's to handle. Being told to stop unwinds, so no draft file is left.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    answer = pass_untriggered if is_scout else process_file
     with contextlib.suppress(EOFError, OSError):
         while True:
-            connection.send([process_file(*task) for task in connection.recv()])
+            connection.send([answer(*task) for task in connection.recv()])

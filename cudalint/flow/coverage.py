@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from cudalint.flow import clocks, devices, streams
 from cudalint.flow.conditions import TRUE, Condition
 from cudalint.flow.gpu_values import Record
-from cudalint.flow.observations import IntervalRead, MissedWork, Remedy
+from cudalint.flow.observations import IntervalRead, MissedWork
+from cudalint.flow.remedy import Remedy
 from cudalint.flow.timeline import Work, between, covered, follows
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from cudalint.flow import reach, streams
 from cudalint.flow.conditions import FALSE
 from cudalint.flow.gpu_values import Access, Stream, Tensor
-from cudalint.flow.observations import EarlyFree, Remedy
+from cudalint.flow.observations import EarlyFree
+from cudalint.flow.remedy import Remedy
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine

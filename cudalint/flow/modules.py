@@ -46,7 +46,9 @@ class Module:
     @cached_property
     def is_large(self) -> bool:
         """Then it is a library, whose faults lie near their sites if they are in sight at all."""
-        return code_size(self.program.skeleton) > LARGE_MODULE
+        skeleton = self.program.skeleton
+        starts = (skeleton[: 8 * LARGE_MODULE], skeleton)  # Its start is often enough to tell.
+        return any(code_size(each) > LARGE_MODULE for each in starts)
 
     @cached_property
     def switches_devices(self) -> bool:

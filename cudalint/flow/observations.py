@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cudalint.flow.conditions import Condition
     from cudalint.flow.gpu_values import Access, Device, Event, Memory, Placement, Record, Stream
     from cudalint.flow.modules import Module
+    from cudalint.flow.remedy import Remedy
     from cudalint.flow.spelling import Names
     from cudalint.flow.timeline import Work
     from cudalint.libraries.meaning import Library
@@ -143,20 +144,6 @@ class UncalledWait(Observation):
 class DroppedContext(Observation):
     kind: Literal["device", "stream"]
     library: Library
-
-
-@dataclass(slots=True, eq=False)
-class Remedy:
-    """What a fix needs in order to wait for some work from a given line."""
-
-    stream: Stream
-    device: Device
-    here: Placement
-    is_current: bool
-    """Whether the stream is the current one of its device there."""
-    names: Names
-    made_in: Module | None = None
-    """The file that chose the device."""
 
 
 @dataclass(slots=True, eq=False)

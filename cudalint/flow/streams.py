@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from cudalint.flow import devices, events, exceptions, graphs, misdirection, objects, predicates
 from cudalint.flow.gpu_values import Device, Placement, Stream, Tensor
 from cudalint.flow.invocation import Invocation, action
-from cudalint.flow.observations import Remedy, StreamUse, UncalledWait
+from cudalint.flow.observations import StreamUse, UncalledWait
+from cudalint.flow.remedy import Remedy
 from cudalint.flow.spelling import Names
 from cudalint.flow.values import (
     NONE,

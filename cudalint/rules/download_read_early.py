@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.rules.common import clues, copy_waits
+from cudalint.rules.common import clues, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import callers, tensor_name
 
@@ -24,7 +24,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
                 (race.earlier.site, "the download starts here, and is not awaited"),
                 *callers(race.site),
             ],
-            copy_waits.wait_for_copy(fixer, race),
+            host_waits.wait_for_copy(fixer, race),
         )
 
 

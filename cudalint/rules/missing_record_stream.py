@@ -29,7 +29,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
 
 
 def _fix(fixer: Fixer, visits: list[EarlyFree]) -> Fix | None:
-    site, stream = visits[0].site, host_waits.current_stream(visits[0].remedy)
+    site, stream = visits[0].site, visits[0].remedy.current_stream_name
     names = dict.fromkeys(spelled_in(site, each.remedy.names.of(each.memory)) for each in visits)
     if None in names or not stream:
         return None

@@ -19,7 +19,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for visits in analysis.races("streams"):
         race = visits[0]
         name = tensor_name(race.site, race.remedy.names, race.memory)
-        other = host_waits.stream_of(race.remedy)
+        other = race.remedy.stream_name
         where = f"`{other}`" if other and other[-1] != ")" else "another stream"
         doing, note = ("writing", "written") if race.earlier.is_write else ("reading", "read")
         yield Report(
@@ -33,8 +33,8 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
 
 def _fix(fixer: Fixer, visits: list[Race]) -> Fix | None:
     race = visits[0]
-    here = host_waits.current_stream(race.remedy)
-    others = list(dict.fromkeys(host_waits.stream_of(each.remedy) for each in visits))
+    here = race.remedy.current_stream_name
+    others = list(dict.fromkeys(each.remedy.stream_name for each in visits))
     if (
         not here
         or None in others

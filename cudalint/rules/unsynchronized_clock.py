@@ -74,13 +74,13 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
 def _fix(fixer: Fixer, faulty: list[ClockInterval]) -> Fix | None:
     seen = faulty[0]
     assert seen.missed is not None
-    waits = [host_waits.for_device(each.remedy, each.site) for each in faulty if each.remedy]
+    waits = [each.remedy.device_wait(each.site) for each in faulty if each.remedy]
     if any(lines != waits[0] for lines in waits):
         return None
     edits = host_waits.insert(fixer, seen.site, waits[0], seen.missed.site)
     early = next((each for each in faulty if each.remedy_at_opening), None)
     if edits and early and early.remedy_at_opening and early.opening.node is not seen.site.node:
-        lines = host_waits.for_device(early.remedy_at_opening, early.opening)
+        lines = early.remedy_at_opening.device_wait(early.opening)
         if more := host_waits.insert(fixer, early.opening, lines, None):
             both = more + [edit for edit in edits if edit not in more]
             return fix_from("unsafe", "wait for the GPU before both reads", both)

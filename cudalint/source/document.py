@@ -83,7 +83,7 @@ def searchable(data: bytes) -> str:
     """Text in which ASCII words can be found, whatever the encoding and however broken."""
     if data.startswith(_WIDE_BOMS):
         return data.decode("utf-16", "replace")
-    return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    return data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "replace")
 
 
 def _declared_encoding(data: bytes) -> str:

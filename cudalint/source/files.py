@@ -14,13 +14,10 @@ def read(path: str, *, at_most: int = -1) -> bytes:
     try:
         # Opening a named pipe would otherwise wait for a writer.
         with open(path, "rb", buffering=0, opener=_open_without_waiting) as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
                 raise NotAnalysedError("cannot read the file: it is not a regular file")
-            return (
-                file.read(at_most)
-                if 0 <= at_most < os.fstat(file.fileno()).st_size
-                else file.readall()
-            )
+            return file.read(at_most) if 0 <= at_most < status.st_size else file.readall()
     except OSError as error:
         raise NotAnalysedError(f"cannot read the file: {error.strerror}") from None
 

@@ -17,18 +17,22 @@ def unsilenced(findings: list[Finding], text: str) -> list[Finding]:
         return findings
     if _WHOLE_FILE.search(text):
         return []
+    comments = set(_COMMENT.findall(text))
+    if not any(_covers(codes, finding) for codes in comments for finding in findings):
+        return findings  # Which saves reading all of the file's tokens.
     lines = [line + "\n" for line in text.split("\n")]
     joined = _joined_lines(text)
 
     def is_silenced(finding: Finding) -> bool:
         first, last = joined.get(finding.line, (finding.line, finding.line))
         comment = _COMMENT.search("".join(lines[first - 1 : last]))
-        if comment is None:
-            return False
-        codes = comment.group(1)
-        return codes is None or finding.code.startswith(tuple(codes.replace(",", " ").split()))
+        return comment is not None and _covers(comment.group(1), finding)
 
     return [finding for finding in findings if not is_silenced(finding)]
+
+
+def _covers(codes: str | None, finding: Finding) -> bool:
+    return not codes or finding.code.startswith(tuple(codes.replace(",", " ").split()))
 
 
 def _joined_lines(text: str) -> dict[int, tuple[int, int]]:

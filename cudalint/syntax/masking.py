@@ -8,14 +8,10 @@ STRING = "\x01"
 FORMATTED = "\x02"
 """What stands in for each character of a plain string, and of an f-string."""
 
-_PLAIN_STRING = (
-    r"'''[^'\\]*(?:(?:\\.|'(?!''))[^'\\]*)*'''"
-    r'|"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"""'
-    r"|'(?!'')[^'\\\n]*(?:\\.[^'\\\n]*)*'"
-    r'|"(?!"")[^"\\\n]*(?:\\.[^"\\\n]*)*"'
-)
-_STRING = re.compile(_PLAIN_STRING, re.DOTALL)
-_TOKEN = re.compile(r"#[^\n]*|" + _PLAIN_STRING + "|'|\"", re.DOTALL)
+_BODIES = {
+    "'": re.compile(r"[^'\\\n]*(?:\\.[^'\\\n]*)*'", re.DOTALL),
+    '"': re.compile(r'[^"\\\n]*(?:\\.[^"\\\n]*)*"', re.DOTALL),
+}
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _PREFIX_ENDS = "fFtTrR"
 _FORMATTED_RUN = re.compile(f"{FORMATTED}{FORMATTED}*")
@@ -31,21 +27,24 @@ class UnclosedError(Exception):
 def mask(text: str) -> str:
     """Comments become spaces; strings become `STRING` or `FORMATTED`, line breaks included."""
     parts: list[str] = []
-    done, search = 0, _TOKEN.search
-    while token := search(text, done):
-        start, end = token.span()
-        if text[start] == "#":
-            blank = " "
+    # `find` is many times faster than a pattern for any of the three, and these end each search.
+    find, size = (text + "\n#'\"").find, len(text)
+    done, comment, single, double = 0, -1, -1, -1
+    while True:
+        comment = find("#", done) if comment < done else comment
+        single = find("'", done) if single < done else single
+        double = find('"', done) if double < done else double
+        start = single if single < double else double
+        if comment < start:
+            if comment > size:
+                return "".join(parts) + text[done:]
+            start, end, blank = comment, find("\n", comment), " "
         elif text[start - 1] in _PREFIX_ENDS and _is_formatted(text, start):
-            blank, end = FORMATTED, _string_end(text, start, formatted=True)
-        elif end - start > 1:
-            blank = STRING
+            end, blank = _formatted_end(text, start), FORMATTED
         else:
-            raise UnclosedError
+            end, blank = _plain_end(text, start), STRING
         parts += (text[done:start], blank * (end - start))
         done = end
-    parts.append(text[done:])
-    return "".join(parts)
 
 
 def with_format_strings(masked: str, text: str, start: int, end: int) -> str:
@@ -66,12 +65,25 @@ def _is_formatted(text: str, quote: int) -> bool:
     return _FORMAT_PREFIX.search(text, max(0, quote - 2), quote) is not None
 
 
-def _string_end(text: str, start: int, formatted: bool) -> int:
-    if not formatted:
-        string = _STRING.match(text, start)
-        if string is None:
+def _plain_end(text: str, start: int) -> int:
+    quote = text[start]
+    if not text.startswith(quote * 3, start):
+        body = _BODIES[quote].match(text, start + 1)
+        if body is None:
             raise UnclosedError
-        return string.end()
+        return body.end()
+    position = start + 3
+    while (end := text.find(quote * 3, position)) >= 0:
+        body_end = end
+        while text[body_end - 1] == "\\":
+            body_end -= 1
+        if (end - body_end) % 2 == 0:
+            return end + 3
+        position = end + 1
+    raise UnclosedError
+
+
+def _formatted_end(text: str, start: int) -> int:
     quote = text[start] * 3 if text.startswith(text[start] * 3, start) else text[start]
     position = start + len(quote)
     while stop := _LITERAL_STOP.search(text, position):
@@ -89,7 +101,8 @@ def _field_end(text: str, position: int) -> int:
     while stop := _FIELD_STOP.search(text, position):
         mark, position = stop.group(), stop.end()
         if mark in "'\"":
-            position = _string_end(text, stop.start(), _is_formatted(text, stop.start()))
+            string_end = _formatted_end if _is_formatted(text, stop.start()) else _plain_end
+            position = string_end(text, stop.start())
         elif mark == "#":
             position = _line_end(text, position)
         elif mark in "([{":

@@ -19,7 +19,7 @@ class Origin(Protocol):
     def parent_of(self, node: Node) -> Node | None: ...
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Node:
     origin: Origin = field(init=False, repr=False)
     anchor: int = field(init=False, repr=False)
@@ -70,66 +70,66 @@ class Statement(Node):
 Block = list[Statement]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Name(Expression):
     name: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Constant(Expression):
     value: object
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Opaque(Expression):
     """A value that the analysis has no use for."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Attribute(Expression):
     owner: Expression
     name: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Subscript(Expression):
     owner: Expression
     index: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Slice(Expression):
     lower: Expression | None
     upper: Expression | None
     step: Expression | None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Argument(Node):
     value: Expression
     keyword: str | None
     star: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Call(Expression):
     callee: Expression
     arguments: list[Argument]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Starred(Expression):
     value: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Display(Expression):
     """A tuple, list or set that is written out."""
 
     items: list[Expression]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Entry(Expression):
     """`key: value`, or `**value` when there is no key."""
 
@@ -137,45 +137,45 @@ class Entry(Expression):
     value: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class DictDisplay(Expression):
     entries: list[Entry]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Unary(Expression):
     operator: Literal["-", "+", "~", "not", "await"]
     operand: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Binary(Expression):
     left: Expression
     operator: str
     right: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ShortCircuit(Expression):
     left: Expression
     operator: Literal["and", "or"]
     right: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Compare(Expression):
     operands: list[Expression]
     operators: tuple[str, ...]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Conditional(Expression):
     test: Expression
     then: Expression
     otherwise: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Field(Expression):
     """One `{...}` of an f-string. With `echoes`, as in `{x=}`, its source text is output."""
 
@@ -183,38 +183,38 @@ class Field(Expression):
     echoes: bool
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class FormatString(Expression):
     parts: list[str | Field]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Clause(Node):
     iterable: Expression
     target: Expression
     filters: list[Expression]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Comprehension(Expression):
     kind: Literal["list", "dict", "generator"]
     clauses: list[Clause]
     element: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Walrus(Expression):
     value: Expression
     target: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Yield(Expression):
     value: Expression | None
     delegates: bool
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Parameter(Node):
     name: str
     kind: Literal["positional", "keyword", "*", "**"]
@@ -222,18 +222,18 @@ class Parameter(Node):
     annotation: Expression | None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Lambda(Expression):
     parameters: list[Parameter]
     result: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Evaluate(Statement):
     value: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Assign(Statement):
     """With no value, it is a bare annotation, which declares a field of a data class."""
 
@@ -242,7 +242,7 @@ class Assign(Statement):
     annotated: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Update(Statement):
     """An augmented assignment."""
 
@@ -251,45 +251,45 @@ class Update(Statement):
     value: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Delete(Statement):
     target: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Return(Statement):
     value: Expression | None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Raise(Statement):
     error: Expression | None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Assert(Statement):
     test: Expression
     message: Expression | None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Jump(Statement):
     kind: Literal["break", "continue", "pass"]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Import(Statement):
     bindings: dict[str, str]
     """From each local name to its dotted path. The name `*` stands for a whole module."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Declare(Statement):
     kind: Literal["global", "nonlocal"]
     names: tuple[str, ...]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class If(Statement):
     test: Expression
     body: Block
@@ -297,7 +297,7 @@ class If(Statement):
     keyword: Literal["if", "elif"]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Case(Node):
     values: list[Expression]
     """What the subject is compared with; `Opaque` for a structural pattern; none to match all."""
@@ -306,13 +306,13 @@ class Case(Node):
     body: Block
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Match(Statement):
     subject: Expression
     cases: list[Case]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class For(Statement):
     iterable: Expression
     target: Expression
@@ -320,21 +320,21 @@ class For(Statement):
     otherwise: Block
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class While(Statement):
     test: Expression
     body: Block
     otherwise: Block
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Handler(Node):
     catches: Expression | None
     target: Expression | None
     body: Block
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Try(Statement):
     body: Block
     handlers: list[Handler]
@@ -342,19 +342,19 @@ class Try(Statement):
     final: Block
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class WithItem(Node):
     manager: Expression
     target: Expression | None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class With(Statement):
     items: list[WithItem]
     body: Block
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class FunctionDef(Statement):
     name: str
     decorators: list[Expression]
@@ -363,7 +363,7 @@ class FunctionDef(Statement):
     is_generator: bool
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ClassDef(Statement):
     name: str
     decorators: list[Expression]
@@ -371,7 +371,7 @@ class ClassDef(Statement):
     body: Block
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Outlined(Statement):
     """The place of a definition that the outline holds: the `ordinal`th child of its piece."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import ast
+import symtable
 import warnings
 
 from cudalint.core.errors import NotAnalysedError
@@ -13,7 +13,7 @@ def python_error(text: str) -> NotAnalysedError | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            ast.parse(text)
+            symtable.symtable(text, "", "exec")  # Unlike `ast`, it makes no objects of the tree.
     except SyntaxError as error:
         cause = f"cannot parse the file: {error.msg}"
         return NotAnalysedError(cause, error.lineno or 1, max(error.offset or 1, 1))

@@ -21,6 +21,7 @@ _IMPORTED = re.compile(r"import(?<!\wimport)\b[ \t]*(\([^)]*|(?:\\\n|[^\n;])*)")
 _ASSIGNED = re.compile(r"(?m)(?:^|[;:])([ \t\w,()*]+)(?::[^=\n]+)?=(?!=)((?:[ \t\w,]+=(?!=))*)")
 _BOUND_BY_CLAUSE = re.compile(r"\b(?:for|as)[ \t]+([\w, ()]+?)(?:[ \t]in\b|[:,])")
 _IMPORT = re.compile(r"(?:import|from)\b[^;]*\Z")
+_NO_CODE = f" \n\t\f{STRING}".encode()
 _MOST_NAMESAKES = 3
 _START = attrgetter("start")
 
@@ -205,7 +206,8 @@ class References:
 
 
 def code_size(masked: str) -> int:
-    return len(masked) - sum(map(masked.count, f" \n\t\f{STRING}"))
+    """In characters, less spacing, comments and plain strings."""
+    return len(masked.encode("ascii", "replace").translate(None, _NO_CODE))
 
 
 def _is_in_a_word(character: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 from functools import cache
+from itertools import chain
 
 from cudalint.core.search import Sieve
 from cudalint.rules.common.declaration import Rule
@@ -22,7 +23,9 @@ def all_rules() -> dict[str, Rule]:
 
 
 @cache
-def first_clues() -> Sieve:
-    """A file with none of these, in itself or in a helper, triggers no rule."""
-    triggers = (trigger for rule in all_rules().values() for trigger in rule.triggers)
-    return Sieve(clue for trigger in triggers for clue in trigger.first_clues)
+def sieve() -> Sieve:
+    """A file with none of its first clues, in itself or in a helper, triggers no rule."""
+    triggers = {trigger for rule in all_rules().values() for trigger in rule.triggers}
+    groups = (group for each in triggers for group in (each.sites, *each.evidence))
+    first = (clue for each in triggers for clue in each.first_clues)
+    return Sieve(first, chain.from_iterable(groups))
