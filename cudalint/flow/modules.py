@@ -35,11 +35,11 @@ class Module:
         self._search = search
 
     def holding(self, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:
-        """The pieces with one of the clues: in their code, or else anywhere but in a comment."""
+        """The pieces with one of the clues in code, or unless `in_code`, in a short string."""
         program = self.program
         offsets = sorted(offset for clue in clues for offset in self._search.offsets(clue))
-        wanted = filter(
-            program.is_code if in_code else lambda o: program.skeleton[o] != " ", offsets
+        wanted = (
+            o for o in offsets if program.is_run(o) or (not in_code and program.is_in_a_name(o))
         )
         return list(dict.fromkeys(filter(None, map(self.references.piece_at, wanted))))
 

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.observations import Analysis
 
+_CHOOSES_A_DEVICE = clues.ENTERS_A_DEVICE._replace(after=r"(?!(?!self|args)\w+\.device\))")
+"""Entering a tensor's own device puts no tensor anywhere new."""
+
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     return misdirected.reports(analysis, fixer, lambda seen, firm: firm and seen.kind == "launch")
@@ -42,7 +45,7 @@ RULE = Rule(
             double[(1,)](x)
     """,
     fix="unsafe: wraps the launch in the tensors' device context",
-    triggers=clues.on_another_gpu(clues.LAUNCHES_A_KERNEL),
+    triggers=clues.on_another_gpu(clues.LAUNCHES_A_KERNEL, _CHOOSES_A_DEVICE),
     check=check,
     probe=Probe("device", r"cannot be accessed from Triton", gpus=2),
 )

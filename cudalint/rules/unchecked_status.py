@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,13 @@ _GETS_THE_RUNTIME = (
     Clue("from cuda import"),
     Clue("cuda.cuda", after=r"\b"),
 )
+_CALL = re.compile(r"\bcu(?:da)?[A-Z]\w*\(")
+_FIRST_ARGUMENT = re.compile(r"\w\(\s*(?:[\w.]|\(\))*?\bcu(?:da)?[A-Z]\w*(?=\()")
+
+
+def _may_drop_a_status(code: str) -> bool:
+    """A status that is an argument is handed on, though its call may start a line."""
+    return len(_CALL.findall(code)) > len(_FIRST_ARGUMENT.findall(code))
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -65,6 +73,7 @@ RULE = Rule(
             (_GETS_THE_RUNTIME,),
             needs_callers=False,
             is_file_wide=True,
+            accepts=_may_drop_a_status,
             has_rare_evidence=True,
         ),
     ),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,17 @@ from cudalint.rules.common.wording import callers, quoted
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.observations import Analysis, EventUse, Site
+
+
+_MADE = re.compile(r"Event\s*\(|cuda\.event\(")
+_RECORDED_AT_ONCE = re.compile(
+    r"\n([ \t]*)([\w.]+) = [\w.]*Event\([^()]*\)\s*\n"
+    r"\1(?:\2\.record\(|[\w.()]+\.record_event\(\2\))"
+)
+
+
+def _may_leave_unrecorded(code: str) -> bool:
+    return len(_MADE.findall(code)) > len(_RECORDED_AT_ONCE.findall(code))
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -75,6 +87,7 @@ RULE = Rule(
                 (Clue(".synchronize(", before=r"(?<!cuda)"), Clue(".wait("), Clue("wait_event(")),
             ),
             needs_callers=False,
+            accepts=_may_leave_unrecorded,
         ),
     ),
     check=check,

@@ -56,6 +56,16 @@ def with_format_strings(masked: str, text: str, start: int, end: int) -> str:
     )
 
 
+def is_in_a_field(text: str, start: int, offset: int) -> bool:
+    """For an offset in the f-string that starts at `start`: whether it is between braces."""
+    position = start
+    while stop := _LITERAL_STOP.search(text, position, offset):
+        position = _field_end(text, stop.end()) if stop.group() == "{" else stop.end()
+        if position > offset:
+            return True
+    return False
+
+
 def _line_end(text: str, start: int) -> int:
     end = text.find("\n", start)
     return len(text) if end < 0 else end

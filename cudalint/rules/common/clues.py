@@ -55,9 +55,13 @@ _PLACES_A_TENSOR = (
 PUTS_WORK_ON_A_GPU = (_USES_A_GPU + _CHOOSES_A_GPU, _USES_A_GPU + _PLACES_A_TENSOR)
 SWITCHES_STREAMS = Trigger(
     sites=(
-        Clue("stream(", after=r"(?!\))", before=r"(?:\.|\s|\bset_)"),
+        Clue("stream(", after=r"(?!\))", before=r"(?:\.|(?<!\bdef)\s|\bset_)"),
         Clue("StreamContext("),
-        Clue("with ", after=r"[\w.\[\]]+(?<!lock)(?<!ctx)(?<!context):|[\w.]*Stream\("),
+        Clue(
+            "with ",
+            after=r"[\w.\[\]]+(?<!lock)(?<!ctx)(?<!context):|[\w.]*Stream\(",
+            before=r"(?<!async )",
+        ),
     ),
     evidence=((Clue("Stream(", before=r"(?<!\w)"),),),
     has_rare_evidence=True,
@@ -92,8 +96,9 @@ COPIES_WITHOUT_WAITING = (
 )
 
 _NO_ARGUMENTS = r"\s*\(\s*(?:(?:priority|device)\s*=\s*[-\w]+\s*)?\)"
+_NO_EVENT_OR_STREAM = r"^(?!.*(?:event|end|stream|_stream\([^()]+\))\.\Z).*"
 OMITS_THE_DEVICE = (
-    Clue("synchronize", after=r"\s*\(\s*\)", before=r"(?<!event\.)(?<!end\.)"),
+    Clue("synchronize", after=r"\s*\(\s*\)", before=_NO_EVENT_OR_STREAM),
     Clue(".record", after=r"\s*\(\s*\)"),
     Clue("Stream", after=_NO_ARGUMENTS, before=r"(?<!\w)"),
     Clue("_stream", after=r"\s*\(\s*\)", before=r"\b(?:current|default)"),
@@ -113,9 +118,10 @@ NAMES_A_SECOND_GPU = (
     Clue(".to(", after=r"[1-9]"),
     Clue("tream(", after=r"[1-9]"),
 )
+_NOT_THE_CURRENT_DEVICE = r"(?![\w.]*current_device\(\)\})"
 GOES_THROUGH_GPUS = (
-    Clue("device_count("),
-    Clue("cuda:{"),
+    Clue("device_count(", after=r"(?!\)\s*[<>=!])"),
+    Clue("cuda:{", after=_NOT_THE_CURRENT_DEVICE),
     Clue(
         "for ",
         after=r"(?P<index>\w+) in (?:range|[(\[]\d)(?s:.{0,200}?)"
@@ -123,21 +129,21 @@ GOES_THROUGH_GPUS = (
     ),
 )
 _COMPUTES_A_GPU = (
-    Clue("cuda:", after=r"""[{%"']"""),
+    Clue("cuda:", after=r"""[%"']"""),
     Clue("device(", after=r"""\s*["']cuda["']\s*,(?!\s*(?:0\b|torch\.cuda\.current))"""),
     Clue(".cuda(", after=r"(?!\)|0\)|non_blocking)"),
     Clue(".to(", after=r"[\w.]*(?:rank|gpu)"),
     Clue("device=", after=r"[\w.]*(?:rank|gpu)"),
     Clue("LOCAL_RANK"),
     Clue("--", after=r"""[\w-]*(?:device|gpu)(?:[-_]id)?["']"""),
-    Clue("cuda.device("),
 )
+ENTERS_A_DEVICE = Clue("cuda.device(")
 
 
-def on_another_gpu(sites: tuple[Clue, ...]) -> tuple[Trigger, ...]:
+def on_another_gpu(sites: tuple[Clue, ...], context: Clue = ENTERS_A_DEVICE) -> tuple[Trigger, ...]:
     threads = (Clue("Thread", after=r"\w*\("),)
     return (
         Trigger(sites, (NAMES_A_SECOND_GPU,)),
-        Trigger(sites, (GOES_THROUGH_GPUS + _COMPUTES_A_GPU,), needs_first_device=True),
+        Trigger(sites, ((*GOES_THROUGH_GPUS, *_COMPUTES_A_GPU, context),), needs_first_device=True),
         Trigger(sites, (threads, (Clue("set_device"),))),
     )
