@@ -16,7 +16,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from sources import CORPUS, fetch
+from sources import CORPUS, PINS, fetch
 
 TABLES = Path(__file__).with_name("corpus")
 RECORDED = TABLES / "recorded.tsv"
@@ -76,8 +76,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--record", action="store_true", help="make this the recorded run")
     options = parser.parse_args()
-    pins = (TABLES / "packages.txt").read_text().splitlines()
-    found = lint(*(fetch(pin).name for pin in pins))
+    found = lint(*(fetch(pin).name for pin in PINS))
     labels = {
         (row["path"], int(row["line"]), row["rule"]): row["label"] for row in rows("labels.tsv")
     }

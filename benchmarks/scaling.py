@@ -34,7 +34,7 @@ def cost(folder, part, ending, count):
     parts = (part.format(n=n, m=n % 7, next=(n + 1) % count) for n in range(count))
     path = Path(folder, "program.py")
     path.write_text("import torch\n" + "".join(parts) + ending)
-    return min(measure(["cudalint", "--isolated", "--exit-zero", str(path)]) for _ in range(3))
+    return min(measure("cudalint", [path]) for _ in range(3))
 
 
 def main():

@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 CORPUS = Path(__file__).resolve().parent.parent / ".corpus"
+PINS = (Path(__file__).with_name("corpus") / "packages.txt").read_text().splitlines()
 
 
 def fetch(pin):
