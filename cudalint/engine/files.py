@@ -7,19 +7,9 @@ from cudalint.core.finding import FileResult, Finding
 from cudalint.engine.lint import lint_document, not_analysed
 from cudalint.engine.options import FileOptions
 from cudalint.engine.screening import Screened, screen
+from cudalint.libraries import packages
 from cudalint.source import files, kinds
 from cudalint.source.document import MAX_CODE, TOO_LARGE, Document, searchable
-
-_WORDS_OF_A_PAGE = (
-    "torch",
-    "cuda",
-    "cupy",
-    "numba",
-    "elapsed_time",
-    "synchronize",
-    "non_blocking",
-)
-"""A notebook or a page with none of these is not worth taking apart."""
 
 
 def process_file(path: str, options: FileOptions) -> FileResult:
@@ -92,7 +82,7 @@ def _read(path: str) -> bytes:
 def _screen(path: str, data: bytes, options: FileOptions) -> tuple[bool, Screened | None]:
     """Whether the file needs a closer look. A page's code is screened once it is taken out."""
     if kinds.kind_of(path):
-        return any(map(searchable(data).__contains__, _WORDS_OF_A_PAGE)), None
+        return packages.may_be_gpu_code(searchable(data)), None
     if len(data) > MAX_CODE:
         raise NotAnalysedError(TOO_LARGE)
     screened = screen(path, searchable(data), options)

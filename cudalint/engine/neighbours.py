@@ -13,6 +13,7 @@ from cudalint.engine import imports
 from cudalint.engine.imports import Target
 from cudalint.engine.options import FileOptions
 from cudalint.engine.recent import Recent
+from cudalint.libraries import packages
 from cudalint.rules.common.catalogue import sieve
 from cudalint.source import files
 from cudalint.source.document import searchable
@@ -28,7 +29,6 @@ _HELPER_NAME = re.compile(
 )
 _OBJECT = re.compile(r"[\r\n](\w+) ?= ?([A-Z]\w*)\(")
 _DEFINITION = re.compile(r"[\r\n](?:def|class) (\w+)")
-_WORDS_OF_AN_IMPORTER = ("torch", "cuda", "cupy", "numba", "time.", "perf_counter")
 _RECENT_SEARCHES: Recent[Search] = Recent(12_000_000)
 
 
@@ -45,7 +45,7 @@ def find(path: str, text: str, options: FileOptions, *, thorough: bool = False) 
     """Where either file is large, an import counts only if its name says that it helps."""
     takes_small_files = thorough or len(text) <= SMALL_FILE
     if not options.follows_imports or not (
-        len(text) <= _SHORT_SCRIPT or any(w in text for w in _WORDS_OF_AN_IMPORTER)
+        len(text) <= _SHORT_SCRIPT or packages.may_time_gpu_code(text)
     ):
         return []
     importer, found = os.path.abspath(path), []

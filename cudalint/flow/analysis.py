@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from cudalint.core.triggers import Trigger
-from cudalint.flow import alone, coverage, drivers, memory, misdirection, unrecorded
-from cudalint.flow.conditions import TRUE, BoundError
-from cudalint.flow.entries import Entries
+from cudalint.flow.gpu import coverage, memory, misdirection, unrecorded
+from cudalint.flow.language.scopes import Frame
 from cudalint.flow.machine import Machine
 from cudalint.flow.modules import Module, Project, Vocabulary
 from cudalint.flow.observations import Analysis
-from cudalint.flow.scopes import Frame
+from cudalint.flow.starts import alone, drivers
+from cudalint.flow.starts.entries import Entries
+from cudalint.flow.state.conditions import TRUE, BoundError
 from cudalint.libraries import naming
 from cudalint.syntax.outline import Piece
 

@@ -5,34 +5,39 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
-from cudalint.flow import (
-    builtins,
+from cudalint.flow.gpu import (
     callbacks,
-    calls,
     clocks,
-    contexts,
     devices,
     events,
-    expressions,
     graphs,
     kernels,
     lifetimes,
     other_arrays,
-    processes,
-    statements,
     statuses,
     streams,
 )
-from cudalint.flow.conditions import FALSE, TRUE, BoundError, Condition
-from cudalint.flow.gpu_values import Placement, Stream
-from cudalint.flow.invocation import Invocation
+from cudalint.flow.language import (
+    builtins,
+    calls,
+    contexts,
+    decorators,
+    expressions,
+    iteration,
+    processes,
+    reflection,
+    statements,
+)
+from cudalint.flow.language.invocation import Invocation
+from cudalint.flow.language.scopes import Frame, Scope
 from cudalint.flow.modules import Module, Project, Vocabulary
 from cudalint.flow.observations import IntervalRead, Observation, Race, Site
-from cudalint.flow.paths import Paths
-from cudalint.flow.scopes import Frame, Scope
-from cudalint.flow.symbols import Symbols
-from cudalint.flow.timeline import Timeline
-from cudalint.flow.values import Function, Origin, Unknown, Value
+from cudalint.flow.state.conditions import FALSE, TRUE, BoundError, Condition
+from cudalint.flow.state.gpu_values import Placement, Stream
+from cudalint.flow.state.paths import Paths
+from cudalint.flow.state.symbols import Symbols
+from cudalint.flow.state.timeline import Timeline
+from cudalint.flow.state.values import Function, Origin, Unknown, Value
 from cudalint.syntax import operations as op
 from cudalint.syntax.outline import Piece
 
@@ -46,6 +51,9 @@ MAX_OPTIONAL_CODE = 8_000
 # Importing these registers their actions.
 _HANDLERS = (
     builtins,
+    decorators,
+    iteration,
+    reflection,
     contexts,
     devices,
     events,

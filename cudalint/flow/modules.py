@@ -8,10 +8,12 @@ from typing import NamedTuple, Protocol
 
 from cudalint.core.search import Search
 from cudalint.core.triggers import Clue
-from cudalint.libraries import naming
+from cudalint.libraries import naming, pytorch_tensors
+from cudalint.syntax import places
 from cudalint.syntax.outline import Piece
+from cudalint.syntax.piece_code import code_size
 from cudalint.syntax.program import Program
-from cudalint.syntax.references import References, code_size
+from cudalint.syntax.references import References
 
 LARGE_MODULE = 14_000
 """In characters of code, whatever its spacing, comments and strings."""
@@ -36,11 +38,9 @@ class Module:
 
     def holding(self, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:
         """The pieces with one of the clues in code, or unless `in_code`, in a short string."""
-        program = self.program
+        counts = places.is_code if in_code else places.is_code_or_name
         offsets = sorted(offset for clue in clues for offset in self._search.offsets(clue))
-        wanted = (
-            o for o in offsets if program.is_run(o) or (not in_code and program.is_in_a_name(o))
-        )
+        wanted = (offset for offset in offsets if counts(self.program, offset))
         return list(dict.fromkeys(filter(None, map(self.references.piece_at, wanted))))
 
     @cached_property
@@ -58,7 +58,7 @@ class Module:
     @cached_property
     def sets_a_device_on_import(self) -> bool:
         skeleton = self.program.skeleton
-        return "set_device" in skeleton and any(
+        return naming.SETS_DEVICE_WORD in skeleton and any(
             piece.kind == "statement"
             and not _MAIN_GUARD.match(skeleton, piece.start)
             and self.references.reaches(piece, naming.DEVICE_SETTING_CODE)
@@ -66,9 +66,12 @@ class Module:
         )
 
     @cached_property
-    def may_use_gloo(self) -> bool:
-        """Its collectives make the host wait, unlike NCCL's."""
-        return "gloo" in self.program.text
+    def may_have_blocking_collectives(self) -> bool:
+        return pytorch_tensors.BLOCKING_BACK_END in self.program.text
+
+    @cached_property
+    def speaks_of_gpu_events(self) -> bool:
+        return naming.ABOUT_GPU_EVENTS.search(self.program.skeleton) is not None
 
     @cached_property
     def rebound_globals(self) -> set[str]:

@@ -10,14 +10,23 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.conditions import Condition
-    from cudalint.flow.gpu_values import Access, Device, Event, Memory, Placement, Record, Stream
     from cudalint.flow.modules import Module
     from cudalint.flow.remedy import Remedy
     from cudalint.flow.spelling import Names
-    from cudalint.flow.timeline import Work
+    from cudalint.flow.state.conditions import Condition
+    from cudalint.flow.state.gpu_values import (
+        Access,
+        Device,
+        Event,
+        Memory,
+        Placement,
+        Record,
+        Stream,
+    )
+    from cudalint.flow.state.timeline import Work
     from cudalint.libraries.meaning import Library
 
+Kind = Literal["device wait", "record", "event wait", "new stream", "current stream", "launch"]
 Evidence = Literal["literal", "rank", "loop", "option", "context", "thread", "caller"]
 
 
@@ -111,7 +120,7 @@ class Stray:
 class DefaultedCall(Observation):
     """A call that falls on the current device."""
 
-    kind: Literal["synchronize", "record", "wait", "Stream", "current_stream", "launch"]
+    kind: Kind
     library: Library
     placement: Placement
     tick: int

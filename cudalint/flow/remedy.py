@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from cudalint.libraries import naming, registry
 
 if TYPE_CHECKING:
-    from cudalint.flow.gpu_values import Device, Placement, Stream
     from cudalint.flow.modules import Module
     from cudalint.flow.observations import Site
     from cudalint.flow.spelling import Names
+    from cudalint.flow.state.gpu_values import Device, Placement, Stream
     from cudalint.libraries.meaning import Library
 
 

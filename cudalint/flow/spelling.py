@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.flow import devices, scopes
-from cudalint.flow.gpu_values import HOST, Device, Memory, Stream, Tensor
-from cudalint.flow.values import (
+from cudalint.flow.gpu import devices
+from cudalint.flow.language import scopes
+from cudalint.flow.state.gpu_values import HOST, Device, Memory, Stream, Tensor
+from cudalint.flow.state.values import (
     UNBOUND,
     Const,
     Instance,
@@ -21,11 +22,11 @@ from cudalint.flow.values import (
     key_of,
     known,
 )
-from cudalint.libraries import naming, registry
+from cudalint.libraries import naming, pytorch_tensors, registry
 
 if TYPE_CHECKING:
+    from cudalint.flow.language.scopes import Frame
     from cudalint.flow.machine import Machine
-    from cudalint.flow.scopes import Frame
 
 
 class Names:
@@ -131,14 +132,17 @@ class Names:
         if all(
             isinstance(option, Tensor) and option.kind in ("tensor", "mask") for option in options
         ):
-            yield 4 + penalty, spelled + (".device" if is_gpu else ".get_device()")
+            yield (
+                4 + penalty,
+                spelled + (".device" if is_gpu else f".{pytorch_tensors.DEVICE_INDEX}()"),
+            )
         elif any(isinstance(option, (Tensor, Stream)) for option in options):
             return
         elif is_gpu:
             yield penalty, spelled
         elif all(isinstance(option, Device) and not option.is_text for option in options):
             yield penalty, f"{spelled}.index"
-        elif constructor := self.library("torch.device"):
+        elif constructor := self.library(pytorch_tensors.DEVICE_CLASS):
             yield 2 + penalty, f"{constructor}({spelled}).index"
 
 

@@ -54,6 +54,7 @@ class Library:
     device_context: str = ""
     timing_event: str = ""
     """The class of event to hand to one of its streams."""
+    timing_keyword: str = "enable_timing"
     times_by_default: bool = True
     elapsed_waits: bool = False
     streams_block: bool = False

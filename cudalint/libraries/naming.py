@@ -45,10 +45,26 @@ SWITCHING_CODE = re.compile(
 OWN_ATTRIBUTE = re.compile(r"self\.(\w+)")
 OWN_CALL = re.compile(r"self\.(\w+)\(")
 
+SETS_DEVICE_WORD = "set_device"
+ABOUT_GPU_EVENTS = re.compile(r"(?i)torch|cuda|cupy|numba|event")
+"""In a file where an `elapsed_time` on an object of unknown origin is a GPU's."""
+
+WAIT, READS_AN_INTERVAL = "synchronize", "elapsed_time"
+METHODS_OF_A_GRAPH = ("capture_begin", "capture_end")
+METHODS_OF_A_STREAM = ("wait_event", "wait_stream", "record_event")
+RECORD, ORDER = "record", "wait"
+"""These, and the two lists, show what an object of unknown origin is."""
+RECORDS = (".record", ".record_event")
+POLLS = ("query", "done")
+MAY_WAIT = ("query", "wait", "get", "result")
+ENDS_ON_HOST = ("item", "cpu", "tolist")
+HOST_COPIES = ("get", "copy_to_host", "result", "join")
+"""With no arguments: a copy in CuPy or Numba, or a wait for a thread that may have waited."""
+LOGGING = ("debug", "info", "warning", "error", "critical", "exception", "log", "write")
+
 STARTS = re.compile(
     r"(?i)(?:^|_)(?:start|begin|enter|tic|tick|open|before|pre|resume|reset)(?:_|$)"
 )
-EVENT_NAME = re.compile(r"(?i)event|evt|(?:^|_)ev(?:_|$)")
 RANK_NAME = re.compile(r"(?i)rank|localid|procid")
 DTYPE_NAME = re.compile(r"(?i)dtype|precision|^b?float|^u?int\d|^half|^long|^bool|^double|format")
 DEVICE_NAME = re.compile(r"(?i)dev|gpu|rank|cuda")

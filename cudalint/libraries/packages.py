@@ -2,9 +2,26 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
-DESCRIBED = frozenset(("torch", "cuda", "cupy", "numba", "pycuda", "paddle", "warp", "triton"))
+_TABLES = os.listdir(os.path.join(os.path.dirname(__file__), "tables"))
+DESCRIBED = frozenset(name[:-3] for name in _TABLES if name.endswith(".py") and name[0].isalpha())
+_COMMONEST_FIRST = sorted(DESCRIBED, key=lambda name: name != "torch")
+
+
+def may_be_gpu_code(text: str) -> bool:
+    """A snippet in a page often names no package."""
+    return _has_any(text, "elapsed_time", "synchronize", "non_blocking")
+
+
+def may_time_gpu_code(text: str) -> bool:
+    return _has_any(text, "time.", "perf_counter")
+
+
+def _has_any(text: str, *words: str) -> bool:
+    """Of the words, or of the packages with a table."""
+    return any(word in text for word in (*_COMMONEST_FIRST, *words))
 
 
 def is_standard(dotted: str) -> bool:

@@ -76,6 +76,7 @@ HOST_LIBRARIES = ("numpy.", "scipy.", "sklearn.", "pandas.", "matplotlib.", "PIL
 """They read whatever data they are handed."""
 WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
+SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
 RECORD_BASES = ("typing.NamedTuple", "dataclasses.dataclass")
 
 LIBRARY = Library(

@@ -9,9 +9,28 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+PACKAGE = "torch"
+INSIDE = "torch."
+DEVICE_CLASS = "torch.device"
+
+DEFAULT_TYPE = "cuda"
+HOST_TYPE = "cpu"
+HOST_TYPES = _names("cpu meta")
 GPU_TYPES = _names("cuda xpu mtia npu")
 UNIFIED_TYPE = "mps"
 """Often one choice among several, with no wait of its own, so its clocks are left alone."""
+
+GPU_SETTINGS = ("cuda", "gpu", "nccl")
+"""A setting that is compared with one of these equals it in any run that matters."""
+GPU_ATTRIBUTES = _names("cuda synchronize accelerator")
+"""As for these, which `hasattr` asks about."""
+BLOCKING_BACK_END = "gloo"
+"""Its collectives make the host wait, unlike NCCL's."""
+
+MOVE, MOVE_TO_HOST, COPY, PIN = "to", "cpu", "copy_", "pin_memory"
+DEVICE_INDEX, IS_ON_GPU = "get_device", "is_cuda"
+AS_ARRAY, RECORD_STREAM, NON_BLOCKING = "numpy", "record_stream", "non_blocking"
+FORWARD, BACKWARD, STEP = "forward", "backward", "step"
 
 METADATA = _names(
     """shape dtype device layout ndim nbytes itemsize names requires_grad is_cuda is_cpu is_meta
@@ -37,9 +56,15 @@ MODULE_VIEWS = _names(
     """eval train children named_children modules named_modules zero_grad items values
     DistributedDataParallel DataParallel"""
 )
+MODES = _names("eval train")
+"""These give the module itself."""
+PLAIN_BASES = _names("object Module ABC")
+"""Base classes that add no way to wait."""
 MODULE_DATA = _names("parameters named_parameters buffers named_buffers state_dict")
 HOOKS = _names("register_forward_pre_hook register_forward_hook")
 FUNCTION = "torch.autograd.Function"
+APPLY, SETS_UP_CONTEXT = "apply", "setup_context"
+SAVES, SAVED = "save_for_backward", "saved_tensors"
 
 HOLDERS = _names("Sequential ModuleList ModuleDict ParameterList")
 """Modules that are wherever their contents are."""
@@ -52,6 +77,13 @@ BLOCKING = _names(
     masked_select bincount is_nonzero save"""
 )
 """The host needs their result, or its size."""
+
+SIZED_BY_DATA = _names("nonzero unique masked_select")
+"""Those of them that give a tensor."""
+BLOCKING_METHODS = BLOCKING - {"save"}
+"""On an object of unknown origin, these show that it is a tensor."""
+SELECTS = "where"
+"""With one argument, it is `nonzero`."""
 
 MAY_BLOCK = _names(
     """repeat_interleave one_hot multinomial histc inv inverse cholesky solve svd eig eigh lstsq
@@ -72,6 +104,8 @@ COMMON = _names(
 )
 """Further methods that show an object to be a tensor."""
 
+REDUCTIONS = _names("sum mean max min norm")
+
 ARRAY_WRITES = _names("fill put sort itemset")
 
 MASKS = _names(
@@ -83,6 +117,8 @@ FILLS = _names(
     "zeros ones full rand randn randint randperm arange linspace logspace eye normal tril_indices"
 )
 FROM_HOST_DATA = _names("tensor as_tensor asarray new_tensor from_numpy")
+ALWAYS_COPIES = "tensor"
+FROM_LITERALS = _names("tensor new_tensor")
 
 COMPUTING_MODULES = (
     "torch.nn.functional.",
@@ -102,4 +138,5 @@ LAYERS = "torch.nn."
 OPTIMIZERS = "torch.optim."
 SCHEDULERS = "torch.optim.lr_scheduler."
 COLLECTIVES = "torch.distributed."
+IN_PLACE_COLLECTIVE = "all_reduce"
 COLLECTIVE = re.compile(r"all_(?:reduce|gather|to_all)\w*|reduce\w*|broadcast|i?send|i?recv")

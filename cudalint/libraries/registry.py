@@ -4,34 +4,19 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from importlib import import_module
 
-from cudalint.libraries import (
-    cuda_bindings,
-    cupy,
-    frameworks,
-    numba,
-    paddle,
-    pycuda,
-    python,
-    pytorch,
-    triton,
-    warp,
-)
+from cudalint.libraries import frameworks, packages, python, tables
 from cudalint.libraries.meaning import Library, Meaning
+from cudalint.libraries.tables import torch, triton
 
-LIBRARIES = (
-    *pytorch.LIBRARIES,
-    *cuda_bindings.LIBRARIES,
-    cupy.LIBRARY,
-    numba.LIBRARY,
-    pycuda.LIBRARY,
-    paddle.LIBRARY,
-    warp.LIBRARY,
-    triton.LIBRARY,
+_TABLES = [import_module(f"{tables.__name__}.{name}") for name in sorted(packages.DESCRIBED)]
+LIBRARIES: tuple[Library, ...] = (
+    *(library for table in _TABLES for library in table.LIBRARIES),
     frameworks.LIBRARY,
     python.LIBRARY,
 )
-DEFAULT = pytorch.CUDA
+DEFAULT = torch.CUDA
 """An event or a stream of unknown origin is taken to be of this library."""
 NEUTRAL = next(each for each in LIBRARIES if each.namespace == "torch.accelerator")
 DEFAULT_KERNELS = triton.LIBRARY

@@ -12,8 +12,8 @@ from cudalint.rules.common.wording import quoted
 if TYPE_CHECKING:
     from cudalint.core.edits import Edit
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.gpu_values import Untimed
     from cudalint.flow.observations import Analysis
+    from cudalint.flow.state.gpu_values import Untimed
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -37,25 +37,17 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
 def _turn_on(fixer: Fixer, untimed: Untimed) -> list[Edit] | None:
     call, node = untimed.call, untimed.call.site.node
     # An event that processes share cannot time.
-    if (
-        not call.is_written
-        or call.get("flags")
-        or "interprocess" in call.keywords
-        or len(call.positional) > 2
-    ):
+    if not call.is_written or call.get("flags") or call.get("shared") or len(call.positional) > 2:
         return None
+    turn_on = f"{call.library.timing_keyword}=True"
     if untimed.by_stream:
         event = untimed.names.library(call.library.timing_event)
         is_bare = event and not fixer.has_arguments(node)
-        return fixer.add_argument(node, f"{event}(enable_timing=True)") if is_bare else None
+        return fixer.add_argument(node, f"{event}({turn_on})") if is_bare else None
     for role, value in (("timing", "True"), ("untimed", "False")):
         if flag := call.node_of(role):
             return fixer.replace_constant(flag, value)
-    return (
-        fixer.add_argument(node, "enable_timing=True")
-        if not call.library.times_by_default
-        else None
-    )
+    return fixer.add_argument(node, turn_on) if not call.library.times_by_default else None
 
 
 RULE = Rule(

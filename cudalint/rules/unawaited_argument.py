@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -16,14 +15,9 @@ if TYPE_CHECKING:
     from cudalint.flow.observations import Analysis, IntervalRead
 
 
-_GPU_EVENTS = r"(?i)torch|cuda|cupy|numba|event"
-
-
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for visits in analysis.interval_reads():
-        if all(map(_is_unawaited, visits)) and re.search(
-            _GPU_EVENTS, analysis.module.program.skeleton
-        ):
+        if all(map(_is_unawaited, visits)) and analysis.module.speaks_of_gpu_events:
             read = visits[0]
             yield Report(
                 read.site,

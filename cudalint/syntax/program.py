@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, cast
@@ -11,7 +10,7 @@ from cudalint.core.errors import NotAnalysedError
 from cudalint.core.lines import LineIndex
 from cudalint.syntax import depth
 from cudalint.syntax.condensing import condense
-from cudalint.syntax.masking import FORMATTED, STRING, UnclosedError, is_in_a_field, mask
+from cudalint.syntax.masking import UnclosedError, mask
 from cudalint.syntax.outline import Piece, outline, skeleton_of
 from cudalint.syntax.python_check import python_error
 
@@ -21,9 +20,6 @@ if TYPE_CHECKING:
 
 _OPENS_A_BLOCK = "if 1:\n"
 _LARGEST_PARSE = 500_000
-_IN_STRINGS = (STRING, FORMATTED)
-_START_OF_A_NAME = re.compile(r"""["']+[\w:.,{}-]*""")
-_LONGEST_LOOK_BACK = 4000
 _STUB = "def _():0"
 
 
@@ -50,30 +46,6 @@ class Program:
     @cached_property
     def lines(self) -> LineIndex:
         return LineIndex(self.text)
-
-    def is_code(self, offset: int) -> bool:
-        """Whether a word at `offset` is outside comments and plain strings."""
-        return self.skeleton[offset] not in (" ", STRING)
-
-    def is_run(self, offset: int) -> bool:
-        """As `is_code`, but of an f-string only the fields count."""
-        if self.skeleton[offset] != FORMATTED:
-            return self.is_code(offset)
-        start = self._string_start(offset)
-        return start is None or is_in_a_field(self.text, start, offset)
-
-    def is_in_a_name(self, offset: int) -> bool:
-        """Whether it is in a string such as `"cuda:1"` or `"LOCAL_RANK"`, and not in prose."""
-        start = self._string_start(offset) if self.skeleton[offset] in _IN_STRINGS else None
-        return (
-            start is not None and _START_OF_A_NAME.fullmatch(self.text, start, offset) is not None
-        )
-
-    def _string_start(self, offset: int) -> int | None:
-        """`None` if it is too far back to look for."""
-        first = max(0, offset - _LONGEST_LOOK_BACK)
-        before = len(self.skeleton[first:offset].rstrip(self.skeleton[offset]))
-        return first + before if before or not first else None
 
     def lower(self, piece: Piece) -> op.Block:
         """A class comes without its body, which is the piece's children."""

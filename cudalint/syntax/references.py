@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import keyword
 import re
 from bisect import bisect_right
 from collections import defaultdict
@@ -11,17 +10,12 @@ from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 
-from cudalint.syntax.masking import STRING, with_format_strings
+from cudalint.syntax import places
 from cudalint.syntax.outline import Piece
+from cudalint.syntax.piece_code import PieceCode
 from cudalint.syntax.program import Program
 
-_WORD = re.compile(r"[^\W\d]\w*")
 _ONLY_WORDS = bytes(c if c > 127 or chr(c).isalnum() or c in b"._" else 32 for c in range(256))
-_IMPORTED = re.compile(r"import(?<!\wimport)\b[ \t]*(\([^)]*|(?:\\\n|[^\n;])*)")
-_ASSIGNED = re.compile(r"(?m)(?:^|[;:])([ \t\w,()*]+)(?::[^=\n]+)?=(?!=)((?:[ \t\w,]+=(?!=))*)")
-_BOUND_BY_CLAUSE = re.compile(r"\b(?:for|as)[ \t]+([\w, ()]+?)(?:[ \t]in\b|[:,])")
-_IMPORT = re.compile(r"(?:import|from)\b[^;]*\Z")
-_NO_CODE = f" \n\t\f{STRING}".encode()
 _MOST_NAMESAKES = 3
 _START = attrgetter("start")
 
@@ -29,15 +23,10 @@ Goal = re.Pattern[str] | frozenset[Piece]
 """A pattern in a piece's code, or being one of some pieces."""
 
 
-class References:
+class References(PieceCode):
     def __init__(self, program: Program) -> None:
-        self.program = program
-        self._code: dict[Piece, str] = {}
-        self._sizes: dict[Piece, int] = {}
-        self._having: dict[re.Pattern[str], dict[Piece, bool]] = defaultdict(dict)
-        self._matches: dict[re.Pattern[str], dict[Piece, list[str]]] = defaultdict(dict)
+        super().__init__(program)
         self._mentions: dict[Piece, set[str]] = {}
-        self._bound: dict[Piece, set[str]] = {}
         self._users: dict[str, list[Piece]] = {}
         self._reaching: dict[Goal, dict[Piece, bool]] = defaultdict(dict)
         self._binders: dict[Piece | None, dict[str, list[Piece]]] = {}
@@ -52,58 +41,12 @@ class References:
             pieces = found.children
         return found
 
-    def code(self, piece: Piece) -> str:
-        """A piece's own text, without its children, comments and plain strings."""
-        if piece not in self._code:
-            masked, text = self.program.masked, self.program.text
-            parts = (with_format_strings(masked, text, *span) for span in _own_spans(piece))
-            self._code[piece] = "\n".join(parts)
-        return self._code[piece]
-
-    def size(self, piece: Piece) -> int:
-        """Its characters of code, whatever its spacing and comments."""
-        if piece not in self._sizes:
-            self._sizes[piece] = code_size(self.code(piece))
-        return self._sizes[piece]
-
-    def has(self, piece: Piece, pattern: re.Pattern[str]) -> bool:
-        """Whether the pattern is in the piece's own code."""
-        known = self._having[pattern]
-        if piece not in known:
-            known[piece] = pattern.search(self.code(piece)) is not None
-        return known[piece]
-
-    def matches(self, piece: Piece, pattern: re.Pattern[str]) -> list[str]:
-        known = self._matches[pattern]
-        if piece not in known:
-            known[piece] = pattern.findall(self.code(piece))
-        return known[piece]
-
     def mentions(self, piece: Piece) -> set[str]:
         """Those of its words that this file defines. An attribute comes with its dot."""
         if piece not in self._mentions:
             code = self.code(piece).encode(errors="replace").translate(_ONLY_WORDS).decode()
             self._mentions[piece] = self._definitions.keys() & code.replace(".", " .").split()
         return self._mentions[piece]
-
-    def is_import(self, piece: Piece) -> bool:
-        return _IMPORT.match(self.program.skeleton, piece.start, piece.end) is not None
-
-    def bound_by(self, piece: Piece) -> set[str]:
-        """The names that a piece may bind in the module or class that holds it."""
-        if piece.kind != "statement":
-            return {piece.name}
-        if piece not in self._bound:
-            code = "\n".join(self.program.skeleton[a:b] for a, b in _own_spans(piece))
-            targets = _IMPORTED.findall(code)
-            words = {"*"} if any(target.strip() == "*" for target in targets) else set()
-            if not self.is_import(piece):
-                code = _without_call_arguments(code)
-                targets += map(" ".join, _ASSIGNED.findall(code))
-                targets += _BOUND_BY_CLAUSE.findall(code)
-            words.update(_WORD.findall(" ".join(targets)), (c.name for c in piece.children))
-            self._bound[piece] = {word for word in words if not keyword.iskeyword(word)}
-        return self._bound[piece]
 
     def binders(self, owner: Piece | None, name: str) -> list[Piece]:
         """The statements of a class, or of the module, that may bind `name`."""
@@ -200,25 +143,13 @@ class References:
             if (
                 not is_part
                 and not lead.endswith(("def ", "class "))
-                and self.program.is_code(start)
+                and places.may_be_code(self.program, start)
             ):
                 yield start
 
 
-def code_size(masked: str) -> int:
-    """In characters, less spacing, comments and plain strings."""
-    return len(masked.encode("ascii", "replace").translate(None, _NO_CODE))
-
-
 def _is_in_a_word(character: str) -> bool:
     return character.isalnum() or character == "_"
-
-
-def _own_spans(piece: Piece) -> Iterable[tuple[int, int]]:
-    if piece.kind == "class":
-        return [(piece.start, piece.body_start)]
-    edges = [piece.start, *(e for c in piece.children for e in (c.start, c.end)), piece.end]
-    return zip(edges[::2], edges[1::2], strict=True)
 
 
 def walk(pieces: list[Piece]) -> Iterator[Piece]:
@@ -229,18 +160,3 @@ def walk(pieces: list[Piece]) -> Iterator[Piece]:
 
 def _is_implicit(piece: Piece) -> bool:
     return piece.name == "forward" or (piece.name.startswith("__") and piece.name.endswith("__"))
-
-
-def _without_call_arguments(skeleton: str) -> str:
-    """Keyword arguments look like assignments."""
-    parts, depth, done = [], 0, 0
-    for bracket in re.finditer(r"[()]", skeleton):
-        if bracket.group() == ")":
-            if depth:
-                depth, done = depth - 1, bracket.end()
-        elif depth:
-            depth += 1
-        elif skeleton[bracket.start() - 1 : bracket.start()] not in ("", " ", "\t", "\n", "("):
-            parts.append(skeleton[done : bracket.start()] + "?")
-            depth = 1
-    return "".join(parts) + skeleton[done:]

@@ -158,7 +158,14 @@ def test_a_file_with_no_gpu_code_imports_nothing_heavy(tmp_path):
     imports = run_module("cudalint", cwd=tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     names = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "cudalint.engine.lint" in names
-    assert not names & {"libcst", "rich", "torch", "multiprocessing", "cudalint.flow"}
+    assert not names & {
+        "libcst",
+        "rich",
+        "torch",
+        "multiprocessing",
+        "cudalint.flow",
+        "dataclasses",
+    }
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers inherit the patch only by forking")

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from cudalint.flow.conditions import FALSE, Atoms
+from cudalint.flow.state.conditions import FALSE, Atoms
 
 ATOMS = 5
 EVERY = frozenset(range(2**ATOMS))

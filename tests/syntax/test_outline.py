@@ -9,6 +9,7 @@ import pytest
 from cudalint import lint_source
 from cudalint.engine import deep_stack
 from cudalint.syntax import operations as op
+from cudalint.syntax.condensing import condense
 from cudalint.syntax.program import Program
 
 from support import BUG
@@ -89,3 +90,25 @@ def test_a_syntax_error_far_into_a_huge_file_is_given_its_own_line():
 def test_a_stray_byte_order_mark_is_a_syntax_error():
     (finding,) = lint_source(BUG.replace("\n\n", "\n\ufeff\n"))
     assert (finding.code, finding.line, "internal" in finding.message) == ("CUD900", 2, False)
+
+
+ODD_LAYOUTS = [
+    "x = f(  # one\n\n    a,  # two\n    b\n)\n",
+    'x = (\n    "a"\n    """b\n  # c\n"""\n    f"{d = }"\n)\n',
+    "if (a and\n    b):  # c\n\n  # d\n\tpass\nelse: x = [1,\n2]; y = 3\n",
+    "x = 1 + \\\n    2\n",
+    "x = (not\na)\ny = (1\n.real)\nz = (a\nif b\nelse c)\n",
+    "x = '''\\\\'''; y = '''\\''' # '''\n",
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [*ODD_LAYOUTS, pytest.param((LIBRARY / "argparse.py").read_text("utf-8"), id="argparse")],
+)
+def test_condensing_changes_nothing_that_python_sees(text):
+    assert ast.dump(ast.parse(condense(text).code)) == ast.dump(ast.parse(text))
+
+
+def test_condensing_leaves_one_line_for_a_statement():
+    assert condense(ODD_LAYOUTS[0]).code == "x = f( a, b )\n"

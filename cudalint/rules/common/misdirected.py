@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from cudalint.flow.observations import Analysis, DefaultedCall
 
 _WHAT_HAPPENS = {
-    "synchronize": ("waits for", "it returns before the work is done"),
+    "device wait": ("waits for", "it returns before the work is done"),
     "record": ("records on", "the event does not follow the work"),
-    "wait": ("holds back a stream of", "the work does not wait"),
-    "Stream": ("makes a stream on", "the work does not run on it"),
-    "current_stream": ("gives a stream of", "it does not order the work"),
+    "event wait": ("holds back a stream of", "the work does not wait"),
+    "new stream": ("makes a stream on", "the work does not run on it"),
+    "current stream": ("gives a stream of", "it does not order the work"),
     "launch": ("launches on", "the kernel faults or reads the wrong memory"),
 }
 _WHY = {
@@ -60,7 +60,7 @@ def reports(
 
 def _fix(fixer: Fixer, seen: DefaultedCall, visits: list[DefaultedCall]) -> Fix | None:
     node, namespace = seen.site.node, seen.library.namespace
-    is_device_wait = seen.kind == "synchronize" and seen.subject is None
+    is_device_wait = seen.kind == "device wait" and seen.subject is None
     if is_device_wait and any(visit.spans_devices for visit in visits):
         count = seen.names.library(f"{namespace}.device_count")
         index = fixer.fresh_name("gpu_index")
@@ -72,17 +72,17 @@ def _fix(fixer: Fixer, seen: DefaultedCall, visits: list[DefaultedCall]) -> Fix 
     )
     if device is None:
         return None
-    takes_it = is_device_wait or seen.kind == "Stream"
+    takes_it = is_device_wait or seen.kind == "new stream"
     if takes_it or (
-        seen.kind in ("current_stream", "synchronize")
+        seen.kind in ("current stream", "device wait")
         and seen.stray
         and seen.stray.device.literal is None
     ):
         if "device" in node.text.partition("(")[2] or (
-            fixer.has_arguments(node) and seen.kind != "Stream"
+            fixer.has_arguments(node) and seen.kind != "new stream"
         ):
             return None
-        argument = f"device={device}" if seen.kind == "Stream" else device
+        argument = f"device={device}" if seen.kind == "new stream" else device
         return fix_from(
             "unsafe", f"name the device: `{argument}`", fixer.add_argument(node, argument)
         )

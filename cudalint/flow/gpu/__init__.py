@@ -1,0 +1,1 @@
+"""What the actions of the library tables do to devices, streams, events and tensors."""

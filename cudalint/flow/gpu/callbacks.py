@@ -1,0 +1,91 @@
+"""The user's code that PyTorch calls: a module's hooks, and an autograd function's halves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from cudalint.flow.language import objects, sequences
+from cudalint.flow.language.invocation import Invocation
+from cudalint.flow.state.gpu_values import Tensor
+from cudalint.flow.state.values import NONE, Class, Native, Partial, Unknown, Value, known
+from cudalint.libraries import pytorch_tensors as table
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.state.conditions import Condition
+
+_MAX_CALLBACKS = 8
+
+
+class Hook(NamedTuple):
+    module: Unknown
+    function: Value
+    is_before: bool
+    when: Condition
+
+
+def register(m: Machine, module: Unknown, method: str, function: Value) -> Value:
+    hook = Hook(module, function, "_pre_" in method, m.path)
+    m.hooks = [*m.hooks, hook][:_MAX_CALLBACKS]
+
+    def remove(_: Invocation) -> Value:
+        m.hooks = [each for each in m.hooks if each is not hook]
+        return NONE
+
+    handle = Unknown()
+    handle.attributes["remove"] = Native(remove)
+    return handle
+
+
+def with_hooks(m: Machine, module: Unknown, call: Invocation, run: Callable[[], Value]) -> Value:
+    """The hooks of its parts, which are out of sight, run round the whole."""
+    hooks = [hook for hook in m.hooks if _is_part_of(hook.module, module)]
+
+    def run_hooks(is_before: bool, *rest: Value) -> None:
+        for hook in (each for each in hooks if each.is_before == is_before):
+            given = [hook.module, sequences.make(m, call.positional), *rest]
+            m.branch(hook.when, partial(m.call, hook.function, Invocation(call.site, given)))
+
+    run_hooks(True)
+    result = run()
+    run_hooks(False, result)
+    return result
+
+
+def apply_function(m: Machine, of: Class, call: Invocation) -> Value | None:
+    """`None` unless the class is an autograd function whose `forward` takes the context."""
+    bases = (getattr(base, "dotted", "") for each in objects.lineage(of) for base in each.bases)
+    forward, backward = (
+        objects.class_attribute(m, of, name) for name in (table.FORWARD, table.BACKWARD)
+    )
+    if table.FUNCTION not in bases or objects.class_attribute(m, of, table.SETS_UP_CONTEXT):
+        return None
+    context = Unknown("ctx")
+
+    def save(inner: Invocation) -> Value:
+        context.attributes[table.SAVED] = sequences.make(m, inner.positional)
+        return NONE
+
+    context.attributes[table.SAVES] = Native(save)
+    if backward:
+        m.backward_calls = [*m.backward_calls, (m.path, Partial(backward, [context]))][
+            -_MAX_CALLBACKS:
+        ]
+    return forward and m.call(Partial(forward, [context]), call)
+
+
+def run_backward(m: Machine, loss: Value, call: Invocation) -> None:
+    tensor, due, m.backward_calls = known(loss), m.backward_calls, []
+    for when, backward in reversed(due):
+        gradient = Tensor(tensor.device) if isinstance(tensor, Tensor) else Unknown()
+        m.branch(when, partial(m.call, backward, Invocation(call.site, [gradient], is_open=True)))
+
+
+def _is_part_of(part: Unknown, module: Unknown) -> bool:
+    inner, outer = known(part), known(module)
+    is_view = (
+        isinstance(inner, Tensor) and isinstance(outer, Tensor) and inner.memory is outer.memory
+    )
+    return part is module or is_view

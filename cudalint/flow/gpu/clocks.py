@@ -1,0 +1,184 @@
+"""The host's clocks: reading one, taking a difference, and whether that is a measurement."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from cudalint.flow.language import loops, sequences
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.observations import ClockInterval, Site
+from cudalint.flow.spelling import Names
+from cudalint.flow.state.conditions import Condition
+from cudalint.flow.state.gpu_values import Placement
+from cudalint.flow.state.values import Const, Native, Unknown, Value, integer
+from cudalint.libraries import naming
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+_MAX_INTERVALS = 400
+
+
+@dataclass(slots=True, eq=False)
+class Reading:
+    site: Site
+    tick: int
+    when: Condition
+    turn: int
+    host_calls: int
+    placement: Placement
+    names: Names
+
+
+@dataclass(slots=True, eq=False)
+class Interval:
+    opening: Reading
+    closing: Reading
+    when: Condition
+    seen: ClockInterval
+
+
+class Instant(Unknown):
+    """What a clock read, in any unit."""
+
+    def __init__(self, reading: Reading, *, is_negated: bool = False) -> None:
+        super().__init__()
+        self.reading = reading
+        self.is_negated = is_negated
+
+
+class Elapsed(Unknown):
+    """The difference of two instants, or a multiple or a sum of such."""
+
+    def __init__(self, intervals: list[ClockInterval]) -> None:
+        super().__init__()
+        self.intervals = intervals
+        self.attributes["total_seconds"] = Native(lambda _: self)
+
+
+def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value | None:
+    """`None` unless it has to do with a clock."""
+    if isinstance(left, Instant) and isinstance(right, Instant) and symbol == "-":
+        return _difference(m, right.reading, left.reading, node)
+    is_total = isinstance(node, op.Update) or isinstance(left, Const)
+    if isinstance(right, Instant) and symbol == "-" and is_total:
+        return Instant(right.reading, is_negated=True)  # As in `total -= clock()`.
+    if isinstance(left, Instant) and isinstance(right, Instant) and symbol == "+":
+        opening, closing = (left, right) if left.is_negated else (right, left)
+        if opening.is_negated:
+            return _difference(m, opening.reading, closing.reading, node)
+    spans = [each for each in (left, right) if isinstance(each, Elapsed)]
+    if len(spans) == 1 and symbol == "-" and spans[0] is right:
+        _excuse(spans[0])  # It gives the time that is left.
+    if spans:
+        return Elapsed([seen for span in spans for seen in span.intervals][-8:])
+    instant = next((each for each in (left, right) if isinstance(each, Instant)), None)
+    if instant and symbol in ("*", "/", "//"):
+        return Instant(instant.reading)
+    return instant and Unknown()
+
+
+def notice_comparison(m: Machine, left: Value, right: Value) -> None:
+    """Against a limit, a difference is a deadline. Against the best so far, it is not."""
+    for one, other in ((left, right), (right, left)):
+        spans = [each for each in m.possible(one) if isinstance(each, Elapsed)]
+        if spans and not any(map(_is_no_limit, m.possible(other))):
+            for span in spans:
+                _excuse(span)
+
+
+def says_it_times_the_host(difference: op.Node) -> bool:
+    """By the names that it is made from or given, or by the words that are printed with it."""
+    statement = difference
+    while statement.parent and not isinstance(statement, op.Statement):
+        statement = statement.parent
+    named = [difference, *(statement.targets if isinstance(statement, op.Assign) else ())]
+    named += [statement.target] if isinstance(statement, op.Update) else []
+    if isinstance(statement, op.Evaluate) and isinstance(statement.value, op.Call):
+        named.append(statement.value.callee)
+        named += [part for part in statement.value.walk() if isinstance(part, op.Constant)]
+    words = [word for part in named for word in op.words_in(part)]
+    labels = (part for part in statement.walk() if isinstance(part, op.FormatString))
+    if isinstance(statement, op.Evaluate):
+        words += [piece for label in labels for piece in label.parts if isinstance(piece, str)]
+    return any(map(naming.NOT_A_GPU_TIME.search, words))
+
+
+@action(placed=True)
+def read_clock(m: Machine, call: Invocation) -> Value:
+    if m.is_declaring:
+        return Unknown()
+    m.readings.append(_read(m, call.site))
+    return Instant(m.readings[-1])
+
+
+@action()
+def time_function(m: Machine, call: Invocation) -> Value:
+    """`timeit`, which reads the clock round a loop of calls."""
+    opening = _read(m, call.site)
+    rounds = sequences.make(m, [Const(0), Const(1)], is_sampled=True)
+
+    def one_round(_: Value) -> None:
+        m.call(call["function"], Invocation(call.site))
+
+    loops.iterate(m, rounds, one_round)
+    if call.get("timer") or m.is_declaring:
+        return Unknown()
+    return _difference(m, opening, _read(m, call.site), call.site.node)
+
+
+@action()
+def make_timer(m: Machine, call: Invocation) -> Value:
+    def run(inner: Invocation) -> Value:
+        return time_function(m, replace(call, site=inner.site)) or Unknown()
+
+    timer = Unknown()
+    timer.attributes = dict.fromkeys(("timeit", "repeat", "autorange"), Native(run))
+    return timer
+
+
+def _read(m: Machine, site: Site) -> Reading:
+    tick, calls = m.timeline.advance(), len(m.timeline.host_calls)
+    if site.caller and _only_returns(m, site.node):
+        caller = m.frame.caller or m.frame
+        return Reading(site.caller, tick, m.path, m.turn, calls, m.here, Names(m, caller))
+    return Reading(site, tick, m.path, m.turn, calls, m.here, Names(m))
+
+
+def _only_returns(m: Machine, call: op.Node) -> bool:
+    """Whether the running function is just another name for the clock."""
+    node = m.frame.function.node if m.frame.function else None
+    if not isinstance(node, op.FunctionDef):
+        return isinstance(node, op.Lambda) and node.result is call
+    body = [
+        each
+        for each in node.body
+        if not (isinstance(each, op.Evaluate) and isinstance(each.value, op.Constant))
+    ]
+    if len(body) != 1 or not isinstance(body[0], op.Return):
+        return False
+    return not any(isinstance(part, op.Binary) and part.operator == "-" for part in body[0].walk())
+
+
+def _difference(m: Machine, opening: Reading, closing: Reading, node: op.Node) -> Value:
+    when = m.path & opening.when & closing.when
+    if opening.tick >= closing.tick or not when or len(m.intervals) >= _MAX_INTERVALS:
+        return Unknown()
+    seen = ClockInterval(closing.site, opening.site, node)
+    m.observe(seen)
+    m.intervals.append(Interval(opening, closing, when, seen))
+    return Elapsed([seen])
+
+
+def _excuse(span: Elapsed) -> None:
+    for seen in span.intervals:
+        seen.is_measurement = False
+
+
+def _is_no_limit(value: Value) -> bool:
+    is_infinite = isinstance(value, Const) and value.value in ("inf", math.inf)
+    is_endless = is_infinite or getattr(value, "label", "") == "inf"
+    return isinstance(value, Elapsed) or integer(value) == 0 or is_endless

@@ -1,0 +1,151 @@
+"""Once a run is over: whether each measured interval covers the work that was begun inside it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import clocks, devices, streams
+from cudalint.flow.observations import IntervalRead, MissedWork
+from cudalint.flow.remedy import Remedy
+from cudalint.flow.state.conditions import TRUE, Condition
+from cudalint.flow.state.gpu_values import Record
+from cudalint.flow.state.timeline import Work, between, covered, follows
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.clocks import Interval, Reading
+    from cudalint.flow.machine import Machine
+
+Window = tuple[Record, Record, IntervalRead]
+_MOST_WORK = 60
+_MOST_WINDOWS = 64
+_HOST_CALLS_OF_A_JOB = 12
+"""Past this many calls out of sight, an interval times a whole job, whose tail is of no account."""
+
+
+def conclude(m: Machine) -> None:
+    reads = [seen for seen in m.observations if isinstance(seen, IntervalRead)]
+    windows = [
+        (first, last, read)
+        for read in reads
+        for first in read.start.records[:2]
+        for last in read.end.records[:2]
+        if first.tick < last.tick and first.turn == last.turn and first.when.meets(last.when)
+    ][:_MOST_WINDOWS]
+    for window in windows:
+        _judge_events(m, window, windows)
+    for interval in m.intervals:
+        _judge_clock(m, interval, windows)
+
+
+def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
+    opening, closing, seen = interval.opening, interval.closing, interval.seen
+    if opening.turn != closing.turn or closing.placement.capture:
+        return
+    if not between(m.timeline.work, opening.tick, closing.tick):
+        return
+    begun = (each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick)
+    loops = [each for each in begun if _blocks(m, each, interval.when)]
+    if any(closing.tick in loop for loop in loops):
+        seen.is_measurement = False  # A running time: what one round misses, the next counts.
+        return
+    if (
+        len(set(m.timeline.host_calls[opening.host_calls : closing.host_calls]))
+        > _HOST_CALLS_OF_A_JOB
+    ):
+        return
+    waits = between(m.timeline.waits, opening.tick, closing.tick)
+    has_other_costs = closing.host_calls > opening.host_calls or any(
+        wait.when.meets(interval.when) for wait in waits
+    )
+    missed = [
+        work
+        for work in _pending(m, opening.tick, closing.tick, interval.when)
+        if (work.kind == "heavy" or not has_other_costs)
+        and not any(work.tick in loop for loop in loops)
+    ]
+    if not missed or _is_measured_otherwise(m, interval, missed[-1], windows):
+        return
+    if clocks.says_it_times_the_host(seen.difference):
+        return
+    work = seen.missed = max(reversed(missed), key=lambda each: each.kind == "heavy")
+    seen.remedy = _remedy(work, closing)
+    if earlier := _pending(m, 0, opening.tick, interval.when):
+        seen.remedy_at_opening = _remedy(earlier[-1], opening)
+
+
+def _pending(m: Machine, start: int, end: int, world: Condition) -> list[Work]:
+    """The work on a GPU for certain, from between two ticks, that is pending at the second."""
+    found = []
+    explicit = [wait for wait in between(m.timeline.waits, start, end) if not wait.is_implicit]
+    for work in between(m.timeline.work, start, end)[-_MOST_WORK:]:
+        if work.kind not in ("heavy", "light", "copy") or not devices.is_gpu(work.device):
+            continue
+        # A wait that the code spells out under some flag is its author's choice.
+        if not (world & work.when).meets(covered(explicit, work.stream, work.tick)):
+            done = m.timeline.may_be_finished(work.stream, work.tick, end)
+            if m.is_evident(work.when & ~done, world):
+                found.append(work)
+    return found
+
+
+def _blocks(m: Machine, loop: range, world: Condition) -> bool:
+    logs = (m.timeline.waits, m.timeline.doubts)
+    return any(w.when.meets(world) for log in logs for w in between(log, loop.start, loop.stop))
+
+
+def _is_measured_otherwise(
+    m: Machine, interval: Interval, work: Work, windows: list[Window]
+) -> bool:
+    """Where the same work is also timed properly, this interval is meant to time its launch."""
+    opening, closing = interval.opening.tick, interval.closing.tick
+
+    def is_idle(start: int, end: int) -> bool:
+        return all(each.is_record for each in between(m.timeline.work, *sorted((start, end))))
+
+    if any(is_idle(opening, a.tick) and is_idle(closing, b.tick) for a, b, _ in windows):
+        return True
+    return any(
+        other.opening.tick in (opening, closing)
+        and other.closing.tick > closing
+        and is_idle(closing, other.closing.tick)
+        and m.timeline.may_be_finished(work.stream, work.tick, other.closing.tick).meets(work.when)
+        for other in m.intervals
+    )
+
+
+def _remedy(work: Work, reading: Reading) -> Remedy:
+    is_current = work.placement.streams == reading.placement.streams
+    made_in = work.source.module if work.source else None
+    return Remedy(work.stream, work.device, reading.placement, is_current, reading.names, made_in)
+
+
+def _judge_events(m: Machine, window: Window, windows: list[Window]) -> None:
+    first, last, read = window
+    if first.is_misdirected or last.is_misdirected or not first.stream.may_be(last.stream):
+        return
+    world = first.when & last.when
+    inside = [
+        work
+        for work in between(m.timeline.work, first.tick, last.tick)[-_MOST_WORK:]
+        if not work.is_record and work.when.meets(world)
+    ]
+    missed = [work for work in inside if m.is_evident(~_covers(m, last, work), world & work.when)]
+    is_overlap = len(missed) < len(inside) or last.host_calls > first.host_calls
+    for work in reversed(missed):
+        # Beside work that is covered, a copy on another stream is a prefetch.
+        if work.kind == "heavy" or (work.kind != "guess" and not is_overlap):
+            others = (each for each in windows if each[0].tick < work.tick < each[1].tick)
+            if not any(
+                _covers(m, end, work).meets(work.when) for _, end, _ in others if end is not last
+            ):
+                m.observe(MissedWork(last.site, work, read.site))
+                return
+
+
+def _covers(m: Machine, end: Record, work: Work) -> Condition:
+    if not streams.are_apart(end.stream, work.stream) or not work.device.may_be(end.stream.device):
+        return TRUE
+    paths = m.timeline.may_be_finished(work.stream, work.tick, end.tick)
+    for moment in end.may_follow:
+        paths |= follows(moment, work.stream, work.tick, surely=False)
+    return paths

@@ -1,0 +1,205 @@
+"""Which device a value names, and what changes the current one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+
+from cudalint.flow.language import exceptions, objects, scopes
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.observations import DroppedContext
+from cudalint.flow.state.gpu_values import HOST, Block, Device, Placement, Stream, Tensor
+from cudalint.flow.state.values import (
+    NONE,
+    Const,
+    Context,
+    Unknown,
+    Value,
+    integer,
+    is_none,
+    known,
+    text,
+)
+from cudalint.libraries import pytorch_tensors as table
+from cudalint.libraries import registry
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+FIRST = Device(Const(0), is_named=False)
+
+
+def unknown_device() -> Device:
+    return Device(Unknown(), is_named=False)
+
+
+def unknown_placement(*, ambient: bool = False) -> Placement:
+    """With `ambient`, the current stream is unknown too."""
+    device = unknown_device()
+    return Placement(device, (Stream(registry.DEFAULT, device, "unknown"),) if ambient else ())
+
+
+def named_by(value: Value | None) -> Device | None:
+    """The device that a string or a device object names."""
+    if isinstance(value, Device):
+        return value
+    kind, _, number = (text(value) or "").partition(":")
+    if kind == table.UNIFIED_TYPE:
+        return Device(Const(0), kind, is_text=True, is_named=False)
+    if kind not in table.GPU_TYPES:
+        return HOST if kind in table.HOST_TYPES else None
+    is_index = number.isdecimal() and len(number) < 9
+    return Device(Const(int(number)) if is_index else None, kind, is_text=True)
+
+
+def as_device(value: Value, *, on_gpu: bool = False) -> Device:
+    """With `on_gpu`, the call that was handed it takes no other kind of device."""
+    value = known(value)
+    if isinstance(value, (Tensor, Stream)):
+        return value.device
+    if device := named_by(value):
+        return device
+    number = integer(value)
+    if number is not None:
+        return Device(Const(number)) if number >= 0 else HOST
+    if not isinstance(value, Unknown):
+        return Device(None) if is_none(value) else Device(Unknown(), "")
+    if value.label == "index" and isinstance(value.owner, Unknown):
+        value = value.owner
+    is_index = value.origin in ("rank", "loop") or integer(value.default) is not None
+    return Device(value, table.DEFAULT_TYPE if on_gpu or is_index else "")
+
+
+def resolve(m: Machine, value: Value | None, *, on_gpu: bool = False) -> Device:
+    """As `as_device`, with a plain "cuda" or an omitted device being the current one."""
+    device = as_device(value or NONE, on_gpu=on_gpu)
+    if device.index is not None or device.type == HOST.type:
+        return device
+    current = m.here.device
+    return (
+        current
+        if device.type in (table.DEFAULT_TYPE, current.type)
+        else replace(current, type=device.type)
+    )
+
+
+def is_gpu(device: Device) -> bool:
+    """Whether it is one for certain, or unless an option says otherwise."""
+    default = named_by(getattr(device.index, "default", None))
+    return device.type in table.GPU_TYPES or (
+        default is not None and default.type in table.GPU_TYPES
+    )
+
+
+def attribute(m: Machine, owner: Value, name: str) -> Value | None:
+    if isinstance(owner, Device):
+        if name == "type" and not owner.type and owner.index:
+            return objects.part_of(m, owner.index, name, name)
+        return {"type": Const(owner.type), "index": owner.index or NONE, "id": owner.index}.get(
+            name
+        )
+    assert isinstance(owner, (Stream, Tensor))
+    device = owner.device
+    if name == table.IS_ON_GPU and device.type:
+        return Const(device is not HOST)
+    return {
+        "device": replace(device, is_text=False) if device.is_text else device,
+        "device_index": device.index,
+    }.get(name)
+
+
+def switch(m: Machine, placement: Placement, stream: Stream | None = None) -> Callable[[], None]:
+    """Change what is current for a block. Returns what ends the block."""
+    outer = m.placement
+    block = Block(m.timeline.advance(), stream=stream)
+    m.placement = m.written(replace(placement, block=block), outer)
+
+    def restore() -> None:
+        block.end = m.timeline.advance()
+        m.placement = m.written(outer, m.placement)
+
+    return restore
+
+
+def change(m: Machine, edit: Callable[[Placement], Placement]) -> None:
+    """Change what is current, for good."""
+    m.placement = m.written(m.each(m.placement, lambda _: edit(m.here)), m.placement)
+
+
+def lose(m: Machine) -> None:
+    device = unknown_device()
+    change(m, lambda here: replace(here, device=device))
+
+
+def switch_device(m: Machine, device: Device) -> Callable[[], None]:
+    named = m.here.device if device is HOST or device.index is None else device
+    return switch(m, replace(m.here, device=replace(named, is_named=True)))
+
+
+def enter_handle(m: Machine, device: Device) -> Callable[[], None]:
+    """`with torch.device(...)` only fills in the device of new tensors."""
+    if device.library:
+        return switch_device(m, device)
+    outer = m.placement
+    change(m, lambda here: replace(here, default_device=device))
+    return lambda: setattr(m, "placement", m.written(outer, m.placement))
+
+
+def notice_dropped(m: Machine, call: Invocation, kind: Literal["device", "stream"]) -> None:
+    if call.is_discarded:
+        expected = exceptions.is_expected(m, m.timeline.tick + 1)
+        m.observe(DroppedContext(call.site, kind, call.library, expects_error=expected))
+
+
+@action()
+def device_module(m: Machine, call: Invocation) -> Value:
+    library = registry.for_device(call.library, as_device(call["device"]).type)
+    return scopes.imported(m, library.namespace)
+
+
+@action()
+def make_device(m: Machine, call: Invocation) -> Value:
+    device = as_device(call.get("device") or Const(call.meaning.detail))
+    if device is HOST:
+        return device
+    index = call.get("index")
+    return Device(device.index if is_none(index) else index, device.type)
+
+
+@action(placed=True)
+def device_handle(m: Machine, call: Invocation) -> Value:
+    return replace(resolve(m, call.get("device"), on_gpu=True), library=call.library)
+
+
+@action()
+def device_context(m: Machine, call: Invocation) -> Value:
+    notice_dropped(m, call, "device")
+    given = call.get("device") or (unknown_device() if call.is_open else NONE)
+    if tensor := call.get("tensor"):
+        given = objects.attribute(m, tensor, "device", call.site.node)
+    return Context(lambda: (NONE, switch_device(m, as_device(given, on_gpu=True))))
+
+
+@action()
+def set_device(m: Machine, call: Invocation) -> None:
+    device = as_device(call.get("device") or unknown_device(), on_gpu=True)
+    if device.index is not None:
+        change(m, lambda here: replace(here, device=device))
+
+
+@action()
+def set_default_device(m: Machine, call: Invocation) -> None:
+    device = HOST if is_none(call["device"]) else as_device(call["device"])
+    change(m, lambda here: replace(here, default_device=device))
+
+
+@action()
+def lose_device(m: Machine, call: Invocation) -> Value:
+    lose(m)
+    return Unknown()
+
+
+@action(placed=True)
+def current_device(m: Machine, call: Invocation) -> Value | None:
+    return m.here.device.index

@@ -1,0 +1,285 @@
+"""Events: making, recording, awaiting and timing them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import devices, graphs, misdirection, streams
+from cudalint.flow.language import exceptions, objects
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.observations import EventUse, EventWait, IntervalRead, RecordMoved, Site
+from cudalint.flow.spelling import Names
+from cudalint.flow.state.conditions import FALSE, Condition
+from cudalint.flow.state.gpu_values import NEVER, UNSEEN, Duration, Event, Record, Stream, Untimed
+from cudalint.flow.state.paths import boolean
+from cudalint.flow.state.timeline import Work, follows
+from cudalint.flow.state.values import Const, Unknown, Value, is_false, is_none, known
+from cudalint.libraries import naming, registry
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+
+def as_event(value: Value) -> Event | None:
+    if isinstance(value, Unknown) and value.role is None:
+        if objects.may_be_anything(value):
+            value.role = Event(registry.DEFAULT)
+    event = known(value)
+    return event if isinstance(event, Event) else None
+
+
+def wait_for(m: Machine, event: Event) -> None:
+    for latest in m.split(event.latest):
+        if isinstance(latest, Record) and not event.is_shared:
+            m.timeline.wait(latest.moment, m.path)
+        elif latest is not NEVER or event.is_shared:
+            m.timeline.wait(None, m.path)
+        elif m.sampling_depth:
+            m.timeline.doubt(m.path)  # A round that was not run may have recorded it.
+
+
+def poll(m: Machine, wait: Callable[[], object]) -> Value:
+    """On the paths where a poll succeeds, it is as good as a wait."""
+    succeeds = m.atoms.fresh()
+    m.branch(succeeds, wait)
+    return boolean(succeeds)
+
+
+@action()
+def make_event(m: Machine, call: Invocation) -> Value:
+    event = _new_event(m, call)
+    if device := devices.named_by(call.get("device")):
+        back_end = registry.for_device(registry.DEFAULT, device.type)
+        event.library = back_end if back_end.elapsed_waits else event.library
+    flag = call.get("timing") or call.get("untimed")
+    if call.get("flags"):
+        is_off = naming.DISABLES_TIMING.search(getattr(call["flags"], "label", "")) is not None
+    elif flag is None:
+        is_off = not call.library.times_by_default and not call.is_open
+    else:
+        # A flag out of sight may well be the one that also guards the read.
+        is_off = isinstance(flag, Const) and bool(flag.value) == (call.get("timing") is None)
+    event.untimed = Untimed(call, Names(m), by_stream=False) if is_off else None
+    return event
+
+
+@action(placed=True)
+def record(m: Machine, call: Invocation) -> Value | None:
+    if event := as_event(call["event"]):
+        _record(m, event, call)
+    return call["event"] if call.meaning.detail == "chains" else None
+
+
+@action(placed=True)
+def record_on_stream(m: Machine, call: Invocation) -> Value:
+    given = call["event"]
+    if is_none(given):
+        given = made = _new_event(m, call)
+        if not call.library.times_by_default and not call.is_open:
+            made.untimed = Untimed(call, Names(m), by_stream=True)
+    if event := as_event(given):
+        _record(m, event, call)
+    return given
+
+
+@action()
+def share_event(m: Machine, call: Invocation) -> Value:
+    if event := as_event(call["event"]):
+        event.is_shared = True
+    return Unknown()
+
+
+@action()
+def wait_for_event(m: Machine, call: Invocation) -> Value | None:
+    if event := as_event(call["event"]):
+        _observe_wait(m, call, by_host=True)
+        graphs.notice_wait(m, call.site, is_outside=True)
+        wait_for(m, event)
+    return call["event"] if call.meaning.detail == "chains" else None
+
+
+@action()
+def poll_event(m: Machine, call: Invocation) -> Value:
+    event = as_event(call["event"])
+    return poll(m, lambda: wait_for(m, event) if event else None)
+
+
+@action(placed=True)
+def order_after_event(m: Machine, call: Invocation) -> None:
+    stream, event = streams.given_or_current(m, call), as_event(call["event"])
+    if event is None:
+        return
+    _observe_wait(m, call, by_host=False)
+    misdirection.notice(m, call, "event wait")
+    for latest in m.split(event.latest):
+        if isinstance(latest, Record) and not event.is_shared:
+            m.timeline.order(stream, latest.moment, m.path)
+        elif latest is not NEVER or event.is_shared:
+            m.timeline.order(stream, None, m.path)
+        elif m.sampling_depth:
+            m.timeline.doubt(m.path)
+
+
+@action(placed=True)
+def read_interval(m: Machine, call: Invocation) -> Value:
+    start, end = _use(m, call, "start"), _use(m, call, "end")
+    if start is None or end is None:
+        return Unknown()
+    waits = call.library.elapsed_waits and not is_false(call.get("waits"))
+    if waits:
+        start.pending = end.pending = None
+    records = [*start.records, *end.records]
+    read = IntervalRead(
+        call.site,
+        start,
+        end,
+        call.library,
+        awaits=_what_to_await(m, start, end),
+        may_wait=not (m.frame.is_compiled or m.here.capture),
+        host_has_waited=m.timeline.has_waited or waits,
+        is_reversed=_is_reversed(m, start.event, end.event),
+        two_devices=_on_two_devices(m, start.event, end.event),
+        tick=m.timeline.tick,
+        names=Names(m),
+        expects_error=exceptions.is_expected(m, max((each.tick for each in records), default=0)),
+    )
+    m.observe(read)
+    if not read.expects_error:
+        # Past this line the events are done, or it has raised: one fault gives one finding.
+        for use in (start, end):
+            for latest in m.split(use.event.latest):
+                m.timeline.wait(latest.moment if isinstance(latest, Record) else {}, m.path)
+    return Duration([read])
+
+
+def record_now(m: Machine, event: Event, stream: Stream, site: Site) -> Record:
+    tick, here = m.timeline.enqueue(stream), m.here
+    moment = m.timeline.end_of(stream)
+    is_sampled, orders = m.sampling_depth > 0, [dict(each) for each in m.timeline.orders(stream)]
+    made = Record(
+        event,
+        stream,
+        tick,
+        m.path,
+        site,
+        moment,
+        m.turn,
+        is_sampled,
+        orders,
+        len(m.timeline.host_calls),
+    )
+    event.latest = m.written(made, event.latest)
+    m.timeline.records.append(made)
+    m.timeline.work.append(Work(stream, stream.device, tick, m.path, site, here, "record"))
+    return made
+
+
+def _new_event(m: Machine, call: Invocation) -> Event:
+    return Event(call.library, call.site, latest=UNSEEN if m.is_declaring else NEVER, turn=m.turn)
+
+
+def _record(m: Machine, event: Event, call: Invocation) -> None:
+    m.record_calls.add(call.site.node)
+    stream, graph = streams.given_or_current(m, call), m.here.capture
+    if m.is_declaring:
+        return
+    if graph:
+        event.latest = m.written(UNSEEN, event.latest)
+        graph.captured.append(
+            (m.path, lambda _: record_now(m, event, streams.current(m), call.site))
+        )
+        return
+    earlier = _records(m, event)
+    made = record_now(m, event, stream, call.site)
+    misdirection.notice(m, call, "record", made)
+    for when, each in earlier:
+        if (
+            misdirection.surely_differ(m, each.stream.device, stream.device, when)
+            and each.turn == m.turn
+        ):
+            expected = exceptions.is_expected(m, each.tick)
+            m.observe(
+                RecordMoved(call.site, call.node_of("event"), each, made, expects_error=expected)
+            )
+            break
+
+
+def _observe_wait(m: Machine, call: Invocation, *, by_host: bool) -> None:
+    if use := _use(m, call, "event"):
+        m.observe(
+            EventWait(
+                call.site,
+                use,
+                by_host,
+                expects_error=exceptions.is_expected(m, m.timeline.tick + 1),
+            )
+        )
+
+
+def _use(m: Machine, call: Invocation, role: str) -> EventUse | None:
+    value = call[role]
+    event = as_event(value)
+    if event is None:
+        return None
+    options = m.options(event.latest)
+    records = [each for _, each in options if isinstance(each, Record)]
+    pending = (each for when, each in _unfinished(m, event) if m.is_evident(when))
+    return EventUse(
+        event,
+        call.node_of(role),
+        records,
+        pending=next(pending, None),
+        is_unrecorded=all(each is NEVER for _, each in options),
+        is_handed=isinstance(value, Unknown) and value.is_handed and not records,
+    )
+
+
+def _records(m: Machine, event: Event) -> list[tuple[Condition, Record]]:
+    return [(when, each) for when, each in m.options(event.latest) if isinstance(each, Record)]
+
+
+def _unfinished(m: Machine, event: Event) -> list[tuple[Condition, Record]]:
+    finished = m.timeline.finished
+    return [(when & ~finished(each.stream, each.tick), each) for when, each in _records(m, event)]
+
+
+def _what_to_await(m: Machine, start: EventUse, end: EventUse) -> tuple[bool, bool]:
+    def completes(later: EventUse, earlier: EventUse) -> bool:
+        for when, record in _unfinished(m, earlier.event):
+            covered = FALSE
+            for other_when, other in _records(m, later.event):
+                covered |= other_when & follows(
+                    other.moment, record.stream, record.tick, surely=True
+                )
+            if m.is_evident(when & ~covered):
+                return False
+        return True
+
+    if start.pending and end.pending:
+        return (False, True) if completes(end, start) else (True, not completes(start, end))
+    return start.pending is not None, end.pending is not None
+
+
+def _pairs(m: Machine, start: Event, end: Event) -> list[tuple[Condition, Record, Record]]:
+    return [
+        (first_when & last_when, first, last)
+        for first_when, first in _records(m, start)
+        for last_when, last in _records(m, end)
+        if m.path & first_when & last_when
+    ]
+
+
+def _is_reversed(m: Machine, start: Event, end: Event) -> bool:
+    pairs = _pairs(m, start, end)
+    return bool(pairs) and all(
+        first.stream is last.stream and first.turn == last.turn and first.tick > last.tick
+        for _, first, last in pairs
+    )
+
+
+def _on_two_devices(m: Machine, start: Event, end: Event) -> tuple[Record, Record] | None:
+    for when, first, last in _pairs(m, start, end):
+        if misdirection.surely_differ(m, first.stream.device, last.stream.device, when):
+            return (first, last) if first.turn == last.turn else None
+    return None

@@ -1,0 +1,128 @@
+"""CUDA graphs: what is captured runs at each replay, on the stream of the replay."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import devices, streams, tensors
+from cudalint.flow.language import containers, exceptions
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.language.predicates import where
+from cudalint.flow.observations import CaptureWait, Site
+from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.gpu_values import Graph, Placement, Stream
+from cudalint.flow.state.paths import boolean, merge
+from cudalint.flow.state.values import NONE, Context, Unknown, Value, any_of, is_none, known
+from cudalint.libraries import registry
+from cudalint.libraries.meaning import Library
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+
+def as_graph(value: Value, library: Library = registry.DEFAULT) -> Graph:
+    if isinstance(value, Unknown) and value.role is None:
+        value.role = Graph(library)
+    graph = known(value)
+    return graph if isinstance(graph, Graph) else Graph(library)
+
+
+def notice_wait(m: Machine, site: Site, *, is_outside: bool = False) -> None:
+    """The host waits, for certain. With `is_outside`, it may be for what no capture holds."""
+    for _ in m.split(m.placement):
+        graph = m.here.capture
+        if graph and not (is_outside and graph.is_relaxed) and not m.frame.is_cached:
+            if m.is_evident(TRUE) and not _is_in_a_raise(site.node):
+                expected = exceptions.is_expected(m, m.timeline.tick + 1)
+                m.observe(CaptureWait(site, graph.begun, expects_error=expected))
+
+
+def end_any_capture(m: Machine) -> None:
+    """On every path: one that begins a capture and seems not to end it is far more likely false."""
+    if any(getattr(each, "capture", None) for each in any_of(m.placement)):
+        m.placement = merge(
+            (when, replace(each, capture=None) if isinstance(each, Placement) else each)
+            for when, each in m.options(m.placement, TRUE)
+        )
+
+
+def _is_in_a_raise(node: op.Node | None) -> bool:
+    while node and not isinstance(node, op.Statement):
+        node = node.parent
+    return isinstance(node, op.Raise)
+
+
+def _begun(call: Invocation) -> Graph:
+    graph = as_graph(call["graph"], call.library)
+    graph.begun, graph.is_relaxed = call.site, call.get("mode") is not None
+    return graph
+
+
+@action()
+def make_graph(m: Machine, call: Invocation) -> Value:
+    return Graph(call.library)
+
+
+@action()
+def capture_context(m: Machine, call: Invocation) -> Value:
+    def enter() -> tuple[Value, Callable[[], object]]:
+        m.timeline.wait(None, m.path)
+        given = call["stream"]
+        stream = (
+            Stream(call.library, m.here.device, "new")
+            if is_none(given)
+            else streams.as_stream(m, given)
+        )
+        inside = replace(streams.placement_for(m.here, stream), capture=_begun(call))
+        return NONE, devices.switch(m, inside, stream)
+
+    return Context(enter)
+
+
+@action()
+def capture_callables(m: Machine, call: Invocation) -> Value:
+    """It warms each up, and then captures it."""
+    functions, arguments = (
+        containers.contents(m, call[role]) for role in ("function", "arguments")
+    )
+    rows = (
+        [containers.contents(m, each) for each in arguments] if len(functions) > 1 else [arguments]
+    )
+    for function, row in zip(functions, rows, strict=False):
+        m.call(function, Invocation(call.site, row))
+        m.timeline.wait(None, m.path)
+        leave = devices.switch(m, replace(m.here, capture=Graph(call.library, begun=call.site)))
+        m.call(function, Invocation(call.site, row))
+        leave()
+    m.timeline.wait(None, m.path)
+    return Unknown()
+
+
+@action()
+def begin_capture(m: Machine, call: Invocation) -> None:
+    devices.change(m, partial(replace, capture=_begun(call)))
+
+
+@action()
+def end_capture(m: Machine, call: Invocation) -> None:
+    end_any_capture(m)
+
+
+@action(placed=True)
+def replay(m: Machine, call: Invocation) -> None:
+    if not m.here.capture:
+        tensors.launch(m, call.site, m.here.device, "heavy")
+        for when, again in list(as_graph(call["graph"], call.library).captured):
+            m.branch(when, partial(again, call.site))
+
+
+@action()
+def is_capturing(m: Machine, call: Invocation) -> Value:
+    """A caller out of sight may be capturing, too."""
+    unseen = m.symbols.fact("capturing") if m.has_unseen_callers else FALSE
+    inside = where(m, m.placement, lambda each: TRUE if getattr(each, "capture", None) else FALSE)
+    return boolean(inside | unseen)

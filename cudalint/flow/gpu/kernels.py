@@ -1,0 +1,71 @@
+"""Kernels that are launched by hand, as with `kernel[grid](...)`, on the current device."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import misdirection, tensors
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.gpu_values import HOST, Kernel, Tensor
+from cudalint.flow.state.values import NONE, Const, Function, Native, Unknown, Value
+from cudalint.libraries import naming, registry
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+
+@action()
+def make_kernel(m: Machine, call: Invocation) -> Value:
+    function = call.get("function")
+    if isinstance(function, Function):
+        return Kernel(function.name, call.library)
+    decorator = replace(call, positional=[], keywords={})
+    return Native(lambda inner: make_kernel(m, replace(decorator, positional=inner.values)) or NONE)
+
+
+@action()
+def compile_kernel(m: Machine, call: Invocation) -> Value:
+    return Kernel("", call.library)
+
+
+@action()
+def compile_kernels(m: Machine, call: Invocation) -> Value:
+    compiled = Unknown()
+    compiled.attributes["get_function"] = Native(lambda _: Kernel("", call.library))
+    return compiled
+
+
+def launch(m: Machine, kernel: Kernel, call: Invocation) -> Value:
+    """Which of its arguments a kernel writes is not known, so all count as read."""
+    given = list(tensors.among(m, call.values))
+    found = [(when, tensor) for when, tensor in given if tensor.device is not HOST]
+    is_guest = kernel.library.launches_on_torch
+    library = registry.DEFAULT if is_guest else kernel.library
+    for _ in m.split(m.placement):
+        if is_guest:
+            misdirection.notice_launch(m, call, [tensor for _, tensor in found])
+        device = found[0][1].device if found else m.here.device
+        tensors.launch(m, call.site, device, "heavy", found, (), library)
+    if not is_guest and len(found) < len(given):
+        tensors.block(m)  # A host array is copied there and back.
+    elif library.kernels_take_host_arrays:
+        if not all(isinstance(each, (Const, Tensor)) for each in call.values):
+            m.timeline.doubt(m.path)
+    return Unknown()
+
+
+def launch_unknown(m: Machine, callee: Unknown, call: Invocation) -> Value | None:
+    """An imported kernel is known only by its name and the form of its launch."""
+    node = call.site.node
+    if isinstance(node, op.Call) and isinstance(node.callee, op.Subscript):
+        source = callee.items.get("of")
+        if (
+            isinstance(source, Unknown)
+            and source.dotted
+            and naming.KERNEL_NAME.search(source.label)
+        ):
+            if source.label.islower() and not source.label.endswith(("kernels", "map", "cache")):
+                return launch(m, Kernel(source.label, registry.DEFAULT_KERNELS), call)
+    return None

@@ -1,0 +1,79 @@
+"""When the memory that a second stream is using is freed, and so can be handed out again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import streams
+from cudalint.flow.observations import EarlyFree
+from cudalint.flow.remedy import Remedy
+from cudalint.flow.state import reach
+from cudalint.flow.state.conditions import FALSE
+from cudalint.flow.state.gpu_values import Access, Stream, Tensor
+
+if TYPE_CHECKING:
+    from cudalint.flow.language.scopes import Frame
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.observations import Site
+    from cudalint.flow.state.values import Value
+
+_MAX_LOANS = 16
+
+
+@dataclass(slots=True, eq=False)
+class Loan:
+    """A use of memory on another stream than the one that allocated it."""
+
+    tensor: Tensor
+    home: Stream
+    use: Access
+    frames: list[Frame]
+    remedy: Remedy
+
+
+def notice_use(m: Machine, tensor: Tensor, use: Access) -> None:
+    home = tensor.memory.home
+    if not m.checks_lifetimes or home is None or home.may_be(use.stream):
+        return
+    if tensor.memory.library.device_context and len(m.loans) < _MAX_LOANS:
+        remedy = streams.remedy(m, use.stream, tensor.device)
+        m.loans.append(Loan(tensor, home, use, list(_frames(m.frame)), remedy))
+
+
+def settle(m: Machine, site: Site, *kept: Value) -> None:
+    """A statement or an entry point has ended. `kept` is what a caller out of sight now holds."""
+    m.loans = [loan for loan in m.loans if _is_at_risk(m, loan)]
+    # In a function that was called after the use, a caller's expression may hold the tensor.
+    due = [loan for loan in m.loans if m.frame in loan.frames]
+    if not due:
+        return
+    roots = [*kept, *m.escaped, *_variables(m)]
+    held = {each.memory for each in reach.held(m, roots) if isinstance(each, Tensor)}
+    for loan in due:
+        if loan.tensor.memory not in held and m.path.meets(loan.use.when):
+            m.loans.remove(loan)
+            tensor = loan.tensor
+            m.observe(EarlyFree(loan.use.site, tensor.memory, tensor.made, site, loan.remedy))
+
+
+def _is_at_risk(m: Machine, loan: Loan) -> bool:
+    use, told = loan.use, FALSE
+    for when, stream in loan.tensor.memory.recorded:
+        told |= when if stream.may_be(use.stream) else FALSE
+    safe = told | m.timeline.may_precede(use.stream, use.tick, loan.home)
+    return m.is_evident(~safe, use.when)
+
+
+def _frames(frame: Frame | None) -> Iterator[Frame]:
+    while frame:
+        yield frame
+        frame = frame.caller
+
+
+def _variables(m: Machine) -> Iterator[Value]:
+    for frame in _frames(m.frame):
+        yield frame.result
+        for scope in frame.scope.chain():
+            yield from scope.variables.values()

@@ -1,0 +1,146 @@
+"""Who last read and wrote each tensor's memory, and whether the next access comes after that."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from cudalint.flow.gpu import lifetimes, streams
+from cudalint.flow.observations import Race
+from cudalint.flow.state import values
+from cudalint.flow.state.conditions import FALSE, Condition
+from cudalint.flow.state.gpu_values import HOST, Access, Region, Stream, Tensor
+from cudalint.flow.state.values import Const, Range, Value, integer, is_none, key_of
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.observations import Site
+
+Operands = Sequence[tuple[Condition, Tensor]]
+"""Each with the paths on which it is one."""
+
+_MAX_ACCESSES = 12
+
+
+def region_of(index: Value) -> Region:
+    """Parts with different indices are taken to be apart, and all that start at 0 to overlap."""
+    parts = [item.value for item in index.items] if isinstance(index, values.Sequence) else [index]
+    return tuple(map(_extent, parts))
+
+
+def allocate(m: Machine, tensor: Tensor) -> None:
+    if tensor.device is not HOST and not m.here.capture:
+        tensor.memory.home = streams.current(m, tensor.memory.library, tensor.device)
+
+
+def access(m: Machine, site: Site, stream: Stream, reads: Operands, writes: Operands) -> None:
+    """A stream reads and writes. Those of host tensors that it is given are pinned."""
+    if m.is_declaring:
+        return
+    for operands, is_write in ((reads, False), (writes, True)):
+        for when, tensor in operands:
+            if tensor.kind in ("module", "guess"):
+                continue
+            for earlier, both in _conflicts(m, tensor, when, is_write=is_write):
+                ordered = m.timeline.may_precede(earlier.stream, earlier.tick, stream)
+                if streams.are_apart(earlier.stream, stream) and m.is_evident(both & ~ordered):
+                    m.observe(_race(m, site, "streams", tensor, earlier, is_write=is_write))
+                    # One fault gives one finding, so what follows is judged as if it were fixed.
+                    m.timeline.order(stream, m.timeline.end_of(earlier.stream), m.path)
+            tick = m.timeline.enqueue(stream)
+            made = Access(stream, tick, m.path & when, site, tensor.region, is_write, m.turn)
+            _log(tensor, made)
+            lifetimes.notice_use(m, tensor, made)
+
+
+def access_on_host(m: Machine, site: Site, reads: Operands, writes: Operands) -> None:
+    for operands, is_write in ((writes, True), (reads, False)):
+        for when, tensor in operands:
+            if tensor.device is not HOST or not tensor.memory.accesses:
+                continue
+            for race in _races_on_host(m, site, tensor, when, is_write=is_write):
+                made = tensor.early_read
+                if made and made.earlier is race.earlier:
+                    made.is_certain = True
+                else:
+                    m.observe(race)
+                m.timeline.wait(m.timeline.end_of(race.earlier.stream), m.path)
+
+
+def as_array(m: Machine, site: Site, tensor: Tensor) -> Tensor:
+    """`numpy()` reads nothing, so it is at fault only if the array is used, or leaves, too soon."""
+    array = tensor.view()
+    array.kind = "array"
+    array.early_read = next(_races_on_host(m, site, tensor, m.path, is_write=False), None)
+    if array.early_read:
+        array.early_read.is_certain = False
+        m.observe(array.early_read)
+        m.early_arrays.append((m.path, array.early_read))
+    return array
+
+
+def conclude(m: Machine) -> None:
+    """An array whose download nothing ever waits for can only be read too soon."""
+    for when, race in m.early_arrays:
+        download = race.earlier
+        if not when.meets(m.timeline.may_be_finished(download.stream, download.tick)):
+            race.is_certain = True
+
+
+def _races_on_host(
+    m: Machine, site: Site, tensor: Tensor, when: Condition, *, is_write: bool
+) -> Iterator[Race]:
+    for earlier, both in _conflicts(m, tensor, when, is_write=is_write):
+        if m.is_evident(both & ~m.timeline.may_be_finished(earlier.stream, earlier.tick)):
+            kind: Literal["download", "upload"] = "download" if earlier.is_write else "upload"
+            yield _race(m, site, kind, tensor, earlier, is_write=is_write)
+
+
+def _race(
+    m: Machine,
+    site: Site,
+    kind: Literal["streams", "download", "upload"],
+    tensor: Tensor,
+    earlier: Access,
+    *,
+    is_write: bool,
+) -> Race:
+    device = earlier.stream.device if tensor.device is HOST else tensor.device
+    remedy = streams.remedy(m, earlier.stream, device)
+    return Race(site, kind, tensor.memory, earlier, is_write, remedy)
+
+
+def _conflicts(
+    m: Machine, tensor: Tensor, when: Condition, *, is_write: bool
+) -> Iterator[tuple[Access, Condition]]:
+    for earlier in reversed(list(tensor.memory.accesses)):
+        # Between two calls whose order is a guess, much time may pass.
+        is_stale = earlier.turn != m.turn and earlier.stream.kind != "new"
+        if (is_write or earlier.is_write) and not (is_stale and tensor.device is not HOST):
+            if _overlap(earlier.region, tensor.region) and (both := earlier.when & when):
+                yield earlier, both
+
+
+def _log(tensor: Tensor, made: Access) -> None:
+    def is_superseded(earlier: Access) -> bool:
+        is_alike = earlier.stream is made.stream and earlier.region == made.region
+        return is_alike and earlier.is_write == made.is_write and earlier.when.implies(made.when)
+
+    memory = tensor.memory
+    if tensor.device is HOST:
+        made.when &= memory.pinned
+    if made.when is not FALSE:
+        kept = [earlier for earlier in memory.accesses if not is_superseded(earlier)]
+        memory.accesses = [*kept[1 - _MAX_ACCESSES :], made]
+
+
+def _overlap(first: Region, second: Region) -> bool:
+    return all(a is None or b is None or a == b for a, b in zip(first, second, strict=False))
+
+
+def _extent(index: Value) -> Hashable:
+    if isinstance(index, Range):
+        if is_none(index.start) or integer(index.start) == 0:
+            return None if is_none(index.stop) and is_none(index.step) else key_of(Const(0))
+        return key_of(index.start)
+    return None if isinstance(index, Const) and index.value in (None, ...) else key_of(index)

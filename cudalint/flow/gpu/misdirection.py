@@ -1,0 +1,247 @@
+"""Finds the work that a call concerns when it falls on the current device, and where that is."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.core.triggers import Clue
+from cudalint.flow.gpu import devices
+from cudalint.flow.language import predicates
+from cudalint.flow.observations import DefaultedCall, Evidence, IntervalRead, Kind, Stray
+from cudalint.flow.spelling import Names
+from cudalint.flow.state.conditions import TRUE, Condition
+from cudalint.flow.state.gpu_values import Device, Placement, Record, Stream, Tensor
+from cudalint.flow.state.timeline import Work, between, follows
+from cudalint.flow.state.values import NONE, Unknown, is_none
+from cudalint.libraries import naming, pytorch_tensors
+
+if TYPE_CHECKING:
+    from cudalint.flow.language.invocation import Invocation
+    from cudalint.flow.machine import Machine
+    from cudalint.syntax import operations as op
+
+_LOOK_BACK = 40
+_SETS_A_DEVICE = Clue(f"{naming.SETS_DEVICE_WORD}(")
+
+
+def notice(
+    m: Machine, call: Invocation, kind: Kind, subject: Record | Stream | None = None
+) -> bool:
+    """Observe a call if it omits its device. For a wait: whether it misses its work."""
+    given = call.get("device") or call.get("stream")
+    if call.library.package != pytorch_tensors.PACKAGE or call.is_open or not is_none(given):
+        return False
+    seen = _observe(m, call, kind)
+    seen.subject = subject
+    return kind == "device wait" and _judge_wait(m, seen)
+
+
+def notice_wait_on(m: Machine, stream: op.Expression | None) -> bool:
+    """`current_stream().synchronize()` is judged as a wait for the current device."""
+    for seen in reversed(m.observations[-4:]):
+        if isinstance(seen, DefaultedCall) and seen.site.node is stream and seen.when & m.path:
+            seen.kind = "device wait"
+            return _judge_wait(m, seen)
+    return False
+
+
+def notice_launch(m: Machine, call: Invocation, tensors: list[Tensor]) -> None:
+    seen = _observe(m, call, "launch")
+    if tensors and not any(tensor.device.is_same(seen.placement.device) for tensor in tensors):
+        tensor = tensors[0]
+        seen.concerns = tensor.device
+        if evidence := _evidence(m, tensor.device, seen.placement, seen.when):
+            seen.stray = Stray(tensor.device, tensor.made or call.site, evidence)
+
+
+def surely_differ(m: Machine, first: Device, second: Device, when: Condition = TRUE) -> bool:
+    return any(
+        _evidence(m, one, Placement(other), m.path & when) in ("literal", "loop")
+        for one, other in ((first, second), (second, first))
+    )
+
+
+def conclude(m: Machine) -> None:
+    """Judge the calls that concern work which comes after them."""
+    calls = [each for each in m.observations if isinstance(each, DefaultedCall)]
+    windows = _timed_windows(m)
+    for seen in calls:
+        if seen.kind == "new stream":
+            _judge(m, seen, [w for w in m.timeline.work if seen.subject in w.placement.streams])
+        elif seen.kind == "record" and seen.subject in windows:
+            _judge(m, seen, _between(m, *windows[seen.subject]))
+        elif seen.kind == "record":
+            _judge(m, seen, _latest(m, seen, with_records=False))
+        elif seen.kind in ("event wait", "current stream"):
+            _judge(m, seen, m.timeline.work)
+        elif seen.kind == "device wait" and seen.stray and _is_made_up_for(m, seen):
+            seen.stray = None
+    if any(seen.stray for seen in calls) and _an_import_sets_the_device(m):
+        for seen in calls:
+            seen.stray = seen.stray if seen.placement.device.is_named else None
+    stray_streams = [seen.subject for seen in calls if seen.stray and seen.kind == "new stream"]
+    for seen in calls:
+        if any(stream in stray_streams for stream in seen.placement.streams):
+            seen.stray = None
+        if isinstance(seen.subject, Record):
+            seen.subject.is_misdirected = seen.stray is not None
+    meant_for = {seen.subject: seen.stray.device for seen in calls if seen.stray}
+    for read in m.observations if meant_for else ():
+        if isinstance(read, IntervalRead) and _was_awaited_elsewhere(m, read, meant_for):
+            read.awaits = False, False
+
+
+def _an_import_sets_the_device(m: Machine) -> bool:
+    modules = [
+        *m.module_scopes,
+        *(each.module for each in m.project.helpers((_SETS_A_DEVICE,), thorough=True)),
+    ]
+    return any(module.is_imported and module.sets_a_device_on_import for module in modules)
+
+
+def _was_awaited_elsewhere(
+    m: Machine, read: IntervalRead, meant_for: dict[Record | Stream | None, Device]
+) -> bool:
+    """The wait is right and the record is wrong, which is one fault."""
+    return all(
+        record in meant_for
+        and any(
+            record.tick < tick <= read.tick and device.may_be(meant_for[record])
+            for tick, device in m.timeline.device_waits
+        )
+        for record in (read.start.pending, read.end.pending)
+        if record
+    )
+
+
+def _observe(m: Machine, call: Invocation, kind: Kind) -> DefaultedCall:
+    tick = m.timeline.tick
+    seen = DefaultedCall(call.site, kind, call.library, m.here, tick, m.path, Names(m))
+    m.observe(seen)
+    return seen
+
+
+def _judge_wait(m: Machine, seen: DefaultedCall) -> bool:
+    if seen.placement.device.literal is None:
+        return False
+    covered = m.timeline.end_of_device(seen.placement.device)
+
+    def is_missed(work: Work) -> bool:
+        done = m.timeline.finished(work.stream, work.tick)
+        return m.is_evident(work.when & ~done & ~_joined(work))
+
+    def _joined(work: Work) -> Condition:
+        if work.stream.device.may_be(seen.placement.device):
+            return ~TRUE
+        return follows(covered, work.stream, work.tick, surely=True)
+
+    latest = _latest(m, seen, with_records=True)
+    seen.concerns = latest[0].device if latest else None
+    _judge(m, seen, [work for work in latest if is_missed(work)], with_records=True)
+    if seen.stray:
+        others = (
+            w
+            for w in _between(m, 0, seen.tick + 1)[-_LOOK_BACK:]
+            if w.site.node is seen.stray.site.node
+        )
+        seen.spans_devices = any(
+            not w.device.is_same(seen.stray.device) and _is_fresh(m, w) for w in others
+        )
+    return seen.stray is not None
+
+
+def _is_fresh(m: Machine, work: Work) -> bool:
+    """Whether no wait that the code spells out has come since."""
+    return not m.timeline.device_waits or m.timeline.device_waits[-1][0] < work.tick
+
+
+def _judge(
+    m: Machine, seen: DefaultedCall, work: list[Work], *, with_records: bool = False
+) -> None:
+    """The call is misdirected if some of the work is elsewhere, and none may be here."""
+    if seen.placement.device.literal is None:
+        return
+    block, stray = seen.placement.block, None
+    for each in work:
+        is_outside = block and not block.start <= each.tick <= block.end
+        if (each.is_record and not with_records) or is_outside or not each.when & seen.when:
+            continue
+        seen.concerns = each.device
+        evidence = _evidence(m, each.device, seen.placement, each.when & seen.when, each)
+        if evidence is None:
+            return
+        if stray is None or stray.evidence == "caller":
+            stray = Stray(each.device, each.site, evidence)
+    seen.stray = stray
+    seen.concerns = stray.device if stray else seen.concerns
+
+
+def _evidence(
+    m: Machine, device: Device, here: Placement, when: Condition, work: Work | None = None
+) -> Evidence | None:
+    """Why a device is, or may well be, another than the current one."""
+    current, index = here.device, device.index
+    if current.literal is None or index is None or device.is_same(current):
+        return None
+    if not isinstance(index, Unknown):
+        return "literal"
+    with_first = predicates.compare(m, index, "==", current.index or NONE)
+    if not m.is_evident(~with_first, when):
+        return None
+    if here.parent_device and here.parent_device.is_same(device) and here.parent_device.is_named:
+        return "thread"
+    if index.origin == "loop":
+        return "loop"
+    if index.origin == "rank":
+        return "caller" if m.has_unseen_callers else "rank"
+    if index.origin == "option":
+        return (
+            "option" if devices.is_gpu(device) or naming.DEVICE_NAME.search(index.label) else None
+        )
+    if index.origin == "caller" and m.starts_process and naming.RANK_NAME.search(index.label):
+        return "rank"
+    inside = work.placement if work else None
+    if inside and inside.block and inside.block is not here.block and inside.block.stream is None:
+        if inside.device.is_same(device) and inside.device.is_named and index.origin:
+            return "context"
+    return "caller" if index.origin == "caller" else None
+
+
+def _latest(m: Machine, seen: DefaultedCall, *, with_records: bool) -> list[Work]:
+    """The last work before a call, on each of its paths."""
+    found, left = [], seen.when
+    for work in reversed(_between(m, 0, seen.tick + 1)[-_LOOK_BACK:]):
+        is_elsewhere = not work.device.is_same(seen.placement.device)
+        if left & work.when and (not work.is_record or (with_records and is_elsewhere)):
+            found.append(work)
+            left &= ~work.when
+            if not left:
+                break
+    return found
+
+
+def _between(m: Machine, start: int, end: int) -> list[Work]:
+    return between(m.timeline.work, start, end)
+
+
+def _timed_windows(m: Machine) -> dict[object, tuple[int, int]]:
+    windows: dict[object, tuple[int, int]] = {}
+    for read in m.observations:
+        if isinstance(read, IntervalRead) and read.start.records and read.end.records:
+            first, last = read.start.records[0], read.end.records[0]
+            for record in (first, last):
+                windows.setdefault(record, (first.tick, last.tick))
+    return windows
+
+
+def _is_made_up_for(m: Machine, seen: DefaultedCall) -> bool:
+    """Whether the code goes on to wait for the other device, as when it waits for each in turn."""
+    assert seen.stray is not None
+    later = [work.tick for work in m.timeline.work if work.tick > seen.tick and not work.is_record]
+    until = later[0] if later else m.timeline.tick + 1
+    return any(
+        seen.tick + 1 < tick < until
+        and device.may_be(seen.stray.device)
+        and not device.is_same(seen.placement.device)
+        for tick, device in m.timeline.device_waits
+    )

@@ -1,0 +1,116 @@
+"""Calls that return an error code in place of raising, and whether anything looks at it."""
+
+from __future__ import annotations
+
+from itertools import dropwhile
+from typing import TYPE_CHECKING
+
+from cudalint.flow.language import sequences
+from cudalint.flow.language.invocation import Invocation, action, perform
+from cudalint.flow.observations import DroppedStatus
+from cudalint.flow.spelling import Names
+from cudalint.flow.state.values import Const, Unknown, Value
+from cudalint.libraries import naming
+from cudalint.libraries.meaning import Meaning
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+
+@action()
+def return_status(m: Machine, call: Invocation) -> Value:
+    """The detail is what else the call means, if anything. Its result then follows the status."""
+    if call.is_written and (call.is_discarded or _is_dropped(call.site.node)):
+        is_best_effort = call.library.returns_status and (
+            _cleans_up(call) or _has_its_result_tested(call.site.node)
+        )
+        m.observe(
+            DroppedStatus(call.site, call.library, Names(m), call.is_discarded, is_best_effort)
+        )
+    inner = call.meaning.detail
+    if not isinstance(inner, Meaning):
+        m.timeline.doubt(m.path)
+        return Unknown()
+    result = perform(m, call.library, inner, call)
+    if inner.action.startswith("poll"):
+        return sequences.make(m, [Unknown()])
+    return sequences.make(m, [Unknown()] if isinstance(result, Const) else [Unknown(), result])
+
+
+def _cleans_up(call: Invocation) -> bool:
+    """There, raising would hide an earlier error, or leave the rest unreleased."""
+    releases, node = naming.RELEASES.search(call.callee_name), call.site.node
+    while parent := node.parent:
+        is_final = isinstance(parent, op.Try) and node in parent.final
+        if isinstance(parent, op.Handler) or (releases and is_final):
+            return True
+        if isinstance(parent, op.FunctionDef):
+            return bool(releases and naming.TEARS_DOWN.search(parent.name))
+        node = parent
+    return False
+
+
+def _is_dropped(call: op.Node) -> bool:
+    """A lone target that starts with `_` says that the status is meant to be ignored."""
+    parent = call.parent
+    if isinstance(parent, op.Subscript):
+        index = parent.index
+        return isinstance(index, op.Constant) and isinstance(index.value, int) and index.value > 0
+    if not isinstance(parent, op.Assign) or len(parent.targets) != 1:
+        return False
+    target = parent.targets[0]
+    if isinstance(target, op.Display) and target.items:
+        name = op.dotted_name(target.items[0])
+        return name.isidentifier() and (name == "_" or not _is_ever_read(parent, name))
+    name = op.dotted_name(target)
+    return name.isidentifier() and not name.startswith("_") and not _is_ever_read(parent, name)
+
+
+def _following(statement: op.Node) -> op.Block:
+    blocks = [getattr(statement.parent, part, []) for part in ("body", "otherwise", "final")]
+    block: op.Block = next((each for each in blocks if statement in each), [])
+    return list(dropwhile(lambda each: each is not statement, block))[1:]
+
+
+def _has_its_result_tested(call: op.Node) -> bool:
+    """At once, as when a null handle is taken for failure."""
+    statement = call.parent.parent if isinstance(call.parent, op.Subscript) else call.parent
+    if not isinstance(statement, op.Assign):
+        return False
+    tests = [
+        each.test for each in _following(statement)[:1] if isinstance(each, (op.If, op.Assert))
+    ]
+    return any(op.names_in(test) & op.names_in(statement.targets[0]) for test in tests)
+
+
+def _is_overwritten(statement: op.Node, name: str) -> bool:
+    """By one of the plain statements that follow it, before any of them reads it."""
+    for later in _following(statement):
+        if not isinstance(later, (op.Assign, op.Evaluate)) or not later.value:
+            return False
+        if name in op.names_in(later):
+            targets = later.targets if isinstance(later, op.Assign) else []
+            is_bound = all(isinstance(each, (op.Name, op.Display)) for each in targets)
+            return is_bound and name not in op.names_in(later.value)
+    return False
+
+
+def _is_ever_read(statement: op.Node, name: str) -> bool:
+    """A global may be read from anywhere."""
+    if _is_overwritten(statement, name):
+        return False
+    scope: op.Node | None = statement
+    while scope and not isinstance(scope, op.FunctionDef):
+        scope = scope.parent
+    if scope is None:
+        return True
+    nodes = list(scope.walk())
+    assignments = (node for node in nodes if isinstance(node, op.Assign))
+    targets = [target for assignment in assignments for target in assignment.targets]
+    stores = {*targets, *(i for t in targets if isinstance(t, op.Display) for i in t.items)}
+    return any(
+        (isinstance(node, op.Name) and node.name == name and node not in stores)
+        or (isinstance(node, op.Declare) and name in node.names)
+        for node in nodes
+    )

@@ -1,0 +1,225 @@
+"""Streams: making them, switching to them, ordering them and waiting for them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import devices, events, graphs, misdirection
+from cudalint.flow.language import exceptions, objects, predicates
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.observations import StreamUse, UncalledWait
+from cudalint.flow.remedy import Remedy
+from cudalint.flow.spelling import Names
+from cudalint.flow.state.gpu_values import Device, Placement, Stream, Tensor
+from cudalint.flow.state.values import (
+    NONE,
+    Context,
+    Function,
+    Native,
+    Partial,
+    Unknown,
+    Value,
+    integer,
+    is_none,
+    key_of,
+    known,
+)
+from cudalint.libraries import naming, packages, pytorch_tensors, registry
+from cudalint.libraries.meaning import Library
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.syntax import operations as op
+
+
+def as_stream(m: Machine, value: Value) -> Stream:
+    stream = known(value)
+    if isinstance(stream, Stream):
+        return stream
+    device = Device(objects.part_of(m, value, "device", "device"), is_named=False)
+    assert isinstance(device.index, Unknown)
+    device.index.origin = ""
+    made = Stream(registry.DEFAULT, device, "unknown")
+    if isinstance(value, Unknown) and value.role is None:
+        value.role = made
+    return made
+
+
+def default_of(m: Machine, library: Library, device: Device) -> Stream:
+    """Every library has the same default stream, under its own methods."""
+    key = key_of(device.index or NONE), library.package, device.is_named, device.type
+    return m.default_streams.setdefault(key, Stream(library, device, "default"))
+
+
+def current(
+    m: Machine, library: Library = registry.DEFAULT, device: Device | None = None
+) -> Stream:
+    here = m.here
+    device = device or here.device
+    for stream in reversed(here.streams):
+        if stream.library.package == library.package and stream.device.may_be(device):
+            return stream
+    return default_of(m, library, device)
+
+
+def side_stream(m: Machine) -> Stream | None:
+    """The current stream, if the code made it. Whatever computes there does so on a GPU."""
+    streams = m.here.streams
+    return streams[-1] if streams and streams[-1].kind == "new" else None
+
+
+def given_or_current(m: Machine, call: Invocation) -> Stream:
+    given = call.get("stream")
+    if given is None or is_none(given) or integer(given) == 0:
+        return current(m, call.library)
+    stream = as_stream(m, given)
+    if call.library.package == pytorch_tensors.PACKAGE and stream.device.is_named:
+        node = call.node_of("stream")
+        is_argument = call.meaning.roles["stream"][0] != 0
+        m.observe(StreamUse(call.site, stream, node, m.here.device, Names(m), is_argument))
+    return stream
+
+
+def are_apart(first: Stream, second: Stream) -> bool:
+    """Whether nothing orders them by itself. Two devices' default streams are another matter."""
+    return "new" in (first.kind, second.kind) and not first.may_be(second)
+
+
+def remedy(m: Machine, stream: Stream, device: Device) -> Remedy:
+    now = current(m, stream.library, device)
+    is_current = now is stream or now.kind == stream.kind == "default"
+    return Remedy(stream, device, m.here, is_current, Names(m))
+
+
+def placement_for(here: Placement, stream: Stream) -> Placement:
+    return replace(here, device=stream.device, streams=(*here.streams[-3:], stream))
+
+
+def switch_to(m: Machine, stream: Stream) -> Callable[[], None]:
+    return devices.switch(m, placement_for(m.here, stream), stream)
+
+
+def order_after_everything(m: Machine) -> None:
+    for _ in m.split(m.placement):
+        m.timeline.order(current(m), None, m.path)
+
+
+def notice_uncalled(m: Machine, value: Value, node: op.Expression) -> None:
+    """A bare `synchronize` is a fault of its own, so what follows is judged as if it had run."""
+    function = value.function if isinstance(value, Partial) else value
+    name = function.name if isinstance(function, Function) else getattr(value, "label", "")
+    if name != naming.WAIT or packages.is_standard(getattr(value, "dotted", "")):
+        return
+    if not isinstance(getattr(value, "owner", None), Tensor):
+        expected = exceptions.is_expected(m, m.timeline.tick)
+        m.observe(UncalledWait(m.site(node), expects_error=expected))
+        m.timeline.wait(None, m.path)
+
+
+@action(placed=True)
+def make_stream(m: Machine, call: Invocation) -> Value:
+    device = devices.resolve(m, call.get("device"), on_gpu=True)
+    blocks = call.library.streams_block and not predicates.truth(m, call["non_blocking"])
+    stream = Stream(call.library, device, "blocking" if blocks else "new", call.site)
+    if call.is_open or predicates.truth(m, call["existing"]):
+        return Stream(call.library, devices.unknown_device(), "unknown")
+    misdirection.notice(m, call, "new stream", stream)
+    return stream
+
+
+@action(placed=True)
+def adopt_stream(m: Machine, call: Invocation) -> Value:
+    return Stream(call.library, devices.resolve(m, call.get("device"), on_gpu=True), "unknown")
+
+
+@action(placed=True)
+def current_stream(m: Machine, call: Invocation) -> Value:
+    stream = current(m, call.library, devices.resolve(m, call.get("device"), on_gpu=True))
+    misdirection.notice(m, call, "current stream", stream)
+    return stream
+
+
+@action(placed=True)
+def default_stream(m: Machine, call: Invocation) -> Value:
+    stream = default_of(m, call.library, devices.resolve(m, call.get("device"), on_gpu=True))
+    misdirection.notice(m, call, "current stream", stream)
+    return stream
+
+
+@action()
+def stream_context(m: Machine, call: Invocation) -> Value:
+    devices.notice_dropped(m, call, "stream")
+    if is_none(call["stream"]):
+        return Context(lambda: (NONE, lambda: None))
+    return Context(lambda: (NONE, switch_to(m, as_stream(m, call["stream"]))))
+
+
+@action()
+def set_stream(m: Machine, call: Invocation) -> None:
+    if not is_none(call["stream"]):
+        stream = as_stream(m, call["stream"])
+        devices.change(m, lambda here: placement_for(here, stream))
+
+
+@action(placed=True)
+def order_after_stream(m: Machine, call: Invocation) -> None:
+    stream, other = given_or_current(m, call), as_stream(m, call["other"])
+    m.timeline.order(stream, m.timeline.end_of(other), m.path)
+
+
+@action(placed=True)
+def wait_for_stream(m: Machine, call: Invocation) -> None:
+    stream = given_or_current(m, call)
+    graphs.notice_wait(m, call.site, is_outside=not stream.may_be(current(m)))
+    is_stray = misdirection.notice_wait_on(m, call.node_of("stream"))
+    m.timeline.wait(None if is_stray else m.timeline.end_of(stream), m.path, stream.device)
+
+
+@action(placed=True)
+def wait_for_default_stream(m: Machine, call: Invocation) -> None:
+    stream = default_of(m, call.library, m.here.device)
+    m.timeline.wait(m.timeline.end_of(stream), m.path)
+
+
+@action(placed=True)
+def poll_stream(m: Machine, call: Invocation) -> Value:
+    stream = given_or_current(m, call)
+    return events.poll(m, lambda: m.timeline.wait(m.timeline.end_of(stream), m.path))
+
+
+@action()
+def waiting_context(m: Machine, call: Invocation) -> Value:
+    return Context(lambda: (call["stream"], lambda: wait_for_stream(m, call)))
+
+
+@action(placed=True)
+def wait_for_device(m: Machine, call: Invocation) -> None:
+    device = devices.resolve(m, call.get("device"), on_gpu=True)
+    graphs.notice_wait(m, call.site)
+    is_stray = misdirection.notice(m, call, "device wait")
+    # A wait on the wrong device is one fault, so what it was meant for counts as done.
+    until = None if is_stray or call.is_open else m.timeline.end_of_device(device)
+    m.timeline.wait(until, m.path, device)
+
+
+@action()
+def wait_for_everything(m: Machine, call: Invocation) -> Value:
+    m.timeline.wait(None, m.path)
+    return Unknown()
+
+
+@action()
+def make_waiter(m: Machine, call: Invocation) -> Value:
+    """An object whose methods, which the table lists, wait for everything in its own timer."""
+    waiter = Unknown()
+    for name in () if call.get("timer") else str(call.meaning.detail).split():
+        waiter.attributes[name] = Native(lambda inner: wait_for_everything(m, inner) or NONE)
+    return waiter
+
+
+@action()
+def benchmark(m: Machine, call: Invocation) -> Value:
+    m.call(call["function"], Invocation(call.site))
+    return wait_for_everything(m, call) or NONE

@@ -1,0 +1,266 @@
+"""PyTorch's functions and methods on tensors and modules."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import callbacks, devices, memory, streams, tensors, transfers
+from cudalint.flow.language import objects, operators, predicates
+from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.gpu_values import HOST, Device, Tensor, TensorKind
+from cudalint.flow.state.values import (
+    NO,
+    NONE,
+    Const,
+    Instance,
+    Sequence,
+    Unknown,
+    Value,
+    is_none,
+    key_of,
+    known,
+    text,
+)
+from cudalint.libraries import naming
+from cudalint.libraries import pytorch_tensors as table
+
+if TYPE_CHECKING:
+    from cudalint.flow.language.invocation import Invocation
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.state.timeline import WorkKind
+
+_FACTORIES = table.ALLOCATIONS | table.FILLS | table.FROM_HOST_DATA
+_OPERATIONS = table.LIGHT | table.COMMON
+_LIGHT = table.LIGHT | table.MASKS
+_KEEPS_ITS_ORIGIN = table.VIEWS | table.MODES | table.REDUCTIONS
+_OF_ANY_TENSOR = table.HOST_READS | table.METADATA | table.VIEWS | {table.RECORD_STREAM}
+
+
+def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
+    """`None` unless it is one of PyTorch's functions on tensors."""
+    module, _, name = dotted.rpartition(".")
+    if module == table.PACKAGE and (name in _FACTORIES or name.endswith("_like")):
+        return _make(
+            m, name, call, call.values[0] if name.endswith("_like") and call.values else None
+        )
+    if dotted.startswith(table.SCHEDULERS):
+        return Unknown()
+    if dotted.startswith((table.LAYERS, table.OPTIMIZERS)) and name[0].isupper():
+        return _make_module(
+            m, name, call, dotted.startswith(table.OPTIMIZERS) or name in table.HOLDERS
+        )
+    if dotted.startswith(table.COLLECTIVES) and name.islower():
+        return _collective(m, name, call)
+    if (module == table.PACKAGE and name.islower()) or dotted.startswith(table.COMPUTING_MODULES):
+        return _operation(m, name, call.values, call)
+    return None
+
+
+def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | None:
+    """`None` unless the owner is a tensor or a module, or the method shows it to be one."""
+    if name in (table.MOVE, table.MOVE_TO_HOST) or name in table.GPU_TYPES:
+        return transfers.move(m, owner, name, call)
+    if name in table.CASTS and not call.values:
+        return transfers.cast(m, owner, call)
+    if name == table.COPY:
+        transfers.copy_into(m, owner, call)
+        return owner
+    if name == table.PIN:
+        return transfers.pin(m, owner, call)
+    if name == table.DEVICE_INDEX:
+        device = objects.attribute(m, owner, "device", call.site.node)
+        return device.index if isinstance(device, Device) else device
+    if name in table.HOOKS and call.values:
+        return callbacks.register(m, owner, name, call.values[0])
+    if name == table.BACKWARD:
+        callbacks.run_backward(m, owner, call)
+    tensor = known(owner)
+    if not isinstance(tensor, Tensor):
+        return _unknown_method(m, owner, name, call)
+    if name in table.MODULE_DATA and tensor.kind != "array":
+        return Tensor(tensor.device, "result", tensor.made)
+    if name in table.MODULE_VIEWS and not (name == "values" and tensor.kind == "array"):
+        return owner if name in table.MODES else tensor.view()
+    if name.startswith("new_"):
+        return _make(m, name, call, tensor)
+    if tensor.kind == "array" and name not in _OF_ANY_TENSOR:
+        if name not in table.ARRAY_WRITES:
+            tensors.read_on_host(m, tensor, call.site.node)
+        else:
+            tensors.update_in_place(m, call.site.node, tensor, call.values)
+        return Unknown()
+    if tensor.kind in ("tensor", "mask") or name in _OF_ANY_TENSOR:
+        return _operation(m, name, [tensor, *call.values], call)
+    if naming.says_it_waits(name) or name in naming.MAY_WAIT:
+        return None
+    return _opaque_method(m, tensor, name, call)
+
+
+def call_module(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -> Value:
+    return callbacks.with_hooks(m, module, call, lambda: _run_module(m, module, forward, call))
+
+
+def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -> Value:
+    if forward is not None:
+        queued = len(m.timeline.work)
+        result = m.call(forward, call)
+        if len(m.timeline.work) > queued or not isinstance(known(module), Tensor):
+            return result
+    tensor = known(module)
+    assert isinstance(tensor, Tensor)
+    is_layer = module is tensor and tensor.kind == "module"
+    operands = [tensor, *call.values]
+    has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
+    # What takes text or gives pictures moves its own data, and so waits.
+    takes_host_data = not has_data and not (call.values and type(call.values[0]) is Unknown)
+    name = call.callee_name
+    if not is_layer and (takes_host_data or not (has_data or naming.says_it_computes(name))):
+        return _guess(m, call, operands)
+    if tensor.is_opaque and not naming.says_it_computes(name):
+        return _guess(m, call, operands)
+    otherwise = Unknown() if tensor.is_opaque else None
+    kind: TensorKind = "tensor" if is_layer else "result"
+    return tensors.compute(m, call.site, operands, "heavy", kind, otherwise=otherwise) or Unknown()
+
+
+def _guess(m: Machine, call: Invocation, operands: list[Value]) -> Value:
+    result = tensors.compute(m, call.site, operands, "guess", "guess", otherwise=Unknown())
+    if any(each.device is not HOST for _, each in tensors.among(m, operands)):
+        m.timeline.doubt(m.path)
+    m.timeline.host_calls.append(call.site.node)
+    return result or Unknown()
+
+
+def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> Value | None:
+    """Its owner is a module, or may be a tensor."""
+    operands: list[Value] = [tensor, *call.values]
+    if name in table.BLOCKING:
+        tensors.block(m, tensor.device)
+    is_operation = tensor.kind != "module" and name in _OPERATIONS
+    if is_operation and name.endswith("_") and not tensor.is_opaque:
+        return _operation(m, name, operands, call)
+    has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
+    is_computed = (
+        is_operation
+        or name in (table.FORWARD, table.BACKWARD)
+        or (name == table.STEP and tensor.kind == "module" and not has_data)
+        or (has_data and not tensor.is_opaque and not naming.READS_ON_HOST.search(name))
+    )
+    if not is_computed or (tensor.kind == "guess" and name != table.BACKWARD):
+        return _guess(m, call, operands)
+    otherwise = Unknown() if tensor.is_opaque else None
+    return tensors.compute(m, call.site, operands, _weight(name), "result", otherwise=otherwise)
+
+
+def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | None:
+    if name in table.HOST_READS or name in table.BLOCKING_METHODS:
+        tensors.block(m)
+        return Unknown()
+    if isinstance(owner, Instance):
+        return owner if name in table.MODES else None
+    if name in _KEEPS_ITS_ORIGIN:
+        result = Unknown(origin=owner.origin)
+        result.timed_at = owner.timed_at
+        return result if name not in table.MODES else owner
+    return None
+
+
+def _collective(m: Machine, name: str, call: Invocation) -> Value | None:
+    is_sure = bool(table.COLLECTIVE.fullmatch(name)) and not m.module.may_have_blocking_collectives
+    if not is_sure:
+        return (
+            _guess(m, call, call.values) and Unknown()
+            if any(tensors.among(m, call.values))
+            else None
+        )
+    first = known(call.values[0]) if call.values else NONE
+    target = first if isinstance(first, Tensor) and name == table.IN_PLACE_COLLECTIVE else None
+    done = tensors.compute(m, call.site, call.values, "heavy", otherwise=Unknown(), target=target)
+    return done and Unknown()
+
+
+def _weight(name: str) -> WorkKind:
+    return "light" if name.rstrip("_") in _LIGHT else "heavy"
+
+
+def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -> Value | None:
+    first = known(operands[0]) if operands else NONE
+    if name == table.RECORD_STREAM and isinstance(first, Tensor) and len(operands) > 1:
+        for stream in m.split(operands[1]):
+            first.memory.recorded.append((m.path, streams.as_stream(m, stream)))
+        return NONE
+    if name in table.METADATA:
+        return objects.part_of(m, first, "", (name, len(operands)))
+    if name in table.VIEWS and isinstance(first, Tensor):
+        is_part = name in table.PARTIAL_VIEWS
+        return first.view(part=((name, *map(key_of, operands[1:])),) if is_part else ())
+    if name in table.VIEWS and operands:
+        return m.each(operands[0], lambda one: one.view() if isinstance(one, Tensor) else Unknown())
+    if name in table.HOST_READS:
+        if name == table.AS_ARRAY and isinstance(first, Tensor) and first.memory.pinned:
+            return memory.as_array(m, call.site, first)
+        tensors.read_on_host(m, first, call.site.node, is_explicit=True)
+        return Unknown()
+    if name.endswith("_as"):
+        operands = operands[:1]  # The other gives only its type or its shape.
+    target = first if name.endswith("_") else known(call.keywords.get("out") or NONE)
+    if tensors.update_in_place(m, call.site.node, target, operands, _weight(name)):
+        return target
+    kind: TensorKind = "mask" if name in table.MASKS else "tensor"
+    result = tensors.compute(m, call.site, operands, _weight(name), kind)
+    if name in table.BLOCKING or (name == table.SELECTS and len(operands) == 1):
+        if result is None:
+            tensors.block(m)
+        tensors.read_on_host(m, result or NONE, call.site.node)
+        return result if name in table.SIZED_BY_DATA and result else Unknown()
+    if name in table.MAY_BLOCK or name.rstrip("_") in table.MAY_BLOCK:
+        m.timeline.doubt(m.path)
+    return result or operators.derived(m, name, operands)
+
+
+def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value:
+    given = call.keywords.get("device") or NONE
+    if is_none(given) and model is not None:
+        given = objects.attribute(m, model, "device", call.site.node)
+    pinned = predicates.certainty(m, call.keywords.get(table.PIN) or NO)
+
+    def on(options: list[Value]) -> Value:
+        if is_none(options[0]) and call.is_open and "**" in call.keywords:
+            return tensors.maybe_tensor(m)
+        data = known(call.values[0]) if call.values else NONE
+        source = data if isinstance(data, Tensor) and name in table.FROM_HOST_DATA else None
+        fallback = source.device if source else m.here.default_device
+        device = devices.resolve(m, fallback if is_none(options[0]) else options[0])
+        if source and name != table.ALWAYS_COPIES and source.device.is_same(device):
+            shared = source.view()
+            shared.kind = "tensor"
+            return shared
+        # Only the host's memory can be pinned.
+        made = Tensor(HOST if pinned is TRUE else device, "tensor", call.site)
+        made.memory.pinned = pinned if made.device is HOST else FALSE
+        memory.allocate(m, made)
+        if name in table.FROM_HOST_DATA:
+            is_literal = isinstance(data, (Const, Sequence)) or name in table.FROM_LITERALS
+            origin = source or Tensor(HOST, "tensor" if is_literal and not text(data) else "guess")
+            transfers.copy(m, call.site, origin, made, NO)
+        elif made.device is not HOST and name not in table.ALLOCATIONS:
+            tensors.launch(m, call.site, device, "light", (), [(TRUE, made)])
+        return made
+
+    return m.each_of([given, m.placement], on)
+
+
+def _make_module(m: Machine, name: str, call: Invocation, is_holder: bool) -> Value:
+    first = call.values[0] if call.values else NONE
+    if name in table.MODULE_VIEWS or name in table.VIEWS:
+        return first
+    inner = next((tensor.device for _, tensor in tensors.among(m, call.values)), None)
+    if inner is None and is_holder:
+        return Unknown()
+    m.timeline.host_calls.append(call.site.node)
+
+    def on(options: list[Value]) -> Value:
+        chosen = inner or m.here.default_device if is_none(options[0]) else options[0]
+        return Tensor(devices.resolve(m, chosen), "module", call.site)
+
+    return m.each_of([call.keywords.get("device") or NONE, m.placement], on)

@@ -1,0 +1,251 @@
+"""Work on tensors: where it is queued, and when it makes the host wait."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import devices, graphs, memory, streams
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.gpu_values import HOST, SURE_KINDS, Device, Tensor, TensorKind
+from cudalint.flow.state.paths import is_plain, merge
+from cudalint.flow.state.timeline import Work, WorkKind
+from cudalint.flow.state.values import (
+    Choice,
+    Const,
+    Mapping,
+    Sequence,
+    Unknown,
+    Value,
+    any_of,
+    integer,
+    key_of,
+    known,
+)
+from cudalint.libraries import registry
+from cudalint.libraries.meaning import Library
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.memory import Operands
+    from cudalint.flow.language.invocation import Invocation
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.observations import Site
+    from cudalint.syntax import operations as op
+
+_MOST_OPERANDS = 12
+_DATA: tuple[TensorKind, ...] = ("tensor", "mask", "array", "moved", "result")
+
+
+def among(m: Machine, values: list[Value], depth: int = 2) -> Iterator[tuple[Condition, Tensor]]:
+    for each in values[:_MOST_OPERANDS]:
+        kind = type(each)
+        if kind is Const or (kind is Choice and all(map(is_plain, any_of(each)))):
+            continue
+        for when, option in m.options(each):
+            value = known(option)
+            if isinstance(value, Tensor):
+                yield when, value
+            elif depth and isinstance(value, (Sequence, Mapping)):
+                inner = (
+                    [i.value for i in value.items]
+                    if isinstance(value, Sequence)
+                    else [v for _, v in value.entries.values()]
+                )
+                yield from ((when & on, tensor) for on, tensor in among(m, inner, depth - 1))
+
+
+def launch(
+    m: Machine,
+    site: Site,
+    device: Device,
+    kind: WorkKind,
+    reads: Operands = (),
+    writes: Operands = (),
+    library: Library = registry.DEFAULT,
+) -> None:
+    for _ in m.split(m.placement):
+        here = m.here
+        if here.capture:
+            again = partial(launch, m, device=device, kind=kind, reads=reads, writes=writes)
+            here.capture.captured.append((m.path, again))
+            continue
+        stream = streams.current(m, library, device)
+        source = next((tensor.made for _, tensor in reads if tensor.device is not HOST), None)
+        tick = m.timeline.enqueue(stream)
+        m.timeline.work.append(Work(stream, device, tick, m.path, site, here, kind, source))
+        if kind != "guess":
+            memory.access(m, site, stream, reads, writes)
+
+
+def block(m: Machine, device: Device | None = None, library: Library = registry.DEFAULT) -> None:
+    """The host waits for the current stream of a device, or of a device that is not known."""
+    for _ in m.split(m.placement):
+        stream = streams.current(m, library, device or devices.unknown_device())
+        # What is not known may be another library's array, on that library's stream.
+        for each in {stream, *([] if device else m.here.streams[-1:])}:
+            m.timeline.wait(m.timeline.end_of(each), m.path, is_implicit=True)
+
+
+def compute(
+    m: Machine,
+    site: Site,
+    operands: list[Value],
+    work: WorkKind,
+    kind: TensorKind = "tensor",
+    *,
+    otherwise: Value | None = None,
+    target: Tensor | None = None,
+) -> Value | None:
+    """Run a kernel where the first GPU tensor is. `None` if there is no tensor at all.
+
+    `otherwise` is the result where none is on a GPU, and `target` is written in place.
+    """
+    found = list(among(m, operands))
+    if work != "guess":
+        memory.access_on_host(m, site, found, [(TRUE, target)] if target else [])
+    if target and target.device is HOST:
+        return target
+    on_gpu, results = FALSE, []
+    for when, tensor in found or _presumed(m, operands, work):
+        if tensor.device is not HOST and m.path & (here := when & ~on_gpu):
+            on_gpu |= when
+            result = target or Tensor(tensor.device, kind, site)
+            library = result.memory.library = tensor.memory.library
+            reads = [each for each in found if each[1].device is not HOST]
+            run = partial(launch, m, site, tensor.device, work, reads, [(TRUE, result)], library)
+            if not target:
+                memory.allocate(m, result)
+            m.branch(here, run)
+            results.append((here, result))
+    if not found and not results:
+        return None
+    if m.path & ~on_gpu:
+        is_all_known = not any(type(known(each)) in (Unknown, Choice) for each in operands)
+        rest = otherwise or (Tensor(HOST, kind, site) if is_all_known else maybe_tensor(m))
+        return merge([*results, (~on_gpu, rest)])
+    return merge(results)
+
+
+def _presumed(m: Machine, operands: list[Value], work: WorkKind) -> Operands:
+    """Nobody opens a stream of their own to multiply matrices on the host."""
+    stream = streams.side_stream(m) if work == "heavy" else None
+    if stream and any(type(each) is Unknown for each in operands):
+        return [(TRUE, Tensor(stream.device))]
+    return ()
+
+
+def maybe_tensor(m: Machine) -> Unknown:
+    result = Unknown()
+    result.timed_at = m.timeline.tick if m.timeline.records else None
+    return result
+
+
+def operate(
+    m: Machine,
+    node: op.Node,
+    operands: list[Value],
+    *,
+    keeps_mask: bool = False,
+    work: WorkKind = "light",
+) -> Value | None:
+    kinds = {tensor.kind for _, tensor in among(m, operands, 0)}
+    if not kinds and work != "heavy":
+        return None
+    if kinds == {"guess"} and work != "heavy":
+        return compute(m, m.site(node), operands, "guess", "guess", otherwise=Unknown())
+    if kinds and kinds <= {"result", "guess", "array"}:
+        return compute(m, m.site(node), operands, work, "result", otherwise=Unknown())
+    kind: TensorKind = "mask" if keeps_mask and kinds == {"mask"} else "tensor"
+    return compute(m, m.site(node), operands, work, kind)
+
+
+def compare(m: Machine, node: op.Node, left: Value, symbol: str, right: Value) -> Value | None:
+    """`None` unless it gives a tensor. A value that may be one is read on the host at once."""
+    if any(tensor.kind in ("tensor", "mask") for _, tensor in among(m, [left, right], 0)):
+        mask = compute(m, m.site(node), [left, right], "light", "mask")
+        if isinstance(mask, Tensor):
+            mask.key = m.symbols.key(symbol, key_of(left), key_of(right))
+        return mask
+    if not any(type(each) is Const and isinstance(each.value, str) for each in (left, right)):
+        read_on_host(m, left, node, if_any=("array",))
+        read_on_host(m, right, node, if_any=("array",))
+    return None
+
+
+def part(m: Machine, tensor: Tensor, where: Value) -> Tensor:
+    return tensor.view(m.symbols.key("item", tensor.key, key_of(where)), memory.region_of(where))
+
+
+def index(m: Machine, tensor: Tensor, where: Value, node: op.Node) -> Value:
+    kinds = {each.kind for _, each in among(m, [where])}
+    if not kinds:
+        view = part(m, tensor, where)
+        if tensor.kind != "array" or integer(where) is None:
+            return view
+        read_on_host(m, view, node)
+        return Unknown()
+    work: WorkKind = "guess" if tensor.kind == "guess" else "light"
+    result = compute(m, m.site(node), [tensor, where], work, tensor.view().kind) or Unknown()
+    if "mask" in kinds:
+        read_on_host(m, result, node)
+    return result
+
+
+def update_in_place(
+    m: Machine, node: op.Node, target: Value, operands: list[Value], work: WorkKind = "light"
+) -> bool:
+    if not isinstance(target, Tensor) or target.is_opaque:
+        return False
+    compute(m, m.site(node), [target, *operands], work, target=target)
+    return True
+
+
+def read_on_host(
+    m: Machine,
+    value: Value,
+    node: op.Node,
+    *,
+    if_any: tuple[TensorKind, ...] = _DATA,
+    is_explicit: bool = False,
+) -> None:
+    """The value is tested, converted or printed. It is read for certain if of these kinds."""
+    if not any(
+        isinstance(each, Tensor) or getattr(each, "timed_at", None) for each in any_of(value)
+    ):
+        return
+    for option in m.split(value):
+        if isinstance(option, Tensor):
+            if (option.kind in SURE_KINDS and if_any) or (is_explicit and option.kind != "guess"):
+                if option.device is not HOST:
+                    graphs.notice_wait(m, m.site(node))
+            _read(m, option, m.site(node), is_certain=option.kind in if_any)
+        elif isinstance(option, Unknown) and option.timed_at is not None:
+            if m.timeline.records and m.timeline.records[-1].tick > option.timed_at:
+                block(m)
+
+
+def _read(m: Machine, tensor: Tensor, site: Site, *, is_certain: bool) -> None:
+    if tensor.device is HOST:
+        memory.access_on_host(m, site, [(TRUE, tensor)] * is_certain, [])
+    elif tensor.kind != "module":
+        library = tensor.memory.library
+        for _ in m.split(m.placement) if is_certain else ():
+            if not m.here.capture:
+                stream = streams.current(m, library, tensor.device)
+                memory.access(m, site, stream, [(TRUE, tensor)], [])
+        block(m, tensor.device, library)
+
+
+def presume_work(m: Machine, call: Invocation, result: Unknown, *, computes: bool) -> Value:
+    """Code out of sight that is handed GPU data may compute on it, or may read it on the host."""
+    work: WorkKind = "heavy" if computes else "guess"
+    kind: TensorKind = "result" if computes else "guess"
+    queued = len(m.timeline.work)
+    computed = compute(m, call.site, call.values, work, kind, otherwise=result) or result
+    if not computes and len(m.timeline.work) > queued:
+        m.timeline.doubt(m.path)
+    for option in m.possible(computed):
+        if isinstance(option, Tensor):
+            option.key, option.label = result.key, result.label
+    return computed

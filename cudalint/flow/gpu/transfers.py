@@ -1,0 +1,187 @@
+"""Copies between the host and the devices."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import devices, graphs, memory, streams, tensors
+from cudalint.flow.language import predicates
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.gpu_values import HOST, SURE_KINDS, Device, Tensor
+from cudalint.flow.state.values import NO, Const, Instance, Unknown, Value, is_none, known
+from cudalint.libraries import naming
+from cudalint.libraries import pytorch_tensors as table
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.memory import Operands
+    from cudalint.flow.language.invocation import Invocation
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.observations import Site
+    from cudalint.syntax import operations as op
+
+
+def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
+    """`to`, `cuda` and `cpu`."""
+    given = call.keywords.get("device") or (call.positional[0] if call.positional else None)
+    flags = [each for each in call.positional[1:] if isinstance(each, Const)]
+    non_blocking = call.keywords.get(table.NON_BLOCKING) or (flags[0] if flags else NO)
+
+    def to(options: list[Value]) -> Value:
+        device = (
+            HOST
+            if name == table.MOVE_TO_HOST
+            else _target(m, options[0] if given else None, name != table.MOVE)
+        )
+        if device is None:
+            return cast(m, source, call)
+        if name in table.GPU_TYPES and device.type != name:
+            device = replace(device, type=name)
+        return _move(m, source, device, non_blocking, call)
+
+    return m.each_of([given or NO, m.placement], to)
+
+
+def cast(m: Machine, source: Unknown, call: Invocation) -> Value:
+    if isinstance(source, Tensor) and source.kind in ("tensor", "mask"):
+        return tensors.operate(m, call.site.node, [source]) or source
+    return source
+
+
+def pin(m: Machine, source: Unknown, call: Invocation) -> Value:
+    before = _tensor_in(source)
+    if before and before.memory.pinned is TRUE:
+        return source
+    pinned = Tensor(HOST, "tensor" if before else "moved", call.site)
+    pinned.memory.pinned = TRUE
+    return pinned
+
+
+def copy_into(m: Machine, target: Value, call: Invocation) -> None:
+    non_blocking = call.keywords.get(table.NON_BLOCKING) or [*call.positional, NO, NO][1]
+    for source in m.split(call.positional[0] if call.positional else Unknown()):
+        copy(m, call.site, _tensor_in(source), _tensor_in(target), non_blocking)
+
+
+def store(m: Machine, tensor: Tensor, index: Value, value: Value, node: op.Node) -> None:
+    """`tensor[index] = value`, which is a blocking copy if it crosses to or from the host."""
+    target = tensors.part(m, tensor, index)
+    for option in m.split(value):
+        source = _tensor_in(option)
+        if source and (source.device is HOST) != (target.device is HOST):
+            copy(m, m.site(node), source, target, NO, may_be_scalar=source.device is HOST)
+        else:
+            tensors.update_in_place(m, node, target, [option, index])
+
+
+def copy(
+    m: Machine,
+    site: Site,
+    source: Tensor | None,
+    target: Tensor | None,
+    non_blocking: Value,
+    *,
+    may_be_scalar: bool = False,
+) -> None:
+    """An end that is `None` is not known, and may be the host."""
+    gpus = [each.device for each in (target, source) if each and each.device is not HOST]
+    reads, writes = _operand(source), _operand(target)
+    if source and target and not gpus:
+        memory.access_on_host(m, site, reads, writes)
+    elif len(gpus) == 2:
+        _between_gpus(m, site, reads, writes)
+    else:
+        is_async = predicates.certainty(m, non_blocking)
+        if source and target and not may_be_scalar and source.kind != "guess":
+            m.branch(~predicates.truth(m, non_blocking), lambda: graphs.notice_wait(m, site))
+        elif not source and not gpus:
+            m.branch(~is_async, lambda: memory.access_on_host(m, site, [], writes))
+        _across(m, site, gpus[0] if gpus else None, reads, writes, is_async)
+        m.branch(
+            ~predicates.truth(m, non_blocking), lambda: tensors.block(m, gpus[0] if gpus else None)
+        )
+
+
+def _across(
+    m: Machine,
+    site: Site,
+    gpu: Device | None,
+    reads: Operands,
+    writes: Operands,
+    is_async: Condition,
+) -> None:
+    """Only a copy that is `non_blocking`, to or from pinned memory, outlives its call."""
+    reads, writes = (
+        [(is_async if tensor.device is HOST else when, tensor) for when, tensor in end]
+        for end in (reads, writes)
+    )
+    pinned = FALSE
+    for _, tensor in (*reads, *writes):
+        pinned |= tensor.memory.pinned
+    is_known = m.path.meets(pinned & is_async)
+    if gpu:
+        tensors.launch(m, site, gpu, "copy" if is_known else "staging", reads, writes)
+        if not is_known and not any(tensor.device is not HOST for _, tensor in writes):
+            m.timeline.doubt(m.path)  # A download to pageable memory blocks.
+    elif is_known:
+        # The flag would be pointless unless the other end were on a GPU.
+        device = Device(Unknown(), "", is_named=False)
+        m.branch(pinned & is_async, lambda: tensors.launch(m, site, device, "copy", reads, writes))
+
+
+def _between_gpus(m: Machine, site: Site, reads: Operands, writes: Operands) -> None:
+    """PyTorch orders the current streams of both devices round the copy."""
+    source, target = reads[0][1].device, writes[0][1].device
+    sending, receiving = streams.current(m, device=source), streams.current(m, device=target)
+    m.timeline.order(receiving, m.timeline.end_of(sending), m.path)
+    tensors.launch(m, site, target, "light", reads, writes)
+    m.timeline.order(sending, m.timeline.end_of(receiving), m.path)
+    if not source.is_same(target) and not (source.type and target.type):
+        tensors.block(m, target)  # One of the two may be the host.
+
+
+def _operand(tensor: Tensor | None) -> Operands:
+    return [(TRUE, tensor)] if tensor else []
+
+
+def _tensor_in(value: Value) -> Tensor | None:
+    tensor = known(value)
+    return tensor if isinstance(tensor, Tensor) else None
+
+
+def _target(m: Machine, given: Value | None, on_gpu: bool) -> Device | None:
+    """`None` for a cast."""
+    if not on_gpu and is_none(given):
+        return None
+    if not on_gpu and type(given) is Unknown:
+        if given.dotted.startswith(table.INSIDE) or naming.DTYPE_NAME.search(given.label):
+            return None
+    return devices.resolve(m, given, on_gpu=on_gpu)
+
+
+def _move(
+    m: Machine, source: Unknown, device: Device, non_blocking: Value, call: Invocation
+) -> Value:
+    old = _tensor_in(source)
+    if old is not None and old.device.is_same(device):
+        return source
+    # A module moves in place, and only a module is moved for nothing.
+    is_module = (
+        old.kind == "module"
+        if old
+        else isinstance(source, Instance) or call.is_discarded or bool(source.role)
+    )
+    moved = Tensor(device, "module" if is_module else "moved", call.site)
+    if old and old.kind in SURE_KINDS:
+        moved.kind = old.kind
+    if device is HOST and not is_module:
+        moved.memory.pinned = predicates.certainty(m, non_blocking)
+    memory.allocate(m, moved)
+    copy(m, call.site, old, moved, non_blocking)
+    if not is_module:
+        return moved
+    if isinstance(source, Tensor):
+        source.device, source.made = device, call.site
+    else:
+        source.role = moved
+    return source

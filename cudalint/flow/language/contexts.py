@@ -1,0 +1,254 @@
+"""`with`, and the context managers of Python's own library."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import devices, streams
+from cudalint.flow.language import containers, exceptions, objects, predicates, unresolved
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.conditions import FALSE
+from cudalint.flow.state.gpu_values import Device, Stream
+from cudalint.flow.state.values import (
+    NONE,
+    Const,
+    Context,
+    Generator,
+    Instance,
+    Native,
+    Unknown,
+    Value,
+    known,
+)
+from cudalint.libraries import naming
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.observations import Site
+    from cudalint.syntax import operations as op
+
+Entered = tuple[Value, Callable[[], object]]
+
+
+def _nothing() -> None:
+    pass
+
+
+def run_with(m: Machine, node: op.With, place: int = 0) -> None:
+    if place == len(node.items):
+        m.execute(node.body)
+        return
+    item = node.items[place]
+
+    def body(value: Value) -> None:
+        if item.target is not None:
+            m.assign(item.target, value)
+        run_with(m, node, place + 1)
+
+    within(m, m.evaluate(item.manager), m.site(item.manager), body)
+
+
+def within(m: Machine, manager: Value, site: Site, body: Callable[[Value], object]) -> None:
+    if isinstance(manager, Generator):
+        _within_generator(m, manager, body)
+    elif any(isinstance(option, Generator) for option in m.possible(manager)):
+        for option in m.split(manager):
+            within(m, option, site, body)
+    else:
+        value, leave = _enter_each(m, manager, site)
+        exceptions.then_always(m, lambda: body(value), leave)
+
+
+def as_decorator(m: Machine, manager: Value, function: Value) -> Value:
+    def wrapper(call: Invocation) -> Value:
+        results: list[Value] = [NONE]
+        within(m, manager, call.site, lambda _: results.append(m.call(function, call)))
+        return results[-1]
+
+    return Native(wrapper)
+
+
+def _within_generator(m: Machine, manager: Generator, body: Callable[[Value], object]) -> None:
+    frame, entry = m.frame, m.path
+    left = FALSE
+
+    def at_yield(value: Value) -> None:
+        nonlocal left
+        here = m.path
+        with m.inside(frame):
+            body(value)
+        if m.path is not here:
+            left |= here & frame.jumped
+            m.path |= here & frame.jumped
+
+    manager.run(at_yield)
+    m.path &= entry & ~left
+
+
+def _enter_each(m: Machine, manager: Value, site: Site) -> Entered:
+    exits = []
+
+    def enter_one(option: Value) -> Value:
+        value, leave = _enter(m, option, site)
+        exits.append((m.path, leave))
+        return value
+
+    return m.each(manager, enter_one), lambda: [m.branch(*each) for each in exits]
+
+
+def _enter(m: Machine, manager: Value, site: Site) -> Entered:
+    subject = known(manager)
+    if isinstance(subject, Context):
+        return subject.enter()
+    if isinstance(manager, Instance):
+        for prefix in ("__", "__a"):
+            if enter := objects.special_method(m, manager, prefix + "enter__"):
+                leave = objects.special_method(m, manager, prefix + "exit__") or NONE
+                return m.call(enter, Invocation(site)), partial(
+                    m.call, leave, Invocation(site, [NONE] * 3)
+                )
+    if isinstance(manager, Generator) and manager.function:
+        unresolved.summarise(m, manager.function, Invocation(site))
+        return Unknown(), partial(unresolved.summarise, m, manager.function, Invocation(site))
+    if isinstance(subject, Stream):
+        return manager, streams.switch_to(m, subject)
+    if isinstance(subject, Device):
+        return manager, devices.enter_handle(m, subject)
+    return (
+        (manager, _enter_unknown(m, manager))
+        if isinstance(manager, Unknown)
+        else (manager, _nothing)
+    )
+
+
+def _enter_unknown(m: Machine, manager: Unknown) -> Callable[[], object]:
+    name = manager.label
+    restore = (
+        devices.switch(m, devices.unknown_placement(ambient=True))
+        if naming.SWITCHES_DEVICE.search(name)
+        else _nothing
+    )
+
+    def leave() -> None:
+        if naming.says_it_waits(name) or "profil" in name.lower():
+            m.timeline.wait(None, m.path)
+        elif naming.MAY_WAIT_ON_EXIT.search(name):
+            m.timeline.doubt(m.path)
+        restore()
+
+    return leave
+
+
+def _guarding(m: Machine, since: Callable[[], float]) -> Context:
+    def enter() -> Entered:
+        guards, m.error_guards = m.error_guards, [*m.error_guards, since()]
+        return Unknown(), partial(setattr, m, "error_guards", guards)
+
+    return Context(enter)
+
+
+@action()
+def null_context(m: Machine, call: Invocation) -> Value:
+    return Context(lambda: (call["value"], _nothing))
+
+
+@action()
+def suppress(m: Machine, call: Invocation) -> Value:
+    if any(naming.CATCHES_GPU_ERROR.search(getattr(each, "label", "")) for each in call.values):
+        return _guarding(m, lambda: m.timeline.tick)
+    return Context(lambda: (NONE, _nothing))
+
+
+@action()
+def expect_error(m: Machine, call: Invocation) -> Value:
+    guard = _guarding(m, lambda: math.inf)
+    rest = [value for value in call.positional[1:] if not isinstance(value, Const)]
+    if rest:
+        inner = Invocation(call.site, rest[1:], call.keywords)
+        within(m, guard, call.site, lambda _: m.call(rest[0], inner))
+    return guard
+
+
+@action()
+def exit_stack(m: Machine, call: Invocation) -> Value:
+    exits: list[Callable[[], object]] = []
+
+    def enter_context(inner: Invocation) -> Value:
+        value, leave = _enter_each(m, inner.values[0] if inner.values else NONE, inner.site)
+        exits.append(leave)
+        return value
+
+    def callback(inner: Invocation) -> Value:
+        rest = replace(inner, positional=inner.positional[1:], nodes=[], is_written=False)
+        run = partial(m.call, inner.values[0] if inner.values else NONE, rest)
+        exits.append(partial(m.branch, m.path, run))
+        return NONE
+
+    def close(_: Invocation | None = None) -> Value:
+        while exits:
+            exits.pop()()
+        return NONE
+
+    stack = Unknown()
+    handlers = {"enter_context": enter_context, "callback": callback, "close": close}
+    stack.attributes = {name: Native(handler) for name, handler in handlers.items()}
+    stack.role = Context(lambda: (stack, close))
+    return stack
+
+
+@action()
+def enter_by_hand(m: Machine, call: Invocation) -> Value | None:
+    context = known(call["context"])
+    assert isinstance(context, Context)
+    if call.meaning.detail == "__enter__":
+        value, context.leave = context.enter()
+        return value
+    if context.leave:
+        context.leave()
+    return None
+
+
+@action()
+def profiler_context(m: Machine, call: Invocation) -> Value:
+    """A profiler waits when it stops, unless it is known to watch the CPU alone."""
+    profiler = Unknown()
+    watched = containers.contents(m, call["activities"])
+    is_host_only = all(getattr(each, "label", "") == "CPU" for each in watched)
+    if call.meaning.detail == "asks" and not call.is_open:
+        is_host_only = not (call.get("gpu") or call.get("device"))
+    wait = _nothing if is_host_only else lambda: m.timeline.wait(None, m.path)
+
+    def enter() -> Entered:
+        if call.meaning.detail == "on entry":
+            wait()
+        return profiler, wait
+
+    def stop(_: Invocation) -> Value:
+        wait()
+        return NONE
+
+    def step(_: Invocation) -> Value:
+        m.timeline.doubt(m.path)  # Its schedule may stop it here.
+        return NONE
+
+    profiler.role = Context(enter)
+    profiler.attributes = {"stop": Native(stop), "step": Native(step)}
+    return profiler
+
+
+@action()
+def timer_context(m: Machine, call: Invocation) -> Value:
+    """It waits on both sides if it is told to."""
+
+    def wait() -> None:
+        m.branch(predicates.truth(m, call["waits"]), lambda: m.timeline.wait(None, m.path))
+
+    def enter() -> Entered:
+        wait()
+        return Unknown(), wait
+
+    return Context(enter)

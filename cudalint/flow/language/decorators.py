@@ -1,0 +1,50 @@
+"""Python's functions that wrap other functions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.values import (
+    NONE,
+    Const,
+    Function,
+    Native,
+    Partial,
+    Unknown,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+
+@action()
+def mark(m: Machine, call: Invocation) -> Value:
+    function = call["function"]
+    if isinstance(function, Function):
+        return replace(function, marks=function.marks | {str(call.meaning.detail)})
+    if call.meaning.detail == "cached" and isinstance(function, Const):
+        return Native(lambda inner: mark(m, replace(inner, meaning=call.meaning)) or NONE)
+    return function
+
+
+@action()
+def compile_(m: Machine, call: Invocation) -> Value:
+    if call.get("function") is None:
+        return Native(lambda inner: compile_(m, replace(inner, meaning=call.meaning)) or NONE)
+    return mark(m, replace(call, meaning=call.meaning._replace(detail="compiled"))) or NONE
+
+
+@action()
+def partial(m: Machine, call: Invocation) -> Value:
+    if not call.positional:
+        return Unknown()
+    return Partial(call.positional[0], call.positional[1:], call.keywords)
+
+
+@action()
+def call_first(m: Machine, call: Invocation) -> Value:
+    rest = Invocation(call.site, call.positional[1:], call.keywords)
+    return m.call(call.positional[0], rest) if call.positional else Unknown()

@@ -1,0 +1,165 @@
+"""Evaluates expressions, in Python's own order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from cudalint.flow.gpu import tensors
+from cudalint.flow.language import (
+    calls,
+    containers,
+    definitions,
+    loops,
+    objects,
+    operators,
+    predicates,
+    scopes,
+    sequences,
+)
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.gpu_values import SURE_KINDS, Tensor
+from cudalint.flow.state.paths import boolean
+from cudalint.flow.state.values import NO, NONE, Const, Item, Mapping, Range, Unknown, Value
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+
+def test(m: Machine, node: op.Expression) -> Condition:
+    """The paths on which an expression is true."""
+    if isinstance(node, op.Unary) and node.operator == "not":
+        return ~test(m, node.operand)
+    if not isinstance(node, op.ShortCircuit):
+        return truth(m, m.evaluate(node), node)
+    left, right = test(m, node.left), [FALSE]
+    goes_on = left if node.operator == "and" else ~left
+    m.branch(goes_on, lambda: right.append(test(m, node.right)))
+    return m.simplified(left & right[-1] if node.operator == "and" else left | right[-1])
+
+
+def truth(m: Machine, value: Value, node: op.Node) -> Condition:
+    tensors.read_on_host(m, value, node, if_any=SURE_KINDS)
+    return m.simplified(predicates.truth(m, value))
+
+
+def _short_circuit(m: Machine, node: op.ShortCircuit) -> Value:
+    left = m.evaluate(node.left)
+    is_true = truth(m, left, node.left)
+    goes_on = is_true if node.operator == "and" else ~is_true
+    return m.branch(goes_on, lambda: m.evaluate(node.right), lambda: m.narrow(left))
+
+
+def _conditional(m: Machine, node: op.Conditional) -> Value:
+    holds = test(m, node.test)
+    return m.branch(holds, lambda: m.evaluate(node.then), lambda: m.evaluate(node.otherwise))
+
+
+def _unary(m: Machine, node: op.Unary) -> Value:
+    if node.operator == "not":
+        return boolean(test(m, node))
+    return operators.unary(m, node.operator, m.evaluate(node.operand), node)
+
+
+def _binary(m: Machine, node: op.Binary) -> Value:
+    left = m.evaluate(node.left)
+    return operators.binary(m, left, node.operator, m.evaluate(node.right), node)
+
+
+def _compare(m: Machine, node: op.Compare) -> Value:
+    def from_link(place: int, left: Value) -> Value:
+        right = m.evaluate(node.operands[place + 1])
+        result = operators.compare(m, left, node.operators[place], right, node)
+        if place + 1 == len(node.operators):
+            return result
+        return m.branch(truth(m, result, node), lambda: from_link(place + 1, right), lambda: NO)
+
+    return from_link(0, m.evaluate(node.operands[0]))
+
+
+def _format_string(m: Machine, node: op.FormatString) -> Value:
+    parts: list[Value] = []
+    for part in node.parts:
+        if isinstance(part, str):
+            parts.append(Const(part))
+        else:
+            parts.append(m.evaluate(part.value))
+            tensors.read_on_host(m, parts[-1], part.value)
+    return operators.join_text(m, parts)
+
+
+def _display(m: Machine, node: op.Display) -> Value:
+    made = sequences.make(m, [])
+    for element in node.items:
+        if isinstance(element, op.Starred):
+            containers.extend(m, made, m.evaluate(element.value))
+        else:
+            made.items.append(Item(TRUE, m.evaluate(element)))
+    made.is_open |= m.is_declaring and not made.items
+    return made
+
+
+def _dict_display(m: Machine, node: op.DictDisplay) -> Value:
+    made = Mapping(is_open=m.is_declaring and not node.entries)
+    for entry in node.entries:
+        if entry.key is None:
+            containers.update(m, made, m.evaluate(entry.value))
+        else:
+            containers.store(m, made, m.evaluate(entry.key), m.evaluate(entry.value), entry)
+    return made
+
+
+def _slice(m: Machine, node: op.Slice) -> Value:
+    bounds = (node.lower, node.upper, node.step)
+    values = [NONE if bound is None else m.evaluate(bound) for bound in bounds]
+    for bound, value in zip(bounds, values, strict=True):
+        if bound and isinstance(value, Tensor):
+            tensors.read_on_host(m, value, bound, if_any=SURE_KINDS)
+    return Range(*values)
+
+
+def _subscript(m: Machine, node: op.Subscript) -> Value:
+    owner = m.evaluate(node.owner)
+    return containers.load(m, owner, m.evaluate(node.index), node)
+
+
+def _walrus(m: Machine, node: op.Walrus) -> Value:
+    value = m.evaluate(node.value)
+    scope = next(each for each in m.frame.scope.chain() if each.kind != "comprehension")
+    scopes.bind(m, op.dotted_name(node.target), value, scope)
+    return value
+
+
+def _yield(m: Machine, node: op.Yield) -> Value:
+    value = NONE if node.value is None else m.evaluate(node.value)
+    consume = m.frame.on_yield
+    if consume and node.delegates:
+        loops.iterate(m, value, consume)
+    elif consume:
+        consume(value)
+    return Unknown()
+
+
+EVALUATORS: dict[type[op.Expression], Callable[[Machine, Any], Value]] = {
+    op.Name: lambda m, node: scopes.lookup(m, node),
+    op.Constant: lambda m, node: Const(node.value),
+    op.Opaque: lambda m, node: Unknown(),
+    op.Attribute: lambda m, node: objects.attribute(m, m.evaluate(node.owner), node.name, node),
+    op.Subscript: _subscript,
+    op.Slice: _slice,
+    op.Call: lambda m, node: calls.evaluate(m, node),
+    op.Starred: lambda m, node: m.evaluate(node.value),
+    op.Display: _display,
+    op.DictDisplay: _dict_display,
+    op.Unary: _unary,
+    op.Binary: _binary,
+    op.ShortCircuit: _short_circuit,
+    op.Compare: _compare,
+    op.Conditional: _conditional,
+    op.FormatString: _format_string,
+    op.Comprehension: lambda m, node: loops.comprehension(m, node),
+    op.Walrus: _walrus,
+    op.Yield: _yield,
+    op.Lambda: lambda m, node: definitions.closure(m, node),
+}

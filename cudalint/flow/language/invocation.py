@@ -1,0 +1,116 @@
+"""A call's arguments, and the handlers for the actions that library tables name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from cudalint.flow.state.values import NONE, Choice, Value
+from cudalint.libraries import registry
+from cudalint.libraries.meaning import Library, Meaning
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.observations import Site
+
+_NO_MEANING = Meaning("", {})
+
+
+@dataclass(slots=True)
+class Invocation:
+    site: Site
+    positional: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    nodes: list[op.Expression | None] = field(default_factory=list)
+    """The expressions of the first positional arguments."""
+    is_open: bool = False
+    """Whether there may be more arguments, out of sight."""
+    is_from_outside: bool = False
+    is_discarded: bool = False
+    is_written: bool = False
+    """Whether the site is this very call, and not one that leads to it."""
+    library: Library = registry.DEFAULT
+    meaning: Meaning = _NO_MEANING
+
+    @property
+    def values(self) -> list[Value]:
+        return [*self.positional, *self.keywords.values()]
+
+    @property
+    def callee_name(self) -> str:
+        """The last name of what is called, as it is written."""
+        node = self.site.node.callee if isinstance(self.site.node, op.Call) else self.site.node
+        while isinstance(node, op.Subscript):
+            node = node.owner
+        return op.dotted_name(node).rpartition(".")[2] if isinstance(node, op.Expression) else ""
+
+    def get(self, role: str) -> Value | None:
+        position, keyword = self.meaning.roles.get(role, (None, ""))
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return self.keywords.get(keyword)
+
+    def __getitem__(self, role: str) -> Value:
+        return self.get(role) or NONE
+
+    def node_of(self, role: str) -> op.Expression | None:
+        position, keyword = self.meaning.roles.get(role, (None, ""))
+        if position is not None and position < len(self.positional):
+            return self.nodes[position] if position < len(self.nodes) else None
+        arguments = self.site.node.arguments if isinstance(self.site.node, op.Call) else []
+        return next((each.value for each in arguments if each.keyword == keyword), None)
+
+    def on(self, receiver: Value, method: str) -> Invocation:
+        """The same call, with a method's receiver as its first argument."""
+        callee = self.site.node.callee if isinstance(self.site.node, op.Call) else self.site.node
+        node = callee.owner if isinstance(callee, op.Attribute) and callee.name == method else None
+        return self.after([receiver], [node])
+
+    def after(self, first: list[Value], nodes: list[op.Expression | None]) -> Invocation:
+        """The same call, with some arguments put before its own."""
+        call = self.copy()
+        call.positional, call.nodes = first + self.positional, nodes + self.nodes
+        return call
+
+    def copy(self) -> Invocation:
+        """Most calls are copied, and `dataclasses.replace` is ten times slower."""
+        return Invocation(*_FIELDS(self))
+
+
+_FIELDS = attrgetter(*(each.name for each in fields(Invocation)))
+Handler = Callable[["Machine", Invocation], "Value | None"]
+ACTIONS: dict[str, tuple[Handler, bool]] = {}
+
+
+def action(*, placed: bool = False) -> Callable[[Handler], Handler]:
+    """Register a function under its name. With `placed`, it runs once for each current device."""
+
+    def register(handler: Handler) -> Handler:
+        ACTIONS[handler.__name__.rstrip("_")] = handler, placed
+        return handler
+
+    return register
+
+
+def perform(m: Machine, library: Library, meaning: Meaning, call: Invocation) -> Value:
+    """A handler never meets a choice among its arguments: it runs for each option."""
+    handler, placed = ACTIONS[meaning.action]
+    call = call.copy()
+    call.library, call.meaning = library, meaning
+    values = [*call.values, m.placement if placed else NONE]
+    if not meaning.roles:
+        return m.each(values[-1], lambda _: handler(m, call) or NONE)
+    if not any(type(value) is Choice for value in values):
+        return handler(m, call) or NONE
+    count = len(call.positional)
+
+    def with_options(options: list[Value]) -> Value:
+        chosen = call.copy()
+        chosen.positional = options[:count]
+        chosen.keywords = dict(zip(call.keywords, options[count:], strict=False))
+        return handler(m, chosen) or NONE
+
+    return m.each_of(values, with_options)

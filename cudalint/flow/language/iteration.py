@@ -1,0 +1,236 @@
+"""Python's functions that make, walk and reduce collections."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import tensors
+from cudalint.flow.language import (
+    containers,
+    expressions,
+    loops,
+    objects,
+    operators,
+    predicates,
+    sequences,
+)
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.gpu_values import SURE_KINDS, Duration, Tensor
+from cudalint.flow.state.paths import boolean
+from cudalint.flow.state.values import (
+    Const,
+    Generator,
+    Instance,
+    Item,
+    Mapping,
+    Range,
+    Sequence,
+    Unknown,
+    Value,
+    known,
+    new_key,
+)
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+
+@action()
+def range_(m: Machine, call: Invocation) -> Value:
+    def of(bounds: list[Value]) -> Value:
+        if len(bounds) < 2:
+            return Range(Const(0), bounds[0] if bounds else Unknown(), Const(1))
+        return Range(*[*bounds, Const(1)][:3])
+
+    for bound in call.positional:
+        if isinstance(bound, Tensor):
+            tensors.read_on_host(m, bound, call.site.node, if_any=SURE_KINDS)
+    return m.each_of(call.positional, of)
+
+
+@action()
+def length(m: Machine, call: Invocation) -> Value:
+    value = known(call["value"])
+    return sequences.length(
+        m, sequences.of(m, value) if isinstance(value, (Range, Mapping)) else value
+    )
+
+
+@action()
+def enumerate_(m: Machine, call: Invocation) -> Value:
+    start = call.get("start") or Const(0)
+    if isinstance(known(call["items"]), (Generator, Instance)):
+        return Generator(lambda consume: _count_along(m, call, start, consume))
+    source = sequences.of(m, call["items"])
+    items = sequences.present(m, source)
+    indices = [operators.shifted(start, place) for place in range(len(items))]
+    size = m.possible(sequences.length(m, source))[:1] or [Unknown()]
+    if len(items) > 1 and (source.is_sampled or not isinstance(size[0], Const)):
+        last = operators.binary(m, start, "+", operators.shifted(size[0], -1), call.site.node)
+        indices[1:] = [*(Unknown(origin="loop") for _ in items[2:]), sequences.last_index(last)]
+    pairs = zip(indices, items, strict=True)
+    return _once(source, [Item(i.when, sequences.make(m, [n, i.value])) for n, i in pairs])
+
+
+def _count_along(
+    m: Machine, call: Invocation, start: Value, consume: Callable[[Value], None]
+) -> None:
+    """A generator runs in step with its consumer, so it cannot be collected first."""
+    indices = [start]
+
+    def visit(item: Value) -> None:
+        index = indices[-1]
+        is_exact = m.sampling_depth == depth
+        indices.append(operators.shifted(index, 1) if is_exact else _later_index(m, start))
+        consume(sequences.make(m, [index, item]))
+
+    depth = m.sampling_depth
+    loops.iterate(m, call["items"], visit, call.site)
+
+
+def _later_index(m: Machine, start: Value) -> Value:
+    index = Unknown(origin="loop")
+    m.assume(predicates.compare(m, index, ">", start))
+    return index
+
+
+@action()
+def make_iterator(m: Machine, call: Invocation) -> Value:
+    source = known(call["items"])
+    return _once(source, source.items) if isinstance(source, Sequence) else call["items"]
+
+
+def _once(model: Sequence, items: list[Item]) -> Sequence:
+    made = sequences.like(model, items)
+    made.is_iterator = True
+    return made
+
+
+@action()
+def zip_(m: Machine, call: Invocation) -> Value:
+    return m.each_of(call.positional, lambda values: _zipped(m, values))
+
+
+def _zipped(m: Machine, values: list[Value]) -> Sequence:
+    sources = [sequences.of(m, value) for value in values]
+    columns = [sequences.present(m, source) for source in sources]
+    ranks = [
+        2 if s.is_open or type(v) is Unknown else s.is_sampled
+        for s, v in zip(sources, values, strict=True)
+    ]
+    leading = [len(c) for c, rank in zip(columns, ranks, strict=True) if rank == min(ranks)]
+    count = min(leading, default=0) if all(columns) else 0
+    made = sequences.make(m, [], is_sampled=all(ranks))
+    made.is_iterator = True
+    for place in range(count):
+        row = [
+            _spread(c, place, count) if r else c[place] for c, r in zip(columns, ranks, strict=True)
+        ]
+        when = TRUE
+        for item in row:
+            when &= item.when
+        made.items.append(Item(when, sequences.make(m, [item.value for item in row])))
+    return made
+
+
+def _spread(sample: list[Item], place: int, count: int) -> Item:
+    """The first goes with the first, and the last with the last."""
+    if place and place == count - 1:
+        return sample[-1]
+    return sample[place] if place < max(len(sample) - 1, 1) else Item(TRUE, Unknown())
+
+
+@action()
+def pairwise(m: Machine, call: Invocation) -> Value:
+    source = sequences.of(m, call["items"])
+    items = sequences.present(m, source)
+    return _zipped(m, [sequences.like(source, items[:-1]), sequences.like(source, items[1:])])
+
+
+@action()
+def chain(m: Machine, call: Invocation) -> Value:
+    made = sequences.make(m, [])
+    for value in call.positional:
+        containers.extend(m, made, value)
+    return _once(made, made.items)
+
+
+@action()
+def map_(m: Machine, call: Invocation) -> Value:
+    rows = _zipped(m, call.positional[1:])
+
+    def apply(row: Value) -> Value:
+        return m.call(call["function"], Invocation(call.site, containers.contents(m, row)))
+
+    return Generator(lambda consume: loops.iterate(m, rows, lambda row: consume(apply(row))))
+
+
+@action()
+def collect(m: Machine, call: Invocation) -> Value:
+    given = call.get("items")
+    made = sequences.make(m, [])
+    made.is_open = m.is_declaring and given is None
+    if given is not None:
+        source = sequences.of(m, given)
+        made = sequences.like(source, source.items)
+        made.length, made.sampling_depth = source.length, m.sampling_depth
+    return made
+
+
+@action()
+def reverse(m: Machine, call: Invocation) -> Value:
+    source = sequences.of(m, call["items"])
+    return _once(source, source.items[::-1])
+
+
+@action()
+def next_(m: Machine, call: Invocation) -> Value:
+    source = known(call["items"])
+    if isinstance(source, Instance) and (advance := objects.special_method(m, source, "__next__")):
+        return m.call(advance, Invocation(call.site))
+    if isinstance(source, Generator):
+        left = source.leftovers = sequences.of(m, source)
+        first = sequences.load(m, left, Const(0))
+        sequences.remove(m, left, Const(0))
+        left.is_open = True
+        return first
+    m.timeline.host_calls.append(call.site.node)
+    return source.view(part=(new_key(),)) if isinstance(source, Tensor) else Unknown()
+
+
+@action()
+def make_mapping(m: Machine, call: Invocation) -> Value:
+    made = Mapping(is_open=m.is_declaring or call.is_open, factory=call.get("factory"))
+    containers.update(m, made, call["items"])
+    for keyword, value in call.keywords.items():
+        containers.store(m, made, Const(keyword), value, call.site.node)
+    return made
+
+
+@action()
+def quantify(m: Machine, call: Invocation) -> Value:
+    """`all` and `any`."""
+    every, some = TRUE, FALSE
+    source = sequences.of(m, call["items"])
+    for item in sequences.present(m, source):
+        holds = expressions.truth(m, item.value, call.site.node)
+        every = m.simplified(every & (~item.when | holds))
+        some = m.simplified(some | (item.when & holds))
+    return boolean(every if call.meaning.detail == "all" else some)
+
+
+@action()
+def reduce(m: Machine, call: Invocation) -> Value:
+    values = call.positional
+    if values and isinstance(values[0], Generator):
+        values = [sequences.of(m, values[0])]
+    parts = [part for value in values for part in containers.contents(m, value)]
+    if "key" in call.keywords:
+        for part in parts[-2:]:
+            m.call(call.keywords["key"], Invocation(call.site, [part]))
+    reads = [read for part in parts if isinstance(part, Duration) for read in part.reads]
+    if reads:
+        return Duration(reads)
+    return tensors.operate(m, call.site.node, parts) or operators.derived(m, "reduce", values)

@@ -1,0 +1,241 @@
+"""Loops. A short one runs every round; any other runs its first and its last."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from cudalint.flow.language import containers, expressions, objects, predicates, sequences
+from cudalint.flow.language.invocation import Invocation
+from cudalint.flow.language.scopes import Frame, Loop, Scope
+from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.values import (
+    Choice,
+    Const,
+    Generator,
+    Instance,
+    Item,
+    Mapping,
+    Range,
+    Unknown,
+    Value,
+    integer,
+    known,
+)
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.observations import Site
+
+MAX_ROUNDS = 8
+_LONGEST_PERIOD = 4
+MAX_REPETITION = 64
+"""Of one statement, over all the loops round it."""
+
+
+def iterate(
+    m: Machine,
+    iterable: Value,
+    visit: Callable[[Value], None],
+    site: Site | None = None,
+    *,
+    with_middle: bool = False,
+    period: int = 0,
+) -> None:
+    """With a `site`, an object's own `__iter__` and `__next__` are called from there.
+
+    A long range whose rounds take turns between `period` slots is run until the first comes again.
+    """
+    for option in m.split(iterable):
+        source = known(option)
+        if site and isinstance(source, Instance):
+            source = _iterator(m, source, site)
+            advance = isinstance(source, Instance) and objects.special_method(m, source, "__next__")
+            if advance:
+                _iterate_by_hand(m, advance, visit, site)
+                continue
+        if isinstance(source, Generator) and source.leftovers is None:
+            source.run(visit)
+            continue
+        sequence = sequences.of(m, source)
+        items = sequences.present(m, sequence)
+        is_sampled = sequence.is_sampled or sequence.is_open
+        if period and is_sampled and isinstance(source, Range) and not m.is_hurried:
+            items[1:1] = _early_rounds(m, source, period)
+        elif with_middle and is_sampled and isinstance(source, Range):
+            items.insert(1, Item(TRUE, Unknown(origin="loop")))
+        allowed = _allowed_rounds(m)
+        is_cut, orders = len(items) > allowed, m.timeline.orders_given
+        if is_cut:
+            m.bounds_hit["loop rounds"] = None
+            items, is_sampled = items[: allowed - 1] + items[-1:], True
+        with _rounds(m, len(items), is_sampled):
+            for item in items:
+                m.step()
+                m.branch(item.when, partial(visit, item.value))
+        if is_cut and m.timeline.orders_given > orders:
+            m.timeline.doubt(m.path)  # So may the rounds that were left out have waited.
+
+
+def _early_rounds(m: Machine, source: Range, period: int) -> list[Item]:
+    start, stop = integer(source.start), integer(source.stop)
+    if start is None or integer(source.step) != 1:
+        return []
+    last = start + period if stop is None else min(start + period, stop - 2)
+    if stop is None:
+        m.assume(predicates.compare(m, source.stop, ">", Const(last + 1)))
+    return [Item(TRUE, Const(number)) for number in range(start + 1, last + 1)]
+
+
+def _iterator(m: Machine, source: Instance, site: Site) -> Value:
+    start = objects.special_method(m, source, "__iter__")
+    made = m.narrow(m.call(start, Invocation(site))) if start else source
+    return source if isinstance(made, Choice) else known(made)
+
+
+def _iterate_by_hand(
+    m: Machine, advance: Value, visit: Callable[[Value], None], site: Site
+) -> None:
+    """The paths on which `__next__` raises leave the loop."""
+    ended, count = FALSE, min(2, _allowed_rounds(m))
+    with _rounds(m, count, True):
+        for _ in range(count):
+            before = m.path
+            item = m.call(advance, Invocation(site))
+            ended |= before & ~m.path
+            visit(item)
+    m.path |= ended
+
+
+def run_for(m: Machine, node: op.For) -> None:
+    frame, loop = m.frame, Loop()
+
+    def one_round(item: Value) -> None:
+        with m.inside(frame):
+            m.assign(node.target, item)
+            _run_body(m, node.body, loop)
+
+    iterable = m.evaluate(node.iterable)
+    with_middle = isinstance(iterable, Range) and _tests(node.body, op.dotted_name(node.target))
+    period = _period(node) if isinstance(iterable, Range) else 0
+    iterate(m, iterable, one_round, m.site(node.iterable), with_middle=with_middle, period=period)
+    m.execute(node.otherwise)
+    m.path |= loop.broken
+
+
+def run_while(m: Machine, node: op.While) -> None:
+    loop, ended, orders = Loop(), FALSE, m.timeline.orders_given
+    count = min(2, _allowed_rounds(m))
+    with _rounds(m, count, True):
+        for _ in range(count):
+            holds = expressions.test(m, node.test)
+            ended, m.path = ended | (m.path & ~holds), m.path & holds
+            _run_body(m, node.body, loop)
+        # What ends the loop may be out of sight, so the paths that are still in it leave too.
+        is_endless = isinstance(node.test, op.Constant)
+        leaving = FALSE if is_endless else m.path & ~expressions.test(m, node.test)
+        if not is_endless and not leaving and m.timeline.orders_given > orders:
+            m.timeline.doubt(m.path)  # It has more to go through, and waits as it goes.
+        m.path = FALSE if is_endless else leaving or m.path
+    m.path |= ended
+    m.execute(node.otherwise)
+    m.path |= loop.broken
+
+
+def comprehension(m: Machine, node: op.Comprehension) -> Value:
+    outer = m.frame
+    outermost = m.evaluate(node.clauses[0].iterable)
+    mapping = Mapping()
+
+    def run(consume: Callable[[Value], None]) -> None:
+        scope = Scope("comprehension", outer.scope.module, outer.scope, m.path)
+        frame = replace(outer, scope=scope)
+
+        def produce() -> None:
+            if isinstance(node.element, op.Entry) and node.element.key:
+                key = m.evaluate(node.element.key)
+                containers.store(m, mapping, key, m.evaluate(node.element.value), node)
+                mapping.is_open |= m.sampling_depth > 0
+            else:
+                consume(m.evaluate(node.element))
+
+        _run_clauses(m, frame, node.clauses, outermost, produce)
+
+    if node.kind == "generator":
+        return Generator(run)
+    made = sequences.collect(m, Generator(run))
+    if node.kind == "dict":
+        return mapping
+    if len(node.clauses) == 1 and not node.clauses[0].filters and isinstance(outermost, Range):
+        made.length = sequences.of(m, outermost).length
+    return made
+
+
+def _run_clauses(
+    m: Machine, frame: Frame, clauses: list[op.Clause], items: Value, produce: Callable[[], None]
+) -> None:
+    def past_filters(filters: list[op.Expression]) -> None:
+        if filters:
+            m.branch(expressions.test(m, filters[0]), lambda: past_filters(filters[1:]))
+        elif len(clauses) > 1:
+            _run_clauses(m, frame, clauses[1:], m.evaluate(clauses[1].iterable), produce)
+        else:
+            produce()
+
+    def one_round(item: Value) -> None:
+        with m.inside(frame):
+            m.assign(clauses[0].target, item)
+            past_filters(clauses[0].filters)
+
+    iterate(m, items, one_round, m.site(clauses[0].iterable))
+
+
+def _allowed_rounds(m: Machine) -> int:
+    most = 1 if m.is_spent else 2 if m.is_hurried else MAX_REPETITION
+    return min(MAX_ROUNDS, max(1, most // m.repetition))
+
+
+def _run_body(m: Machine, body: op.Block, loop: Loop) -> None:
+    frame = m.frame
+    outer, frame.loop = frame.loop, loop
+    m.execute(body)
+    m.path, loop.continued = m.path | loop.continued, FALSE
+    frame.loop = outer
+
+
+@contextmanager
+def _rounds(m: Machine, count: int, is_sampled: bool) -> Iterator[None]:
+    outer = m.repetition, m.sampling_depth
+    m.repetition, m.sampling_depth = m.repetition * max(count, 1), m.sampling_depth + is_sampled
+    first = m.timeline.tick + 1
+    yield
+    if is_sampled and m.timeline.tick >= first:
+        m.timeline.long_loops.append(range(first, m.timeline.tick + 1))
+    m.repetition, m.sampling_depth = outer
+
+
+def _period(node: op.For) -> int:
+    """As in `slots[step % 2]`. Where the count of slots is not written out, it is taken to be 2."""
+    index = op.dotted_name(node.target)
+    for part in (part for statement in node.body for part in statement.walk()):
+        if isinstance(part, op.Binary) and part.operator in ("%", "BitAnd"):
+            is_tested = isinstance(part.parent, (op.Compare, op.If))
+            if index in op.names_in(part.left) and not is_tested:
+                count = getattr(part.right, "value", 2) if part.operator == "%" else 2
+                return count if isinstance(count, int) and count <= _LONGEST_PERIOD else 0
+    return 0
+
+
+def _tests(body: op.Block, index: str) -> bool:
+    """Whether some rounds may differ from both the first and the last."""
+    for statement in body:
+        if isinstance(statement, op.If):
+            if index in op.names_in(statement.test) or _tests(statement.otherwise, index):
+                return True
+        if isinstance(statement, (op.If, op.With, op.Try)) and _tests(statement.body, index):
+            return True
+    return False

@@ -1,0 +1,230 @@
+"""Attributes, classes and their instances."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import devices
+from cudalint.flow.language import imports, methods, scopes
+from cudalint.flow.language.invocation import Invocation
+from cudalint.flow.state import reach
+from cudalint.flow.state.gpu_values import Device, Memory, Stream, Tensor
+from cudalint.flow.state.values import (
+    NONE,
+    UNBOUND,
+    Choice,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Mapping,
+    Native,
+    Partial,
+    Sequence,
+    Super,
+    Unknown,
+    Value,
+    any_of,
+    is_none,
+    key_of,
+    known,
+)
+from cudalint.libraries import packages, pytorch_tensors
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.syntax import operations as op
+    from cudalint.syntax.outline import Piece
+
+_FIELD = re.compile(r"(\w+)\s*:(?!\s*(?:typing\.)?ClassVar)")
+_ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+)\s*(?::[^=\n()]+)?[-+*/|&]?=(?!=)")
+
+
+def attribute(m: Machine, owner: Value, name: str, node: op.Node) -> Value:
+    if type(owner) is Choice:
+        return m.each(m.without(owner, is_none), lambda option: _attribute(m, option, name, node))
+    return _attribute(m, owner, name, node)
+
+
+def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
+    reach.keep(value)
+    for option in m.split(owner):
+        if isinstance(option, Class):
+            scopes.bind(m, name, value, option.scope)
+        elif isinstance(option, Unknown):
+            is_new = isinstance(option, Instance)
+            old = option.attributes.get(name) or (UNBOUND if is_new else _member(m, option, name))
+            option.attributes[name] = m.written(value, old)
+
+
+def part_of(m: Machine, owner: Value, name: str, key: Hashable) -> Unknown:
+    part = Unknown(name, m.symbols.key("part", key_of(owner), key))
+    if isinstance(owner, Unknown):
+        part.origin, part.is_handed = owner.origin, owner.is_handed
+        if name not in pytorch_tensors.METADATA:
+            part.timed_at = owner.timed_at
+    return part
+
+
+def lineage(of: Class) -> Iterator[Class]:
+    """The class and those of its bases that are in sight."""
+    classes = [of]
+    for each in classes:
+        yield each
+        classes += [base for base in each.bases if isinstance(base, Class) and base not in classes]
+
+
+def may_be_anything(value: Unknown) -> bool:
+    """Whether it could be an event, a stream or a list, for all that is known."""
+    if isinstance(value, Instance):
+        bases = (base for each in lineage(value.of) for base in each.bases)
+        return any(isinstance(base, Unknown) and base.label != "object" for base in bases)
+    if isinstance(value, Tensor):
+        return value.is_opaque
+    return not packages.is_standard(value.dotted) and not value.dotted.startswith(
+        pytorch_tensors.INSIDE
+    )
+
+
+def class_attribute(m: Machine, of: Class, name: str, after: Class | None = None) -> Value | None:
+    classes = list(lineage(of))
+    for each in classes[classes.index(after) + 1 :] if after in classes else classes:
+        if value := scopes.own_value(m, each.scope, name):
+            return value
+    return None
+
+
+def special_method(m: Machine, instance: Instance, name: str) -> Value | None:
+    method = class_attribute(m, instance.of, name)
+    return method and Partial(method, [instance])
+
+
+def fields(of: Class) -> list[str]:
+    names: list[str] = []
+    for each in reversed(list(lineage(of))):
+        if each.fields is None and each.scope.piece:
+            skeleton = each.scope.module.program.skeleton
+            statements = (c for c in each.scope.piece.children if c.kind == "statement")
+            matches = (_FIELD.match(skeleton, child.start, child.end) for child in statements)
+            each.fields = [match.group(1) for match in matches if match]
+        names += each.fields or [] if each.is_record else []
+    return list(dict.fromkeys(names))
+
+
+def field_values(m: Machine, instance: Instance) -> list[Value]:
+    return [m.narrow(instance.attributes.get(name, NONE)) for name in fields(instance.of)]
+
+
+def instantiate(m: Machine, of: Class, call: Invocation) -> Instance:
+    instance = Instance(of)
+    if initialise := special_method(m, instance, "__init__"):
+        m.call(initialise, replace(call, is_discarded=False))
+    elif of.is_record:
+        _fill_fields(m, instance, call)
+    else:
+        for value in call.values:
+            reach.share(value)
+    if m.is_declaring:
+        forget_changeable(instance)
+    return instance
+
+
+def forget_changeable(instance: Instance) -> None:
+    """Any of its methods may have run since it was made."""
+    for each in lineage(instance.of):
+        for piece in each.scope.piece.children if each.scope.piece else ():
+            if piece.name not in ("", "__init__", "__post_init__"):
+                forget_assigned(instance, each.scope, piece)
+    for value in instance.attributes.values():
+        for option in any_of(value):
+            if isinstance(option, Mapping) or (isinstance(option, Sequence) and not option.items):
+                option.is_open = True
+
+
+def forget_assigned(instance: Instance, scope: scopes.Scope, piece: Piece) -> None:
+    """A function that was not followed may have changed these flags and counters."""
+    for name in scope.module.references.matches(piece, _ASSIGNED_ATTRIBUTE):
+        value = instance.attributes.get(name, NONE)
+        options = any_of(value)
+        if all(type(option) is Const or option is UNBOUND for option in options):
+            instance.attributes[name] = Unknown(name)
+
+
+def _fill_fields(m: Machine, instance: Instance, call: Invocation) -> None:
+    given = dict(zip(fields(instance.of), call.positional, strict=False)) | call.keywords
+    for name in fields(instance.of):
+        value = given.get(name) or class_attribute(m, instance.of, name)
+        if isinstance(value, Unknown) and "default_factory" in value.attributes:
+            value = m.call(value.attributes["default_factory"], Invocation(call.site))
+        elif name not in given and (call.is_open or value is None):
+            value = Unknown(name, origin="caller" if call.is_from_outside else "")
+        set_attribute(m, instance, name, value or NONE)
+    if finish := special_method(m, instance, "__post_init__"):
+        m.call(finish, Invocation(call.site))
+
+
+def _attribute(m: Machine, owner: Value, name: str, node: op.Node) -> Value:
+    if isinstance(owner, Instance):
+        stored = owner.attributes.get(name, UNBOUND)
+        return m.each(stored, lambda v: _inherited(m, owner, name, node) if v is UNBOUND else v)
+    if isinstance(owner, Unknown) and name in owner.attributes:
+        return m.narrow(owner.attributes[name])
+    if isinstance(owner, Class):
+        return _bound(m, class_attribute(m, owner, name), owner, name, node)
+    if isinstance(owner, Super):
+        of = owner.instance.of if isinstance(owner.instance, Instance) else owner.after
+        found = class_attribute(m, of, name, owner.after)
+        return _bound(m, found, owner.instance, name, node) if found else _member(m, owner, name)
+    if isinstance(known(owner), (Device, Stream, Tensor)):
+        if value := devices.attribute(m, known(owner), name):
+            return value
+    member = _member(m, owner, name)
+    return methods.as_property(m, member, node) or member
+
+
+def _inherited(m: Machine, instance: Instance, name: str, node: op.Node) -> Value:
+    found = class_attribute(m, instance.of, name)
+    if found is None:
+        member = instance.items.get("." + name) or _member(m, instance, name)
+        return instance.items.setdefault("." + name, member)
+    return m.each(found, lambda option: _bound(m, option, instance, name, node))
+
+
+def _bound(m: Machine, found: Value | None, owner: Value, name: str, node: op.Node) -> Value:
+    if found is None or found is UNBOUND:
+        return _member(m, owner, name)
+    marks = found.marks if isinstance(found, Function) else frozenset[str]()
+    if not isinstance(found, (Function, Native)) or "static" in marks:
+        return found
+    if "class" in marks:
+        return Partial(found, [owner.of if isinstance(owner, Instance) else owner])
+    if isinstance(owner, Class):
+        return found
+    if "property" in marks:
+        return m.call(found, Invocation(m.site(node), [owner]))
+    return Partial(found, [owner])
+
+
+def _member(m: Machine, owner: Value, name: str) -> Value:
+    """An attribute that is out of sight. Calling it calls a method of its owner."""
+    member: Value
+    if isinstance(owner, Unknown) and owner.dotted:
+        member = scopes.imported(m, f"{owner.dotted}.{name}", owner.importer)
+        if (definition := imports.resolved(m, member)) is not member:
+            return definition
+    elif isinstance(owner, Tensor) and owner.has_tensor_attribute(name):
+        member = owner.view(m.symbols.key("part", owner.key, name))
+        if name not in pytorch_tensors.VIEWS:
+            member.region = (*owner.region, name)
+        if name in pytorch_tensors.COMPANIONS:
+            member.memory = Memory(owner.memory.library)
+    else:
+        member = part_of(m, owner, name, name)
+    if isinstance(member, Unknown):
+        member.owner, member.label = owner, name
+        if isinstance(owner, Unknown) and not isinstance(owner, Instance):
+            owner.attributes[name] = member
+    return member

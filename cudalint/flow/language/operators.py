@@ -1,0 +1,200 @@
+"""Arithmetic, comparison and the building of strings."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from cudalint.flow.gpu import clocks, tensors
+from cudalint.flow.language import containers, predicates
+from cudalint.flow.state.gpu_values import Device, Duration
+from cudalint.flow.state.paths import boolean
+from cudalint.flow.state.values import (
+    Choice,
+    Const,
+    Sequence,
+    Unknown,
+    Value,
+    integer,
+    key_of,
+    known,
+    text,
+)
+from cudalint.libraries.pytorch_tensors import GPU_TYPES
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.syntax import operations as op
+
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+}
+_LARGEST_NUMBER = 2**63
+_LONGEST_TEXT = 200
+_ONE_PLACEHOLDER = re.compile(r"([^%{}]*)(?:%[dsi]|\{\w*\})")
+
+
+def derived(m: Machine, how: str, operands: list[Value]) -> Unknown:
+    """An unknown that depends only on its operands, and comes from where they come from."""
+    result = Unknown(key=m.symbols.key(how, *map(key_of, operands)))
+    for operand in operands:
+        if isinstance(operand, Unknown):
+            result.origin = result.origin or operand.origin
+            result.timed_at = result.timed_at or operand.timed_at
+    return result
+
+
+def shifted(value: Value, by: int) -> Value:
+    number = integer(value)
+    if not isinstance(value, Unknown) and number is None:
+        return Unknown()
+    assert isinstance(value, (Const, Unknown))
+    from_last = None if value.from_last is None else value.from_last + by
+    if type(value) is Const:
+        return Const((number or 0) + by, from_last)
+    result = Unknown(key=value.key, origin=value.origin)
+    result.offset, result.from_last = value.offset + by, from_last
+    result.is_count, result.timed_at = value.is_count, value.timed_at
+    return result
+
+
+def handle_sign(m: Machine, value: Value) -> None:
+    for option in m.possible(value):
+        for read in option.reads if isinstance(option, Duration) else ():
+            read.sign_is_handled = True
+
+
+def unary(m: Machine, symbol: str, operand: Value, node: op.Node) -> Value:
+    if symbol in ("+", "await"):
+        return operand
+    if symbol == "-" and type(operand) is Const and isinstance(operand.value, (int, float)):
+        return Const(-operand.value)
+    if symbol == "-" and isinstance(operand, clocks.Instant):
+        return clocks.Instant(operand.reading, is_negated=True)
+    handle_sign(m, operand)
+    return tensors.operate(m, node, [operand], keeps_mask=True) or derived(m, symbol, [operand])
+
+
+def binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
+    if _is_muddled(m, left, right):
+        return derived(m, symbol, [left, right])
+    return m.each_of([left, right], lambda pair: _binary(m, pair[0], symbol, pair[1], node))
+
+
+def compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
+    if symbol[0] in "<>=!":
+        if m.intervals:
+            clocks.notice_comparison(m, left, right)
+        if integer(left) == 0 or integer(right) == 0:
+            handle_sign(m, left)
+            handle_sign(m, right)
+        if mask := tensors.compare(m, node, left, symbol, right):
+            return mask
+        if type(right) is not Const and _is_muddled(m, left, right):
+            is_equality = symbol in ("==", "!=")
+            holds = m.symbols.fact(is_equality or symbol, key_of(left), key_of(right))
+            return boolean(~holds if symbol == "!=" else holds)
+    return boolean(predicates.compare(m, left, symbol, right))
+
+
+def _is_muddled(m: Machine, left: Value, right: Value) -> bool:
+    """Whether they are plain numbers that differ by path: not worth working out on each."""
+    if type(left) is not Choice and type(right) is not Choice:
+        return False
+    options = [*m.possible(left), *m.possible(right)]
+    is_plain = (
+        type(each) in (Const, Unknown) and text(each) is None for each in map(known, options)
+    )
+    return len(options) > 2 and all(is_plain)
+
+
+def join_text(m: Machine, parts: list[Value]) -> Value:
+    if len(parts) > 3:
+        return derived(m, "text", parts)
+    return m.each_of(parts, lambda options: _joined(m, options))
+
+
+def fill_in(m: Machine, template: str, value: Value) -> Value | None:
+    """`"cuda:%d" % value` and `"cuda:{}".format(value)`."""
+    match = _ONE_PLACEHOLDER.fullmatch(template)
+    return match and join_text(m, [Const(match.group(1)), value])
+
+
+def _joined(m: Machine, parts: list[Value]) -> Value:
+    constants = [str(part.value) for part in parts if type(part) is Const]
+    joined = "".join(constants)
+    if len(constants) == len(parts) and len(joined) <= _LONGEST_TEXT:
+        return Const(joined)
+    last = parts[-1]
+    if len(constants) == len(parts) - 1 and isinstance(last, Unknown):
+        if joined.endswith(":") and joined[:-1] in GPU_TYPES:
+            return Device(last, joined[:-1], is_text=True)
+    return last if len(parts) == 1 and isinstance(last, Device) else derived(m, "text", parts)
+
+
+def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
+    template = text(left)
+    if template is not None and symbol == "+":
+        return _joined(m, [left, right])
+    if template is not None and symbol == "%":
+        for item in containers.contents(m, right):
+            tensors.read_on_host(m, item, node)
+        return fill_in(m, template, right) or derived(m, symbol, [left, right])
+    if type(left) is Const and type(right) is Const:
+        return _computed(left, symbol, right)
+    if isinstance(known(left), Sequence) or isinstance(known(right), Sequence):
+        return containers.combine(m, known(left), symbol, known(right))
+    if isinstance(left, Duration) or isinstance(right, Duration):
+        return _duration(m, left, symbol, right)
+    return (
+        clocks.arithmetic(m, left, symbol, right, node)
+        or tensors.operate(
+            m,
+            node,
+            [left, right],
+            keeps_mask=symbol.startswith("Bit"),
+            work="heavy" if symbol == "MatrixMultiply" else "light",
+        )
+        or _symbolic(m, left, symbol, right)
+    )
+
+
+def _computed(left: Const, symbol: str, right: Const) -> Value:
+    first, second = left.value, right.value
+    if not isinstance(first, (int, float)) or not isinstance(second, (int, float)):
+        return Unknown()
+    if symbol not in _ARITHMETIC or max(abs(first), abs(second)) > _LARGEST_NUMBER:
+        return Unknown()
+    if symbol in "+-" and type(first) is type(second) is int:
+        return shifted(left, int(second if symbol == "+" else -second))
+    return Const(_ARITHMETIC[symbol](first, second)) if second or symbol in "+-*" else Unknown()
+
+
+def _duration(m: Machine, left: Value, symbol: str, right: Value) -> Value:
+    factors = [each.value for each in (left, right) if type(each) is Const]
+    if any(isinstance(factor, (int, float)) and factor < 0 for factor in factors):
+        handle_sign(m, left)
+        handle_sign(m, right)
+    elif symbol == "-":
+        handle_sign(m, right)
+    reads = [read for each in (left, right) if isinstance(each, Duration) for read in each.reads]
+    return Duration(list(dict.fromkeys(reads))[-8:])
+
+
+def _symbolic(m: Machine, left: Value, symbol: str, right: Value) -> Value:
+    first, second = integer(left), integer(right)
+    if second is not None and symbol in ("+", "-"):
+        return shifted(left, second if symbol == "+" else -second)
+    if first is not None and symbol == "+":
+        return shifted(right, first)
+    result = derived(m, symbol, [left, right])
+    if symbol == "%" and second is not None and second > 0:
+        result.remainder, result.is_count = (key_of(left), second), True
+    return result

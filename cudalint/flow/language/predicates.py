@@ -1,0 +1,218 @@
+"""On which paths a value is true, or a comparison holds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.gpu_values import Device, Stream, Tensor
+from cudalint.flow.state.values import (
+    UNBOUND,
+    Choice,
+    Const,
+    Instance,
+    Mapping,
+    Range,
+    Sequence,
+    Unknown,
+    Value,
+    key_of,
+    known,
+    text,
+)
+from cudalint.libraries import naming
+from cudalint.libraries.pytorch_tensors import GPU_SETTINGS, GPU_TYPES, HOST_TYPE
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+_NEGATIONS = {"!=": "==", "is not": "is", "not in": "in", ">": "<=", ">=": "<"}
+
+
+def where(m: Machine, value: Value, holds: Callable[[Value], Condition]) -> Condition:
+    """The options cover the path, so only those that differ from the most need be joined."""
+    if type(value) is not Choice:
+        answer = holds(value)
+        return answer if answer is TRUE else m.simplified(answer)
+    answers = [(when, holds(option)) for when, option in m.options(value)]
+    is_usual = sum(answer is TRUE for _, answer in answers) * 2 > len(answers)
+    exceptions = FALSE
+    for when, answer in answers:
+        exceptions = m.simplified(exceptions | (when & (~answer if is_usual else answer)))
+    return ~exceptions if is_usual else exceptions
+
+
+def truth(m: Machine, value: Value) -> Condition:
+    return where(m, value, lambda option: _truth(m, option))
+
+
+def certainty(m: Machine, flag: Value) -> Condition:
+    """The paths on which a flag is known to be set. One that is out of sight is no evidence."""
+    return where(m, flag, lambda each: _certain(type(each) is Const and each.value))
+
+
+def compare(m: Machine, left: Value, operator: str, right: Value) -> Condition:
+    if operator in _NEGATIONS:
+        return ~compare(m, left, _NEGATIONS[operator], right)
+    return where(m, left, lambda a: where(m, right, lambda b: _compare(m, a, operator, b)))
+
+
+def _truth(m: Machine, value: Value) -> Condition:
+    if type(value) is Const:
+        return _certain(value.value)
+    if isinstance(known(value), (Sequence, Mapping)):
+        return _has_contents(m, known(value))
+    if isinstance(value, Range):
+        return m.symbols.fact("truth", value)
+    if not isinstance(value, Unknown) or isinstance(value, Instance):
+        return TRUE
+    is_true = ~_equals_number(m, value, 0)
+    if naming.GPU_FLAG.fullmatch(value.label):
+        m.assume(is_true)
+    elif naming.CPU_FLAG.fullmatch(value.label):
+        m.assume(~is_true)
+    return is_true
+
+
+def _has_contents(m: Machine, container: Value) -> Condition:
+    assert isinstance(container, (Sequence, Mapping))
+    filled = m.symbols.fact("filled", container) if container.is_open else FALSE
+    if isinstance(container, Sequence):
+        for item in container.items:
+            filled = m.simplified(filled | item.when)
+    else:
+        for _, value in container.entries.values():
+            filled |= _is_bound(m, value)
+    return filled
+
+
+def _compare(m: Machine, left: Value, operator: str, right: Value) -> Condition:
+    if operator == "in":
+        return _contains(m, known(right), left)
+    if operator in ("==", "is"):
+        return _equal(m, right, left) if type(left) is Const else _equal(m, left, right)
+    first, second = _number(left), _number(right)
+    strictly = operator == "<"
+    if first is not None and second is not None:
+        return _certain(first < second if strictly else first <= second)
+    if isinstance(left, Unknown) and second is not None:
+        return _below(m, left, second, strictly)
+    if isinstance(right, Unknown) and first is not None:
+        return ~_below(m, right, first, not strictly)
+    if isinstance(left, Unknown) and isinstance(right, Unknown):
+        if left.key == right.key:
+            return _certain(left.offset < right.offset + (not strictly))
+        if hash(left.key) > hash(right.key):
+            return ~_below(m, _difference(m, right, left), 0, not strictly)
+        return _below(m, _difference(m, left, right), 0, strictly)
+    return m.symbols.fact(operator, key_of(left), key_of(right))
+
+
+def _equal(m: Machine, left: Value, right: Value) -> Condition:
+    """If either is a constant, `right` is."""
+    if left is right:
+        return TRUE
+    if type(right) is Const:
+        return _equals_constant(m, left, right.value)
+    if isinstance(left, Unknown) and isinstance(right, Unknown):
+        if left.key == right.key:
+            return _certain(left.offset == right.offset)
+        low, high = sorted((left, right), key=lambda each: hash(each.key))
+        return _equals_number(m, _difference(m, low, high), 0)
+    if isinstance(left, Device) and isinstance(right, Device):
+        if left.is_same(right) or (left.type and right.type and left.type != right.type):
+            return _certain(left.is_same(right))
+        if left.index is not None and right.index is not None:
+            return compare(m, left.index, "==", right.index)
+    if isinstance(left, Stream) and isinstance(right, Stream) and not left.may_be(right):
+        return FALSE
+    return m.symbols.fact("==", frozenset((key_of(left), key_of(right))))
+
+
+def _equals_constant(m: Machine, value: Value, constant: object) -> Condition:
+    if type(value) is Const:
+        return _certain(value.value == constant)
+    if isinstance(value, Device) and isinstance(constant, str):
+        if value.type and not constant.startswith(value.type):
+            return FALSE
+        return _equals_text(m, value, constant)
+    if not isinstance(value, Unknown) or isinstance(value, Instance):
+        return FALSE
+    if constant is None:
+        is_object = isinstance(value, Tensor) and not value.is_opaque
+        return FALSE if is_object or value.offset else m.symbols.is_none(value.key)
+    if isinstance(constant, bool):
+        return _truth(m, value) if constant else ~_truth(m, value) & ~m.symbols.is_none(value.key)
+    if isinstance(constant, (int, float)):
+        return _equals_number(m, value, constant)
+    return _equals_text(m, value, constant)
+
+
+def _equals_text(m: Machine, value: Value, constant: object) -> Condition:
+    equals = m.symbols.equals(key_of(value), constant)
+    if constant in GPU_SETTINGS:
+        m.assume(equals)
+    elif constant == HOST_TYPE:
+        m.assume(~equals)
+    return equals
+
+
+def _equals_number(m: Machine, value: Unknown, number: float) -> Condition:
+    if number == value.offset:
+        if value.remainder:
+            return m.symbols.divides(value.remainder[1], value.remainder[0])
+        return m.symbols.is_falsy(value.key)
+    return _below(m, value, number, False) & ~_below(m, value, number, True)
+
+
+def _below(m: Machine, value: Unknown, bound: float, strictly: bool) -> Condition:
+    """Unknown numbers are taken to be whole, which can only remove paths."""
+    if not abs(bound) < math.inf:
+        return _certain(bound > 0)
+    highest = math.ceil(bound) - 1 if strictly else math.floor(bound)
+    return m.symbols.at_most(value.key, highest - value.offset, is_count=value.is_count)
+
+
+def _difference(m: Machine, left: Unknown, right: Unknown) -> Unknown:
+    difference = Unknown(key=m.symbols.key("-", left.key, right.key))
+    difference.offset = left.offset - right.offset
+    return difference
+
+
+def _contains(m: Machine, container: Value, value: Value) -> Condition:
+    part, whole = text(value), text(container)
+    if part is not None and whole is not None:
+        return _certain(part in whole)
+    found = FALSE
+    if isinstance(container, Sequence):
+        for item in container.items:
+            found |= item.when & compare(m, value, "==", item.value)
+        if not (container.is_open or container.is_sampled):
+            return found
+    elif isinstance(container, Mapping):
+        if key_of(value) in container.entries:
+            found = _is_bound(m, container.entries[key_of(value)][1])
+        keys = [value, *(key for key, _ in container.entries.values())]
+        if not container.is_open and (len(keys) == 1 or all(type(k) is Const for k in keys)):
+            return found
+    elif isinstance(container, Device) and container.type and part is not None:
+        return _certain(part.rstrip(":") == container.type)
+    found |= m.symbols.fact("in", key_of(value), key_of(container))
+    if part in GPU_TYPES:
+        m.assume(found)
+    return found
+
+
+def _is_bound(m: Machine, value: Value) -> Condition:
+    return where(m, value, lambda option: _certain(option is not UNBOUND))
+
+
+def _number(value: Value) -> float | None:
+    constant = value.value if type(value) is Const else None
+    return constant if isinstance(constant, (int, float)) else None
+
+
+def _certain(holds: object) -> Condition:
+    return TRUE if holds else FALSE

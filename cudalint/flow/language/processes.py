@@ -1,0 +1,178 @@
+"""Threads, processes, ranks and command-line options: where a device comes from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import devices
+from cudalint.flow.language import containers, loops, objects, sequences
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state import reach
+from cudalint.flow.state.gpu_values import Placement
+from cudalint.flow.state.values import (
+    NONE,
+    Context,
+    Function,
+    Mapping,
+    Native,
+    Partial,
+    Unknown,
+    Value,
+    is_none,
+    key_of,
+    known,
+    text,
+)
+from cudalint.libraries import naming
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+
+def environment_variable(m: Machine, name: Value) -> Value:
+    label = text(name) or ""
+    key = m.symbols.key("environment", key_of(name))
+    return Unknown(label, key, "rank" if naming.RANK_NAME.search(label) else "")
+
+
+def options(m: Machine, method: str, declared: dict[str, Invocation]) -> Value:
+    namespace = Unknown("args", origin="option")
+    for name, declaration in declared.items():
+        option = namespace.attributes[name] = objects.part_of(m, namespace, name, name)
+        option.default = declaration.keywords.get("default")
+        choices = declaration.keywords.get("choices")
+        if choices and not any(
+            ":" in (text(each) or ":") for each in containers.contents(m, choices)
+        ):
+            option.origin = ""  # None of them can name a second GPU.
+    return namespace if method == "parse_args" else sequences.make(m, [namespace, Unknown()])
+
+
+def _races_at_once(m: Machine, target: Value, call: Invocation) -> bool:
+    """Whether a thread is handed a copy in flight, and has no way to be told when to begin."""
+    function = target.function if isinstance(target, Partial) else target
+    if not isinstance(function, Function) or not reach.has_copy([target, *call.values]):
+        return False
+    references = function.scope.module.references
+    if function.piece:
+        return not references.reaches(function.piece, naming.COORDINATING_CODE)
+    return function.node is not None and not naming.COORDINATING_CODE.search(function.node.text)
+
+
+def _elsewhere(
+    m: Machine, run: Callable[[], object], *, is_process: bool, is_racing: bool = False
+) -> None:
+    """A new thread starts on the first device. It is run at once, with nothing pending."""
+    outer, path, started = m.placement, m.path, m.starts_process
+    if not is_racing:
+        m.timeline.wait(None, m.path)
+    m.placement = Placement(devices.FIRST, parent_device=None if is_process else m.here.device)
+    m.starts_process = started or is_process
+    run()
+    m.placement, m.path, m.starts_process = outer, path, started
+    m.timeline.wait(None, m.path)
+    m.skipped_records = True
+
+
+def _arguments(m: Machine, call: Invocation, leading: list[Value]) -> Invocation:
+    given, keywords = known(call["args"]), known(call["kwargs"])
+    inner = Invocation(
+        call.site, leading + ([] if is_none(given) else containers.contents(m, given))
+    )
+    if isinstance(given, Unknown):
+        inner.positional, inner.is_open = leading, True
+    if isinstance(keywords, Mapping):
+        inner.keywords = {text(key) or "": value for key, value in keywords.entries.values()}
+    return inner
+
+
+@action()
+def environment(m: Machine, call: Invocation) -> Value:
+    return environment_variable(m, call["name"])
+
+
+@action()
+def rank(m: Machine, call: Invocation) -> Value:
+    """Whoever started the process may have set its device, so the rank alone proves nothing."""
+    return Unknown("rank", m.symbols.key("rank"), "caller")
+
+
+@action()
+def start_process(m: Machine, call: Invocation) -> None:
+    m.starts_process = True
+
+
+@action()
+def spawn(m: Machine, call: Invocation) -> Value:
+    inner = _arguments(m, call, [Unknown("rank", origin="rank")])
+    _elsewhere(m, lambda: m.call(call["target"], inner), is_process=True)
+    return Unknown()
+
+
+@action()
+def make_thread(m: Machine, call: Invocation) -> Value:
+    inner = _arguments(m, call, [])
+    is_process = call.meaning.detail == "process"
+    run, thread = partial(m.call, call["target"], inner), Unknown()
+
+    def start(_: Invocation) -> Value:
+        _elsewhere(m, run, is_process=False, is_racing=True)
+        return NONE
+
+    if not is_process and _races_at_once(m, call["target"], inner):
+        thread.attributes["start"] = Native(start)
+    else:
+        _elsewhere(m, run, is_process=is_process)
+    return thread
+
+
+@action()
+def make_pool(m: Machine, call: Invocation) -> Value:
+    def submit(inner: Invocation) -> Value:
+        def run() -> None:
+            if call.get("initializer"):
+                devices.lose(m)
+            rest = replace(inner, positional=inner.positional[1:], nodes=[], is_discarded=False)
+            m.call(inner.values[0] if inner.values else NONE, rest)
+
+        is_racing = bool(inner.values) and _races_at_once(m, inner.values[0], inner)
+        _elsewhere(m, run, is_process=False, is_racing=is_racing)
+        return Unknown()
+
+    def map_(inner: Invocation) -> Value:
+        for items in inner.positional[1:2]:
+            rest: list[Value] = [Unknown() for _ in inner.positional[2:]]
+            loops.iterate(m, items, partial(submit_one, inner, rest))
+        return Unknown()
+
+    def submit_one(inner: Invocation, rest: list[Value], item: Value) -> None:
+        submit(Invocation(inner.site, [inner.positional[0], item, *rest]))
+
+    pool = Unknown()
+    pool.attributes["map"] = Native(map_)
+    pool.attributes["submit"] = Native(submit)
+    pool.role = Context(lambda: (pool, lambda: None))
+    return pool
+
+
+@action()
+def make_parser(m: Machine, call: Invocation) -> Value:
+    declared: dict[str, Invocation] = {}
+
+    def add_argument(inner: Invocation) -> Value:
+        flags = sorted((text(each) or "" for each in inner.positional), key=len)
+        name = text(inner.keywords.get("dest")) or (flags or [""])[-1].lstrip("-").replace("-", "_")
+        declared[name] = inner
+        return Unknown()
+
+    parser = Unknown()
+    parser.attributes = {
+        "add_argument": Native(add_argument),
+        "add_argument_group": Native(lambda _: parser),
+        "parse_args": Native(lambda _: options(m, "parse_args", declared)),
+        "parse_known_args": Native(lambda _: options(m, "parse_known_args", declared)),
+    }
+    return parser

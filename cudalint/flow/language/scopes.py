@@ -1,0 +1,183 @@
+"""Variables, and the frames that run code. A module's statements run when a name needs them."""
+
+from __future__ import annotations
+
+import builtins
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from cudalint.flow.language import definitions, imports
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.paths import is_plain
+from cudalint.flow.state.values import NONE, UNBOUND, Choice, Const, Function, Unknown, Value
+from cudalint.libraries import packages, python, registry
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+    from cudalint.flow.modules import Module
+    from cudalint.flow.observations import Site
+    from cudalint.flow.state.values import Class
+    from cudalint.syntax import operations as op
+    from cudalint.syntax.outline import Piece
+
+LONGEST_PLAIN_STATEMENT = 4000
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    kind: Literal["module", "class", "function", "comprehension"]
+    module: Module
+    parent: Scope | None = None
+    born: Condition = TRUE
+    variables: dict[str, Value] = field(default_factory=dict)
+    outer_names: dict[str, str] = field(default_factory=dict)
+    """Those declared `global` or `nonlocal`."""
+    piece: Piece | None = None
+    of_class: Class | None = None
+    progress: float = math.inf
+    """In a module that is run from its top: the offset that the run has reached."""
+    ran: set[Piece] = field(default_factory=set)
+    settled: set[str] = field(default_factory=set)
+    starred: tuple[str, ...] = ()
+    """The modules that it imports everything from, each with its last dot."""
+
+    def chain(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+
+@dataclass(slots=True, eq=False)
+class Loop:
+    broken: Condition = FALSE
+    continued: Condition = FALSE
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    scope: Scope
+    call_site: Site | None = None
+    function: Function | None = None
+    caller: Frame | None = None
+    depth: int = 0
+    is_compiled: bool = False
+    is_cached: bool = False
+    """Whether it runs only the first time, which is out of sight."""
+    on_yield: Callable[[Value], None] | None = None
+    receiver: Value = NONE
+    piece: Piece | None = None
+    """The statement of the outline that is running."""
+    result: Value = NONE
+    returned: Condition = FALSE
+    loop: Loop = field(default_factory=Loop)
+
+    @property
+    def jumped(self) -> Condition:
+        return self.returned | self.loop.broken | self.loop.continued
+
+
+def lookup(m: Machine, node: op.Name) -> Value:
+    scope: Scope | None = m.frame.scope
+    name = node.name
+    while scope:
+        value = scope.variables.get(name) if scope.kind == "function" else own_value(m, scope, name)
+        if value is not None:
+            if type(value) is Choice:
+                value = m.without(value, _is_unbound)
+            return Unknown(name) if value is UNBOUND else imports.resolved(m, value)
+        scope = scope.parent
+    return _unbound(m, name)
+
+
+def _is_unbound(value: Value) -> bool:
+    return value is UNBOUND
+
+
+def own_value(m: Machine, scope: Scope, name: str) -> Value | None:
+    if (scope.kind == "module" or scope.piece) and name not in scope.settled:
+        _settle(m, scope, name)
+    return scope.variables.get(name)
+
+
+def bind(m: Machine, name: str, value: Value, scope: Scope | None = None) -> None:
+    scope = _holder(scope or m.frame.scope, name)
+    old = scope.variables.get(name) if m.is_declaring else own_value(m, scope, name)
+    is_everywhere = m.path is scope.born or (old is None and is_plain(value))
+    scope.variables[name] = value if is_everywhere else m.written(value, old or UNBOUND, scope.born)
+
+
+def imported(m: Machine, dotted: str, importer: Module | None = None) -> Value:
+    dotted = registry.usual_path(dotted)
+    if dotted in python.CONSTANTS:
+        return Const(python.CONSTANTS[dotted])
+    key = (importer if dotted.startswith(".") else None, dotted)
+    if key not in m.imported:
+        m.imported[key] = value = Unknown(dotted.rpartition(".")[2])
+        value.dotted = dotted
+        value.importer = None if packages.is_described(dotted) else importer
+        if dotted == "sys.argv":
+            value.origin = "option"
+    return m.imported[key]
+
+
+def run_piece(m: Machine, scope: Scope, piece: Piece) -> None:
+    scope.ran.add(piece)
+    if piece.kind != "statement":
+        bind(m, piece.name, definitions.outlined(m, piece))
+    elif is_plain_data(scope.module, piece):
+        for name in scope.module.references.bound_by(piece):
+            bind(m, name, Unknown(name))
+    else:
+        m.frame.piece = piece
+        block = scope.module.program.lower(piece)
+        if not m.is_declaring:
+            m.entered.update(dict.fromkeys(block))
+        m.execute(block)
+
+
+def is_plain_data(module: Module, piece: Piece) -> bool:
+    """Whether it is a long table or the like, which is not worth parsing."""
+    is_long = piece.end - piece.start > LONGEST_PLAIN_STATEMENT
+    return (
+        is_long
+        and not module.references.is_import(piece)
+        and not definitions.uses_gpu(module, piece)
+    )
+
+
+def _holder(scope: Scope, name: str) -> Scope:
+    if name not in scope.outer_names:
+        return scope
+    outer = [*scope.chain()][1:] or [scope]
+    if scope.outer_names[name] == "global":
+        return outer[-1]
+    return next((each for each in outer if name in each.variables), outer[0])
+
+
+def _settle(m: Machine, scope: Scope, name: str) -> None:
+    scope.settled.add(name)
+    for piece in scope.module.references.binders(scope.piece, name):
+        if piece not in scope.ran and piece.start < scope.progress:
+            with m.declaring(scope):
+                run_piece(m, scope, piece)
+    is_stale = scope.progress == math.inf and isinstance(scope.variables.get(name), Const)
+    if is_stale and scope.kind == "module" and name in scope.module.rebound_globals:
+        scope.variables[name] = Unknown(name)
+
+
+def _unbound(m: Machine, name: str) -> Value:
+    scope = [*m.frame.scope.chain()][-1]
+    own_value(m, scope, "*")
+    starred = (module + name for module in scope.starred)
+    dotted = next((path for path in starred if registry.usual_path(path) in registry.FUNCTIONS), "")
+    if not dotted and hasattr(builtins, name) and not name.startswith("__"):
+        dotted = "builtins." + name
+    dotted = dotted or registry.CONVENTIONS.get(name, "")
+    if dotted:
+        return imported(m, dotted)
+    if found := imports.from_a_star(m, scope, name):
+        return found
+    return scope.variables.setdefault(name, Unknown(name))

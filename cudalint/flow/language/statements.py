@@ -1,0 +1,191 @@
+"""Executes statements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from cudalint.flow.gpu import streams, tensors
+from cudalint.flow.language import (
+    calls,
+    containers,
+    contexts,
+    definitions,
+    exceptions,
+    expressions,
+    loops,
+    objects,
+    operators,
+    predicates,
+    scopes,
+)
+from cudalint.flow.state import reach
+from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.values import NONE, UNBOUND, Const, Sequence, Unknown, Value, known
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
+
+
+def assign(m: Machine, target: op.Expression, value: Value) -> None:
+    if isinstance(target, op.Name):
+        if target.name in m.frame.scope.outer_names:
+            reach.keep(value)
+        scopes.bind(m, target.name, value)
+    elif isinstance(target, op.Attribute):
+        objects.set_attribute(m, m.evaluate(target.owner), target.name, value)
+    elif isinstance(target, op.Subscript):
+        containers.store(m, m.evaluate(target.owner), m.evaluate(target.index), value, target)
+    elif isinstance(target, op.Starred):
+        assign(m, target.value, value)
+    elif isinstance(target, op.Display):
+        parts = containers.unpack(m, value, target.items)
+        for inner, part in zip(target.items, parts, strict=True):
+            assign(m, inner, part)
+
+
+def _evaluate(m: Machine, node: op.Evaluate) -> None:
+    value = node.value
+    if isinstance(value, op.Call):
+        if not m.is_declaring or m.frame.depth or isinstance(value.callee, op.Attribute):
+            calls.evaluate(m, value, is_discarded=True)
+    elif isinstance(value, (op.Name, op.Attribute)):
+        streams.notice_uncalled(m, m.evaluate(value), value)
+    else:
+        m.evaluate(value)
+
+
+def _assign(m: Machine, node: op.Assign) -> None:
+    if node.value is None:
+        return
+    value = m.evaluate(node.value)
+    if m.sampling_depth and isinstance(node.value, op.Binary):
+        if op.dotted_name(node.targets[0]) == op.dotted_name(node.value.left) != "":
+            value = _widened(m, value)
+    for target in node.targets:
+        assign(m, target, value)
+
+
+def _update(m: Machine, node: op.Update) -> None:
+    old, operand = m.evaluate(node.target), m.evaluate(node.value)
+    if isinstance(known(old), Sequence) and node.operator == "+":
+        containers.extend(m, known(old), operand)
+    elif not tensors.update_in_place(m, node, old, [operand]):
+        new = operators.binary(m, old, node.operator, operand, node)
+        assign(m, node.target, _widened(m, new) if m.sampling_depth else new)
+
+
+def _widened(m: Machine, value: Value) -> Value:
+    """A counter has no one value in a loop of which only some rounds are run."""
+    if not all(isinstance(option, Const) for option in m.possible(value)):
+        return value
+    counter = Unknown()
+    counter.is_count = True
+    return counter
+
+
+def _delete(m: Machine, target: op.Expression) -> None:
+    if isinstance(target, op.Display):
+        for inner in target.items:
+            _delete(m, inner)
+    elif isinstance(target, op.Subscript):
+        containers.remove(m, m.evaluate(target.owner), m.evaluate(target.index))
+    else:
+        assign(m, target, UNBOUND)
+
+
+def _return(m: Machine, node: op.Return) -> None:
+    value = NONE if node.value is None else m.evaluate(node.value)
+    frame = m.frame
+    frame.result = m.written(value, frame.result, frame.scope.born) if frame.returned else value
+    frame.returned |= m.path
+    m.path = FALSE
+
+
+def _assert(m: Machine, node: op.Assert) -> None:
+    holds = expressions.test(m, node.test)
+    if node.message is not None and _has_call(node.message):
+        m.branch(~holds, partial(m.evaluate, node.message))
+    m.survive(holds)
+
+
+def _has_call(node: op.Node) -> bool:
+    return any(isinstance(part, op.Call) for part in node.walk())
+
+
+def _jump(m: Machine, node: op.Jump) -> None:
+    loop = m.frame.loop
+    if node.kind == "break":
+        loop.broken, m.path = loop.broken | m.path, FALSE
+    elif node.kind == "continue":
+        loop.continued, m.path = loop.continued | m.path, FALSE
+
+
+def _import(m: Machine, node: op.Import) -> None:
+    for name, dotted in node.bindings.items():
+        scope = m.frame.scope
+        if name != "*":
+            scopes.bind(m, name, scopes.imported(m, dotted, scope.module))
+        elif dotted not in scope.starred:
+            scope.starred += (dotted,)
+
+
+def _if(m: Machine, node: op.If) -> None:
+    holds = expressions.test(m, node.test)
+    before = m.path
+    m.branch(holds, lambda: m.execute(node.body), lambda: m.execute(node.otherwise))
+    if isinstance(node.body[0], op.Raise) and not node.otherwise:
+        m.path = before
+        m.survive(~holds)
+
+
+def _match(m: Machine, node: op.Match) -> None:
+    subject = m.evaluate(node.subject)
+
+    def from_case(place: int) -> None:
+        if place == len(node.cases):
+            return
+        case = node.cases[place]
+        matches = FALSE if case.values else TRUE
+        for value in case.values:
+            matches |= predicates.compare(m, subject, "==", m.evaluate(value))
+        for name in case.captures:
+            scopes.bind(m, name, Unknown(name))
+        if case.guard is not None:
+            matches &= predicates.truth(m, m.branch(matches, partial(m.evaluate, case.guard)))
+        m.branch(matches, lambda: m.execute(case.body), lambda: from_case(place + 1))
+
+    from_case(0)
+
+
+def _outlined(m: Machine, node: op.Outlined) -> None:
+    assert m.frame.piece is not None
+    piece = m.frame.piece.children[node.ordinal]
+    scopes.bind(m, piece.name, definitions.outlined(m, piece))
+
+
+EXECUTORS: dict[type[op.Statement], Callable[[Machine, Any], object]] = {
+    op.Evaluate: _evaluate,
+    op.Assign: _assign,
+    op.Update: _update,
+    op.Delete: lambda m, node: _delete(m, node.target),
+    op.Return: _return,
+    op.Raise: lambda m, node: exceptions.run_raise(m, node),
+    op.Assert: _assert,
+    op.Jump: _jump,
+    op.Import: _import,
+    op.Declare: lambda m, node: m.frame.scope.outer_names.update(
+        dict.fromkeys(node.names, node.kind)
+    ),
+    op.If: _if,
+    op.Match: _match,
+    op.For: lambda m, node: loops.run_for(m, node),
+    op.While: lambda m, node: loops.run_while(m, node),
+    op.Try: lambda m, node: exceptions.run_try(m, node),
+    op.With: lambda m, node: contexts.run_with(m, node),
+    op.FunctionDef: lambda m, node: scopes.bind(m, node.name, definitions.closure(m, node)),
+    op.ClassDef: lambda m, node: scopes.bind(m, node.name, definitions.make_class(m, node)),
+    op.Outlined: _outlined,
+}

@@ -1,0 +1,168 @@
+"""Calls that the analysis cannot or does not follow."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import devices, events, graphs, kernels, memory, tensors
+from cudalint.flow.language import objects, operators
+from cudalint.flow.state import reach
+from cudalint.flow.state.gpu_values import SURE_KINDS, Device, Event, Stream, Tensor
+from cudalint.flow.state.values import (
+    Function,
+    Instance,
+    Mapping,
+    Sequence,
+    Super,
+    Unknown,
+    Value,
+    key_of,
+    known,
+)
+from cudalint.libraries import naming, packages, python, pytorch_tensors
+
+if TYPE_CHECKING:
+    from cudalint.flow.language.invocation import Invocation
+    from cudalint.flow.machine import Machine
+
+_AFFECTED = frozenset((Event, Stream, Function))
+
+
+def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
+    name, dotted = callee.label, callee.dotted
+    if launched := kernels.launch_unknown(m, callee, invocation):
+        return launched
+    result = operators.derived(m, "call", [callee, *invocation.values])
+    result.origin = ""
+    if any(getattr(value, "label", "") == naming.WAIT for value in invocation.values):
+        m.timeline.wait(None, m.path)  # Whatever is handed a wait is likely to call it.
+    if name in naming.LOGGING or dotted.startswith("math."):
+        kinds = () if name == "debug" else SURE_KINDS
+        for value in invocation.values:
+            tensors.read_on_host(m, value, invocation.site.node, if_any=kinds)
+    elif packages.is_standard(dotted) or dotted.startswith(pytorch_tensors.INSIDE):
+        result.timed_at = None
+        for value in invocation.values:
+            reach.share(value)
+        if dotted.startswith(pytorch_tensors.INSIDE) and naming.says_it_waits(name):
+            m.timeline.wait(None, m.path)
+        elif not dotted.startswith(pytorch_tensors.INSIDE):
+            m.timeline.host_calls.append(invocation.site.node)
+            _read_what_is_on_the_host(m, callee, invocation)
+        if m.timeline.work and any(
+            isinstance(each, Tensor) for each in reach.within(invocation.values)
+        ):
+            m.timeline.doubt(m.path)
+            m.escaped += invocation.values if m.checks_lifetimes else []
+    else:
+        result.label = name
+        _by_its_name(m, callee, invocation)
+        _read_what_is_on_the_host(m, callee, invocation)
+        return _unseen_effects(m, invocation, result)
+    return result
+
+
+def summarise(m: Machine, function: Function, invocation: Invocation) -> Value:
+    """Whatever its words allow that would hide a finding is taken to happen."""
+    piece, references = function.piece, function.scope.module.references
+    if piece is None or references.reaches(piece, naming.WAITING_CODE):
+        m.timeline.wait(None, m.path)
+    elif references.reaches(piece, naming.JOINING_CODE):
+        m.timeline.doubt(m.path)
+    if piece and references.reaches(piece, naming.DEVICE_SETTING_CODE):
+        devices.lose(m)
+    if piece is None or references.reaches(piece, naming.CAPTURE_ENDING_CODE):
+        graphs.end_any_capture(m)
+    if piece is None or references.reaches(piece, naming.RECORDING_CODE):
+        m.skipped_records = True
+    receiver = invocation.positional[0] if invocation.positional else None
+    if piece and isinstance(receiver, Instance):
+        objects.forget_assigned(receiver, function.scope, piece)
+    is_imported = function.scope.module.is_imported
+    if is_imported:
+        # What it calls in a third file has not been read.
+        _by_its_name(m, Unknown(function.name), invocation)
+    result = Unknown(
+        function.name, m.symbols.key("call", function, *map(key_of, invocation.values))
+    )
+    return _unseen_effects(m, invocation, result, is_read=not is_imported)
+
+
+def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
+    name, owner = callee.label, callee.owner
+    if naming.says_it_waits(name) or (name in naming.HOST_COPIES and not invocation.values):
+        m.timeline.wait(None, m.path)
+    elif naming.JOINS_STREAMS.search(name):
+        m.timeline.doubt(m.path)
+    if naming.SETS_DEVICE.search(name) or (
+        invocation.is_discarded and _names_a_device(m, invocation)
+    ):
+        devices.lose(m)
+    if naming.ENDS_A_CAPTURE.search(name):
+        graphs.end_any_capture(m)
+    if name.startswith("assert"):
+        for value in invocation.values:
+            operators.handle_sign(m, value)
+    if isinstance(owner, (Instance, Super)):
+        if name != "__init__" and not naming.says_it_computes(name):
+            m.timeline.doubt(m.path)  # It has all of the object's data, handed or not.
+        reach.share(owner.instance if isinstance(owner, Super) else owner)
+
+
+def _read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocation) -> None:
+    """A callee that is also handed an event or a stream can wait first."""
+    is_reader = callee.dotted.startswith(python.HOST_LIBRARIES)
+    given = [each for each in tensors.among(m, invocation.values) if each[1].memory.accesses]
+    if not given or any(isinstance(v, (Event, Stream)) for v in reach.within(invocation.values)):
+        return
+    if callee.dotted in python.WRITES_ITS_FIRST or callee.label in python.READS_INTO:
+        memory.access_on_host(
+            m, invocation.site, given[1:], list(tensors.among(m, invocation.values[:1]))
+        )
+    elif is_reader or naming.READS_ON_HOST.search(callee.label):
+        memory.access_on_host(m, invocation.site, given, [])
+
+
+def _names_a_device(m: Machine, invocation: Invocation) -> bool:
+    return any(
+        isinstance(value, Device) or (isinstance(value, Unknown) and value.origin == "rank")
+        for each in invocation.values
+        for value in m.possible(each)
+    )
+
+
+def _unseen_effects(
+    m: Machine, invocation: Invocation, result: Unknown, *, is_read: bool = False
+) -> Value:
+    """With `is_read`, the function's words are known, and have been allowed for."""
+    for value in reach.within(invocation.values):
+        if type(value) not in _AFFECTED:
+            continue
+        if isinstance(value, Event) and not is_read:
+            value.is_shared = True
+            events.wait_for(m, value)
+        elif isinstance(value, Stream) and not is_read:
+            m.timeline.wait(m.timeline.end_of(value), m.path)
+        elif isinstance(value, Function):
+            reach.share(value)
+            if _may_wait(value):
+                m.timeline.wait(None, m.path)
+    for value in map(known, invocation.values):
+        if isinstance(value, Mapping) or (isinstance(value, Sequence) and not value.items):
+            value.is_open = True
+    result.timed_at = result.timed_at or tensors.maybe_tensor(m).timed_at
+    if m.checks_lifetimes and not naming.says_it_computes(result.label):
+        m.escaped += invocation.values
+    computes = naming.says_it_computes(result.label or invocation.callee_name)
+    queued = len(m.timeline.work)
+    computed = tensors.presume_work(m, invocation, result, computes=computes)
+    if not computes or len(m.timeline.work) == queued:
+        m.timeline.host_calls.append(invocation.site.node)
+    return computed
+
+
+def _may_wait(function: Function) -> bool:
+    if function.piece:
+        return function.scope.module.references.reaches(function.piece, naming.WAITING_CODE)
+    names = (getattr(node, "name", "") for node in function.node.walk()) if function.node else ()
+    return any(naming.WAITING_CODE.search("." + name) for name in names)

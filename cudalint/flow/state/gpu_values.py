@@ -1,0 +1,225 @@
+"""What the analysis knows of devices, streams, events, graphs and tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from cudalint.flow.state.conditions import FALSE
+from cudalint.flow.state.values import Const, Unknown, Value, key_of
+from cudalint.libraries import pytorch_tensors, registry
+
+if TYPE_CHECKING:
+    from cudalint.core.vector_clock import VectorClock
+    from cudalint.flow.language.invocation import Invocation
+    from cudalint.flow.observations import IntervalRead, Race, Site
+    from cudalint.flow.spelling import Names
+    from cudalint.flow.state.conditions import Condition
+    from cudalint.libraries.meaning import Library
+
+    Moment = dict[Condition, VectorClock]
+    """A point in the queues: what comes before it, on which paths."""
+
+
+@dataclass(slots=True, eq=False)
+class Device(Value):
+    index: Value | None
+    """`None` for a plain "cuda", which is whichever device is current where it is used."""
+    type: str = pytorch_tensors.DEFAULT_TYPE
+    """Empty if the run may have chosen the CPU."""
+    is_text: bool = False
+    is_named: bool = True
+    """False for the device that is current only because nothing has changed it."""
+    library: Library | None = None
+    """For a library's own handle, which has methods."""
+
+    @property
+    def literal(self) -> object:
+        return self.index.value if isinstance(self.index, Const) else None
+
+    def is_same(self, other: Device) -> bool:
+        if self.index is None or other.index is None:
+            return self.index is other.index and self.type == other.type
+        return key_of(self.index) == key_of(other.index)
+
+    def may_be(self, other: Device) -> bool:
+        return self.literal is None or other.literal is None or self.literal == other.literal
+
+
+HOST = Device(None, pytorch_tensors.HOST_TYPE)
+_DEEPEST_REGION = 8
+
+
+@dataclass(slots=True, eq=False)
+class Stream(Value):
+    library: Library
+    device: Device
+    kind: Literal["default", "new", "blocking", "unknown"]
+    made: Site | None = None
+    follows: Moment = field(default_factory=dict)
+
+    def may_be(self, other: Stream) -> bool:
+        """Whether waiting for one may also complete the other."""
+        kinds = {self.kind, other.kind}
+        may_share = "unknown" in kinds or ("default" in kinds and "new" not in kinds)
+        return self is other or (may_share and self.device.may_be(other.device))
+
+
+NEVER, UNSEEN = Value(), Value()
+"""An event's latest record, when there is none, and when there may be one out of sight."""
+
+
+@dataclass(slots=True, eq=False)
+class Untimed:
+    """How an event came to have its timing off."""
+
+    call: Invocation
+    names: Names
+    by_stream: bool
+    """Whether a stream made it, when asked to record with no event."""
+
+
+@dataclass(slots=True, eq=False)
+class Event(Value):
+    library: Library
+    made: Site | None = None
+    untimed: Untimed | None = None
+    latest: Value = UNSEEN
+    is_shared: bool = False
+    """Whether code out of sight may record it."""
+    is_kept: bool = False
+    """Whether it outlives a call, in an attribute or a global."""
+    turn: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class Record(Value):
+    event: Event
+    stream: Stream
+    tick: int
+    when: Condition
+    site: Site
+    moment: Moment
+    turn: int
+    """Records of different turns come from calls whose order is a guess."""
+    is_sampled: bool
+    may_follow: list[Moment]
+    """What each stream that may be its own has been told to follow."""
+    host_calls: int
+    is_misdirected: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Graph(Value):
+    library: Library
+    captured: list[tuple[Condition, Callable[[Site], object]]] = field(default_factory=list)
+    """What a replay does again."""
+    begun: Site | None = None
+    is_relaxed: bool = False
+    """Whether its capture allows waits for what is outside it."""
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    """The stretch of a run that one device or stream context covers."""
+
+    start: int
+    end: float = float("inf")
+    stream: Stream | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Placement(Value):
+    """What is current in the running thread."""
+
+    device: Device
+    streams: tuple[Stream, ...] = ()
+    default_device: Device = HOST
+    block: Block | None = None
+    capture: Graph | None = None
+    parent_device: Device | None = None
+    """In a new thread: what was current in the thread that started it."""
+
+
+@dataclass(slots=True, eq=False)
+class Kernel(Value):
+    name: str
+    library: Library
+
+
+TensorKind = Literal["tensor", "mask", "array", "module", "moved", "result", "guess"]
+SURE_KINDS: tuple[TensorKind, ...] = ("tensor", "mask", "array")
+Region = tuple[Hashable, ...]
+"""The indices that lead from a whole tensor to a part of it. `None` is a whole dimension."""
+
+
+@dataclass(slots=True, eq=False)
+class Access:
+    """A stream reads or writes a part of some memory."""
+
+    stream: Stream
+    tick: int
+    when: Condition
+    site: Site
+    region: Region
+    is_write: bool
+    turn: int
+
+
+@dataclass(slots=True, eq=False)
+class Memory:
+    """What a tensor and its views share."""
+
+    library: Library = registry.DEFAULT
+    pinned: Condition = FALSE
+    home: Stream | None = None
+    """The stream whose next allocation may reuse it once it is freed."""
+    accesses: list[Access] = field(default_factory=list)
+    recorded: list[tuple[Condition, Stream]] = field(default_factory=list)
+    """The streams that `record_stream` has told the allocator about."""
+
+
+class Tensor(Unknown):
+    """Data on a device.
+
+    An `array` is NumPy's view of a host tensor. A `moved` one is anything that had `.to(device)`
+    called on it. A `result` is whatever code out of sight computed from such data, and a `guess`
+    what it returned where nothing says that it computes.
+    """
+
+    early_read: Race | None = None
+    """For an array that was made while its download was in flight."""
+
+    def __init__(self, device: Device, kind: TensorKind = "tensor", made: Site | None = None):
+        super().__init__()
+        self.device = device
+        self.kind = kind
+        self.made = made
+        self.memory = Memory()
+        self.region: Region = ()
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.kind in ("result", "guess")
+
+    def view(self, key: Hashable = None, part: Region = ()) -> Tensor:
+        """The same memory, or a part of the same object."""
+        view = Tensor(self.device, "result" if self.kind == "moved" else self.kind, self.made)
+        view.key = view.key if key is None else key
+        view.memory, view.region = self.memory, (*self.region, *part)[:_DEEPEST_REGION]
+        view.early_read = self.early_read
+        return view
+
+    def has_tensor_attribute(self, name: str) -> bool:
+        if self.is_opaque:
+            return name not in pytorch_tensors.METADATA
+        return name in pytorch_tensors.VIEWS or name in pytorch_tensors.COMPANIONS
+
+
+class Duration(Unknown):
+    """The result of reading an interval, or a multiple of it."""
+
+    def __init__(self, reads: list[IntervalRead]) -> None:
+        super().__init__()
+        self.reads = reads

@@ -1,0 +1,200 @@
+"""Runs all paths at once: there is one state, and each write holds only on the current paths."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from cudalint.flow.state.conditions import FALSE, TRUE, Atoms, Condition
+from cudalint.flow.state.values import NO, NONE, UNBOUND, YES, Choice, Const, Unknown, Value
+from cudalint.libraries import pytorch_tensors
+
+MAX_OPTIONS = 10
+MAX_CHECKS = 60
+MAX_WAYS_OF_A_TEST = 8
+MAX_WAYS_OF_A_PATH = 16
+MAX_WAYS_OF_AN_OPTION = 48
+
+Option = tuple[Condition, Value]
+
+
+def merge(options: Iterable[Option]) -> Value:
+    """One value from options that do not overlap. Too many or too intricate ones give way."""
+    merged: dict[Hashable, Option] = {}
+    for outer, value in options:
+        for inner, option in value.options if type(value) is Choice else ((TRUE, value),):
+            when = outer if inner is TRUE else outer & inner
+            if when is not FALSE:
+                key = (option.value,) if type(option) is Const else option
+                merged[key] = (merged[key][0] | when if key in merged else when, option)
+    kept = list(merged.values())
+    if len(kept) < 2:
+        return kept[0][1] if kept else Unknown()
+    simple = [option for option in kept if option[0].ways <= MAX_WAYS_OF_AN_OPTION]
+    if len(kept) > MAX_OPTIONS or len(kept) > max(len(simple), 1):
+        kept, rest = simple[: MAX_OPTIONS // 2], TRUE
+        for when, _ in kept:
+            rest &= ~when
+        kept.append((rest, Unknown()))
+    return Choice(kept) if len(kept) > 1 else kept[0][1]
+
+
+def either(when: Condition, then: Value, otherwise: Value) -> Value:
+    if when is TRUE or then is otherwise:
+        return then
+    return merge([(when, then), (~when, otherwise)])
+
+
+def boolean(when: Condition) -> Value:
+    return either(when, YES, NO)
+
+
+def is_plain(value: Value) -> bool:
+    if type(value) is Unknown:
+        return value.role is None and value.origin in ("", "caller") and not value.dotted
+    return value is UNBOUND or (
+        type(value) is Const and not str(value.value).startswith(pytorch_tensors.DEFAULT_TYPE)
+    )
+
+
+def _among(choice: Choice, options: list[Option]) -> Value:
+    if len(options) > 1:
+        return choice if len(options) == len(choice.options) else Choice(options)
+    return options[0][1] if options else Unknown()
+
+
+def _as_value(result: object) -> Value:
+    return result if isinstance(result, Value) else NONE
+
+
+class Paths:
+    def __init__(self) -> None:
+        self.atoms = Atoms()
+        self.path = TRUE
+        """The paths that reach the operation being run."""
+        self._checks: list[tuple[Condition, Condition]] = []
+        self._stand_ins: dict[Condition, Condition] = {}
+        self._assumptions: dict[Condition, None] = {}
+
+    def options(self, value: Value, within: Condition | None = None) -> list[Option]:
+        if type(value) is not Choice:
+            return [(TRUE, value)]
+        meets = (self.path if within is None else within).meets
+        return [option for option in value.options if meets(option[0])]
+
+    def possible(self, value: Value) -> list[Value]:
+        if type(value) is not Choice:
+            return [value]
+        meets = self.path.meets
+        return [option for when, option in value.options if meets(when)]
+
+    def narrow(self, value: Value) -> Value:
+        if type(value) is not Choice:
+            return value
+        return _among(value, self.options(value))
+
+    def without(self, value: Value, is_fatal: Callable[[Value], bool]) -> Value:
+        """End the paths on which the value would raise, unless that would end them all."""
+        if type(value) is not Choice:
+            return value
+        options = self.options(value)
+        kept = [option for option in options if not is_fatal(option[1])]
+        for when, option in options if kept else ():
+            if is_fatal(option):
+                self.path = self.path & ~self.simplified(when) or self.path
+        return _among(value, kept or options)
+
+    def written(self, new: Value, old: Value, born: Condition = TRUE) -> Value:
+        """`born` is where the variable exists at all, which its conditions need not repeat."""
+        return either(self.path.given(born), new, old)
+
+    def bound_path(self, wanted: Condition) -> bool:
+        """Give up some paths if they have grown too many, keeping `wanted` ones if it can."""
+        ways = self.path.ways
+        if ways <= 2 or (ways <= MAX_WAYS_OF_A_PATH and not self.atoms.is_running_short):
+            return False
+        self.path = (self.path & wanted or self.path).simplest_part()
+        return True
+
+    def split(self, value: Value) -> Iterator[Value]:
+        """Yield each option with the path narrowed to it. Never leave the loop early."""
+        if type(value) is not Choice:
+            yield value
+            return
+        before = alive = self.path
+        for when, option in self.options(value):
+            self.path = here = before & when
+            yield option
+            if self.path is not here:
+                alive = (alive & ~when) | self.path
+        self.path = alive
+
+    def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
+        if type(value) is not Choice:
+            return action(value)
+        conditions = [when for when, _ in self.options(value)]
+        results = [action(option) for option in self.split(value)]
+        return merge(zip(conditions, results, strict=True))
+
+    def each_of(self, values: list[Value], action: Callable[[list[Value]], Value]) -> Value:
+        """As `each`, for every combination of options."""
+        for place, value in enumerate(values):
+            if type(value) is Choice:
+                before, after = values[:place], values[place + 1 :]
+
+                def rest(option: Value, a: list[Value] = before, b: list[Value] = after) -> Value:
+                    return self.each_of([*a, option, *b], action)
+
+                return self.each(value, rest)
+        return action(values)
+
+    def branch(
+        self,
+        test: Condition,
+        then: Callable[[], object],
+        otherwise: Callable[[], object] = lambda: None,
+    ) -> Value:
+        before = self.path
+        yes = before & test
+        if yes is before or yes is FALSE:
+            return _as_value(otherwise() if yes is FALSE else then())
+        self.path = yes
+        first = _as_value(then())
+        after_first, no = self.path, before & ~test
+        self.path = no
+        second = _as_value(otherwise())
+        self.path = before if after_first is yes and self.path is no else after_first | self.path
+        return either(test, first, second)
+
+    def simplified(self, test: Condition) -> Condition:
+        """An intricate test gives way to an atom of its own, which still agrees with itself."""
+        if test not in self._stand_ins:
+            if not test.is_intricate(MAX_WAYS_OF_A_TEST):
+                return test
+            if not (relative := test.given(self.path)).is_intricate(MAX_WAYS_OF_A_TEST):
+                return relative
+            atom = self.atoms.fresh()
+            self._stand_ins.update({test: atom, ~test: ~atom})
+        return self._stand_ins[test]
+
+    def survive(self, check: Condition) -> None:
+        """Go on where a check passes. It is kept aside, since long paths slow every step."""
+        if not self.path.meets(check):
+            self.path = FALSE
+        elif check is not TRUE:
+            self._checks.append((self.path, check))
+
+    def assume(self, condition: Condition) -> None:
+        """Note what holds in any run that matters, such as that the device is a GPU."""
+        self._assumptions[condition] = None
+
+    def is_evident(self, fault: Condition, within: Condition | None = None) -> bool:
+        """Whether a path has the fault, under every assumption that lets it get here."""
+        world = self.path if within is None else within
+        if not world.meets(fault):
+            return False
+        for path, check in self._checks[-MAX_CHECKS:]:
+            if world.ways <= MAX_WAYS_OF_A_PATH and world.meets(path):
+                world = world & (~path | check) or world
+        for assumption in self._assumptions:
+            world = world & assumption or world
+        return world.meets(fault)

@@ -1,0 +1,185 @@
+"""What has been queued on each stream, and how much of it the host has waited for."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+
+from cudalint.core.vector_clock import VectorClock
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.gpu_values import Device, Placement, Record, Stream
+
+if TYPE_CHECKING:
+    from cudalint.flow.observations import Site
+    from cudalint.flow.state.gpu_values import Moment
+    from cudalint.syntax import operations as op
+
+_MAX_ORDERINGS = 12
+_LONGEST_STRETCH = 500
+
+
+class Wait(NamedTuple):
+    tick: int
+    when: Condition
+    clock: VectorClock | None
+    """`None` covers all that came before."""
+    is_implicit: bool = False
+
+
+WorkKind = Literal["heavy", "light", "copy", "staging", "guess", "record"]
+"""`light` work may be over as soon as it is launched, and `staging` is a copy that the host may
+have to see through. A `guess` may be no work at all."""
+
+
+@dataclass(slots=True, eq=False)
+class Work:
+    stream: Stream
+    device: Device
+    tick: int
+    when: Condition
+    site: Site
+    placement: Placement
+    kind: WorkKind
+    source: Site | None = None
+    """Where its data came to be on the GPU."""
+
+    @property
+    def is_record(self) -> bool:
+        return self.kind == "record"
+
+
+Logged = TypeVar("Logged", Wait, Work)
+
+
+class Timeline:
+    """One tick counts everything, so a later tick is later on any path that has both."""
+
+    def __init__(self) -> None:
+        self.tick = 0
+        self.has_waited = False
+        self.orders_given = 0
+        """Counts the waits, by the host or by a stream, that the code spells out."""
+        self.waits: list[Wait] = []
+        self.device_waits: list[tuple[int, Device]] = []
+        """When the code itself waited for a device, or for a stream of it."""
+        self.work: list[Work] = []
+        self.records: list[Record] = []
+        self.doubts: list[Wait] = []
+        """Where code out of sight may have waited, though nothing says that it does."""
+        self.long_loops: list[range] = []
+        """The ticks of each loop of which only some rounds were run."""
+        self.host_calls: list[op.Node] = []
+        """The calls out of sight, any of which may keep the host busy."""
+        self._used: dict[Stream, None] = {}
+
+    def advance(self) -> int:
+        self.tick += 1
+        return self.tick
+
+    def enqueue(self, stream: Stream) -> int:
+        self._used[stream] = None
+        return self.advance()
+
+    def end_of(self, stream: Stream) -> Moment:
+        here = VectorClock({stream: self.tick})
+        return {**stream.follows, TRUE: here.join(stream.follows.get(TRUE, here))}
+
+    def end_of_device(self, device: Device) -> Moment:
+        moment: Moment = {}
+        for stream in self._used:
+            if stream.device.may_be(device):
+                _extend(moment, self.end_of(stream), TRUE)
+        return moment
+
+    def order(self, stream: Stream, after: Moment | None, when: Condition) -> None:
+        """Make a stream follow a moment, or with `None`, all that is queued anywhere."""
+        self.enqueue(stream)
+        self.orders_given += 1
+        everything = {TRUE: VectorClock(dict.fromkeys(self._used, self.tick))}
+        _extend(stream.follows, everything if after is None else after, when)
+
+    def wait(
+        self,
+        until: Moment | None,
+        when: Condition,
+        named: Device | None = None,
+        *,
+        is_implicit: bool = False,
+    ) -> None:
+        """The host blocks until a moment, or with `None`, until everything is done."""
+        tick = self.advance()
+        if named:
+            self.device_waits.append((tick, named))
+        self.has_waited = True
+        self.orders_given += not is_implicit
+        if until is None:
+            self.waits.append(Wait(tick, when, None))
+        else:
+            self.waits += [Wait(tick, when & on, clock, is_implicit) for on, clock in until.items()]
+
+    def doubt(self, when: Condition) -> None:
+        self.doubts.append(Wait(self.advance(), when, None, is_implicit=True))
+
+    def finished(self, stream: Stream, tick: int) -> Condition:
+        """The paths on which the host knows that what was queued at `tick` is done."""
+        return covered(self.waits, stream, tick)
+
+    def may_be_finished(self, stream: Stream, tick: int, until: float = math.inf) -> Condition:
+        """As `finished`, by the tick `until`, and with the benefit of every doubt."""
+        waits, doubts = (between(each, tick, until) for each in (self.waits, self.doubts))
+        return covered(waits, stream, tick) | covered(doubts, stream, tick)
+
+    def may_precede(self, earlier: Stream, tick: int, later: Stream) -> Condition:
+        """The paths on which what `later` runs next may come after what was queued at `tick`."""
+        if earlier.may_be(later):
+            return TRUE
+        ordered = self.may_be_finished(earlier, tick)
+        for moment in self.orders(later):
+            ordered |= follows(moment, earlier, tick, surely=False)
+        return ordered
+
+    def orders(self, stream: Stream) -> list[Moment]:
+        return [each.follows for each in self._used if each.follows and each.may_be(stream)]
+
+
+def between(log: list[Logged], start: float, end: float) -> list[Logged]:
+    """From the tick `start` up to, and not with, the tick `end`."""
+    first, last = (bisect_left(log, tick, key=lambda each: each.tick) for tick in (start, end))
+    return log[max(first, last - _LONGEST_STRETCH) : last]
+
+
+def covered(waits: list[Wait], stream: Stream, tick: int) -> Condition:
+    paths = FALSE
+    for wait in reversed(waits):
+        if wait.tick <= tick or paths is TRUE:
+            break
+        if wait.clock is None or may_cover(wait.clock, stream, tick):
+            paths |= wait.when
+    return paths
+
+
+def may_cover(clock: VectorClock, stream: Stream, tick: int) -> bool:
+    lanes = clock.lanes_past(tick)
+    return any(isinstance(lane, Stream) and lane.may_be(stream) for lane in lanes)
+
+
+def follows(moment: Moment, stream: Stream, tick: int, *, surely: bool) -> Condition:
+    """The paths on which a moment comes after what was queued at `tick`."""
+    result = FALSE
+    for when, clock in moment.items():
+        if clock.covers(stream, tick) if surely else may_cover(clock, stream, tick):
+            result |= when
+    return result
+
+
+def _extend(moment: Moment, other: Moment, when: Condition) -> None:
+    for condition, clock in list(other.items()):
+        if both := condition & when:
+            moment[both] = clock.join(moment.get(both, clock))
+    while len(moment) > _MAX_ORDERINGS:
+        # Too much order can only hide a finding.
+        first, second = list(moment)[:2]
+        joined = moment.pop(first).join(moment.pop(second))
+        moment[first | second] = joined.join(moment.get(first | second, joined))

@@ -1,0 +1,222 @@
+"""What the analysis knows of Python's own values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TYPE_CHECKING, Literal, final
+
+if TYPE_CHECKING:
+    from cudalint.flow.language.invocation import Invocation
+    from cudalint.flow.language.scopes import Scope
+    from cudalint.flow.modules import Module
+    from cudalint.flow.state.conditions import Condition
+    from cudalint.syntax import operations as op
+    from cudalint.syntax.outline import Piece
+
+Origin = Literal["", "rank", "loop", "option", "caller"]
+new_key = count().__next__
+
+
+class Value:
+    __slots__ = ()
+
+
+@final
+class Const(Value):
+    __slots__ = ("from_last", "value")
+
+    def __init__(self, value: object, from_last: int | None = None) -> None:
+        self.value = value
+        self.from_last = from_last
+        """For an index: its distance from that of a loop's last round."""
+
+
+NONE, YES, NO = Const(None), Const(True), Const(False)
+UNBOUND = Value()
+
+
+@final
+class Choice(Value):
+    """One value on some paths and another on others. The conditions never overlap."""
+
+    __slots__ = ("options",)
+
+    def __init__(self, options: list[tuple[Condition, Value]]) -> None:
+        self.options = options
+
+
+class Unknown(Value):
+    """An object out of sight. It still has an identity, attributes and items.
+
+    Two unknowns with one `key` are equal in every test; `offset` is added to it for numbers.
+    """
+
+    # Most unknowns keep these defaults, so they are not stored for each.
+    offset = 0
+    from_last: int | None = None
+    dotted = ""
+    """The path by which it was imported."""
+    importer: Module | None = None
+    """The file that imported it, if it may be the project's own."""
+    owner: Value | None = None
+    """What it is an attribute or an item of."""
+    role: Value | None = None
+    """What its use has shown it to be: an event, a stream, a list, a module on a device."""
+    default: Value | None = None
+    """What it is unless a caller or a user says otherwise."""
+    remainder: tuple[Hashable, int] | None = None
+    is_count = False
+    is_handed = False
+    """Whether it came in through a parameter of a function with no caller in sight."""
+    timed_at: int | None = None
+    """When code out of sight made it, if that was after a record: it may be a GPU tensor."""
+
+    def __init__(self, label: str = "", key: Hashable = None, origin: Origin = "") -> None:
+        self.label = label
+        self.key = new_key() if key is None else key
+        self.origin = origin
+        self.attributes: dict[str, Value] = {}
+        self.items: dict[Hashable, Value] = {}
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    when: Condition
+    value: Value
+
+
+@dataclass(slots=True, eq=False)
+class Sequence(Value):
+    items: list[Item]
+    is_sampled: bool = False
+    """Whether `items` are only the first, the last and a few between."""
+    is_open: bool = False
+    """Whether code out of sight may have added to it."""
+    length: Value | None = None
+    sampling_depth: int = 0
+    picked: dict[Hashable, Item] = field(default_factory=dict)
+    """What was found at the indices that match no item."""
+    is_iterator: bool = False
+    """Whether it can be gone through only once, as the result of `zip`."""
+
+
+@dataclass(slots=True, eq=False)
+class Range(Value):
+    start: Value
+    stop: Value
+    step: Value
+
+
+@dataclass(slots=True, eq=False)
+class Mapping(Value):
+    entries: dict[Hashable, tuple[Value, Value]] = field(default_factory=dict)
+    is_open: bool = False
+    factory: Value | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Function(Value):
+    """A function of the outline has a `piece`, and is parsed only if it is followed."""
+
+    name: str
+    scope: Scope
+    piece: Piece | None = None
+    node: op.FunctionDef | op.Lambda | None = None
+    marks: frozenset[str] = frozenset()
+    """`static`, `class`, `property`, `context`, `cached` or `compiled`."""
+    owner: Class | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Partial(Value):
+    """Also a bound method."""
+
+    function: Value
+    positional: list[Value]
+    keywords: dict[str, Value] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class Native(Value):
+    """A callable that the analysis itself implements."""
+
+    run: Callable[[Invocation], Value]
+
+
+@dataclass(slots=True, eq=False)
+class Generator(Value):
+    """Runs when it is consumed, handing each item to its consumer."""
+
+    run: Callable[[Callable[[Value], None]], object]
+    function: Function | None = None
+    leftovers: Sequence | None = None
+    """Its remaining items, once `next` has been called on it."""
+
+
+@dataclass(slots=True, eq=False)
+class Context(Value):
+    """`enter` gives the value of `as`, and what to do on the way out."""
+
+    enter: Callable[[], tuple[Value, Callable[[], object]]]
+    leave: Callable[[], object] | None = None
+    """Set while it is entered by hand."""
+
+
+@dataclass(slots=True, eq=False)
+class Class(Value):
+    name: str
+    scope: Scope
+    bases: list[Value]
+    is_record: bool = False
+    """Whether its annotated fields are its constructor's parameters."""
+    fields: list[str] | None = None
+
+
+class Instance(Unknown):
+    def __init__(self, of: Class) -> None:
+        super().__init__(of.name)
+        self.of = of
+
+
+@dataclass(slots=True, eq=False)
+class Super(Value):
+    instance: Value
+    after: Class
+
+
+def key_of(value: Value) -> Hashable:
+    """Equal keys mean equal values."""
+    if type(value) is Const:
+        return ("constant", value.value)
+    if isinstance(value, Unknown):
+        return (value.key, value.offset) if value.offset else value.key
+    return value
+
+
+def integer(value: Value | None) -> int | None:
+    return value.value if type(value) is Const and type(value.value) is int else None
+
+
+def text(value: Value | None) -> str | None:
+    return value.value if type(value) is Const and isinstance(value.value, str) else None
+
+
+def is_none(value: Value | None) -> bool:
+    """Whether an argument is omitted, or `None`."""
+    return value is None or (type(value) is Const and value.value is None)
+
+
+def is_false(value: Value | None) -> bool:
+    return type(value) is Const and value.value is False
+
+
+def any_of(value: Value) -> list[Value]:
+    """Its options on all paths."""
+    return [option for _, option in value.options] if type(value) is Choice else [value]
+
+
+def known(value: Value) -> Value:
+    """The best that is known of a value."""
+    return value.role or value if isinstance(value, Unknown) else value

@@ -1,0 +1,58 @@
+"""CuPy."""
+
+from __future__ import annotations
+
+from cudalint.libraries.meaning import Library, means, under
+
+_FUNCTIONS = {
+    "Event": means("make_event", "_ untimed=disable_timing * shared=interprocess"),
+    "get_elapsed_time": means("read_interval", "start=start_event end=end_event"),
+    "Stream": means("make_stream", "existing=null non_blocking"),
+    "ExternalStream": means("adopt_stream"),
+    "get_current_stream": means("current_stream", "device=device_id"),
+    "Stream.null.synchronize": means("wait_for_default_stream"),
+    "Device": means("device_handle", "device"),
+    "runtime.setDevice": means("set_device", "device"),
+    "runtime.getDevice": means("current_device"),
+    "runtime.deviceSynchronize": means("wait_for_device"),
+}
+
+_CORE = {
+    "asnumpy": means("wait_for_everything"),
+    "RawKernel ElementwiseKernel ReductionKernel": means("compile_kernel"),
+    "RawModule": means("compile_kernels"),
+}
+
+LIBRARY = Library(
+    "cupy.cuda",
+    under("cupy.cuda.", _FUNCTIONS)
+    | under("cupy.", _CORE)
+    | under("cupyx.", {"profiler.benchmark": means("wait_for_everything")}),
+    {
+        "event": {
+            "record": means("record", "event stream"),
+            "synchronize": means("wait_for_event", "event"),
+            "done": means("poll_event", "event", detail="property"),
+        },
+        "stream": {
+            "record": means("record_on_stream", "stream event"),
+            "wait_event": means("order_after_event", "stream event"),
+            "synchronize": means("wait_for_stream", "stream"),
+            "done": means("poll_stream", "stream", detail="property"),
+            "use": means("set_stream", "stream"),
+        },
+        "device": {
+            "synchronize": means("wait_for_device", "device"),
+            "use": means("set_device", "device"),
+        },
+    },
+    aliases={"cupy.cuda.stream": "cupy.cuda", "cupy.cuda.device": "cupy.cuda"},
+    conventions={"cupy": "cupy", "cp": "cupy"},
+    families=dict.fromkeys(
+        ("cupy", "cupy.random", "cupy.linalg", "cupy.fft"), (r"\w+", means("compute_array"))
+    ),
+    device_wait="cupy.cuda.runtime.deviceSynchronize",
+    streams_block=True,
+)
+
+LIBRARIES = (LIBRARY,)

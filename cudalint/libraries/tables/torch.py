@@ -1,0 +1,136 @@
+"""PyTorch's events, streams, devices and graphs, for each of its back ends."""
+
+from __future__ import annotations
+
+from cudalint.libraries.meaning import Library, means, under
+
+_METHODS = {
+    "event": {
+        "record": means("record", "event stream"),
+        "wait": means("order_after_event", "event stream"),
+        "synchronize": means("wait_for_event", "event"),
+        "query": means("poll_event", "event"),
+        "elapsed_time": means("read_interval", "start end=end_event"),
+        "ipc_handle": means("share_event", "event"),
+    },
+    "stream": {
+        "record_event": means("record_on_stream", "stream event"),
+        "wait_event": means("order_after_event", "stream event"),
+        "wait_stream": means("order_after_stream", "stream other=stream"),
+        "synchronize": means("wait_for_stream", "stream"),
+        "query": means("poll_stream", "stream"),
+    },
+    "graph": {
+        "capture_begin": means("begin_capture", "graph * mode=capture_error_mode"),
+        "capture_end": means("end_capture", "graph"),
+        "replay": means("replay", "graph"),
+    },
+}
+
+_BACK_END = {
+    "Event": means("make_event", "timing=enable_timing * shared=interprocess"),
+    "Stream": means("make_stream", "device * existing=stream_id"),
+    "ExternalStream get_stream_from_external": means("adopt_stream", "_ device"),
+    "current_stream": means("current_stream", "device"),
+    "default_stream": means("default_stream", "device"),
+    "stream StreamContext": means("stream_context", "stream"),
+    "set_stream": means("set_stream", "stream"),
+    "device device_index": means("device_context", "device"),
+    "device_of": means("device_context", "tensor=obj"),
+    "set_device set_device_index set_device_idx": means("set_device", "device"),
+    "current_device current_device_index current_device_idx": means("current_device"),
+    "synchronize": means("wait_for_device", "device"),
+    "is_current_stream_capturing": means("is_capturing"),
+    "CUDAGraph XPUGraph NPUGraph": means("make_graph"),
+    "graph": means("capture_context", "graph=cuda_graph _ stream * mode=capture_error_mode"),
+    "make_graphed_callables": means(
+        "capture_callables", "function=callables arguments=sample_args"
+    ),
+}
+
+_NEUTRAL = {
+    "Event": means("make_event", "device * timing=enable_timing shared=interprocess"),
+    "Stream": means("make_stream", "device * existing=stream_id"),
+}
+
+_RUNTIME = "torch.cuda.cudart()"
+_TIMER_METHODS = "timeit blocked_autorange adaptive_autorange"
+
+_CORE = {
+    "cuda.is_available accelerator.is_available": means("constant", detail=True),
+    "accelerator.current_accelerator": means("make_device", detail="cuda"),
+    "get_device_module": means("device_module", "device"),
+    "device": means("make_device", "device=type index"),
+    "set_default_device": means("set_default_device", "device"),
+    "compile jit.script jit.trace": means("compile", "function=model"),
+    "distributed.init_process_group": means("start_process"),
+    "distributed.get_rank distributed.get_node_local_rank": means("rank"),
+    "distributed.barrier distributed.monitored_barrier": means("wait_for_everything"),
+    "distributed.all_gather_object distributed.gather_object": means("wait_for_everything"),
+    "distributed.broadcast_object_list": means("wait_for_everything"),
+    "distributed.destroy_process_group": means("wait_for_everything"),
+    "multiprocessing.spawn multiprocessing.start_processes": means("spawn", "target=fn args"),
+    "multiprocessing.Process": means("make_thread", "_ target _ args kwargs", detail="process"),
+    "profiler.profile": means("profiler_context", "* activities"),
+    "autograd.profiler.profile": means(
+        "profiler_context", "* gpu=use_cuda device=use_device", detail="asks"
+    ),
+    "autograd.profiler.emit_nvtx": means("profiler_context", detail="on entry"),
+    "utils.benchmark.Timer": means("make_waiter", "* timer", detail=_TIMER_METHODS),
+    "_inductor.utils.do_bench_using_profiling _inductor.utils.timed": means(
+        "benchmark", "function"
+    ),
+    "_inductor.runtime.benchmarking.benchmarker.benchmark_gpu": means("benchmark", "function"),
+    "utils.checkpoint.checkpoint": means("call_first"),
+    "cuda.cudart": means("namespace", detail=_RUNTIME),
+}
+
+_STATUS_CALLS = """cudaProfilerStart cudaProfilerStop cudaHostRegister cudaHostUnregister
+    cudaStreamCreate cudaStreamDestroy"""
+
+
+def _back_end(name: str, *, elapsed_waits: bool = False, only: str = "") -> Library:
+    namespace = f"torch.{name}"
+    own = {names: _BACK_END[names] for names in only.split()} or _BACK_END
+    functions = under(f"{namespace}.", own)
+    aliases = {f"{namespace}.{module}": namespace for module in ("streams", "graphs", "event")}
+    is_neutral = name == "accelerator"
+    return Library(
+        namespace,
+        functions | (under("torch.", _NEUTRAL) if is_neutral else {}),
+        _METHODS,
+        aliases,
+        device_context="torch.cuda.device" if is_neutral else f"{namespace}.device",
+        device_wait=f"{namespace}.synchronize",
+        timing_event="torch.Event" if is_neutral else f"{namespace}.Event",
+        times_by_default=False,
+        elapsed_waits=elapsed_waits,
+    )
+
+
+CUDA = Library(
+    "torch.cuda",
+    under("torch.cuda.", _BACK_END)
+    | under("torch.", _CORE)
+    | under(f"{_RUNTIME}.", {_STATUS_CALLS: means("return_status")}),
+    _METHODS,
+    aliases={
+        "torch.cuda.streams": "torch.cuda",
+        "torch.cuda.graphs": "torch.cuda",
+        "torch_npu.npu": "torch.npu",
+        "torch._C._cudart": _RUNTIME,
+    },
+    conventions={"torch": "torch", "dist": "torch.distributed", "nn": "torch.nn"},
+    device_context="torch.cuda.device",
+    device_wait="torch.cuda.synchronize",
+    status_check="torch.cuda.check_error",
+    timing_event="torch.cuda.Event",
+    times_by_default=False,
+)
+
+LIBRARIES = (
+    CUDA,
+    *map(_back_end, ("accelerator", "xpu", "mtia")),
+    _back_end("npu", elapsed_waits=True),
+    _back_end("mps", elapsed_waits=True, only="Event synchronize"),
+)

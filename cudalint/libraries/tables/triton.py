@@ -1,0 +1,16 @@
+"""Triton."""
+
+from __future__ import annotations
+
+from cudalint.libraries.meaning import Library, means, under
+
+_FUNCTIONS = {
+    "jit": means("make_kernel", "function=fn"),
+    "testing.do_bench testing.do_bench_cudagraph": means("benchmark", "function=fn"),
+}
+
+LIBRARY = Library(
+    "triton", under("triton.", _FUNCTIONS), conventions={"triton": "triton"}, launches_on_torch=True
+)
+
+LIBRARIES = (LIBRARY,)

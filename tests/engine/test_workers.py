@@ -1,0 +1,31 @@
+import json
+import sys
+
+import pytest
+
+from support import BUG, findings, run_module, write
+
+REPORTS_ITS_IMPORTS = """
+    import json, sys
+    from cudalint.cli.main import main
+
+    main()
+    print(json.dumps(sorted(sys.modules)))
+"""
+
+
+def test_workers_find_what_one_process_finds_wherever_the_faulty_files_lie(tmp_path):
+    files = {f"{n:03}.py": BUG if n in (0, 30, 31, 400, 699) else "x = 1\n" for n in range(700)}
+    write(tmp_path, files | {"200.md": f"```python\n{BUG}```\n", "201.py": BUG + "def ("})
+    alone = findings("--jobs=1", cwd=tmp_path)
+    assert len(alone) == 7
+    assert findings("--jobs=3", cwd=tmp_path) == alone
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers inherit imports only by forking")
+@pytest.mark.parametrize("text", ["x = 1\n", BUG])
+def test_the_analysis_is_imported_for_the_workers_only_if_a_file_needs_it(tmp_path, text):
+    write(tmp_path, {f"src/{n}.py": "x = 1\n" for n in range(50)} | {"src/7.py": text})
+    write(tmp_path, {"reports.py": REPORTS_ITS_IMPORTS})
+    done = run_module("reports", "src", "--jobs=2", cwd=tmp_path)
+    assert ("libcst" in json.loads(done.stdout.splitlines()[-1])) == (text == BUG)
