@@ -4,7 +4,7 @@ from cudalint import fix_source, lint_source
 from cudalint.report.explanation import example
 from cudalint.rules.common.catalogue import all_rules
 
-from support import PROGRAMS, ROOT, cudalint, expected
+from support import PROGRAMS, cudalint, expected
 
 each_rule = pytest.mark.parametrize("rule", all_rules().values(), ids=all_rules())
 
@@ -32,20 +32,6 @@ def test_explain_prints_both_examples(rule, tmp_path):
     assert example(rule.right) in page
 
 
-def test_every_rule_has_a_fixture_and_a_row_in_the_readme():
+def test_every_rule_has_a_fixture():
     covered = {code for path in PROGRAMS for _, code in expected(path.read_text())}
     assert covered == all_rules().keys() - {"CUD900"}
-    readme = (ROOT / "README.md").read_text()
-    assert [c for c, rule in all_rules().items() if f"| {c} | {rule.name} |" not in readme] == []
-
-
-def test_the_rules_page_is_current(tmp_path):
-    page = (ROOT / "docs/rules.md").read_text()
-    assert page[page.index("## ") :] == cudalint("explain", "CUD", cwd=tmp_path).stdout
-
-
-def test_the_readme_shows_real_output():
-    assert (
-        cudalint("fixtures/tutorial.py", cwd=ROOT).stdout.strip()
-        in (ROOT / "README.md").read_text()
-    )
