@@ -26,13 +26,13 @@ def discover(paths: list[str], tree: SettingsTree, *, force_exclude: bool) -> li
         if not os.path.isdir(path):
             found.setdefault(os.path.realpath(path), os.path.normpath(path))
             continue
-        shown = "" if os.path.normpath(path) == "." else os.path.normpath(path)
-        real = os.path.realpath(path)
+        shown = "" if os.path.normpath(path) == "." else os.path.join(os.path.normpath(path), "")
+        real = os.path.join(os.path.realpath(path), "")
         for file, is_link in _walk(absolute, tree, _outer_ignores(absolute)):
             inner = file[len(absolute) :].lstrip(os.sep)
-            key = os.path.realpath(file) if is_link else os.path.join(real, inner)
+            key = os.path.realpath(file) if is_link else real + inner
             if not is_link or key not in found:
-                found[key] = os.path.join(shown, inner)
+                found[key] = shown + inner
     return sorted(found.values())
 
 
@@ -53,7 +53,7 @@ def _walk(top: str, tree: SettingsTree, outer: list[Patterns]) -> Iterator[tuple
         settings = tree.for_folder(folder)
         for name, entry in entries.items():
             is_folder = entry.is_dir(follow_symlinks=False)
-            if not is_folder and not (name.endswith(SUFFIXES) and os.path.isfile(entry)):
+            if not is_folder and not (name.endswith(SUFFIXES) and _is_file(entry)):
                 continue
             if settings.excludes(entry.path, is_folder=is_folder) or _is_ignored(
                 ignores, entry.path, is_folder
@@ -65,9 +65,16 @@ def _walk(top: str, tree: SettingsTree, outer: list[Patterns]) -> Iterator[tuple
                 yield entry.path, entry.is_symlink()
 
 
+def _is_file(entry: os.DirEntry[str]) -> bool:
+    """Only for a link does this ask the disk."""
+    return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
+
+
 def _is_ignored(ignores: list[Patterns], path: str, is_folder: bool) -> bool:
-    verdicts = (patterns.verdict(path, is_folder) for patterns in reversed(ignores))
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+    for patterns in reversed(ignores):
+        if (verdict := patterns.verdict(path, is_folder)) is not None:
+            return verdict
+    return False
 
 
 def _outer_ignores(top: str) -> list[Patterns]:

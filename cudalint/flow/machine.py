@@ -26,6 +26,7 @@ from cudalint.flow.language import (
     iteration,
     processes,
     reflection,
+    scopes,
     statements,
 )
 from cudalint.flow.language.invocation import Invocation
@@ -125,6 +126,8 @@ class Machine(Paths):
         self.bounds_hit: dict[str, None] = {}
 
     def evaluate(self, node: op.Expression) -> Value:
+        if type(node) is op.Name:  # Nearly half of all expressions.
+            return scopes.lookup(self, node)
         return expressions.EVALUATORS[type(node)](self, node)
 
     def execute(self, block: op.Block) -> None:

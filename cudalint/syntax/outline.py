@@ -11,7 +11,7 @@ from cudalint.syntax.masking import UnclosedError
 
 _CODE = re.compile(r"[^\s\\]")
 _HEADER = re.compile(r"(?:async[\s\\]+)?(def|class)[\s\\]+([^\s(:\[\\]+)")
-_NESTED_DEFINITION = re.compile(r"\n[ \t]+(?=@|(?:async[\s\\]+)?(?:def|class)[\s\\])")
+_NESTED_DEFINITION = re.compile(r"\n[ \t]+(?=[@adc])(?=@|(?:async[\s\\]+)?(?:def|class)[\s\\])")
 _NEXT_CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _COLON = re.compile(":")
 
@@ -112,7 +112,7 @@ def _next_line(skeleton: str, start: int, limit: int, indent: int) -> int:
 
 @cache
 def _line_at_most(indent: int) -> re.Pattern[str]:
-    return re.compile(rf"\n(?<!\\\n)[ \t]{{0,{indent}}}(?=[^\s)])")
+    return re.compile(rf"\n(?![ \t]{{{indent + 1}}})(?<!\\\n)[ \t]*(?=[^\s)])")
 
 
 def _outside_brackets(pattern: re.Pattern[str], skeleton: str, start: int, limit: int) -> int:

@@ -142,7 +142,6 @@ def _yield(m: Machine, node: op.Yield) -> Value:
 
 
 EVALUATORS: dict[type[op.Expression], Callable[[Machine, Any], Value]] = {
-    op.Name: lambda m, node: scopes.lookup(m, node),
     op.Constant: lambda m, node: Const(node.value),
     op.Opaque: lambda m, node: Unknown(),
     op.Attribute: lambda m, node: objects.attribute(m, m.evaluate(node.owner), node.name, node),

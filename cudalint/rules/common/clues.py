@@ -48,7 +48,7 @@ _PLACES_A_TENSOR = (
         after=r"(?:rand|ones|zeros|empty|full|arange|tensor|eye|lins|as_t)[^=]{1,160}(?:=[^=]{1,60}){0,3}?device\s*=",
     ),
     Clue("nn.", after=r"[A-Z]\w+\(.*device\s*="),
-    Clue(".to(", after=r"(?!torch\.[a-ce-z]|dtype)"),
+    Clue(".to(", after=r"(?!torch\.[a-ce-z]|dtype|tl\.)"),
     Clue("set_default_device("),
     Clue("with torch.device("),
 )
