@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -44,7 +45,10 @@ def test_a_closed_output_pipe(tmp_path):
 def test_ctrl_c_leaves_the_files_as_they_were(tmp_path):
     """Opening the pipe shows that the command has started, and holds it there."""
     os.mkfifo(tmp_path / "known.json")
-    process = started("--fix", "--baseline=known.json", cwd=write(tmp_path, {"a.py": BUG}))
+    # A shell's background job ignores the signal, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    write(tmp_path, {"a.py": BUG})
+    process = started("--fix", "--baseline=known.json", cwd=tmp_path, preexec_fn=heed)
     with open(tmp_path / "known.json", "w"):
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == (b"", 130)
