@@ -51,5 +51,6 @@ def test_ctrl_c_leaves_the_files_as_they_were(tmp_path):
     process = started("--fix", "--baseline=known.json", cwd=tmp_path, preexec_fn=heed)
     with open(tmp_path / "known.json", "w"):
         process.send_signal(signal.SIGINT)
-        assert (process.stderr.read(), process.wait()) == (b"", 130)
+    # Closing the pipe ends a read that began just after the signal came.
+    assert (process.stderr.read(), process.wait()) == (b"", 130)
     assert (tmp_path / "a.py").read_text() == BUG
