@@ -54,7 +54,9 @@ def find(path: str, text: str, options: FileOptions, *, thorough: bool = False) 
     for name, dotted in imports.bindings(text, None if takes_small_files else _names_a_helper):
         is_named = _names_a_helper(dotted.rpartition(".")[2])
         if is_named or takes_small_files:
-            target = _definition(folder * dotted.startswith("."), dotted.removesuffix("*"), roots)
+            # An absolute import leads to one place from every folder, and is remembered once.
+            start = folder if dotted.startswith(".") else ""
+            target = _definition(start, dotted.removesuffix("*"), roots)
             limit = LARGEST_FILE if is_named else SMALL_FILE
             if target and target.path != importer and _size(target.path) <= limit:
                 found.append(Neighbour(name, target))

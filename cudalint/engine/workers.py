@@ -22,7 +22,7 @@ Task = tuple[str, FileOptions]
 _FORKS = sys.platform == "linux"
 _ANALYSIS = ("cudalint.engine.checking", "cudalint.syntax.fragment")
 _LARGEST_BATCH = 24
-_FILES_DURING_THE_IMPORT = 500
+_FILES_DURING_THE_IMPORT = 700
 
 
 class Batch(NamedTuple):

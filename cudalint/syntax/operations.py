@@ -387,16 +387,3 @@ def dotted_name(expression: Expression) -> str:
 
 def names_in(node: Node) -> set[str]:
     return {part.name for part in node.walk() if isinstance(part, Name)}
-
-
-def words_in(node: Node) -> Iterator[str]:
-    """Its names, keywords and strings. Unlike its text, these need no positions."""
-    for part in node.walk():
-        if isinstance(part, (Name, Attribute)):
-            yield part.name
-        elif isinstance(part, Argument) and part.keyword:
-            yield part.keyword
-        elif isinstance(part, Constant) and isinstance(part.value, str):
-            yield part.value
-        elif isinstance(part, FormatString):
-            yield from (each for each in part.parts if isinstance(each, str))

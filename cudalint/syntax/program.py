@@ -16,6 +16,7 @@ from cudalint.syntax.python_check import python_error
 
 if TYPE_CHECKING:
     from cudalint.syntax import operations as op
+    from cudalint.syntax.fragment import Parsed
     from cudalint.syntax.whole_file import TreeOutline
 
 _OPENS_A_BLOCK = "if 1:\n"
@@ -110,22 +111,18 @@ class Program:
             raise NotAnalysedError(cause, *self.lines.position(start + offset))
 
     def _parse(self, piece: Piece, code: str) -> op.Block:
-        from cudalint.syntax.fragment import Fragment, parse_alone
-        from cudalint.syntax.tree import PARSE_ERRORS
+        from cudalint.syntax.fragment import Fragment
 
         lead = self.text[self.skeleton.rfind("\n", 0, piece.start) + 1 : piece.start]
         if lead.strip():
             lead = " "  # The body of a class that is written on one line.
         opening = _OPENS_A_BLOCK + lead if lead else ""
-        parse = partial(parse_alone, shift=piece.start - len(opening), is_indented=bool(lead))
+        parse = partial(_parse_slice, shift=piece.start - len(opening), is_indented=bool(lead))
         whole = f"{opening}{code}\n"
         condensed = condense(whole)
         if depth.may_be_too_deep(*condensed):
             self._check_depth(piece.start, piece.start + len(code))
-        try:
-            _, statement = parse(condensed.code)
-        except PARSE_ERRORS:
-            raise SliceError from None
+        _, statement = parse(condensed.code)
         return Fragment(self.text, statement, partial(parse, whole)).block
 
     def _without_children(self, piece: Piece) -> str:
@@ -137,3 +134,13 @@ class Program:
             parts += [self.text[done : child.start], _STUB.ljust(child.end - child.start)]
             done = child.end
         return "".join(parts) + self.text[done : piece.end]
+
+
+def _parse_slice(code: str, shift: int, *, is_indented: bool) -> Parsed:
+    from cudalint.syntax.fragment import parse_alone
+    from cudalint.syntax.tree import PARSE_ERRORS
+
+    try:
+        return parse_alone(code, shift, is_indented=is_indented)
+    except PARSE_ERRORS:
+        raise SliceError from None

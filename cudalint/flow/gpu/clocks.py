@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -100,11 +101,24 @@ def says_it_times_the_host(difference: op.Node) -> bool:
     if isinstance(statement, op.Evaluate) and isinstance(statement.value, op.Call):
         named.append(statement.value.callee)
         named += [part for part in statement.value.walk() if isinstance(part, op.Constant)]
-    words = [word for part in named for word in op.words_in(part)]
+    words = [word for part in named for word in _words_in(part)]
     labels = (part for part in statement.walk() if isinstance(part, op.FormatString))
     if isinstance(statement, op.Evaluate):
         words += [piece for label in labels for piece in label.parts if isinstance(piece, str)]
     return any(map(naming.NOT_A_GPU_TIME.search, words))
+
+
+def _words_in(node: op.Node) -> Iterator[str]:
+    """Its names, keywords and strings. Unlike its text, these need no positions."""
+    for part in node.walk():
+        if isinstance(part, (op.Name, op.Attribute)):
+            yield part.name
+        elif isinstance(part, op.Argument) and part.keyword:
+            yield part.keyword
+        elif isinstance(part, op.Constant) and isinstance(part.value, str):
+            yield part.value
+        elif isinstance(part, op.FormatString):
+            yield from (each for each in part.parts if isinstance(each, str))
 
 
 @action(placed=True)
