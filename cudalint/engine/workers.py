@@ -27,7 +27,8 @@ _FILES_DURING_THE_IMPORT = 700
 
 class Batch(NamedTuple):
     tasks: list[Task]
-    is_retry: bool = False
+    is_alone: bool = False
+    """Whether its one file is to blame if the worker dies."""
 
 
 class _Worker:
@@ -82,13 +83,13 @@ class Pool:
             worker.connection.send(batch.tasks)
 
     def _collect(self, worker: _Worker) -> list[FileResult]:
-        tasks, is_retry = worker.batch
+        tasks, is_alone = worker.batch
         try:
             answers: list[FileResult | None] = worker.connection.recv()
         except (EOFError, OSError):
             self._busy.pop(worker.connection).stop()
-            self._queue.extend(Batch([task], is_retry=True) for task in tasks if not is_retry)
-            return [_blame(worker)] if is_retry else []
+            self._queue.extend(Batch([task], is_alone=True) for task in tasks if not is_alone)
+            return [_blame(worker)] if is_alone else []
         del self._busy[worker.connection]
         if worker.is_scout and not self._is_scouting:
             worker.stop()
@@ -97,7 +98,7 @@ class Pool:
         left = [task for task, answer in zip(tasks, answers, strict=True) if answer is None]
         if left and self._is_scouting:
             self._import_the_analysis()
-        self._queue.extendleft(Batch([task], is_retry=True) for task in reversed(left))
+        self._queue.extendleft(Batch([task], is_alone=True) for task in reversed(left))
         return list(filter(None, answers))
 
     def _import_the_analysis(self) -> None:

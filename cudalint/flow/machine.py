@@ -207,7 +207,7 @@ class Machine(Paths):
 
 
 class _Inside:
-    """Makes a frame the running one. Each call does, and `contextmanager` is four times slower."""
+    """Makes a frame the running one. Each call does, and `contextmanager` is slower."""
 
     __slots__ = ("_frame", "_machine")
 

@@ -47,8 +47,9 @@ class Module:
     def is_large(self) -> bool:
         """Then it is a library, whose faults lie near their sites if they are in sight at all."""
         skeleton = self.program.skeleton
-        starts = (skeleton[: 8 * LARGE_MODULE], skeleton)  # Its start is often enough to tell.
-        return any(code_size(each) > LARGE_MODULE for each in starts)
+        middle = 8 * LARGE_MODULE  # Its start is often enough to tell.
+        size = code_size(skeleton[:middle])
+        return size > LARGE_MODULE or size + code_size(skeleton[middle:]) > LARGE_MODULE
 
     @cached_property
     def switches_devices(self) -> bool:

@@ -74,10 +74,7 @@ class ExpressionVisitor:
     def expression(self, concrete: cst.CSTNode) -> op.Expression:
         visit = self.visit_for(type(concrete))
         node: op.Expression = visit(self, concrete) if visit else op.Opaque()
-        node.origin = self._origin
-        node.anchor = len(self.anchors)
-        self.anchors.append(concrete)
-        return node
+        return self.anchored(node, concrete)
 
     def optional(self, concrete: cst.CSTNode | None) -> op.Expression | None:
         return None if concrete is None else self.expression(concrete)

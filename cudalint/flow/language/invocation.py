@@ -76,7 +76,7 @@ class Invocation:
         return call
 
     def copy(self) -> Invocation:
-        """Most calls are copied, and `dataclasses.replace` is ten times slower."""
+        """Most calls are copied, and `dataclasses.replace` is slow."""
         return Invocation(*_FIELDS(self))
 
 

@@ -122,7 +122,7 @@ class Condition:
         return not self.meets(_not(other))
 
 
-# An operator costs twice what a call of its function does, and these are the innermost loops.
+# An operator costs more than a call of its function, and these are the innermost loops.
 _and, _not = Condition.__and__, Condition.__invert__
 
 
