@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 
 from cudalint.core.finding import Finding, Note
@@ -16,6 +17,7 @@ from cudalint.rules.common.catalogue import all_rules
 from cudalint.rules.common.declaration import Report, Rule
 from cudalint.source.document import Document
 from cudalint.syntax.program import Program, SliceError
+from cudalint.syntax.sketch.program import Sketch, SketchError
 
 _LONGEST_SOURCE = 4000
 _ALWAYS_PARSED = 12_000
@@ -23,10 +25,13 @@ _ALWAYS_PARSED = 12_000
 
 
 def check(document: Document, screened: Screened, options: FileOptions) -> Linted:
-    try:
-        return _check(document, Program(document.text, sliced=options.sliced), screened, options)
-    except SliceError:
-        return _check(document, Program(document.text, sliced=False), screened, options)
+    """A sketch can only clear a file. What is reported always comes from LibCST's trees."""
+    if options.sliced:
+        with suppress(SketchError):
+            return _check(document, Sketch(document.text), screened, options)
+        with suppress(SliceError):
+            return _check(document, Program(document.text), screened, options)
+    return _check(document, Program(document.text, sliced=False), screened, options)
 
 
 def _check(
@@ -40,12 +45,13 @@ def _check(
     home = Module(document.path, program, screened.search)
     project = ProjectFiles(home, screened.neighbours, options)
     analysis = project.attempt(partial(analyse, home, triggers, vocabulary))
+    analysis.is_strict = options.strict
     fixer = Fixer(program)
     findings = [
         _finding(document, rule, report)
         for rule in rules
         for report in (rule.check(analysis, fixer) if rule.check else ())
-        if _is_ours(report) and (options.strict or not report.is_strict)
+        if _is_ours(report)
     ]
     if findings or len(document.text) <= _ALWAYS_PARSED:
         program.check_syntax()

@@ -18,6 +18,7 @@ from cudalint.rules.common.catalogue import sieve
 from cudalint.source import files
 from cudalint.source.document import Document
 from cudalint.syntax.program import Program, SliceError
+from cudalint.syntax.sketch.program import Sketch
 
 if TYPE_CHECKING:
     from cudalint.syntax import operations as op
@@ -49,6 +50,7 @@ class ProjectFiles:
         self._home_path = os.path.abspath(home.path)
         self._neighbours = found
         self._options = options
+        self._kind = Sketch if isinstance(home.program, Sketch) else _ImportedProgram
         self._roots = neighbours.roots_of(home.path, options) if options.follows_imports else ()
         self._modules: dict[str, Module | None] = {}
         self._broken: list[Program] = []
@@ -84,7 +86,7 @@ class ProjectFiles:
         if path == self._home_path:
             return self._home
         if path not in self._modules and len(self._modules) < _MAX_FILES:
-            self._modules[path] = _imported(path, _as_shown(path, self._home.path))
+            self._modules[path] = _imported(path, _as_shown(path, self._home.path), self._kind)
         module = self._modules.get(path)
         return None if module is None or module.program in self._broken else module
 
@@ -97,20 +99,20 @@ def _as_shown(path: str, home: str) -> str:
         return path
 
 
-def _imported(path: str, shown: str) -> Module | None:
+def _imported(path: str, shown: str, kind: type[Program]) -> Module | None:
     try:
         status = os.stat(path)
     except OSError:
         return None
     if status.st_size > neighbours.LARGEST_FILE:
         return None
-    version = path, shown, status.st_mtime_ns, status.st_size
-    return _RECENT_MODULES.get(version, status.st_size, partial(_read, path, shown))
+    version = path, shown, kind.__name__, status.st_mtime_ns, status.st_size
+    return _RECENT_MODULES.get(version, status.st_size, partial(_read, path, shown, kind))
 
 
-def _read(path: str, shown: str) -> Module | None:
+def _read(path: str, shown: str, kind: type[Program]) -> Module | None:
     try:
         text = Document.decode(path, files.read(path)).text
-        return Module(shown, _ImportedProgram(text), Search(text, sieve()), is_imported=True)
+        return Module(shown, kind(text), Search(text, sieve()), is_imported=True)
     except NotAnalysedError:
         return None

@@ -20,7 +20,7 @@ from cudalint.engine.options import FileOptions
 
 Task = tuple[str, FileOptions]
 _FORKS = sys.platform == "linux"
-_ANALYSIS = ("cudalint.engine.checking", "cudalint.syntax.fragment")
+_ANALYSIS = "cudalint.engine.checking"
 _LARGEST_BATCH = 24
 _FILES_DURING_THE_IMPORT = 700
 
@@ -108,8 +108,7 @@ class Pool:
         self._is_scouting = False
         while self._idle:
             self._idle.pop().stop()
-        for module in _ANALYSIS:
-            importlib.import_module(module)
+        importlib.import_module(_ANALYSIS)
         garbage.keep_for_good()
 
 

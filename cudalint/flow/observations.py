@@ -224,6 +224,8 @@ class Analysis:
         self.module = module
         self.observations: list[Observation] = []
         self.bounds_hit: list[str] = []
+        self.is_strict = False
+        """Whether a default rule also reports what it leaves to `--strict`."""
 
     def interval_reads(self) -> list[list[IntervalRead]]:
         return self._visits(IntervalRead)

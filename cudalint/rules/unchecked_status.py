@@ -33,6 +33,8 @@ def _may_drop_a_status(code: str) -> bool:
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for seen, *_ in analysis.dropped_statuses():
+        if seen.is_best_effort and not analysis.is_strict:
+            continue
         checker = seen.library.status_check and seen.names.library(seen.library.status_check)
         edits = fixer.pass_to(seen.site.node, checker) if checker and seen.is_discarded else None
         yield Report(
@@ -40,7 +42,6 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             f"{called(seen.site)} returns its error and does not raise, and nothing looks at it: "
             "a failure passes in silence, or breaks an unrelated call later",
             fix=fix_from("unsafe", f"pass the status to `{checker}`", edits),
-            is_strict=seen.is_best_effort,
         )
 
 

@@ -1,1 +1,1 @@
-"""Chooses what to parse, and lowers it to operations. The only importer of LibCST."""
+"""Chooses what to parse, and lowers it to operations."""

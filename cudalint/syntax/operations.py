@@ -2,33 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from functools import cached_property
+from typing import Literal
 
 from cudalint.core.edits import Span
 
 
-class Origin(Protocol):
-    """The parsed text that a node came from."""
+class Origin:
+    """The parsed piece that a node came from."""
 
     source: str
+    block: Block
 
-    def locate(self, anchor: int) -> Span: ...
+    def locate(self, node: Node) -> Span:
+        raise NotImplementedError
 
-    def parent_of(self, node: Node) -> Node | None: ...
+    @cached_property
+    def parents(self) -> dict[Node, Node]:
+        found: dict[Node, Node] = {}
+        queue: list[Node] = [*self.block]
+        for parent in queue:
+            if type(parent) is not Name:
+                children = parent.children()
+                found.update(dict.fromkeys(children, parent))
+                queue += children
+        return found
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Node:
     origin: Origin = field(init=False, repr=False)
     anchor: int = field(init=False, repr=False)
-    """Its number among the nodes of its origin."""
+    """Its number among the nodes of an origin that can place them."""
 
     @property
     def span(self) -> Span:
         """Without enclosing parentheses. Positions are costly: ask only for a finding."""
-        return self.origin.locate(self.anchor)
+        return self.origin.locate(self)
 
     @property
     def text(self) -> str:
@@ -37,7 +49,7 @@ class Node:
 
     @property
     def parent(self) -> Node | None:
-        return self.origin.parent_of(self)
+        return self.origin.parents.get(self)
 
     def children(self) -> list[Node]:
         found: list[Node] = []
@@ -68,6 +80,7 @@ class Statement(Node):
 
 
 Block = list[Statement]
+ParameterKind = Literal["positional", "keyword", "*", "**"]
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -180,7 +193,7 @@ class Field(Expression):
     """One `{...}` of an f-string. With `echoes`, as in `{x=}`, its source text is output."""
 
     value: Expression
-    echoes: bool
+    echoes: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -217,7 +230,7 @@ class Yield(Expression):
 @dataclass(slots=True, eq=False, repr=False)
 class Parameter(Node):
     name: str
-    kind: Literal["positional", "keyword", "*", "**"]
+    kind: ParameterKind
     default: Expression | None
     annotation: Expression | None
 
@@ -376,6 +389,24 @@ class Outlined(Statement):
     """The place of a definition that the outline holds: the `ordinal`th child of its piece."""
 
     ordinal: int
+
+
+def joined_string(parts: Iterable[str | Field]) -> Expression:
+    """Text that is adjacent becomes one part, and text alone is a constant."""
+    joined: list[str | Field] = []
+    for part in parts:
+        if joined and isinstance(part, str) and isinstance(joined[-1], str):
+            joined[-1] += part
+        elif part:
+            joined.append(part)
+    has_field = any(isinstance(part, Field) for part in joined)
+    return FormatString(joined) if has_field else Constant(joined[0] if joined else "")
+
+
+def import_of(modules: Iterable[tuple[str, str | None]]) -> Import:
+    """Of dotted paths and their aliases. With no alias, it is the package that is bound."""
+    paths = ((path if alias else path.partition(".")[0], alias) for path, alias in modules)
+    return Import({alias or path: path for path, alias in paths})
 
 
 def dotted_name(expression: Expression) -> str:

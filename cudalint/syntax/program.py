@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, cast
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.lines import LineIndex
 from cudalint.syntax import depth
-from cudalint.syntax.condensing import condense
+from cudalint.syntax.exact.condensing import condense
 from cudalint.syntax.masking import UnclosedError, mask
 from cudalint.syntax.outline import Piece, outline, skeleton_of
 from cudalint.syntax.python_check import python_error
 
 if TYPE_CHECKING:
     from cudalint.syntax import operations as op
-    from cudalint.syntax.fragment import Parsed
-    from cudalint.syntax.whole_file import TreeOutline
+    from cudalint.syntax.exact.fragment import Parsed
+    from cudalint.syntax.exact.whole_file import TreeOutline
 
 _OPENS_A_BLOCK = "if 1:\n"
 _LARGEST_PARSE = 500_000
@@ -88,14 +88,14 @@ class Program:
                     raise
 
     def _parse_as_newer_python(self, start: int, end: int, error: NotAnalysedError) -> None:
-        from cudalint.syntax import whole_file
+        from cudalint.syntax.exact import whole_file
 
         if end - start > 3 * _LARGEST_PARSE:
             raise error
         whole_file.parse(self.text[start:end])
 
     def _parse_whole(self) -> list[Piece]:
-        from cudalint.syntax import whole_file
+        from cudalint.syntax.exact import whole_file
 
         self._check_depth(0, len(self.text))
         if len(self.text) > 3 * _LARGEST_PARSE:
@@ -111,19 +111,23 @@ class Program:
             raise NotAnalysedError(cause, *self.lines.position(start + offset))
 
     def _parse(self, piece: Piece, code: str) -> op.Block:
-        from cudalint.syntax.fragment import Fragment
+        from cudalint.syntax.exact.fragment import Fragment
 
-        lead = self.text[self.skeleton.rfind("\n", 0, piece.start) + 1 : piece.start]
-        if lead.strip():
-            lead = " "  # The body of a class that is written on one line.
-        opening = _OPENS_A_BLOCK + lead if lead else ""
-        parse = partial(_parse_slice, shift=piece.start - len(opening), is_indented=bool(lead))
+        opening = self._opening(piece)
+        parse = partial(_parse_slice, shift=piece.start - len(opening), is_indented=bool(opening))
         whole = f"{opening}{code}\n"
         condensed = condense(whole)
         if depth.may_be_too_deep(*condensed):
             self._check_depth(piece.start, piece.start + len(code))
         _, statement = parse(condensed.code)
         return Fragment(self.text, statement, partial(parse, whole)).block
+
+    def _opening(self, piece: Piece) -> str:
+        """What must stand before an indented piece for it to parse alone."""
+        lead = self.text[self.skeleton.rfind("\n", 0, piece.start) + 1 : piece.start]
+        if lead.strip():
+            lead = " "  # The body of a class that is written on one line.
+        return _OPENS_A_BLOCK + lead if lead else ""
 
     def _without_children(self, piece: Piece) -> str:
         """Each definition inside gives way to a stub of its length, so that offsets hold."""
@@ -137,8 +141,8 @@ class Program:
 
 
 def _parse_slice(code: str, shift: int, *, is_indented: bool) -> Parsed:
-    from cudalint.syntax.fragment import parse_alone
-    from cudalint.syntax.tree import PARSE_ERRORS
+    from cudalint.syntax.exact.fragment import parse_alone
+    from cudalint.syntax.exact.tree import PARSE_ERRORS
 
     try:
         return parse_alone(code, shift, is_indented=is_indented)

@@ -28,4 +28,5 @@ def test_the_analysis_is_imported_for_the_workers_only_if_a_file_needs_it(tmp_pa
     write(tmp_path, {f"src/{n}.py": "x = 1\n" for n in range(50)} | {"src/7.py": text})
     write(tmp_path, {"reports.py": REPORTS_ITS_IMPORTS})
     done = run_module("reports", "src", "--jobs=2", cwd=tmp_path)
-    assert ("libcst" in json.loads(done.stdout.splitlines()[-1])) == (text == BUG)
+    imported = json.loads(done.stdout.splitlines()[-1])
+    assert ("cudalint.flow.machine" in imported) == (text == BUG)

@@ -9,7 +9,7 @@ import pytest
 from cudalint import lint_source
 from cudalint.engine import deep_stack
 from cudalint.syntax import operations as op
-from cudalint.syntax.condensing import condense
+from cudalint.syntax.exact.condensing import condense
 from cudalint.syntax.program import Program
 
 from support import BUG

@@ -19,8 +19,6 @@ class Report(NamedTuple):
     message: str
     notes: Iterable[tuple[Site, str]] = ()
     fix: Fix | None = None
-    is_strict: bool = False
-    """Whether a default rule leaves this one to `--strict`."""
 
 
 class Probe(NamedTuple):

@@ -10,8 +10,8 @@ import libcst as cst
 
 from cudalint.core.edits import Span
 from cudalint.syntax import operations as op
-from cudalint.syntax.lower_statements import StatementVisitor
-from cudalint.syntax.tree import Tree
+from cudalint.syntax.exact.lower_statements import StatementVisitor
+from cudalint.syntax.exact.tree import Tree
 
 Parsed = tuple[Tree, cst.CSTNode]
 """A tree, and the piece's statement in it."""
@@ -26,7 +26,7 @@ def parse_alone(code: str, shift: int, *, is_indented: bool) -> Parsed:
     return tree, cast(cst.If, statement).body.body[0] if is_indented else statement
 
 
-class Fragment:
+class Fragment(op.Origin):
     """It keeps no tree, which is many times its size, but parses again if a position is needed."""
 
     def __init__(self, source: str, statement: cst.CSTNode, parse: Callable[[], Parsed]) -> None:
@@ -34,12 +34,9 @@ class Fragment:
         self.block = StatementVisitor(self).piece(statement)
         self._parse = parse
 
-    def locate(self, anchor: int) -> Span:
+    def locate(self, node: op.Node) -> Span:
         tree, anchors = self._anchors
-        return tree.locate(anchors[anchor])
-
-    def parent_of(self, node: op.Node) -> op.Node | None:
-        return self._parents.get(node)
+        return tree.locate(anchors[node.anchor])
 
     @cached_property
     def _anchors(self) -> tuple[Tree, list[cst.CSTNode]]:
@@ -47,8 +44,3 @@ class Fragment:
         visitor = StatementVisitor(self)
         visitor.piece(statement)
         return tree, visitor.anchors
-
-    @cached_property
-    def _parents(self) -> dict[op.Node, op.Node]:
-        parents = (node for statement in self.block for node in statement.walk())
-        return {child: parent for parent in parents for child in parent.children()}

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 import libcst as cst
 
 from cudalint.core.errors import NotAnalysedError
-from cudalint.syntax.fragment import Fragment
+from cudalint.syntax.exact.fragment import Fragment
+from cudalint.syntax.exact.tree import PARSE_ERRORS, Tree
 from cudalint.syntax.outline import Piece
 from cudalint.syntax.python_check import python_error
-from cudalint.syntax.tree import PARSE_ERRORS, Tree
 
 
 def parse(text: str) -> Tree:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import libcst as cst
 
 from cudalint.syntax import operations as op
-from cudalint.syntax.lower_expressions import ExpressionVisitor, operator_symbol
+from cudalint.syntax.exact.lower_expressions import ExpressionVisitor, operator_symbol
 
 
 class StatementVisitor(ExpressionVisitor):
@@ -77,12 +77,7 @@ class StatementVisitor(ExpressionVisitor):
         return op.Declare("nonlocal", tuple(each.name.value for each in node.names))
 
     def visit_Import(self, node: cst.Import) -> op.Statement:
-        bindings = {}
-        for each in node.names:
-            package = each.evaluated_name.partition(".")[0]
-            alias = each.evaluated_alias
-            bindings[alias or package] = each.evaluated_name if alias else package
-        return op.Import(bindings)
+        return op.import_of((each.evaluated_name, each.evaluated_alias) for each in node.names)
 
     def visit_ImportFrom(self, node: cst.ImportFrom) -> op.Statement:
         prefix = "." * len(node.relative)
@@ -109,7 +104,7 @@ class StatementVisitor(ExpressionVisitor):
         return op.Match(self.expression(node.subject), [self._case(each) for each in node.cases])
 
     def _case(self, node: cst.MatchCase) -> op.Case:
-        values, captures = self._compared(node.pattern), tuple(_captures(node.pattern))
+        values, captures = self._compared(node.pattern), tuple(sorted(_captures(node.pattern)))
         body = self.statements(node.body.body)
         return self.anchored(op.Case(values, captures, self.optional(node.guard), body), node)
 

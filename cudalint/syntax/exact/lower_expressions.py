@@ -47,6 +47,33 @@ def operator_symbol(operator: cst.CSTNode) -> str:
     return _OPERATORS.get(name, name)
 
 
+def _value_of(literal: str) -> object:
+    """One with a faulty escape stands for itself."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.literal_eval(literal)
+    except (SyntaxError, ValueError):
+        return literal
+
+
+def _unescaped(text: str, string: Any) -> str:
+    if "\\" not in text or "r" in string.prefix:
+        return text
+    # The space keeps a last quote or backslash from meeting the closing quote.
+    return str(_value_of(f"{string.quote}{text} {string.quote}"))[:-1]
+
+
+def _echo(field: Any) -> str:
+    """The `x = ` of `{x = }`."""
+    spaces = field.whitespace_before_expression, field.whitespace_after_expression
+    return "".join(map(_code_of, (spaces[0], field.expression, spaces[1], field.equal)))
+
+
+def _code_of(node: cst.CSTNode) -> str:
+    return cst.Module([]).code_for_node(node)
+
+
 class ExpressionVisitor:
     """Each `visit_*` method returns its node's operation.
 
@@ -80,7 +107,7 @@ class ExpressionVisitor:
         return None if concrete is None else self.expression(concrete)
 
     def parameters(self, concrete: cst.Parameters) -> list[op.Parameter]:
-        groups: dict[Literal["positional", "keyword", "*", "**"], Sequence[object]] = {
+        groups: dict[op.ParameterKind, Sequence[object]] = {
             "positional": [*concrete.posonly_params, *concrete.params],
             "*": [concrete.star_arg],
             "keyword": concrete.kwonly_params,
@@ -111,39 +138,38 @@ class ExpressionVisitor:
         return op.Constant(float(node.value))
 
     def visit_SimpleString(self, node: cst.SimpleString) -> op.Expression:
-        if "\\" not in node.value:
-            return op.Constant(node.raw_value)
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                return op.Constant(ast.literal_eval(node.value))
-        except (SyntaxError, ValueError):
-            return op.Opaque()
+        is_plain = "\\" not in node.value and "b" not in node.prefix
+        return op.Constant(node.raw_value if is_plain else _value_of(node.value))
 
-    def visit_ConcatenatedString(self, node: cst.ConcatenatedString) -> op.Expression:
-        return op.FormatString(self._string_parts(node.left) + self._string_parts(node.right))
-
-    def visit_FormattedString(self, node: cst.FormattedString) -> op.Expression:
-        return op.FormatString(self._format_parts(node.parts))
+    def visit_FormattedString(self, node: cst.CSTNode) -> op.Expression:
+        return op.joined_string(self._string_parts(node))
 
     visit_TemplatedString = visit_FormattedString
 
-    def _string_parts(self, node: cst.CSTNode) -> list[str | op.Field]:
-        lowered = self.expression(node)
-        if isinstance(lowered, op.FormatString):
-            return lowered.parts
-        return [str(lowered.value)] if isinstance(lowered, op.Constant) else []
+    def visit_ConcatenatedString(self, node: cst.ConcatenatedString) -> op.Expression:
+        if "b" in node.left.prefix:
+            return op.Constant(_value_of(f"({_code_of(node)})"))
+        return self.visit_FormattedString(node)
 
-    def _format_parts(self, parts: Sequence[Any]) -> list[str | op.Field]:
+    def _string_parts(self, node: Any) -> list[str | op.Field]:
+        if type(node) is cst.ConcatenatedString:
+            return self._string_parts(node.left) + self._string_parts(node.right)
+        parts = getattr(node, "parts", None)
+        if parts is None:
+            return [_unescaped(node.raw_value, node)]
+        return self._format_parts(parts, node)
+
+    def _format_parts(self, parts: Sequence[Any], string: Any) -> list[str | op.Field]:
         lowered: list[str | op.Field] = []
         for part in parts:
             if hasattr(part, "expression"):
                 field = op.Field(self.expression(part.expression), part.equal is not None)
-                lowered.append(self.anchored(field, part))
-                in_spec = self._format_parts(part.format_spec or ())
+                lowered += [_echo(part) if field.echoes else "", self.anchored(field, part)]
+                in_spec = self._format_parts(part.format_spec or (), string)
                 lowered += [each for each in in_spec if isinstance(each, op.Field)]
             else:
-                lowered.append(part.value)
+                text = part.value.replace("{{", "{").replace("}}", "}")
+                lowered.append(_unescaped(text, string))
         return lowered
 
     def visit_Attribute(self, node: cst.Attribute) -> op.Expression:
@@ -151,11 +177,15 @@ class ExpressionVisitor:
 
     def visit_Subscript(self, node: cst.Subscript) -> op.Expression:
         indices = [self._index(element.slice) for element in node.slice]
-        index = indices[0] if len(indices) == 1 else self.anchored(op.Display(indices), node)
+        is_tuple = type(node.slice[0].comma) is cst.Comma or type(indices[0]) is op.Starred
+        index = self.anchored(op.Display(indices), node) if is_tuple else indices[0]
         return op.Subscript(self.expression(node.value), index)
 
     def _index(self, node: cst.BaseSlice) -> op.Expression:
-        return self.expression(node.value if isinstance(node, cst.Index) else node)
+        if not isinstance(node, cst.Index):
+            return self.expression(node)
+        value = self.expression(node.value)
+        return self.anchored(op.Starred(value), node) if node.star else value
 
     def visit_Slice(self, node: cst.Slice) -> op.Expression:
         return op.Slice(*map(self.optional, (node.lower, node.upper, node.step)))
