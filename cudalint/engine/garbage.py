@@ -9,9 +9,11 @@ from contextlib import contextmanager
 _RARELY = (900_000, 1000, 1000)
 _WORTH_STARTING = 400_000
 """Most runs end before they have made this many objects, and never collect."""
-_WORTH_COLLECTING = 30_000
-_YOUNG_FOR_EACH_FULL = 60
-_has_collected = False
+_WORTH_COLLECTING = 2_000
+"""From then on it is done soon, while the garbage is still in the processor's cache."""
+_BETWEEN_FULL_COLLECTIONS = 3_000_000
+_made = 0
+"""How many objects have been gone through."""
 
 
 def collect_rarely() -> None:
@@ -26,14 +28,14 @@ def keep_for_good() -> None:
 @contextmanager
 def collected_afterwards() -> Iterator[None]:
     """An analysis keeps nearly all that it makes until it ends, and then nearly nothing."""
-    global _has_collected
+    global _made
     usual = gc.get_threshold()
     collect_rarely()
     try:
         yield
     finally:
-        young, collections, _ = gc.get_count()
-        if gc.isenabled() and young > (_WORTH_COLLECTING if _has_collected else _WORTH_STARTING):
-            gc.collect(2 if collections > _YOUNG_FOR_EACH_FULL else 0)
-            _has_collected = True
+        young = gc.get_count()[0]
+        if gc.isenabled() and young > (_WORTH_COLLECTING if _made else _WORTH_STARTING):
+            gc.collect(2 if (_made + young) % _BETWEEN_FULL_COLLECTIONS < young else 0)
+            _made += young
         gc.set_threshold(*usual)

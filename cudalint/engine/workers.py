@@ -17,6 +17,7 @@ from cudalint.core.finding import FileResult
 from cudalint.engine import garbage
 from cudalint.engine.files import failure, pass_untriggered, process_file
 from cudalint.engine.options import FileOptions
+from cudalint.engine.stretches import Stretches
 
 Task = tuple[str, FileOptions]
 _FORKS = sys.platform == "linux"
@@ -43,6 +44,7 @@ class _Worker:
         theirs.close()
         self.is_scout = is_scout
         self.batch = Batch([])
+        self.reached: int | None = None
 
     def stop(self) -> None:
         self.process.terminate()
@@ -57,8 +59,10 @@ class Pool:
     """
 
     def __init__(self, tasks: list[Task], jobs: int) -> None:
-        self._size = size = max(1, min(_LARGEST_BATCH, len(tasks) // (jobs * 4)))
-        self._queue = deque(Batch(tasks[at : at + size]) for at in range(0, len(tasks), size))
+        self._size = max(1, min(_LARGEST_BATCH, len(tasks) // (jobs * 4)))
+        self._stretches = Stretches(len(tasks))
+        self._tasks = tasks
+        self._urgent: deque[Batch] = deque()
         self._jobs = jobs
         self._idle: list[_Worker] = []
         self._busy: dict[object, _Worker] = {}
@@ -66,21 +70,25 @@ class Pool:
 
     def results(self) -> Iterator[FileResult]:
         try:
-            while self._queue or self._busy:
-                while self._queue and len(self._busy) < self._jobs:
-                    self._hand_out(self._queue.popleft())
+            while self._urgent or self._stretches or self._busy:
+                while (self._urgent or self._stretches) and len(self._busy) < self._jobs:
+                    self._hand_out(self._size)
                 for ready in wait([each.connection for each in self._busy.values()]):
                     yield from self._collect(self._busy[ready])
         finally:
             for worker in [*self._idle, *self._busy.values()]:
                 worker.stop()
 
-    def _hand_out(self, batch: Batch) -> None:
+    def _hand_out(self, size: int) -> None:
         worker = self._idle.pop() if self._idle else _Worker(is_scout=self._is_scouting)
         self._busy[worker.connection] = worker
-        worker.batch = batch
+        if self._urgent:
+            worker.batch = self._urgent.popleft()
+        else:
+            taken = self._stretches.take(size, worker.reached)
+            worker.batch, worker.reached = Batch(self._tasks[taken]), taken.stop
         with contextlib.suppress(OSError):  # Its death shows when it is read from.
-            worker.connection.send(batch.tasks)
+            worker.connection.send(worker.batch.tasks)
 
     def _collect(self, worker: _Worker) -> list[FileResult]:
         tasks, is_alone = worker.batch
@@ -88,7 +96,7 @@ class Pool:
             answers: list[FileResult | None] = worker.connection.recv()
         except (EOFError, OSError):
             self._busy.pop(worker.connection).stop()
-            self._queue.extend(Batch([task], is_alone=True) for task in tasks if not is_alone)
+            self._urgent.extend(Batch([task], is_alone=True) for task in tasks if not is_alone)
             return [_blame(worker)] if is_alone else []
         del self._busy[worker.connection]
         if worker.is_scout and not self._is_scouting:
@@ -98,13 +106,13 @@ class Pool:
         left = [task for task, answer in zip(tasks, answers, strict=True) if answer is None]
         if left and self._is_scouting:
             self._import_the_analysis()
-        self._queue.extendleft(Batch([task], is_alone=True) for task in reversed(left))
+        self._urgent.extend(Batch([task], is_alone=True) for task in left)
         return list(filter(None, answers))
 
     def _import_the_analysis(self) -> None:
         """One scout goes on meanwhile. Later workers are forked with it all in place."""
-        count = min(len(self._queue), _FILES_DURING_THE_IMPORT // self._size)
-        self._hand_out(Batch([task for _ in range(count) for task in self._queue.popleft().tasks]))
+        if self._stretches:
+            self._hand_out(_FILES_DURING_THE_IMPORT)
         self._is_scouting = False
         while self._idle:
             self._idle.pop().stop()
