@@ -35,7 +35,7 @@ from cudalint.flow.modules import Module, Project, Vocabulary
 from cudalint.flow.observations import IntervalRead, Observation, Race, Site
 from cudalint.flow.state.conditions import FALSE, TRUE, BoundError, Condition
 from cudalint.flow.state.gpu_values import Placement, Stream
-from cudalint.flow.state.paths import Paths
+from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS, Paths
 from cudalint.flow.state.symbols import Symbols
 from cudalint.flow.state.timeline import Timeline
 from cudalint.flow.state.values import Function, Origin, Unknown, Value
@@ -104,6 +104,7 @@ class Machine(Paths):
         self.turn = 0
         """Counts the calls that the analysis makes itself, in an order that it guesses."""
         self.is_declaring = False
+        self.must_see_everything = False
         self.has_unseen_callers = False
         self.starts_process = False
 
@@ -138,9 +139,10 @@ class Machine(Paths):
             statements.EXECUTORS[type(statement)](self, statement)
             if self.loans and self.path:
                 lifetimes.settle(self, self.site(statement))
-            records = self.timeline.records
-            if self.bound_path(records[-1].when if records else TRUE):
-                self.bounds_hit["paths"] = None
+            if self.path.ways > ALWAYS_KEPT_WAYS:
+                records = self.timeline.records
+                if self.bound_path(records[-1].when if records else TRUE):
+                    self.note_bound("paths")
 
     def assign(self, target: op.Expression, value: Value) -> None:
         statements.assign(self, target, value)
@@ -153,6 +155,12 @@ class Machine(Paths):
         self.steps += 1
         if self.steps > MAX_STEPS:
             raise BoundError("steps")
+
+    def note_bound(self, name: str) -> None:
+        """Some detail is given up, after which the run goes on, unless it must see everything."""
+        if self.must_see_everything:
+            raise BoundError(name)
+        self.bounds_hit[name] = None
 
     @property
     def effort(self) -> float:

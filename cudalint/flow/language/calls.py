@@ -180,7 +180,8 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
 def _is_worth_following(m: Machine, function: Function, invocation: Invocation) -> bool:
     frame: Frame | None = m.frame
     if m.frame.depth >= (3 if m.is_declaring else MAX_DEPTH):
-        m.bounds_hit.update({} if m.is_declaring else {"call depth": None})
+        if not m.is_declaring:
+            m.note_bound("call depth")
         return False
     while frame:
         if frame.function is function:
@@ -190,7 +191,7 @@ def _is_worth_following(m: Machine, function: Function, invocation: Invocation) 
     if piece is None or invocation.is_from_outside:
         return True
     if m.is_spent:
-        m.bounds_hit["effort"] = None
+        m.note_bound("effort")
         return False
     if references.reaches(piece, m.sites):
         return True

@@ -83,11 +83,16 @@ def lookup(m: Machine, node: op.Name) -> Value:
     scope: Scope | None = m.frame.scope
     name = node.name
     while scope:
-        value = scope.variables.get(name) if scope.kind == "function" else own_value(m, scope, name)
+        if scope.kind == "function" or name in scope.settled:
+            value = scope.variables.get(name)
+        else:
+            value = own_value(m, scope, name)
         if value is not None:
             if type(value) is Choice:
                 value = m.without(value, _is_unbound)
-            return Unknown(name) if value is UNBOUND else imports.resolved(m, value)
+            if type(value) is Unknown and value.importer is not None:
+                return imports.resolved(m, value)
+            return Unknown(name) if value is UNBOUND else value
         scope = scope.parent
     return _unbound(m, name)
 

@@ -22,10 +22,11 @@ def is_settled(
 ) -> bool:
     """It is run with nothing known of its arguments, so every path through it counts."""
     m = Machine(module, vocabulary, frozenset(), project)
+    m.must_see_everything = True
     try:
         drivers.run_plain_function(m, piece)
         coverage.conclude(m)
-        if m.bounds_hit.keys() - {"loop rounds"} or m.closures.keys() - m.entered.keys():
+        if m.closures.keys() - m.entered.keys():
             return False
         return _events_are_settled(m, piece) if concern == "events" else _clocks_are_settled(m)
     except BoundError:

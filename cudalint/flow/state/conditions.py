@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import count
 
 MAX_OPERATIONS = 150_000
+_BITS_OF_A_NUMBER = 40
 _new_number = count().__next__
 
 
@@ -17,17 +18,17 @@ class Condition:
 
     __slots__ = ("_atom", "_high", "_low", "_negation", "_number", "_pair_base", "_rank", "ways")
 
-    def __init__(self, atom: _Atom, low: Condition, high: Condition) -> None:
-        self._atom = atom
-        self._rank = atom.rank
-        self._low = low
-        self._high = high
-        self.ways: int = low.ways + high.ways
-        """In how many separate ways it can be satisfied."""
-        self._negation: Condition | None = None
-        # Tables are keyed by one number for a pair, which the garbage collector need not track.
-        self._number = _new_number()
-        self._pair_base = self._number << 40
+    # There is no `__init__`: `_Atom.node` makes millions of these, and fills them in itself.
+    _atom: _Atom
+    _rank: int
+    _low: Condition
+    _high: Condition
+    _negation: Condition | None
+    _number: int
+    _pair_base: int
+    """Tables are keyed by one number for a pair, which the garbage collector need not track."""
+    ways: int
+    """In how many separate ways it can be satisfied."""
 
     def __bool__(self) -> bool:
         return self is not FALSE
@@ -53,11 +54,17 @@ class Condition:
             if other._rank == self._rank:
                 low, high = _and(low, other._low), _and(high, other._high)
             else:
-                low, high = _and(low, other), _and(high, other)
+                # Most nodes have a constant branch, which needs no call.
+                if low is not FALSE:
+                    low = other if low is TRUE else _and(low, other)
+                if high is not FALSE:
+                    high = other if high is TRUE else _and(high, other)
             result = atom.conjunctions[pair] = atom.node(low, high)
         return result
 
     def __or__(self, other: Condition) -> Condition:
+        if self is FALSE or other is FALSE:
+            return other if self is FALSE else self
         return _not(_and(_not(self), _not(other)))
 
     def is_intricate(self, ways: int) -> bool:
@@ -111,10 +118,13 @@ class Condition:
         atoms.operations += 1
         if atoms.operations > MAX_OPERATIONS:
             raise BoundError("conditions")
+        low, high = self._low, self._high
         if other._rank == self._rank:
-            meets = self._low.meets(other._low) or self._high.meets(other._high)
+            meets = low.meets(other._low) or high.meets(other._high)
         else:
-            meets = self._low.meets(other) or self._high.meets(other)
+            meets = (low is not FALSE and low.meets(other)) or (
+                high is not FALSE and high.meets(other)
+            )
         atom.conjunctions[pair] = None if meets else FALSE
         return meets
 
@@ -166,16 +176,21 @@ class _Atom:
         pair = low._pair_base + high._number
         node = self._nodes.get(pair)
         if node is None:
-            node = self._nodes[pair] = Condition(self, low, high)
+            node = self._nodes[pair] = Condition()
+            node._atom, node._rank, node._negation = self, self.rank, None
+            node._low, node._high, node.ways = low, high, low.ways + high.ways
+            node._number = number = _new_number()
+            node._pair_base = number << _BITS_OF_A_NUMBER
         return node
 
 
 def _constant(ways: int) -> Condition:
     """It has rank 0, and is its own branches."""
-    constant = Condition.__new__(Condition)
-    constant.ways = 0
-    Condition.__init__(constant, _Atom(Atoms(), 0), constant, constant)
-    constant.ways = ways
+    constant = Condition()
+    constant._atom, constant._rank, constant.ways = _Atom(Atoms(), 0), 0, ways
+    constant._low = constant._high = constant
+    constant._number = _new_number()
+    constant._pair_base = constant._number << _BITS_OF_A_NUMBER
     return constant
 
 

@@ -12,6 +12,7 @@ MAX_OPTIONS = 10
 MAX_CHECKS = 60
 MAX_WAYS_OF_A_TEST = 8
 MAX_WAYS_OF_A_PATH = 16
+ALWAYS_KEPT_WAYS = 2
 MAX_WAYS_OF_AN_OPTION = 48
 
 Option = tuple[Condition, Value]
@@ -21,30 +22,38 @@ def merge(options: Iterable[Option]) -> Value:
     """One value from options that do not overlap. Too many or too intricate ones give way."""
     merged: dict[Hashable, Option] = {}
     for outer, value in options:
-        for inner, option in value.options if type(value) is Choice else ((TRUE, value),):
-            when = outer if inner is TRUE else outer & inner
+        for when, option in value.options if type(value) is Choice else ((outer, value),):
+            if option is not value:
+                when = outer & when
             if when is not FALSE:
                 key = (option.value,) if type(option) is Const else option
                 merged[key] = (merged[key][0] | when if key in merged else when, option)
-    kept = list(merged.values())
+    kept = [*merged.values()]
     if len(kept) < 2:
         return kept[0][1] if kept else Unknown()
-    simple = [option for option in kept if option[0].ways <= MAX_WAYS_OF_AN_OPTION]
-    if len(kept) > MAX_OPTIONS or len(kept) > max(len(simple), 1):
-        kept, rest = simple[: MAX_OPTIONS // 2], TRUE
-        for when, _ in kept:
-            rest &= ~when
-        kept.append((rest, Unknown()))
-    return Choice(kept) if len(kept) > 1 else kept[0][1]
+    for when, _ in kept:
+        if when.ways > MAX_WAYS_OF_AN_OPTION or len(kept) > MAX_OPTIONS:
+            return _thinned(kept)
+    return Choice(kept)
+
+
+def _thinned(options: list[Option]) -> Value:
+    kept = [option for option in options if option[0].ways <= MAX_WAYS_OF_AN_OPTION]
+    kept, rest = kept[: MAX_OPTIONS // 2], TRUE
+    for when, _ in kept:
+        rest &= ~when
+    return Choice([*kept, (rest, Unknown())]) if kept else Unknown()
 
 
 def either(when: Condition, then: Value, otherwise: Value) -> Value:
     if when is TRUE or then is otherwise:
         return then
-    return merge([(when, then), (~when, otherwise)])
+    return merge(((when, then), (~when, otherwise)))
 
 
 def boolean(when: Condition) -> Value:
+    if when is TRUE or when is FALSE:
+        return YES if when is TRUE else NO
     return either(when, YES, NO)
 
 
@@ -56,9 +65,9 @@ def is_plain(value: Value) -> bool:
     )
 
 
-def _among(choice: Choice, options: list[Option]) -> Value:
+def _among(choice: Choice, options: list[Option], met: Condition | None) -> Value:
     if len(options) > 1:
-        return choice if len(options) == len(choice.options) else Choice(options)
+        return choice if len(options) == len(choice.options) else Choice(options, met)
     return options[0][1] if options else Unknown()
 
 
@@ -78,30 +87,36 @@ class Paths:
     def options(self, value: Value, within: Condition | None = None) -> list[Option]:
         if type(value) is not Choice:
             return [(TRUE, value)]
-        meets = (self.path if within is None else within).meets
-        return [option for option in value.options if meets(option[0])]
+        path = self.path if within is None else within
+        if value.last_path is not path:
+            met = []
+            for option in value.options:
+                if path.meets(option[0]):
+                    met.append(option)
+            value.last_path, value.on_last_path = path, met
+        return value.on_last_path
 
     def possible(self, value: Value) -> list[Value]:
         if type(value) is not Choice:
             return [value]
-        meets = self.path.meets
-        return [option for when, option in value.options if meets(when)]
+        return [option for _, option in self.options(value)]
 
     def narrow(self, value: Value) -> Value:
         if type(value) is not Choice:
             return value
-        return _among(value, self.options(value))
+        return _among(value, self.options(value), self.path)
 
     def without(self, value: Value, is_fatal: Callable[[Value], bool]) -> Value:
         """End the paths on which the value would raise, unless that would end them all."""
         if type(value) is not Choice:
             return value
-        options = self.options(value)
+        options, met = self.options(value), self.path
         kept = [option for option in options if not is_fatal(option[1])]
-        for when, option in options if kept else ():
-            if is_fatal(option):
-                self.path = self.path & ~self.simplified(when) or self.path
-        return _among(value, kept or options)
+        if 0 < len(kept) < len(options):
+            for when, option in options:
+                if is_fatal(option):
+                    self.path = self.path & ~self.simplified(when) or self.path
+        return _among(value, kept or options, met)
 
     def written(self, new: Value, old: Value, born: Condition = TRUE) -> Value:
         """`born` is where the variable exists at all, which its conditions need not repeat."""
@@ -109,8 +124,8 @@ class Paths:
 
     def bound_path(self, wanted: Condition) -> bool:
         """Give up some paths if they have grown too many, keeping `wanted` ones if it can."""
-        ways = self.path.ways
-        if ways <= 2 or (ways <= MAX_WAYS_OF_A_PATH and not self.atoms.is_running_short):
+        most = ALWAYS_KEPT_WAYS if self.atoms.is_running_short else MAX_WAYS_OF_A_PATH
+        if self.path.ways <= most:
             return False
         self.path = (self.path & wanted or self.path).simplest_part()
         return True
@@ -131,21 +146,22 @@ class Paths:
     def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
         if type(value) is not Choice:
             return action(value)
-        conditions = [when for when, _ in self.options(value)]
-        results = [action(option) for option in self.split(value)]
-        return merge(zip(conditions, results, strict=True))
+        options = self.options(value)
+        results = [(options[n][0], action(option)) for n, option in enumerate(self.split(value))]
+        return merge(results)
 
     def each_of(self, values: list[Value], action: Callable[[list[Value]], Value]) -> Value:
         """As `each`, for every combination of options."""
         for place, value in enumerate(values):
             if type(value) is Choice:
-                before, after = values[:place], values[place + 1 :]
-
-                def rest(option: Value, a: list[Value] = before, b: list[Value] = after) -> Value:
-                    return self.each_of([*a, option, *b], action)
-
-                return self.each(value, rest)
+                return self._each_at(place, values, action)
         return action(values)
+
+    def _each_at(
+        self, place: int, values: list[Value], action: Callable[[list[Value]], Value]
+    ) -> Value:
+        before, after = values[:place], values[place + 1 :]
+        return self.each(values[place], lambda one: self.each_of([*before, one, *after], action))
 
     def branch(
         self,

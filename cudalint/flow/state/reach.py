@@ -18,7 +18,6 @@ from cudalint.flow.state.values import (
     Sequence,
     Unknown,
     Value,
-    any_of,
     known,
     text,
 )
@@ -29,21 +28,25 @@ if TYPE_CHECKING:
 
 _DEEPEST = 4
 _HOLDERS = frozenset((Sequence, Mapping, Instance, Partial, Function))
+_PLAIN = frozenset((Const, Unknown))
 _TRACKED = (Event, Stream, Device, Graph, Tensor, Function, Context, Generator)
 
 
-def within(values: Iterable[Value], *, closures: bool = False) -> Collection[Value]:
-    """The values, and what their containers and objects hold."""
+def within(
+    values: Iterable[Value], *, closures: bool = False, plain: bool = False
+) -> Collection[Value]:
+    """The values, and what they hold. Constants and mere unknowns come only with `plain`."""
     seen: dict[Value, None] = {}
-    level = values
+    level, left_out = values, () if plain else _PLAIN
     for _ in range(_DEEPEST):
         inner: list[Value] = []
         for each in level:
-            for option in any_of(each) if type(each) is Choice else (each,):
-                value = option if type(option) is Const else known(option)
-                if value not in seen:
+            for _, option in each.options if type(each) is Choice else ((None, each),):
+                value = option.role or option
+                kind = type(value)
+                if kind not in left_out and value not in seen:
                     seen[value] = None
-                    if type(value) in _HOLDERS:
+                    if kind in _HOLDERS:
                         inner += _parts(value, closures)
         if not inner:
             break
@@ -73,7 +76,7 @@ def is_tracked(values: Iterable[Value]) -> bool:
         isinstance(value, _TRACKED)
         or (text(value) or "").startswith(pytorch_tensors.DEFAULT_TYPE)
         or (isinstance(value, Unknown) and value.origin in ("rank", "option"))
-        for value in within(values)
+        for value in within(values, plain=True)
     )
 
 

@@ -22,6 +22,9 @@ new_key = count().__next__
 class Value:
     __slots__ = ()
 
+    role: Value | None = None
+    """What its use has shown an unknown to be: an event, a stream, a list, a module on a device."""
+
 
 @final
 class Const(Value):
@@ -41,10 +44,13 @@ UNBOUND = Value()
 class Choice(Value):
     """One value on some paths and another on others. The conditions never overlap."""
 
-    __slots__ = ("options",)
+    __slots__ = ("last_path", "on_last_path", "options")
 
-    def __init__(self, options: list[tuple[Condition, Value]]) -> None:
-        self.options = options
+    def __init__(self, options: list[tuple[Condition, Value]], met: Condition | None = None):
+        """`met` is a path that all the options are known to meet."""
+        self.options = self.on_last_path = options
+        self.last_path = met
+        """A value is mostly read several times before the path changes."""
 
 
 class Unknown(Value):
@@ -62,8 +68,6 @@ class Unknown(Value):
     """The file that imported it, if it may be the project's own."""
     owner: Value | None = None
     """What it is an attribute or an item of."""
-    role: Value | None = None
-    """What its use has shown it to be: an event, a stream, a list, a module on a device."""
     default: Value | None = None
     """What it is unless a caller or a user says otherwise."""
     remainder: tuple[Hashable, int] | None = None
@@ -219,4 +223,4 @@ def any_of(value: Value) -> list[Value]:
 
 def known(value: Value) -> Value:
     """The best that is known of a value."""
-    return value.role or value if isinstance(value, Unknown) else value
+    return value.role or value
