@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,9 +10,9 @@ from functools import cached_property
 
 from cudalint.core.triggers import Clue
 
-_ANCHORS_OF_FIRST_CLUES = ("c", "m", "w", "v", "g", "]")
+_ANCHORS_OF_FIRST_CLUES = ("]", "w", "v", "g", "c", "m")
 _ANCHORS_OF_LATER_CLUES = ("u", "v", ".to(", "tream")
-"""Text that many clues have, and that is not too common in code."""
+"""Text that many clues have, and that is not too common in code. The rarest comes first."""
 _WORTH_COMPILING = 200_000
 """For less text than this in a run, compiling a pass costs more than it saves."""
 
@@ -49,15 +50,21 @@ class _Pass:
     def _pattern(self) -> re.Pattern[str]:
         """`re` is fastest to a literal start, and past branches that start with a letter."""
 
-        def rest(clue: Clue, length: int) -> str:
-            whole = re.escape(clue.literal)
-            return f"{re.escape(clue.literal[length + 1 :])}(?<={whole})(?:{clue.after})"
+        anchor = re.escape(self._anchor)
+        before = {clue.literal.partition(self._anchor)[0][-1:] for clue in self.clues}
+        guard = "" if "" in before else f"(?<=[{re.escape(''.join(sorted(before)))}]{anchor})"
+        branches = (_branch(*each) for each in sorted(self._by_next_letter.items(), reverse=True))
+        return re.compile(f"{anchor}{guard}(?:{'|'.join(branches)})")
 
-        branches = (
-            f"{re.escape(letter)}(?:{'|'.join(rest(*each) for each in clues)})"
-            for letter, clues in self._by_next_letter.items()
-        )
-        return re.compile(f"{re.escape(self._anchor)}(?:{'|'.join(branches)})")
+
+def _branch(letter: str, clues: list[tuple[Clue, int]]) -> str:
+    """What they all have up to the letter is looked at once, which rules out most places."""
+    shared = os.path.commonprefix([clue.literal[: length + 1][::-1] for clue, length in clues])
+    rests = (
+        f"{re.escape(clue.literal[length + 1 :])}(?<={re.escape(clue.literal)})(?:{clue.after})"
+        for clue, length in clues
+    )
+    return f"{re.escape(letter)}(?<={re.escape(shared[::-1])})(?:{'|'.join(rests)})"
 
 
 class Sieve:
@@ -82,7 +89,11 @@ class Sieve:
 def _by_anchor(clues: set[Clue], anchors: tuple[str, ...]) -> dict[str, list[Clue]]:
     grouped = defaultdict(list)
     for clue in sorted(clues):
-        grouped[next((each for each in anchors if each in clue.literal), clue.literal)].append(clue)
+        # An anchor at the clue's end has no next letter by which to pass over it.
+        held = (
+            each for text in (clue.literal[:-1], clue.literal) for each in anchors if each in text
+        )
+        grouped[next(held, clue.literal)].append(clue)
     return grouped
 
 

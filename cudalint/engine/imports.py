@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
 from cudalint.libraries import packages
 
 _STATEMENT = re.compile(
-    r"\n[ \t\f]*(?:from[ \t]+(\.*[\w.]*)[ \t]+import|import)"
+    r"[ \t\f]*(?:from[ \t]+(\.*[\w.]*)[ \t]+import|import)"
     r"[ \t]*(\((?:[^)#]+|#[^\n]*)*|(?:[^\n#;\\]+|\\\n?)*)"
 )
 _ITEM = re.compile(r"([\w.]+|\*)(?:[\s\\]+as[\s\\]+(\w+))?")
 _PROJECT_MARKS = frozenset(("pyproject.toml", "setup.py", "setup.cfg", ".git"))
 _ROOTS_WITH_NO_PROJECT = 4
+
+Binding = tuple[str, str]
 
 
 class Target(NamedTuple):
@@ -25,24 +27,26 @@ class Target(NamedTuple):
     """What is left of the dotted path: a name in the file, then its attributes."""
 
 
-def bindings(text: str, wanted: Callable[[str], bool] | None = None) -> Iterator[tuple[str, str]]:
+def bindings(text: str, wanted: Callable[[str], bool] | None = None) -> list[Binding]:
     """Each name that an import may take from the project, with its dotted path."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text, end = f"\n{text}\n", 0
+    bound: list[Binding] = []
+    text, end = f"{text}\n", 0
     while (word := text.find("import", end)) >= 0:
-        found = _STATEMENT.match(text, text.rfind("\n", 0, word))
-        if found is None or found.end() <= word:
-            end = text.find("\n", word)
-            continue
-        end, (module, items) = found.end(), found.groups("")
-        if wanted is None or wanted(items):
-            yield from _bound_by(module, items)
+        start, end = text.rfind("\n", 0, word) + 1, text.find("\n", word)
+        line = text[start:end]
+        if ("(" in line or "\\" in line) and (whole := _STATEMENT.match(text, start)):
+            line, end = whole.group(), max(end, whole.end())
+        bound += _bound_by(line, wanted)
+    return bound
 
 
-@lru_cache(maxsize=8192)
-def _bound_by(module: str, items: str) -> list[tuple[str, str]]:
-    if module and packages.is_described(module):
+@lru_cache(maxsize=16384)
+def _bound_by(line: str, wanted: Callable[[str], bool] | None) -> list[Binding]:
+    statement = _STATEMENT.match(line)
+    module, items = statement.groups("") if statement else ("", "")
+    if (module and packages.is_described(module)) or (wanted and not wanted(items)):
         return []
     prefix = module if module.endswith(".") or not module else f"{module}."
     named = _ITEM.findall(re.sub(r"#[^\n]*", "", items) if "#" in items else items)
@@ -76,7 +80,7 @@ def roots_for(folder: str, configured: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def forget() -> None:
-    for remembered in (roots_for, _locate_absolute, _entries):
+    for remembered in (roots_for, _locate_absolute, _child, _package_file, _entries):
         remembered.cache_clear()
 
 
@@ -94,15 +98,24 @@ def _parts(dotted: str) -> list[str]:
 
 def _descend(folder: str, parts: list[str], package: str | None) -> Target | None:
     for place, part in enumerate(parts):
-        entries, inner = _entries(folder), os.path.join(folder, part)
-        if f"{part}.py" in entries and not (part in entries and _package_file(inner)):
+        inner, is_module = _child(folder, part)
+        if is_module:
             return Target(f"{inner}.py", tuple(parts[place + 1 :]))
-        if part not in entries:
+        if inner is None:
             return Target(package, tuple(parts[place:])) if package else None
         folder, package = inner, _package_file(inner)
     return Target(package, ()) if package else None
 
 
+@lru_cache(maxsize=16384)
+def _child(folder: str, name: str) -> tuple[str | None, bool]:
+    """Its path without a suffix, and whether it is a module and not a folder."""
+    entries, inner = _entries(folder), os.path.join(folder, name)
+    is_module = f"{name}.py" in entries and not (name in entries and _package_file(inner))
+    return inner if is_module or name in entries else None, is_module
+
+
+@lru_cache(maxsize=8192)
 def _package_file(folder: str) -> str | None:
     return os.path.join(folder, "__init__.py") if "__init__.py" in _entries(folder) else None
 

@@ -44,22 +44,18 @@ def roots_of(path: str, options: FileOptions) -> tuple[str, ...]:
 def find(path: str, text: str, options: FileOptions, *, thorough: bool = False) -> list[Neighbour]:
     """Where either file is large, an import counts only if its name says that it helps."""
     takes_small_files = thorough or len(text) <= SMALL_FILE
-    if not options.follows_imports or not (
-        len(text) <= _SHORT_SCRIPT or packages.may_time_gpu_code(text)
-    ):
+    wanted = None if takes_small_files else _names_a_helper
+    bound = imports.bindings(text, wanted) if options.follows_imports else []
+    if not bound or not (len(text) <= _SHORT_SCRIPT or packages.may_time_gpu_code(text)):
         return []
     importer, found = os.path.abspath(path), []
     folder = os.path.dirname(importer)
     roots = imports.roots_for(folder, options.source_roots)
-    for name, dotted in imports.bindings(text, None if takes_small_files else _names_a_helper):
-        is_named = _names_a_helper(dotted.rpartition(".")[2])
-        if is_named or takes_small_files:
-            # An absolute import leads to one place from every folder, and is remembered once.
-            start = folder if dotted.startswith(".") else ""
-            target = _definition(start, dotted.removesuffix("*"), roots)
-            limit = LARGEST_FILE if is_named else SMALL_FILE
-            if target and target.path != importer and _size(target.path) <= limit:
-                found.append(Neighbour(name, target))
+    for name, dotted in bound:
+        # An absolute import leads to one place from every folder, and is remembered once.
+        target = _helper(folder if dotted[0] == "." else "", dotted, roots, takes_small_files)
+        if target and target.path != importer:
+            found.append(Neighbour(name, target))
     return found
 
 
@@ -67,7 +63,7 @@ def forget() -> None:
     """What was learned about other files holds for one run."""
     imports.forget()
     _RECENT_SEARCHES.clear()
-    for remembered in (_size, _definition, _onward, _passed_on, _defined_in):
+    for remembered in (_size, _helper, _onward, _passed_on, _defined_in):
         remembered.cache_clear()
 
 
@@ -91,6 +87,13 @@ def _names_a_helper(names: str) -> bool:
 
 
 @lru_cache(maxsize=16384)
+def _helper(folder: str, dotted: str, roots: tuple[str, ...], if_small: bool) -> Target | None:
+    is_named = _names_a_helper(dotted.rpartition(".")[2])
+    target = _definition(folder, dotted.removesuffix("*"), roots) if is_named or if_small else None
+    limit = LARGEST_FILE if is_named else SMALL_FILE
+    return target if target and _size(target.path) <= limit else None
+
+
 def _definition(folder: str, dotted: str, roots: tuple[str, ...]) -> Target | None:
     """A package's own file often only passes a name on. An object leads to its class."""
     target = locate(folder, dotted, roots)
@@ -132,7 +135,7 @@ def _size(path: str) -> int:
 @lru_cache(maxsize=2048)
 def _passed_on(package: str) -> tuple[dict[str, str], list[str]]:
     text = _text(package)
-    bound = list(imports.bindings(text))
+    bound = imports.bindings(text)
     classes = dict(bound)
     bound += [(name, classes[of]) for name, of in _OBJECT.findall(text) if of in classes]
     starred = [dotted[:-1] for name, dotted in bound if name == "*"]

@@ -116,6 +116,7 @@ class _Runner:
         misdirection.conclude(m)
         coverage.conclude(m)
         memory.conclude(m)
+        m.atoms.drop_tables()
         # Where paths were given up, a function may have been entered and its read still missed.
         doubted = self._readers(m) - m.reading_pieces if "paths" in m.bounds_hit else set()
         self._entered |= m.finished_pieces - doubted

@@ -11,6 +11,7 @@ _TOKEN = re.compile(
     rf"[(),;]|\n(?<!\\\n)[ \t]*(?=\S)|[-+*/%@&|^~<>]{{1,2}}|\.(?!\d)"
     rf"|\b(?:{_KEYWORDS})\b|[\x01\x02]+"
 )
+_NO_MARKS = bytes(set(range(256)) - set(b"([{-+*/%@&|^~<>.:'\""))
 _FIELD_NESTING = re.compile(r"[-+*/%@&|^~(\[{.]")
 
 
@@ -24,7 +25,7 @@ def too_deep(skeleton: str, text: str) -> int | None:
 
     Each operator, attribute, call, adjacent string and `elif` puts what it follows one level down.
     """
-    if len(skeleton) < MAX_DEPTH:
+    if _most_levels(skeleton, text) <= MAX_DEPTH:
         return None
     enclosing: list[int] = []  # The chain's length at each open bracket.
     branches: dict[int, int] = {}  # For each indentation in use, its run of `elif`s.
@@ -52,6 +53,12 @@ def too_deep(skeleton: str, text: str) -> int | None:
         if outer + chain > MAX_DEPTH:
             return token.start() + (len(mark) if mark[0] == "\n" else 0)
     return None
+
+
+def _most_levels(skeleton: str, text: str) -> int:
+    """As if all that can nest were one chain. It is quick, and enough for a short text."""
+    marks = len(text.encode("ascii", "replace").translate(None, _NO_MARKS))
+    return marks + sum(map(skeleton.count, (*_KEYWORDS.split("|"), "else")))
 
 
 def _has_deep_field(text: str, string: re.Match[str]) -> bool:

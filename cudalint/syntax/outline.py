@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import cache
 from typing import Literal
 
@@ -16,28 +16,33 @@ _NEXT_CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _COLON = re.compile(":")
 
 
-@dataclass(slots=True, eq=False)
 class Piece:
     """A statement of the module or of a class. What a function holds is not outlined."""
 
-    kind: Literal["def", "class", "statement"]
-    name: str
-    start: int
-    """Of its first character, or of its first decorator."""
-    end: int
-    parent: Piece | None
-    children: list[Piece] = field(default_factory=list)
-    """A class's statements, or the definitions inside a compound statement."""
-    body_start: int = 0
-    """For a class: just after the colon of its header."""
-    header_start: int = 0
-    """For a function: just after its decorators."""
-    owner: Piece | None = field(init=False)
-    """The class that this piece belongs to."""
+    __slots__ = ("body_start", "children", "end", "header_start", "kind", "name", "owner", "start")
 
-    def __post_init__(self) -> None:
-        parent = self.parent
-        self.owner = parent if parent is None or parent.kind == "class" else parent.owner
+    def __init__(
+        self,
+        kind: Literal["def", "class", "statement"],
+        name: str,
+        start: int,
+        end: int,
+        parent: Piece | None,
+        header_start: int = 0,
+    ) -> None:
+        self.kind = kind
+        self.name = name
+        self.start = start
+        """Of its first character, or of its first decorator."""
+        self.end = end
+        self.owner: Piece | None = parent.owner if parent and parent.kind != "class" else parent
+        """The class that this piece belongs to."""
+        self.children: Sequence[Piece] = ()
+        """A class's statements, or the definitions inside a compound statement."""
+        self.body_start = 0
+        """For a class: just after the colon of its header."""
+        self.header_start = header_start
+        """For a function: just after its decorators."""
 
 
 def skeleton_of(masked: str) -> str:
@@ -65,28 +70,30 @@ def _block(skeleton: str, start: int, end: int, parent: Piece | None) -> list[Pi
 
 
 def _piece(skeleton: str, start: int, limit: int, parent: Piece | None) -> Piece:
-    indent = start - skeleton.rfind("\n", 0, start) - 1
+    next_line = _line_at_most(start - skeleton.rfind("\n", 0, start) - 1)
     header_start = start
     while skeleton[header_start] == "@":
-        header_start = _next_line(skeleton, header_start, limit, indent)
+        header_start = _outside_brackets(next_line, skeleton, header_start, limit)
         if header_start >= limit:
             raise UnclosedError
+    end = _outside_brackets(next_line, skeleton, header_start, limit)
     header = _HEADER.match(skeleton, header_start)
-    if header is None and (header_start > start or (parent and parent.kind == "statement")):
-        raise UnclosedError
-    end = _next_line(skeleton, header_start, limit, indent)
-    while header is None and _NEXT_CLAUSE.match(skeleton, end, limit):
-        end = _next_line(skeleton, end, limit, indent)
-    end = _code_end(skeleton, start, end)
     if header is None:
-        piece = Piece("statement", "", start, end, parent)
-        piece.children = _definitions_within(skeleton, piece)
-    elif header.group(1) == "def":
-        piece = Piece("def", header.group(2), start, end, parent, header_start=header_start)
-    else:
-        piece = Piece("class", header.group(2), start, end, parent)
-        piece.body_start = _outside_brackets(_COLON, skeleton, header_start, end)
-        piece.children = _block(skeleton, piece.body_start, end, piece)
+        if header_start > start or (parent and parent.kind == "statement"):
+            raise UnclosedError
+        while _NEXT_CLAUSE.match(skeleton, end, limit):
+            end = _outside_brackets(next_line, skeleton, end, limit)
+        code = skeleton[start:end].rstrip()
+        piece = Piece("statement", "", start, start + len(code), parent)
+        if "def" in code or "class" in code or "@" in code:
+            piece.children = _definitions_within(skeleton, piece)
+        return piece
+    end = _code_end(skeleton, start, end)
+    if header[1] == "def":
+        return Piece("def", header[2], start, end, parent, header_start)
+    piece = Piece("class", header[2], start, end, parent)
+    piece.body_start = _outside_brackets(_COLON, skeleton, header_start, end)
+    piece.children = _block(skeleton, piece.body_start, end, piece)
     return piece
 
 
@@ -105,22 +112,18 @@ def _definitions_within(skeleton: str, statement: Piece) -> list[Piece]:
     return definitions
 
 
-def _next_line(skeleton: str, start: int, limit: int, indent: int) -> int:
-    """The first character of the next logical line that is indented no deeper than `indent`."""
-    return _outside_brackets(_line_at_most(indent), skeleton, start, limit)
-
-
 @cache
 def _line_at_most(indent: int) -> re.Pattern[str]:
+    """Up to the first character of a line that is indented no deeper."""
     return re.compile(rf"\n(?![ \t]{{{indent + 1}}})(?<!\\\n)[ \t]*(?=[^\s)])")
 
 
 def _outside_brackets(pattern: re.Pattern[str], skeleton: str, start: int, limit: int) -> int:
     """The end of the first match that no bracket encloses, or `limit`."""
     depth = 0
-    for match in pattern.finditer(skeleton, start, limit):
-        depth += skeleton.count("(", start, match.end()) - skeleton.count(")", start, match.end())
-        start = match.end()
+    while match := pattern.search(skeleton, start, limit):
+        passed = skeleton[start : (start := match.end())]
+        depth += passed.count("(") - passed.count(")")
         if depth == 0:
             return start
         if depth < 0:

@@ -6,6 +6,7 @@ import keyword
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from cudalint.syntax.masking import STRING, with_format_strings
 from cudalint.syntax.outline import Piece
@@ -14,6 +15,8 @@ from cudalint.syntax.program import Program
 _WORD = re.compile(r"[^\W\d]\w*")
 _IMPORTED = re.compile(r"import(?<!\wimport)\b[ \t]*(\([^)]*|(?:\\\n|[^\n;])*)")
 _ASSIGNED = re.compile(r"(?m)(?:^|[;:])([ \t\w,()*]+)(?::[^=\n]+)?=(?!=)((?:[ \t\w,]+=(?!=))*)")
+_SIMPLE_ASSIGNMENT = re.compile(r"(?!try\b)(\w+)(?::[^=\n]+| *)=(?![ \t\w,]*=)")
+_KEYWORDS = frozenset(keyword.kwlist)
 _BOUND_BY_CLAUSE = re.compile(r"\b(?:for|as)[ \t]+([\w, ()]+?)(?:[ \t]in\b|[:,])")
 _IMPORT = re.compile(r"(?:import|from)\b[^;]*\Z")
 _NO_CODE = f" \n\t\f{STRING}".encode()
@@ -26,13 +29,13 @@ class PieceCode:
         self._sizes: dict[Piece, int] = {}
         self._having: dict[re.Pattern[str], dict[Piece, bool]] = defaultdict(dict)
         self._matches: dict[re.Pattern[str], dict[Piece, list[str]]] = defaultdict(dict)
-        self._bound: dict[Piece, set[str]] = {}
+        self._bound: dict[Piece, frozenset[str]] = {}
 
     def code(self, piece: Piece) -> str:
         """A piece's own text, without its children, comments and plain strings."""
         if piece not in self._code:
             masked, text = self.program.masked, self.program.text
-            parts = (with_format_strings(masked, text, *span) for span in _own_spans(piece))
+            parts = [with_format_strings(masked, text, *span) for span in _own_spans(piece)]
             self._code[piece] = "\n".join(parts)
         return self._code[piece]
 
@@ -58,21 +61,36 @@ class PieceCode:
     def is_import(self, piece: Piece) -> bool:
         return _IMPORT.match(self.program.skeleton, piece.start, piece.end) is not None
 
-    def bound_by(self, piece: Piece) -> set[str]:
+    def bound_by(self, piece: Piece) -> frozenset[str]:
         """The names that a piece may bind in the module or class that holds it."""
-        if piece.kind != "statement":
-            return {piece.name}
         if piece not in self._bound:
-            code = "\n".join(self.program.skeleton[a:b] for a, b in _own_spans(piece))
-            targets = _IMPORTED.findall(code)
-            words = {"*"} if any(target.strip() == "*" for target in targets) else set()
-            if not self.is_import(piece):
-                code = _without_call_arguments(code)
-                targets += map(" ".join, _ASSIGNED.findall(code))
-                targets += _BOUND_BY_CLAUSE.findall(code)
-            words.update(_WORD.findall(" ".join(targets)), (c.name for c in piece.children))
-            self._bound[piece] = {word for word in words if not keyword.iskeyword(word)}
+            skeleton = self.program.skeleton
+            if piece.kind != "statement":
+                bound = frozenset((piece.name,))
+            elif piece.children:
+                code = "\n".join(skeleton[start:end] for start, end in _own_spans(piece))
+                bound = _bound_in(code).union(child.name for child in piece.children)
+            else:
+                code = skeleton[piece.start : piece.end]
+                bound = _imported_in(code) if _IMPORT.match(code) else _bound_in(code)
+            self._bound[piece] = bound
         return self._bound[piece]
+
+
+@lru_cache(maxsize=4096)
+def _imported_in(code: str) -> frozenset[str]:
+    targets = _IMPORTED.findall(code)
+    star = ["*"] if "*" in map(str.strip, targets) else []
+    return frozenset(_WORD.findall(" ".join(targets)) + star) - _KEYWORDS
+
+
+def _bound_in(code: str) -> frozenset[str]:
+    if (simple := _SIMPLE_ASSIGNMENT.match(code)) and ";" not in code:
+        return frozenset((simple[1],))
+    imported = _imported_in(code) if "import" in code else frozenset()
+    code = _without_call_arguments(code)
+    targets = [*map(" ".join, _ASSIGNED.findall(code)), *_BOUND_BY_CLAUSE.findall(code)]
+    return imported.union(_WORD.findall(" ".join(targets))) - _KEYWORDS
 
 
 def code_size(masked: str) -> int:
@@ -83,6 +101,8 @@ def code_size(masked: str) -> int:
 def _own_spans(piece: Piece) -> Iterable[tuple[int, int]]:
     if piece.kind == "class":
         return [(piece.start, piece.body_start)]
+    if not piece.children:
+        return [(piece.start, piece.end)]
     edges = [piece.start, *(e for c in piece.children for e in (c.start, c.end)), piece.end]
     return zip(edges[::2], edges[1::2], strict=True)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import chain
 from operator import attrgetter
 
@@ -27,13 +27,15 @@ class References(PieceCode):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self._mentions: dict[Piece, set[str]] = {}
+        self._used: dict[Piece, set[Piece]] = {}
         self._users: dict[str, list[Piece]] = {}
         self._reaching: dict[Goal, dict[Piece, bool]] = defaultdict(dict)
         self._binders: dict[Piece | None, dict[str, list[Piece]]] = {}
 
     def piece_at(self, offset: int) -> Piece | None:
         """The innermost piece that holds `offset`."""
-        found, pieces = None, self.program.pieces
+        found = None
+        pieces: Sequence[Piece] = self.program.pieces
         while index := bisect_right(pieces, offset, key=_START):
             if offset >= pieces[index - 1].end:
                 break
@@ -80,16 +82,21 @@ class References(PieceCode):
         """Whether this piece, or any that it may use, meets the goal."""
         known = self._reaching[goal]
         if piece not in known:
+            meets = (
+                goal.__contains__
+                if isinstance(goal, frozenset)
+                else partial(self.has, pattern=goal)
+            )
             seen, queue = {piece}, [piece]
             for each in queue:
                 if known.get(each) is False:
                     continue
-                if known.get(each) or self._meets(each, goal):
+                if each in known or meets(each):
                     known[piece] = known[each] = True
                     return True
-                fresh = [used for used in self.used_by(self.mentions(each)) if used not in seen]
-                seen.update(fresh)
-                queue += fresh
+                if fresh := self._uses(each) - seen:
+                    seen |= fresh
+                    queue += fresh
             known.update(dict.fromkeys(seen, False))
         return known[piece]
 
@@ -105,8 +112,10 @@ class References(PieceCode):
             seen |= level
         return not goal.isdisjoint(level)
 
-    def _meets(self, piece: Piece, goal: Goal) -> bool:
-        return piece in goal if isinstance(goal, frozenset) else self.has(piece, goal)
+    def _uses(self, piece: Piece) -> set[Piece]:
+        if piece not in self._used:
+            self._used[piece] = set(self.used_by(self.mentions(piece)))
+        return self._used[piece]
 
     def used_by(self, mentions: Iterable[str]) -> Iterator[Piece]:
         return chain.from_iterable(map(self._definitions.__getitem__, mentions))
@@ -118,12 +127,8 @@ class References(PieceCode):
         for piece in walk(self.program.pieces):
             owner = piece.owner
             if owner is None:
-                for name in self.bound_by(piece):
-                    if (
-                        piece.kind != "statement"
-                        or not self.is_import(piece)
-                        or self._renames(piece)
-                    ):
+                if piece.kind != "statement" or not self.is_import(piece) or self._renames(piece):
+                    for name in self.bound_by(piece):
                         definitions[name].append(piece)
             elif piece.kind == "def":
                 definitions[owner.name if _is_implicit(piece) else "." + piece.name].append(piece)
@@ -152,10 +157,11 @@ def _is_in_a_word(character: str) -> bool:
     return character.isalnum() or character == "_"
 
 
-def walk(pieces: list[Piece]) -> Iterator[Piece]:
+def walk(pieces: Sequence[Piece]) -> Iterator[Piece]:
     for piece in pieces:
         yield piece
-        yield from walk(piece.children)
+        if piece.children:
+            yield from walk(piece.children)
 
 
 def _is_implicit(piece: Piece) -> bool:

@@ -31,6 +31,8 @@ def is_settled(
         return _events_are_settled(m, piece) if concern == "events" else _clocks_are_settled(m)
     except BoundError:
         return False
+    finally:
+        m.atoms.drop_tables()
 
 
 def _events_are_settled(m: Machine, piece: Piece) -> bool:

@@ -140,7 +140,7 @@ class Atoms:
     """The newest atom is tested first, so narrowing a long path by it costs one node."""
 
     def __init__(self) -> None:
-        self._count = 0
+        self._atoms: list[_Atom] = []
         self.operations = 0
 
     @property
@@ -152,8 +152,16 @@ class Atoms:
         self.operations = -(2**62)
 
     def fresh(self) -> Condition:
-        self._count += 1
-        return _Atom(self, self._count).node(FALSE, TRUE)
+        self._atoms.append(_Atom(self, len(self._atoms) + 1))
+        return self._atoms[-1].node(FALSE, TRUE)
+
+    def drop_tables(self) -> None:
+        """Frees most nodes at once, which costs the garbage collector several times as much.
+
+        Those that are still in use give the same answers, but an equal set may be another object.
+        """
+        for atom in self._atoms:
+            atom.drop_tables()
 
 
 class _Atom:
@@ -165,6 +173,12 @@ class _Atom:
         self._nodes: dict[int, Condition] = {}
         self.conjunctions: dict[int, Condition | None] = {}
         """Of its nodes with older ones. `None` for one that is only known not to be empty."""
+
+    def drop_tables(self) -> None:
+        for node in self._nodes.values():
+            node._negation = None
+        self._nodes.clear()
+        self.conjunctions.clear()
 
     def node(self, low: Condition, high: Condition) -> Condition:
         atoms = self.atoms

@@ -25,7 +25,9 @@ def all_rules() -> dict[str, Rule]:
 @cache
 def sieve() -> Sieve:
     """A file with none of its first clues, in itself or in a helper, triggers no rule."""
-    triggers = {trigger for rule in all_rules().values() for trigger in rule.triggers}
+    rules = all_rules().values()
+    first = (clue for rule in rules for each in rule.triggers for clue in each.first_clues)
+    # A strict rule's other clues are so common that they would slow the passes of every run.
+    triggers = {trigger for rule in rules if not rule.is_strict for trigger in rule.triggers}
     groups = (group for each in triggers for group in (each.sites, *each.evidence))
-    first = (clue for each in triggers for clue in each.first_clues)
     return Sieve(first, chain.from_iterable(groups))
