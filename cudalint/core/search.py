@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -59,12 +58,14 @@ class _Pass:
 
 def _branch(letter: str, clues: list[tuple[Clue, int]]) -> str:
     """What they all have up to the letter is looked at once, which rules out most places."""
-    shared = os.path.commonprefix([clue.literal[: length + 1][::-1] for clue, length in clues])
+    shared, *others = (clue.literal[: length + 1] for clue, length in clues)
+    while not all(other.endswith(shared) for other in others):
+        shared = shared[1:]
     rests = (
         f"{re.escape(clue.literal[length + 1 :])}(?<={re.escape(clue.literal)})(?:{clue.after})"
         for clue, length in clues
     )
-    return f"{re.escape(letter)}(?<={re.escape(shared[::-1])})(?:{'|'.join(rests)})"
+    return f"{re.escape(letter)}(?<={re.escape(shared)})(?:{'|'.join(rests)})"
 
 
 class Sieve:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable
 
 from cudalint.flow.gpu import (
     callbacks,
@@ -24,6 +23,7 @@ from cudalint.flow.language import (
     decorators,
     expressions,
     iteration,
+    objects,
     processes,
     reflection,
     scopes,
@@ -38,7 +38,7 @@ from cudalint.flow.state.gpu_values import Placement, Stream
 from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS, Paths
 from cudalint.flow.state.symbols import Symbols
 from cudalint.flow.state.timeline import Timeline
-from cudalint.flow.state.values import Function, Origin, Unknown, Value
+from cudalint.flow.state.values import Const, Function, Origin, Unknown, Value
 from cudalint.syntax import operations as op
 from cudalint.syntax.outline import Piece
 
@@ -48,6 +48,8 @@ MAX_IDLE_EFFORT = 1_200
 """For a run that has queued no work yet. Effort counts steps, and a tenth of each operation."""
 MAX_OPTIONAL_CODE = 8_000
 """How many characters of functions that order nothing are followed from one entry point."""
+
+_AT_THE_START = Placement(devices.FIRST)
 
 # Importing these registers their actions.
 _HANDLERS = (
@@ -79,7 +81,7 @@ class Machine(Paths):
         self.observations: list[Observation] = []
         self.frame: Frame = Frame(Scope("module", module))
         self.globals = self.frame.scope
-        self.placement: Value = Placement(devices.FIRST)
+        self.placement: Value = _AT_THE_START
         self.default_streams: dict[Hashable, Stream] = {}
         self.project = project
         self.imported: dict[tuple[Module | None, str], Value] = {}
@@ -127,8 +129,15 @@ class Machine(Paths):
         self.bounds_hit: dict[str, None] = {}
 
     def evaluate(self, node: op.Expression) -> Value:
-        if type(node) is op.Name:  # Nearly half of all expressions.
+        # These are nine in ten of all expressions.
+        if type(node) is op.Name:
             return scopes.lookup(self, node)
+        if type(node) is op.Attribute:
+            return objects.attribute(self, self.evaluate(node.owner), node.name, node)
+        if type(node) is op.Call:
+            return calls.evaluate(self, node)
+        if type(node) is op.Constant:
+            return Const(node.value)
         return expressions.EVALUATORS[type(node)](self, node)
 
     def execute(self, block: op.Block) -> None:
@@ -200,18 +209,8 @@ class Machine(Paths):
     def inside(self, frame: Frame) -> _Inside:
         return _Inside(self, frame)
 
-    @contextmanager
-    def declaring(self, scope: Scope) -> Iterator[None]:
-        """Run a statement that ran at import time, for its values alone."""
-        outer = self.path, self.timeline, self.placement, self.raised, self.is_declaring
-        loops = self.sampling_depth, self.repetition
-        self.path, self.timeline, self.is_declaring = TRUE, Timeline(), True
-        self.placement = Placement(devices.FIRST)
-        self.sampling_depth, self.repetition = 0, 1
-        with self.inside(Frame(scope)):
-            yield
-        self.path, self.timeline, self.placement, self.raised, self.is_declaring = outer
-        self.sampling_depth, self.repetition = loops
+    def declaring(self, scope: Scope) -> _Declaring:
+        return _Declaring(self, Frame(scope))
 
 
 class _Inside:
@@ -228,3 +227,27 @@ class _Inside:
 
     def __exit__(self, *_: object) -> None:
         self._machine.frame = self._frame
+
+
+class _Declaring:
+    """Runs a statement that ran at import time, for its values alone."""
+
+    __slots__ = ("_frame", "_loops", "_machine", "_outer")
+
+    def __init__(self, machine: Machine, frame: Frame) -> None:
+        self._machine = machine
+        self._frame = frame
+
+    def __enter__(self) -> None:
+        m = self._machine
+        self._outer = m.path, m.timeline, m.placement, m.raised, m.is_declaring
+        self._loops = m.sampling_depth, m.repetition
+        m.path, m.timeline, m.placement, m.is_declaring = TRUE, Timeline(), _AT_THE_START, True
+        m.sampling_depth, m.repetition = 0, 1
+        m.frame, self._frame = self._frame, m.frame
+
+    def __exit__(self, *_: object) -> None:
+        m = self._machine
+        m.frame = self._frame
+        m.path, m.timeline, m.placement, m.raised, m.is_declaring = self._outer
+        m.sampling_depth, m.repetition = self._loops

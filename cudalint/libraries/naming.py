@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 # In the patterns for code, each branch starts with a plain letter: `re` then skips to those.
 GPU_CODE = re.compile(
@@ -54,6 +55,7 @@ METHODS_OF_A_GRAPH = ("capture_begin", "capture_end")
 METHODS_OF_A_STREAM = ("wait_event", "wait_stream", "record_event")
 RECORD, ORDER = "record", "wait"
 """These, and the two lists, show what an object of unknown origin is."""
+ADDS = ("append", "appendleft", "add", "put", "put_nowait", "insert")
 RECORDS = (".record", ".record_event")
 POLLS = ("query", "done")
 MAY_WAIT = ("query", "wait", "get", "result")
@@ -77,7 +79,7 @@ GPU_FLAG = re.compile(
 CPU_FLAG = re.compile(r"(?i)_*(?:(?:no|disable)_(?:cuda|gpu)|(?:is|use|on)_cpu|cpu_only)")
 """Flags that are true, and false, in any run that uses a GPU."""
 
-SETS_DEVICE = re.compile(
+_SETS_DEVICE = re.compile(
     r"(?i)^_*(?:setup|init|initiali[sz]e|launch|bootstrap)$"
     r"|(?:init|setup|set|select|configure|use|bind|assign|prepare)\w*"
     r"(?:dist|device|gpu|cuda|env|parallel|process|ddp|rank|stream|worker|comm)"
@@ -87,13 +89,13 @@ SWITCHES_DEVICE = re.compile(r"(?i)device|stream|guard|gpu|cuda(?!\w*graph)")
 """For a context manager."""
 
 MAY_WAIT_ON_EXIT = re.compile(r"(?i)tun[ei]|tim[ei]|bench|measure|watch")
-ENDS_A_CAPTURE = re.compile(
+_ENDS_A_CAPTURE = re.compile(
     r"(?i)(?:end|stop|finish|exit)\w*capture|capture\w*(?:end|stop)|break_graph"
 )
 RELEASES = re.compile(r"Destroy|Free|Release|Unload|Unmap|Close|EndCapture|Exchange")
 TEARS_DOWN = re.compile(r"(?i)__del__|__exit__|close|destroy|free|release|clean|tear|shutdown")
 DISABLES_TIMING = re.compile(r"(?i)disable_?timing")
-JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|complete")
+_JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|complete")
 READS_ON_HOST = re.compile(
     r"(?i)save|dump|write|print|plot|show|scalar|histogram|_score|fromarray|numpy|_pil|pil_"
     r"|generate|predict|transcribe|batch_decode|post_?process|evaluate|^fit$|state_dict|^log(?:_|$)"
@@ -128,6 +130,20 @@ _HANDLING_WORD = re.compile(
     r"get|set|is|has|check|validate|build|make|create|init|load|register|prepare|wrap|convert|"
     r"quantize|compile|export|trace|assert|test|bench\w*|time\w*|profile|collate|hook|size|info"
 )
+
+
+class Effects(NamedTuple):
+    waits: bool
+    joins_streams: bool
+    sets_device: bool
+    ends_a_capture: bool
+
+
+@lru_cache(maxsize=8192)
+def effects_of(name: str) -> Effects:
+    """Of a function that is out of sight."""
+    patterns = _JOINS_STREAMS, _SETS_DEVICE, _ENDS_A_CAPTURE
+    return Effects(says_it_waits(name), *(bool(each.search(name)) for each in patterns))
 
 
 @lru_cache(maxsize=8192)

@@ -39,7 +39,7 @@ def compile_kernels(m: Machine, call: Invocation) -> Value:
 
 def launch(m: Machine, kernel: Kernel, call: Invocation) -> Value:
     """Which of its arguments a kernel writes is not known, so all count as read."""
-    given = list(tensors.among(m, call.values))
+    given = tensors.among(m, call.values)
     found = [(when, tensor) for when, tensor in given if tensor.device is not HOST]
     is_guest = kernel.library.launches_on_torch
     library = registry.DEFAULT if is_guest else kernel.library

@@ -168,11 +168,7 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
 def _collective(m: Machine, name: str, call: Invocation) -> Value | None:
     is_sure = bool(table.COLLECTIVE.fullmatch(name)) and not m.module.may_have_blocking_collectives
     if not is_sure:
-        return (
-            _guess(m, call, call.values) and Unknown()
-            if any(tensors.among(m, call.values))
-            else None
-        )
+        return _guess(m, call, call.values) and Unknown() if tensors.among(m, call.values) else None
     first = known(call.values[0]) if call.values else NONE
     target = first if isinstance(first, Tensor) and name == table.IN_PLACE_COLLECTIVE else None
     done = tensors.compute(m, call.site, call.values, "heavy", otherwise=Unknown(), target=target)

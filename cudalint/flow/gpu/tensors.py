@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -37,22 +36,25 @@ _MOST_OPERANDS = 12
 _DATA: tuple[TensorKind, ...] = ("tensor", "mask", "array", "moved", "result")
 
 
-def among(m: Machine, values: list[Value], depth: int = 2) -> Iterator[tuple[Condition, Tensor]]:
+def among(m: Machine, values: list[Value], depth: int = 2) -> list[tuple[Condition, Tensor]]:
+    found = []
     for each in values[:_MOST_OPERANDS]:
-        kind = type(each)
-        if kind is Const or (kind is Choice and all(map(is_plain, any_of(each)))):
+        if type(each) is Const or (type(each) is Unknown and each.role is None):
+            continue
+        if type(each) is Choice and all(map(is_plain, any_of(each))):
             continue
         for when, option in m.options(each):
-            value = known(option)
+            value = option.role or option
             if isinstance(value, Tensor):
-                yield when, value
+                found.append((when, value))
             elif depth and isinstance(value, (Sequence, Mapping)):
                 inner = (
                     [i.value for i in value.items]
                     if isinstance(value, Sequence)
                     else [v for _, v in value.entries.values()]
                 )
-                yield from ((when & on, tensor) for on, tensor in among(m, inner, depth - 1))
+                found += [(when & on, tensor) for on, tensor in among(m, inner, depth - 1)]
+    return found
 
 
 def launch(
@@ -101,7 +103,9 @@ def compute(
 
     `otherwise` is the result where none is on a GPU, and `target` is written in place.
     """
-    found = list(among(m, operands))
+    found = among(m, operands)
+    if not found and work != "heavy" and not target:
+        return None
     if work != "guess":
         memory.access_on_host(m, site, found, [(TRUE, target)] if target else [])
     if target and target.device is HOST:
@@ -149,9 +153,10 @@ def operate(
     keeps_mask: bool = False,
     work: WorkKind = "light",
 ) -> Value | None:
-    kinds = {tensor.kind for _, tensor in among(m, operands, 0)}
-    if not kinds and work != "heavy":
+    found = among(m, operands, 0)
+    if not found and work != "heavy":
         return None
+    kinds = {tensor.kind for _, tensor in found}
     if kinds == {"guess"} and work != "heavy":
         return compute(m, m.site(node), operands, "guess", "guess", otherwise=Unknown())
     if kinds and kinds <= {"result", "guess", "array"}:
@@ -210,9 +215,10 @@ def read_on_host(
     is_explicit: bool = False,
 ) -> None:
     """The value is tested, converted or printed. It is read for certain if of these kinds."""
-    if not any(
-        isinstance(each, Tensor) or getattr(each, "timed_at", None) for each in any_of(value)
-    ):
+    for each in any_of(value):
+        if isinstance(each, Unknown) and (each.timed_at or isinstance(each, Tensor)):
+            break
+    else:
         return
     for option in m.split(value):
         if isinstance(option, Tensor):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import callbacks, kernels, tensor_calls
@@ -92,7 +93,7 @@ def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
     if type(callee) is Unknown:
         return _call_unknown(m, callee, invocation)
     if type(callee) is Choice:
-        return m.each(m.without(callee, is_none), lambda option: call(m, option, invocation))
+        return m.each(m.without(callee, is_none), partial(call, m, invocation=invocation))
     if isinstance(callee, Partial):
         whole = invocation.after(callee.positional, [None] * len(callee.positional))
         whole.keywords = callee.keywords | invocation.keywords

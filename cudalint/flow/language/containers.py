@@ -27,13 +27,12 @@ from cudalint.flow.state.values import (
     key_of,
     known,
 )
-from cudalint.libraries import python
+from cudalint.libraries import naming, python
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
 
-ADDS = ("append", "appendleft", "add", "put", "put_nowait", "insert")
 _EVERYTHING = Range(NONE, NONE, NONE)
 
 
@@ -126,7 +125,7 @@ def unpack(m: Machine, value: Value, targets: list[op.Expression]) -> list[Value
 
 def sequence_method(m: Machine, sequence: Sequence, name: str, call: Invocation) -> Value:
     argument = call.positional[-1] if call.positional else None
-    if name in ADDS and argument:
+    if name in naming.ADDS and argument:
         sequences.append(m, sequence, argument, in_front=name in ("appendleft", "insert"))
     elif name in ("extend", "update") and argument:
         extend(m, sequence, argument)

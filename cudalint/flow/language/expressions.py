@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from cudalint.flow.gpu import tensors
 from cudalint.flow.language import (
-    calls,
     containers,
     definitions,
     loops,
-    objects,
     operators,
     predicates,
     scopes,
@@ -142,12 +140,9 @@ def _yield(m: Machine, node: op.Yield) -> Value:
 
 
 EVALUATORS: dict[type[op.Expression], Callable[[Machine, Any], Value]] = {
-    op.Constant: lambda m, node: Const(node.value),
     op.Opaque: lambda m, node: Unknown(),
-    op.Attribute: lambda m, node: objects.attribute(m, m.evaluate(node.owner), node.name, node),
     op.Subscript: _subscript,
     op.Slice: _slice,
-    op.Call: lambda m, node: calls.evaluate(m, node),
     op.Starred: lambda m, node: m.evaluate(node.value),
     op.Display: _display,
     op.DictDisplay: _dict_display,

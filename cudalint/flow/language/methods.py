@@ -34,14 +34,22 @@ _KINDS: dict[type[Value], str] = {
     Graph: "graph",
     Device: "device",
 }
+_TELLING = {
+    *naming.ADDS,
+    *naming.METHODS_OF_A_GRAPH,
+    *naming.METHODS_OF_A_STREAM,
+    *(naming.RECORD, naming.READS_AN_INTERVAL, naming.ORDER),
+}
+"""The methods that can show what their owner is."""
 
 
 def call(m: Machine, method: Unknown, invocation: Invocation) -> Value | None:
     """`None` if nothing is known of the method."""
     assert method.owner is not None
     owner, name = method.owner, method.label
-    if isinstance(owner, Unknown) and owner.role is None and objects.may_be_anything(owner):
-        _adopt(m, owner, name, invocation)
+    if name in _TELLING and isinstance(owner, Unknown):
+        if owner.role is None and objects.may_be_anything(owner):
+            _adopt(m, owner, name, invocation)
     receiver = known(owner)
     if found := _meaning(receiver, name):
         return perform(m, *found, invocation.on(owner, name))
@@ -72,9 +80,10 @@ def as_property(m: Machine, member: Value, node: op.Node) -> Value | None:
 
 
 def _meaning(receiver: Value, name: str) -> tuple[Library, Meaning] | None:
-    library: Library | None = getattr(receiver, "library", None)
-    meaning = library and library.methods.get(_KINDS.get(type(receiver), ""), {}).get(name)
-    return (library, meaning) if library and meaning else None
+    if not isinstance(receiver, (Event, Stream, Graph, Device)) or receiver.library is None:
+        return None
+    meaning = receiver.library.methods.get(_KINDS[type(receiver)], {}).get(name)
+    return (receiver.library, meaning) if meaning else None
 
 
 def _adopt(m: Machine, owner: Unknown, name: str, call: Invocation) -> None:
@@ -85,7 +94,7 @@ def _adopt(m: Machine, owner: Unknown, name: str, call: Invocation) -> None:
     )
     has_event = any(isinstance(each, Event) for each in given)
     has_stream = any(isinstance(each, Stream) for each in given)
-    if name in containers.ADDS and not isinstance(owner, (Instance, Tensor)):
+    if name in naming.ADDS and not isinstance(owner, (Instance, Tensor)):
         if any(isinstance(part, (Event, Stream)) for part in reach.within(call.values)):
             reach.keep(call.values[-1])
             containers.adopt_as_list(m, owner)

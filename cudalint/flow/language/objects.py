@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices
@@ -45,7 +46,7 @@ _ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+)\s*(?::[^=\n()]+)?[-+*/|&]?=(?!=)")
 
 def attribute(m: Machine, owner: Value, name: str, node: op.Node) -> Value:
     if type(owner) is Choice:
-        return m.each(m.without(owner, is_none), lambda option: _attribute(m, option, name, node))
+        return m.each(m.without(owner, is_none), partial(_attribute, m, name=name, node=node))
     return _attribute(m, owner, name, node)
 
 
@@ -169,7 +170,7 @@ def _fill_fields(m: Machine, instance: Instance, call: Invocation) -> None:
 def _attribute(m: Machine, owner: Value, name: str, node: op.Node) -> Value:
     if isinstance(owner, Instance):
         stored = owner.attributes.get(name, UNBOUND)
-        return m.each(stored, lambda v: _inherited(m, owner, name, node) if v is UNBOUND else v)
+        return m.each(stored, partial(_or_inherited, m, owner, name, node))
     if isinstance(owner, Unknown) and name in owner.attributes:
         return m.narrow(owner.attributes[name])
     if isinstance(owner, Class):
@@ -183,6 +184,10 @@ def _attribute(m: Machine, owner: Value, name: str, node: op.Node) -> Value:
             return value
     member = _member(m, owner, name)
     return methods.as_property(m, member, node) or member
+
+
+def _or_inherited(m: Machine, instance: Instance, name: str, node: op.Node, own: Value) -> Value:
+    return _inherited(m, instance, name, node) if own is UNBOUND else own
 
 
 def _inherited(m: Machine, instance: Instance, name: str, node: op.Node) -> Value:

@@ -32,9 +32,10 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     name, dotted = callee.label, callee.dotted
     if launched := kernels.launch_unknown(m, callee, invocation):
         return launched
-    result = operators.derived(m, "call", [callee, *invocation.values])
+    values = invocation.values
+    result = operators.derived(m, "call", [callee, *values])
     result.origin = ""
-    if any(getattr(value, "label", "") == naming.WAIT for value in invocation.values):
+    if naming.WAIT in [value.label for value in values if isinstance(value, Unknown)]:
         m.timeline.wait(None, m.path)  # Whatever is handed a wait is likely to call it.
     if name in naming.LOGGING or dotted.startswith("math."):
         kinds = () if name == "debug" else SURE_KINDS
@@ -90,15 +91,14 @@ def summarise(m: Machine, function: Function, invocation: Invocation) -> Value:
 
 def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
     name, owner = callee.label, callee.owner
-    if naming.says_it_waits(name) or (name in naming.HOST_COPIES and not invocation.values):
+    effects = naming.effects_of(name)
+    if effects.waits or (name in naming.HOST_COPIES and not invocation.values):
         m.timeline.wait(None, m.path)
-    elif naming.JOINS_STREAMS.search(name):
+    elif effects.joins_streams:
         m.timeline.doubt(m.path)
-    if naming.SETS_DEVICE.search(name) or (
-        invocation.is_discarded and _names_a_device(m, invocation)
-    ):
+    if effects.sets_device or (invocation.is_discarded and _names_a_device(m, invocation)):
         devices.lose(m)
-    if naming.ENDS_A_CAPTURE.search(name):
+    if effects.ends_a_capture:
         graphs.end_any_capture(m)
     if name.startswith("assert"):
         for value in invocation.values:
@@ -111,14 +111,13 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
 
 def _read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocation) -> None:
     """A callee that is also handed an event or a stream can wait first."""
-    is_reader = callee.dotted.startswith(python.HOST_LIBRARIES)
     given = [each for each in tensors.among(m, invocation.values) if each[1].memory.accesses]
     if not given or any(isinstance(v, (Event, Stream)) for v in reach.within(invocation.values)):
         return
+    is_reader = callee.dotted.startswith(python.HOST_LIBRARIES)
     if callee.dotted in python.WRITES_ITS_FIRST or callee.label in python.READS_INTO:
-        memory.access_on_host(
-            m, invocation.site, given[1:], list(tensors.among(m, invocation.values[:1]))
-        )
+        written = tensors.among(m, invocation.values[:1])
+        memory.access_on_host(m, invocation.site, given[1:], written)
     elif is_reader or naming.READS_ON_HOST.search(callee.label):
         memory.access_on_host(m, invocation.site, given, [])
 
