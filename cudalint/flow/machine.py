@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import dataclass, field
 
 from cudalint.flow.gpu import (
     callbacks,
@@ -69,64 +70,68 @@ _HANDLERS = (
 )
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Machine(Paths):
-    def __init__(
-        self, module: Module, vocabulary: Vocabulary, sites: frozenset[Piece], project: Project
-    ) -> None:
-        super().__init__()
-        self.module = module
-        self.vocabulary = vocabulary
+    module: Module
+    vocabulary: Vocabulary
+    sites: frozenset[Piece]
+    project: Project
+
+    symbols: Symbols = field(init=False)
+    frame: Frame = field(init=False)
+    globals: Scope = field(init=False)
+    module_scopes: dict[Module, Scope] = field(init=False)
+    timeline: Timeline = field(default_factory=Timeline)
+    observations: list[Observation] = field(default_factory=list)
+    placement: Value = _AT_THE_START
+    default_streams: dict[Hashable, Stream] = field(default_factory=dict)
+    imported: dict[tuple[Module | None, str], Value] = field(default_factory=dict)
+    definitions: dict[Value, Value] = field(default_factory=dict)
+    """What each import that leads into another file of the project stands for."""
+    outside_arguments: dict[str, Unknown] = field(default_factory=dict)
+    outside_origin: Origin = "caller"
+
+    steps: int = 0
+    share: float = 1
+    """Of the usual budget."""
+    allowance: int = MAX_OPTIONAL_CODE
+    raised: Condition = FALSE
+    is_catching: bool = False
+    error_guards: list[float] = field(default_factory=list)
+    """For each enclosing `try` or the like that catches a GPU error: when it was entered."""
+    sampling_depth: int = 0
+    """How many enclosing loops run only some of their rounds."""
+    repetition: int = 1
+    turn: int = 0
+    """Counts the calls that the analysis makes itself, in an order that it guesses."""
+    is_declaring: bool = False
+    must_see_everything: bool = False
+    has_unseen_callers: bool = False
+    starts_process: bool = False
+
+    entered: dict[op.Node, None] = field(default_factory=dict)
+    entered_pieces: set[Piece] = field(default_factory=set)
+    finished_pieces: set[Piece] = field(default_factory=set)
+    reading_pieces: set[Piece | None] = field(default_factory=set)
+    closures: dict[op.Node, Function] = field(default_factory=dict)
+    record_calls: set[op.Node] = field(default_factory=set)
+    skipped_records: bool = False
+    readings: list[clocks.Reading] = field(default_factory=list)
+    intervals: list[clocks.Interval] = field(default_factory=list)
+    early_arrays: list[tuple[Condition, Race]] = field(default_factory=list)
+    hooks: list[callbacks.Hook] = field(default_factory=list)
+    backward_calls: list[tuple[Condition, Value]] = field(default_factory=list)
+    checks_lifetimes: bool = False
+    loans: list[lifetimes.Loan] = field(default_factory=list)
+    escaped: list[Value] = field(default_factory=list)
+    """What code out of sight was handed, and may keep alive."""
+    bounds_hit: dict[str, None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
         self.symbols = Symbols(self.atoms)
-        self.timeline = Timeline()
-        self.observations: list[Observation] = []
-        self.frame: Frame = Frame(Scope("module", module))
-        self.globals = self.frame.scope
-        self.placement: Value = _AT_THE_START
-        self.default_streams: dict[Hashable, Stream] = {}
-        self.project = project
-        self.imported: dict[tuple[Module | None, str], Value] = {}
-        self.definitions: dict[Value, Value] = {}
-        """What each import that leads into another file of the project stands for."""
-        self.module_scopes = {module: self.globals}
-        self.outside_arguments: dict[str, Unknown] = {}
-        self.outside_origin: Origin = "caller"
-
-        self.sites = sites
-        self.steps = 0
-        self.share = 1.0
-        """Of the usual budget."""
-        self.allowance = MAX_OPTIONAL_CODE
-        self.raised = FALSE
-        self.is_catching = False
-        self.error_guards: list[float] = []
-        """For each enclosing `try` or the like that catches a GPU error: when it was entered."""
-        self.sampling_depth = 0
-        """How many enclosing loops run only some of their rounds."""
-        self.repetition = 1
-        self.turn = 0
-        """Counts the calls that the analysis makes itself, in an order that it guesses."""
-        self.is_declaring = False
-        self.must_see_everything = False
-        self.has_unseen_callers = False
-        self.starts_process = False
-
-        self.entered: dict[op.Node, None] = {}
-        self.entered_pieces: set[Piece] = set()
-        self.finished_pieces: set[Piece] = set()
-        self.reading_pieces: set[Piece | None] = set()
-        self.closures: dict[op.Node, Function] = {}
-        self.record_calls: set[op.Node] = set()
-        self.skipped_records = False
-        self.readings: list[clocks.Reading] = []
-        self.intervals: list[clocks.Interval] = []
-        self.early_arrays: list[tuple[Condition, Race]] = []
-        self.hooks: list[callbacks.Hook] = []
-        self.backward_calls: list[tuple[Condition, Value]] = []
-        self.checks_lifetimes = False
-        self.loans: list[lifetimes.Loan] = []
-        self.escaped: list[Value] = []
-        """What code out of sight was handed, and may keep alive."""
-        self.bounds_hit: dict[str, None] = {}
+        self.globals = Scope("module", self.module)
+        self.frame = Frame(self.globals)
+        self.module_scopes = {self.module: self.globals}
 
     def evaluate(self, node: op.Expression) -> Value:
         # These are nine in ten of all expressions.

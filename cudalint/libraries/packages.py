@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import lru_cache
 
 _TABLES = os.listdir(os.path.join(os.path.dirname(__file__), "tables"))
 DESCRIBED = frozenset(name[:-3] for name in _TABLES if name.endswith(".py") and name[0].isalpha())
@@ -24,6 +25,7 @@ def _has_any(text: str, *words: str) -> bool:
     return any(word in text for word in (*_COMMONEST_FIRST, *words))
 
 
+@lru_cache(maxsize=16384)
 def is_standard(dotted: str) -> bool:
     """Whether it is part of Python, and so never touches a GPU by itself."""
     return dotted.partition(".")[0] in sys.stdlib_module_names

@@ -41,6 +41,7 @@ def usual_path(dotted: str) -> str:
     return path[:-1]
 
 
+@lru_cache(maxsize=16384)
 def meaning_of(dotted: str) -> tuple[Library, Meaning] | None:
     module, _, name = dotted.rpartition(".")
     if dotted in FUNCTIONS or module not in _FAMILIES:

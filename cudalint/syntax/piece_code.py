@@ -27,8 +27,9 @@ class PieceCode:
         self.program = program
         self._code: dict[Piece, str] = {}
         self._sizes: dict[Piece, int] = {}
-        self._having: dict[re.Pattern[str], dict[Piece, bool]] = defaultdict(dict)
-        self._matches: dict[re.Pattern[str], dict[Piece, list[str]]] = defaultdict(dict)
+        # These go by a pattern's text, since the hash of a pattern is worked out each time.
+        self._having: dict[str, dict[Piece, bool]] = defaultdict(dict)
+        self._matches: dict[str, dict[Piece, list[str]]] = defaultdict(dict)
         self._bound: dict[Piece, frozenset[str]] = {}
 
     def code(self, piece: Piece) -> str:
@@ -47,13 +48,13 @@ class PieceCode:
 
     def has(self, piece: Piece, pattern: re.Pattern[str]) -> bool:
         """Whether the pattern is in the piece's own code."""
-        known = self._having[pattern]
+        known = self._having[pattern.pattern]
         if piece not in known:
             known[piece] = pattern.search(self.code(piece)) is not None
         return known[piece]
 
     def matches(self, piece: Piece, pattern: re.Pattern[str]) -> list[str]:
-        known = self._matches[pattern]
+        known = self._matches[pattern.pattern]
         if piece not in known:
             known[piece] = pattern.findall(self.code(piece))
         return known[piece]

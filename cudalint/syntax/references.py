@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain
 from operator import attrgetter
@@ -29,7 +29,7 @@ class References(PieceCode):
         self._mentions: dict[Piece, set[str]] = {}
         self._used: dict[Piece, set[Piece]] = {}
         self._users: dict[str, list[Piece]] = {}
-        self._reaching: dict[Goal, dict[Piece, bool]] = defaultdict(dict)
+        self._reaching: dict[Hashable, dict[Piece, bool]] = defaultdict(dict)
         self._binders: dict[Piece | None, dict[str, list[Piece]]] = {}
 
     def piece_at(self, offset: int) -> Piece | None:
@@ -80,8 +80,8 @@ class References(PieceCode):
 
     def reaches(self, piece: Piece, goal: Goal) -> bool:
         """Whether this piece, or any that it may use, meets the goal."""
-        known = self._reaching[goal]
-        if piece not in known:
+        known = self._reaching[goal if isinstance(goal, frozenset) else goal.pattern]
+        if piece not in known and goal:
             meets = (
                 goal.__contains__
                 if isinstance(goal, frozenset)
@@ -98,7 +98,7 @@ class References(PieceCode):
                     seen |= fresh
                     queue += fresh
             known.update(dict.fromkeys(seen, False))
-        return known[piece]
+        return known.get(piece, False)
 
     def is_near(self, piece: Piece, goal: frozenset[Piece], hops: int) -> bool:
         """As `reaches`, within some uses. A method counts only if its name is not too common."""

@@ -51,6 +51,17 @@ def call(m: Machine, method: Unknown, invocation: Invocation) -> Value | None:
         if owner.role is None and objects.may_be_anything(owner):
             _adopt(m, owner, name, invocation)
     receiver = known(owner)
+    if not isinstance(receiver, Unknown):
+        if result := _of_known(m, receiver, method, invocation):
+            return result
+    if isinstance(owner, Unknown) and not packages.is_standard(owner.dotted):
+        return tensor_calls.method(m, owner, name, invocation) or _guess(m, owner, name, invocation)
+    return None
+
+
+def _of_known(m: Machine, receiver: Value, method: Unknown, invocation: Invocation) -> Value | None:
+    assert method.owner is not None
+    owner, name = method.owner, method.label
     if found := _meaning(receiver, name):
         return perform(m, *found, invocation.on(owner, name))
     if isinstance(receiver, Sequence):
@@ -63,11 +74,7 @@ def call(m: Machine, method: Unknown, invocation: Invocation) -> Value | None:
         )
     if isinstance(receiver, (Const, Device)):
         return _text_method(m, receiver, name, invocation)
-    if isinstance(receiver, (Event, Stream, Graph)):
-        return Unknown()
-    if isinstance(owner, Unknown) and not packages.is_standard(owner.dotted):
-        return tensor_calls.method(m, owner, name, invocation) or _guess(m, owner, name, invocation)
-    return None
+    return Unknown() if isinstance(receiver, (Event, Stream, Graph)) else None
 
 
 def as_property(m: Machine, member: Value, node: op.Node) -> Value | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from cudalint.syntax.outline import Piece
 
 _FIELD = re.compile(r"(\w+)\s*:(?!\s*(?:typing\.)?ClassVar)")
-_ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+)\s*(?::[^=\n()]+)?[-+*/|&]?=(?!=)")
+_ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+)\b\s*(?::[^=\n()]+)?[-+*/|&]?=(?!=)")
 
 
 def attribute(m: Machine, owner: Value, name: str, node: op.Node) -> Value:
@@ -70,12 +70,14 @@ def part_of(m: Machine, owner: Value, name: str, key: Hashable) -> Unknown:
     return part
 
 
-def lineage(of: Class) -> Iterator[Class]:
+def lineage(of: Class) -> list[Class]:
     """The class and those of its bases that are in sight."""
     classes = [of]
     for each in classes:
-        yield each
-        classes += [base for base in each.bases if isinstance(base, Class) and base not in classes]
+        for base in each.bases:
+            if type(base) is Class and base not in classes:
+                classes.append(base)
+    return classes
 
 
 def may_be_anything(value: Unknown) -> bool:
@@ -91,7 +93,7 @@ def may_be_anything(value: Unknown) -> bool:
 
 
 def class_attribute(m: Machine, of: Class, name: str, after: Class | None = None) -> Value | None:
-    classes = list(lineage(of))
+    classes = lineage(of)
     for each in classes[classes.index(after) + 1 :] if after in classes else classes:
         if value := scopes.own_value(m, each.scope, name):
             return value
@@ -105,7 +107,7 @@ def special_method(m: Machine, instance: Instance, name: str) -> Value | None:
 
 def fields(of: Class) -> list[str]:
     names: list[str] = []
-    for each in reversed(list(lineage(of))):
+    for each in reversed(lineage(of)):
         if each.fields is None and each.scope.piece:
             skeleton = each.scope.module.program.skeleton
             statements = (c for c in each.scope.piece.children if c.kind == "statement")
@@ -168,17 +170,22 @@ def _fill_fields(m: Machine, instance: Instance, call: Invocation) -> None:
 
 
 def _attribute(m: Machine, owner: Value, name: str, node: op.Node) -> Value:
-    if isinstance(owner, Instance):
+    if type(owner) is Instance:
         stored = owner.attributes.get(name, UNBOUND)
-        return m.each(stored, partial(_or_inherited, m, owner, name, node))
-    if isinstance(owner, Unknown) and name in owner.attributes:
-        return m.narrow(owner.attributes[name])
-    if isinstance(owner, Class):
+        if type(stored) is Choice:
+            return m.each(stored, partial(_or_inherited, m, owner, name, node))
+        return _or_inherited(m, owner, name, node, stored)
+    if isinstance(owner, Unknown):
+        if name in owner.attributes:
+            return m.narrow(owner.attributes[name])
+    elif isinstance(owner, Class):
         return _bound(m, class_attribute(m, owner, name), owner, name, node)
-    if isinstance(owner, Super):
+    elif isinstance(owner, Super):
         of = owner.instance.of if isinstance(owner.instance, Instance) else owner.after
         found = class_attribute(m, of, name, owner.after)
         return _bound(m, found, owner.instance, name, node) if found else _member(m, owner, name)
+    if type(owner) is Unknown and owner.role is None:
+        return _member(m, owner, name)
     if isinstance(known(owner), (Device, Stream, Tensor)):
         if value := devices.attribute(m, known(owner), name):
             return value

@@ -36,7 +36,10 @@ class Condition:
     def __invert__(self) -> Condition:
         negation = self._negation
         if negation is None:
-            negation = self._negation = self._atom.node(_not(self._low), _not(self._high))
+            low, high = self._low._negation, self._high._negation
+            low = _not(self._low) if low is None else low
+            high = _not(self._high) if high is None else high
+            negation = self._negation = self._atom.node(low, high)
             negation._negation = self
         return negation
 
@@ -143,6 +146,8 @@ _and, _not = Condition.__and__, Condition.__invert__
 
 class Atoms:
     """The newest atom is tested first, so narrowing a long path by it costs one node."""
+
+    __slots__ = ("_atoms", "operations")
 
     def __init__(self) -> None:
         self._atoms: list[_Atom] = []

@@ -188,8 +188,7 @@ class Tensor(Unknown):
     what it returned where nothing says that it computes.
     """
 
-    early_read: Race | None = None
-    """For an array that was made while its download was in flight."""
+    __slots__ = ("device", "early_read", "kind", "made", "memory", "region")
 
     def __init__(self, device: Device, kind: TensorKind = "tensor", made: Site | None = None):
         super().__init__()
@@ -198,6 +197,8 @@ class Tensor(Unknown):
         self.made = made
         self.memory = Memory()
         self.region: Region = ()
+        self.early_read: Race | None = None
+        """For an array that was made while its download was in flight."""
 
     @property
     def is_opaque(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
 
 from cudalint.flow.state.conditions import FALSE, TRUE, Atoms, Condition
 from cudalint.flow.state.values import NO, NONE, UNBOUND, YES, Choice, Const, Unknown, Value
@@ -75,14 +76,14 @@ def _as_value(result: object) -> Value:
     return result if isinstance(result, Value) else NONE
 
 
+@dataclass(slots=True, eq=False, repr=False, kw_only=True)
 class Paths:
-    def __init__(self) -> None:
-        self.atoms = Atoms()
-        self.path = TRUE
-        """The paths that reach the operation being run."""
-        self._checks: list[tuple[Condition, Condition]] = []
-        self._stand_ins: dict[Condition, Condition] = {}
-        self._assumptions: dict[Condition, None] = {}
+    atoms: Atoms = field(default_factory=Atoms)
+    path: Condition = TRUE
+    """The paths that reach the operation being run."""
+    _checks: list[tuple[Condition, Condition]] = field(default_factory=list)
+    _stand_ins: dict[Condition, Condition] = field(default_factory=dict)
+    _assumptions: dict[Condition, None] = field(default_factory=dict)
 
     def options(self, value: Value, within: Condition | None = None) -> list[Option]:
         if type(value) is not Choice:
@@ -183,6 +184,8 @@ class Paths:
 
     def simplified(self, test: Condition) -> Condition:
         """An intricate test gives way to an atom of its own, which still agrees with itself."""
+        if test is TRUE or test is FALSE:
+            return test
         if test not in self._stand_ins:
             if not test.is_intricate(MAX_WAYS_OF_A_TEST):
                 return test

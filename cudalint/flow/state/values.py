@@ -59,23 +59,10 @@ class Unknown(Value):
     Two unknowns with one `key` are equal in every test; `offset` is added to it for numbers.
     """
 
-    # Most unknowns keep these defaults, so they are not stored for each.
-    offset = 0
-    from_last: int | None = None
-    dotted = ""
-    """The path by which it was imported."""
-    importer: Module | None = None
-    """The file that imported it, if it may be the project's own."""
-    owner: Value | None = None
-    """What it is an attribute or an item of."""
-    default: Value | None = None
-    """What it is unless a caller or a user says otherwise."""
-    remainder: tuple[Hashable, int] | None = None
-    is_count = False
-    is_handed = False
-    """Whether it came in through a parameter of a function with no caller in sight."""
-    timed_at: int | None = None
-    """When code out of sight made it, if that was after a record: it may be a GPU tensor."""
+    __slots__ = (
+        *("attributes", "default", "dotted", "from_last", "importer", "is_count", "is_handed"),
+        *("items", "key", "label", "offset", "origin", "owner", "remainder", "role", "timed_at"),
+    )
 
     def __init__(self, label: str = "", key: Hashable = None, origin: Origin = "") -> None:
         self.label = label
@@ -83,6 +70,23 @@ class Unknown(Value):
         self.origin = origin
         self.attributes: dict[str, Value] = {}
         self.items: dict[Hashable, Value] = {}
+        self.offset = 0
+        self.from_last: int | None = None
+        self.dotted = ""
+        """The path by which it was imported."""
+        self.importer: Module | None = None
+        """The file that imported it, if it may be the project's own."""
+        self.owner: Value | None = None
+        """What it is an attribute or an item of."""
+        self.role = None
+        self.default: Value | None = None
+        """What it is unless a caller or a user says otherwise."""
+        self.remainder: tuple[Hashable, int] | None = None
+        self.is_count = False
+        self.is_handed = False
+        """Whether it came in through a parameter of a function with no caller in sight."""
+        self.timed_at: int | None = None
+        """When code out of sight made it, if that was after a record: it may be a GPU tensor."""
 
 
 @dataclass(slots=True, eq=False)
@@ -179,6 +183,8 @@ class Class(Value):
 
 
 class Instance(Unknown):
+    __slots__ = ("of",)
+
     def __init__(self, of: Class) -> None:
         super().__init__(of.name)
         self.of = of

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 import warnings
+from functools import lru_cache
+from typing import cast
 
 from cudalint.core.edits import Span
 from cudalint.syntax import operations as op
@@ -26,14 +28,23 @@ class Sketch(Program):
             if too_deep(self.skeleton[piece.start : piece.end], code) is not None:
                 raise SketchError
         opening = self._opening(piece)
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                nodes = ast.parse(f"{opening}{code}\n").body
-            return _Unplaced(nodes[0].body if opening else nodes).block  # type: ignore[attr-defined]
-        # A `LookupError` is a kind of node that is newer than the sketcher.
-        except (SyntaxError, ValueError, RecursionError, MemoryError, LookupError):
-            raise SketchError from None
+        # Files have many imports in common, at none of which anything is ever reported.
+        is_import = code.startswith(("import ", "from ")) and ";" not in code
+        return (_shared_sketch if is_import else _sketch)(opening, code)
+
+
+def _sketch(opening: str, code: str) -> op.Block:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            nodes = ast.parse(f"{opening}{code}\n").body
+        return _Unplaced(cast(ast.If, nodes[0]).body if opening else nodes).block
+    # A `LookupError` is a kind of node that is newer than the sketcher.
+    except (SyntaxError, ValueError, RecursionError, MemoryError, LookupError):
+        raise SketchError from None
+
+
+_shared_sketch = lru_cache(maxsize=4096)(_sketch)
 
 
 class _Unplaced(op.Origin):
