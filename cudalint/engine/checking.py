@@ -40,7 +40,8 @@ def _check(
     rules = screened.rules
     # The default rules' entry points are always run, so that selecting fewer changes no verdict.
     active = [rule for rule in all_rules().values() if not rule.is_strict or rule in rules]
-    triggers = dict.fromkeys(trigger for rule in active for trigger in rule.triggers)
+    declared = dict.fromkeys(trigger for rule in active for trigger in rule.triggers)
+    triggers = list(filter(screened.fires, declared))
     vocabulary = Vocabulary(options.sync_functions, options.device_setters, options.device_contexts)
     home = Module(document.path, program, screened.search)
     project = ProjectFiles(home, screened.neighbours, options)

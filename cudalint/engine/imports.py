@@ -44,8 +44,9 @@ def bindings(text: str, wanted: Callable[[str], bool] | None = None) -> list[Bin
 
 @lru_cache(maxsize=16384)
 def _bound_by(line: str, wanted: Callable[[str], bool] | None) -> list[Binding]:
-    statement = _STATEMENT.match(line)
-    module, items = statement.groups("") if statement else ("", "")
+    if (statement := _STATEMENT.match(line)) is None:
+        return []
+    module, items = statement.groups("")
     if (module and packages.is_described(module)) or (wanted and not wanted(items)):
         return []
     prefix = module if module.endswith(".") or not module else f"{module}."

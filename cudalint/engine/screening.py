@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ class Screened(NamedTuple):
     rules: list[Rule]
     search: Search
     neighbours: list[neighbours.Neighbour]
+    fires: Callable[[Trigger], bool]
 
 
 def screen(path: str, text: str, options: FileOptions) -> Screened:
@@ -26,14 +28,13 @@ def screen(path: str, text: str, options: FileOptions) -> Screened:
     def is_near(clue: Clue) -> bool:
         return own.holds(clue) or any(helper.holds(clue) for helper in helpers)
 
+    def fires(trigger: Trigger) -> bool:
+        return trigger.fires_on(is_near if helpers and trigger.needs_callers else own.holds)
+
     first = own.first_clues().union(*(helper.first_clues() for helper in helpers))
-    codes = {
-        code
-        for trigger, users in _candidates(options.codes, first)
-        if trigger.fires_on(is_near if helpers and trigger.needs_callers else own.holds)
-        for code in users
-    }
-    return Screened([all_rules()[code] for code in sorted(codes)], own, found)
+    candidates = _candidates(options.codes, first)
+    codes = {code for trigger, users in candidates if fires(trigger) for code in users}
+    return Screened([all_rules()[code] for code in sorted(codes)], own, found, fires)
 
 
 @lru_cache(maxsize=4096)
