@@ -17,7 +17,7 @@ KINDS: dict[str, Kind] = {
 
 
 def kind_of(path: str) -> Kind | None:
-    return KINDS.get(os.path.splitext(path)[1].lower())
+    return None if path.endswith(".py") else KINDS.get(os.path.splitext(path)[1].lower())
 
 
 def decode(path: str, data: bytes) -> Document:

@@ -95,21 +95,16 @@ class Condition:
 
     def simplest_part(self) -> Condition:
         """Some of its paths, chosen by testing as few atoms as can be, and the newest."""
-        parents: dict[Condition, Condition] = {FALSE: FALSE}
-        queue = [self]
-        for node in queue:
+        queue: list[tuple[Condition, Condition]] = [(self, TRUE)]
+        seen = {FALSE}
+        for node, part in queue:
             if not node._rank:
-                break
-            for child in (node._low, node._high):
-                if child not in parents:
-                    parents[child] = node
-                    queue.append(child)
-        part = node
-        while node is not self:
-            parent = parents[node]
-            branches = (part, FALSE) if parent._low is node else (FALSE, part)
-            node, part = parent, parent._atom.node(*branches)
-        return part
+                return part if node else FALSE
+            for child, low, high in ((node._low, TRUE, FALSE), (node._high, FALSE, TRUE)):
+                if child not in seen:
+                    seen.add(child)
+                    queue.append((child, part & node._atom.node(low, high)))
+        return FALSE
 
     def meets(self, other: Condition) -> bool:
         """Whether some path satisfies both. Much cheaper than `&`, as it stops at the first."""

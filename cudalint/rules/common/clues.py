@@ -72,7 +72,14 @@ _DOES_NOT_BLOCK = (
     Clue(".copy_(", after=r"[^=\n]*,\s*True\)"),
 )
 _ASKS_NOT_TO_BLOCK = (Clue("non_blocking", after=r"[^,)\n]{0,12}True"), _DOES_NOT_BLOCK[1])
-_PINS = (Clue("pin_memory", after=r"\(|\s*=\s*(?:True|torch\.|[A-Z_]+\b|use_cuda)"),)
+_UPLOADED_AT_ONCE = r"(?:\(|=True,?\s*)\)\s*\.(?:to|cuda)\([^()]*non_blocking"
+"""Such pinned memory has no name, so nothing can read it or overwrite it."""
+_PINS = (
+    Clue(
+        "pin_memory",
+        after=rf"(?!{_UPLOADED_AT_ONCE})(?:\(|\s*=\s*(?:True|torch\.|[A-Z_]+\b|use_cuda))",
+    ),
+)
 _NAMES_THE_HOST = (Clue("cpu", after=r"""["'](?! in )""", before=_AS_A_DEVICE),)
 _TO_THE_HOST = re.compile(
     r"""\.to\(\s*(?:device\s*=\s*)?(?:[\w.]*(?i:cpu|host)|(?:torch\.device\()?\x01)"""
