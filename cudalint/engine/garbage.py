@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _RARELY = (900_000, 1000, 1000)
-_WORTH_STARTING = 400_000
+_WORTH_STARTING = 250_000
 """Most runs end before they have made this many objects, and never collect."""
 _WORTH_COLLECTING = 2_000
 """From then on it is done soon, while the garbage is still in the processor's cache."""

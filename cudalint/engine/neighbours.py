@@ -29,7 +29,7 @@ _HELPER_NAME = re.compile(
 )
 _OBJECT = re.compile(r"[\r\n](\w+) ?= ?([A-Z]\w*)\(")
 _DEFINITION = re.compile(r"[\r\n](?:def|class) (\w+)")
-_RECENT_SEARCHES: Recent[Search] = Recent(12_000_000)
+_RECENT_SEARCHES: Recent[Search] = Recent(5_000_000)
 
 
 class Neighbour(NamedTuple):
