@@ -1,11 +1,12 @@
 """Installs each tool in a virtual environment of its own, so that none slows another."""
 
+import platform
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDER = ROOT / ".peers"
+FOLDER = ROOT / ".peers" / platform.python_version()
 FLAKE8 = "flake8==7.5.0"
 REQUIREMENTS = {
     "ruff": ["ruff==0.17.8"],

@@ -48,7 +48,6 @@ class _Pass:
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
         """`re` is fastest to a literal start, and past branches that start with a letter."""
-
         anchor = re.escape(self._anchor)
         before = {clue.literal.partition(self._anchor)[0][-1:] for clue in self.clues}
         guard = "" if "" in before else f"(?<=[{re.escape(''.join(sorted(before)))}]{anchor})"

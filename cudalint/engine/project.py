@@ -66,8 +66,7 @@ class ProjectFiles:
     def locate(self, importer: Module, dotted: str) -> tuple[Module, tuple[str, ...]] | None:
         if not self._options.follows_imports:
             return None
-        # An absolute import leads to one place from every folder.
-        folder = os.path.dirname(os.path.abspath(importer.path)) if dotted[0] == "." else ""
+        folder = os.path.dirname(os.path.abspath(importer.path)) if dotted.startswith(".") else ""
         target = neighbours.locate(folder, dotted, self._roots)
         module = target and target.names and self._module(target.path)
         return (module, target.names) if target and module else None

@@ -134,7 +134,7 @@ class Machine(Paths):
         self.module_scopes = {self.module: self.globals}
 
     def evaluate(self, node: op.Expression) -> Value:
-        # These are nine in ten of all expressions.
+        # These are most expressions, and are spared the table.
         if type(node) is op.Name:
             return scopes.lookup(self, node)
         if type(node) is op.Attribute:

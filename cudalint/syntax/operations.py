@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -10,24 +11,23 @@ from typing import Literal
 from cudalint.core.edits import Span
 
 
-class Origin:
+class Origin(ABC):
     """The parsed piece that a node came from."""
 
     source: str
     block: Block
 
-    def locate(self, node: Node) -> Span:
-        raise NotImplementedError
+    @abstractmethod
+    def locate(self, node: Node) -> Span: ...
 
     @cached_property
     def parents(self) -> dict[Node, Node]:
         found: dict[Node, Node] = {}
         queue: list[Node] = [*self.block]
         for parent in queue:
-            if type(parent) is not Name:
-                children = parent.children()
-                found.update(dict.fromkeys(children, parent))
-                queue += children
+            children = [] if type(parent) is Name else parent.children()
+            found.update(dict.fromkeys(children, parent))
+            queue += children
         return found
 
 
@@ -389,24 +389,6 @@ class Outlined(Statement):
     """The place of a definition that the outline holds: the `ordinal`th child of its piece."""
 
     ordinal: int
-
-
-def joined_string(parts: Iterable[str | Field]) -> Expression:
-    """Text that is adjacent becomes one part, and text alone is a constant."""
-    joined: list[str | Field] = []
-    for part in parts:
-        if joined and isinstance(part, str) and isinstance(joined[-1], str):
-            joined[-1] += part
-        elif part:
-            joined.append(part)
-    has_field = any(isinstance(part, Field) for part in joined)
-    return FormatString(joined) if has_field else Constant(joined[0] if joined else "")
-
-
-def import_of(modules: Iterable[tuple[str, str | None]]) -> Import:
-    """Of dotted paths and their aliases. With no alias, it is the package that is bound."""
-    paths = ((path if alias else path.partition(".")[0], alias) for path, alias in modules)
-    return Import({alias or path: path for path, alias in paths})
 
 
 def dotted_name(expression: Expression) -> str:

@@ -29,7 +29,7 @@ class SliceError(Exception):
 
 
 class Program:
-    """LibCST is imported by the first parse: many triggered files never need one."""
+    """Its pieces are lowered from LibCST, which the first parse imports."""
 
     def __init__(self, text: str, *, sliced: bool = True) -> None:
         self.text = text

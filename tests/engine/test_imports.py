@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from cudalint.engine.imports import bindings
+
 from support import codes_by_path, cudalint, findings, run_module, write
 
 SETTLE = "import torch\n\ndef settle():\n    torch.cuda.synchronize()\n"
@@ -125,3 +127,21 @@ def test_a_source_root_must_be_a_folder(tmp_path):
     write(tmp_path, {"pyproject.toml": "[tool.cudalint]\nsource-roots = ['lib']", "a.py": ""})
     done = cudalint(cwd=tmp_path)
     assert (done.returncode, "'lib', which is not a folder" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from timers import tock",
+        "from timers import (  # (both)\n    tock,\n)\n",
+        "from timers import \\\n    tock\n",
+        "# a late import (see\n# below)\nfrom timers import tock\n",
+        'text = "import ("\r\nif text:\r\n\tfrom timers import tock; x = 1\r\n',
+    ],
+)
+def test_an_import_is_read_however_it_is_laid_out(text):
+    assert bindings(text) == [("tock", "timers.tock")]
+
+
+def test_a_module_may_have_the_keyword_in_its_name():
+    assert bindings("from .imports import (\n    tock,\n)\n") == [("tock", ".imports.tock")]

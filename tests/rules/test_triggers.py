@@ -14,6 +14,7 @@ WAIT = "torch.cuda.synchronize()\n"
 ON_A_SECOND = WORK.format('"cuda:1"')
 ON_A_RANK = WORK.format("int(os.environ['LOCAL_RANK'])")
 LAUNCH = "kernel[(1,)](x)\n"
+ON_A_SIDE_STREAM = WORK.format('"cuda"') + "side = torch.cuda.Stream()\nwith {}:\n    y = x @ x"
 TWINS = {
     "a site in an f-string's text": (
         'print(f"{x}.elapsed_time(end)")',
@@ -50,6 +51,21 @@ TWINS = {
         "a = torch.cuda.Event()\na.record()\na.synchronize()",
         "a = torch.cuda.Event()\na.record()\nb = torch.cuda.Event()\nb.synchronize()",
         "CUD103",
+    ),
+    "pinned memory with no name": (
+        'y = x.pin_memory().to("cuda", non_blocking=True)\nx.zero_()',
+        'x = x.pin_memory()\ny = x.to("cuda", non_blocking=True)\nx.zero_()',
+        "CUD405",
+    ),
+    "a function that is called stream": (
+        "side = torch.cuda.Stream()\ndef stream(x): ...",
+        ON_A_SIDE_STREAM.format("torch.cuda.stream(side)"),
+        "CUD401",
+    ),
+    "an asynchronous context": (
+        "side = torch.cuda.Stream()\nasync def inner():\n    async with side: ...",
+        ON_A_SIDE_STREAM.format("side"),
+        "CUD401",
     ),
     "a status that is an argument": (
         "check(\n    torch.cuda.cudart().cudaProfilerStart()\n)",

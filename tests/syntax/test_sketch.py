@@ -13,7 +13,7 @@ from cudalint.syntax.references import walk
 from cudalint.syntax.sketch.program import Sketch, SketchError
 from cudalint.syntax.sketch.statements import StatementSketcher
 
-from support import BUG, MENDED, PROGRAMS
+from support import BUG, MENDED, PROGRAMS, run_module, write
 
 LIBRARY = Path(sysconfig.get_path("stdlib"))
 EVERY_KIND = r'''
@@ -107,3 +107,11 @@ def test_code_past_the_limit_of_nesting_is_refused_though_it_has_no_fault(link, 
     deep = MENDED.replace("print(", "print(" + link * terms) + "# padding\n" * 2000
     messages = [each.message for each in lint_source(deep)]
     assert messages == ["the code is nested more than 1,000 deep, which is the limit"]
+
+
+@pytest.mark.parametrize("text", [BUG, MENDED])
+def test_libcst_is_imported_for_a_file_with_a_finding_and_no_other(tmp_path, text):
+    write(tmp_path, {"a.py": text})
+    imports = run_module("cudalint", cwd=tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    names = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert ("cudalint.flow.machine" in names, "libcst" in names) == (True, text == BUG)

@@ -59,6 +59,7 @@ class Unknown(Value):
     Two unknowns with one `key` are equal in every test; `offset` is added to it for numbers.
     """
 
+    # Python reads a slot faster than a default that is left to the class.
     __slots__ = (
         *("attributes", "default", "dotted", "from_last", "importer", "is_count", "is_handed"),
         *("items", "key", "label", "offset", "origin", "owner", "remainder", "role", "timed_at"),

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeVar
 import libcst as cst
 
 from cudalint.syntax import operations as op
+from cudalint.syntax.normal_forms import joined_string
 
 NodeT = TypeVar("NodeT", bound=op.Node)
 
@@ -142,7 +143,7 @@ class ExpressionVisitor:
         return op.Constant(node.raw_value if is_plain else _value_of(node.value))
 
     def visit_FormattedString(self, node: cst.CSTNode) -> op.Expression:
-        return op.joined_string(self._string_parts(node))
+        return joined_string(self._string_parts(node))
 
     visit_TemplatedString = visit_FormattedString
 

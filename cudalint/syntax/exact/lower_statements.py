@@ -8,6 +8,7 @@ import libcst as cst
 
 from cudalint.syntax import operations as op
 from cudalint.syntax.exact.lower_expressions import ExpressionVisitor, operator_symbol
+from cudalint.syntax.normal_forms import import_of
 
 
 class StatementVisitor(ExpressionVisitor):
@@ -77,7 +78,7 @@ class StatementVisitor(ExpressionVisitor):
         return op.Declare("nonlocal", tuple(each.name.value for each in node.names))
 
     def visit_Import(self, node: cst.Import) -> op.Statement:
-        return op.import_of((each.evaluated_name, each.evaluated_alias) for each in node.names)
+        return import_of((each.evaluated_name, each.evaluated_alias) for each in node.names)
 
     def visit_ImportFrom(self, node: cst.ImportFrom) -> op.Statement:
         prefix = "." * len(node.relative)

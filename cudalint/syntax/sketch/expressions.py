@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Literal, TypeVar
 
 from cudalint.syntax import operations as op
+from cudalint.syntax.normal_forms import joined_string
 
 NodeT = TypeVar("NodeT", bound=op.Node)
 
@@ -64,7 +65,7 @@ class ExpressionSketcher:
 
     def lower(self, node: ast.AST) -> Any:
         lowered: op.Node
-        if type(node) is ast.Name:  # Nearly half of all expressions.
+        if type(node) is ast.Name:  # The commonest, and it holds no other.
             lowered = op.Name(node.id)
         elif self._depth < _DEEPEST:
             self._depth += 1
@@ -107,7 +108,7 @@ class ExpressionSketcher:
         return op.Opaque() if is_opaque else op.Constant(node.value)
 
     def sketch_JoinedStr(self, node: ast.JoinedStr) -> op.Expression:
-        return op.joined_string(self._format_parts(node.values))
+        return joined_string(self._format_parts(node.values))
 
     sketch_TemplateStr = sketch_JoinedStr
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from cudalint.syntax import operations as op
+from cudalint.syntax.normal_forms import import_of
 from cudalint.syntax.sketch.expressions import OPERATORS, ExpressionSketcher
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -69,7 +70,7 @@ class StatementSketcher(ExpressionSketcher):
         return op.Declare("nonlocal", tuple(node.names))
 
     def sketch_Import(self, node: ast.Import) -> op.Statement:
-        return op.import_of((each.name, each.asname) for each in node.names)
+        return import_of((each.name, each.asname) for each in node.names)
 
     def sketch_ImportFrom(self, node: ast.ImportFrom) -> op.Statement:
         prefix = "." * node.level + (f"{node.module}." if node.module else "")
