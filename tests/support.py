@@ -81,6 +81,11 @@ def run_module(module, *arguments, cwd, env=(), **options):
     )
 
 
+def imported_by_a_run(cwd):
+    imports = run_module("cudalint", cwd=cwd, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    return {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+
+
 def cudalint(*arguments, cwd, **options):
     done = run_module("cudalint", *arguments, cwd=cwd, **options)
     assert "Traceback" not in str(done.stderr), done.stderr

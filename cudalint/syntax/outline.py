@@ -122,7 +122,7 @@ def _outside_brackets(pattern: re.Pattern[str], skeleton: str, start: int, limit
     """The end of the first match that no bracket encloses, or `limit`."""
     depth = 0
     while match := pattern.search(skeleton, start, limit):
-        passed = skeleton[start : (start := match.end())]
+        passed, start = skeleton[start : match.end()], match.end()
         depth += passed.count("(") - passed.count(")")
         if depth == 0:
             return start

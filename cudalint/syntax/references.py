@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 
@@ -82,16 +82,11 @@ class References(PieceCode):
         """Whether this piece, or any that it may use, meets the goal."""
         known = self._reaching[goal if isinstance(goal, frozenset) else goal.pattern]
         if piece not in known and goal:
-            meets = (
-                goal.__contains__
-                if isinstance(goal, frozenset)
-                else partial(self.has, pattern=goal)
-            )
             seen, queue = {piece}, [piece]
             for each in queue:
                 if known.get(each) is False:
                     continue
-                if each in known or meets(each):
+                if each in known or self._meets(each, goal):
                     known[piece] = known[each] = True
                     return True
                 if fresh := self._uses(each) - seen:
@@ -111,6 +106,9 @@ class References(PieceCode):
             level = set(self.used_by(rare)) - seen
             seen |= level
         return not goal.isdisjoint(level)
+
+    def _meets(self, piece: Piece, goal: Goal) -> bool:
+        return piece in goal if isinstance(goal, frozenset) else self.has(piece, goal)
 
     def _uses(self, piece: Piece) -> set[Piece]:
         if piece not in self._used:

@@ -14,6 +14,7 @@ from support import (
     codes_by_path,
     cudalint,
     findings,
+    imported_by_a_run,
     run_module,
     write,
 )
@@ -155,8 +156,7 @@ def test_a_bad_file_does_not_stop_the_others(project):
 
 def test_a_file_with_no_gpu_code_imports_nothing_heavy(tmp_path):
     write(tmp_path, {"a.py": "x = 1\n"})
-    imports = run_module("cudalint", cwd=tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    names = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    names = imported_by_a_run(tmp_path)
     assert "cudalint.engine.lint" in names
     assert not names & {
         "libcst",

@@ -10,10 +10,15 @@ ATOMS = 5
 EVERY = frozenset(range(2**ATOMS))
 
 
+def single_atoms(atoms):
+    """Each with the paths on which it holds."""
+    return [(atoms.fresh(), frozenset(n for n in EVERY if n >> bit & 1)) for bit in range(ATOMS)]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_they_behave_as_the_sets_of_paths_that_they_stand_for(seed):
     chance, atoms = random.Random(seed), Atoms()
-    pool = [(atoms.fresh(), frozenset(n for n in EVERY if n >> bit & 1)) for bit in range(ATOMS)]
+    pool = single_atoms(atoms)
     for _ in range(150):
         (a, in_a), (b, in_b) = chance.choice(pool), chance.choice(pool)
         assert a.meets(b) == bool(in_a & in_b)
@@ -28,7 +33,7 @@ def test_they_behave_as_the_sets_of_paths_that_they_stand_for(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_those_that_outlive_their_tables_give_the_same_answers(seed):
     chance, atoms = random.Random(seed), Atoms()
-    pool = [(atoms.fresh(), frozenset(n for n in EVERY if n >> bit & 1)) for bit in range(ATOMS)]
+    pool = single_atoms(atoms)
     for step in range(150):
         (a, in_a), (b, in_b) = chance.choice(pool), chance.choice(pool)
         assert (a.meets(b), a.implies(b)) == (bool(in_a & in_b), in_a <= in_b)

@@ -13,7 +13,7 @@ from cudalint.syntax.references import walk
 from cudalint.syntax.sketch.program import Sketch, SketchError
 from cudalint.syntax.sketch.statements import StatementSketcher
 
-from support import BUG, MENDED, PROGRAMS, run_module, write
+from support import BUG, MENDED, PROGRAMS, imported_by_a_run, write
 
 LIBRARY = Path(sysconfig.get_path("stdlib"))
 EVERY_KIND = r'''
@@ -112,6 +112,5 @@ def test_code_past_the_limit_of_nesting_is_refused_though_it_has_no_fault(link, 
 @pytest.mark.parametrize("text", [BUG, MENDED])
 def test_libcst_is_imported_for_a_file_with_a_finding_and_no_other(tmp_path, text):
     write(tmp_path, {"a.py": text})
-    imports = run_module("cudalint", cwd=tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    names = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    names = imported_by_a_run(tmp_path)
     assert ("cudalint.flow.machine" in names, "libcst" in names) == (True, text == BUG)

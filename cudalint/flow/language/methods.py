@@ -50,18 +50,16 @@ def call(m: Machine, method: Unknown, invocation: Invocation) -> Value | None:
     if name in _TELLING and isinstance(owner, Unknown):
         if owner.role is None and objects.may_be_anything(owner):
             _adopt(m, owner, name, invocation)
-    receiver = known(owner)
-    if not isinstance(receiver, Unknown):
-        if result := _of_known(m, receiver, method, invocation):
+    if not isinstance(known(owner), Unknown):
+        if result := _of_known(m, owner, name, invocation):
             return result
     if isinstance(owner, Unknown) and not packages.is_standard(owner.dotted):
         return tensor_calls.method(m, owner, name, invocation) or _guess(m, owner, name, invocation)
     return None
 
 
-def _of_known(m: Machine, receiver: Value, method: Unknown, invocation: Invocation) -> Value | None:
-    assert method.owner is not None
-    owner, name = method.owner, method.label
+def _of_known(m: Machine, owner: Value, name: str, invocation: Invocation) -> Value | None:
+    receiver = known(owner)
     if found := _meaning(receiver, name):
         return perform(m, *found, invocation.on(owner, name))
     if isinstance(receiver, Sequence):

@@ -161,7 +161,7 @@ class Atoms:
         return self._atoms[-1].node(FALSE, TRUE)
 
     def drop_tables(self) -> None:
-        """Frees most nodes at once, which costs the garbage collector several times as much.
+        """Frees most nodes at once, which is cheaper than leaving them to the garbage collector.
 
         Those that are still in use give the same answers, but an equal set may be another object.
         """

@@ -67,8 +67,8 @@ def _unescaped(text: str, string: Any) -> str:
 
 def _echo(field: Any) -> str:
     """The `x = ` of `{x = }`."""
-    spaces = field.whitespace_before_expression, field.whitespace_after_expression
-    return "".join(map(_code_of, (spaces[0], field.expression, spaces[1], field.equal)))
+    before, after = field.whitespace_before_expression, field.whitespace_after_expression
+    return "".join(map(_code_of, (before, field.expression, after, field.equal)))
 
 
 def _code_of(node: cst.CSTNode) -> str:

@@ -145,8 +145,7 @@ class ExpressionSketcher:
             argument = op.Argument(self.lower(node.value), None, "*")
         else:
             argument = op.Argument(self.lower(node), None, "")
-        argument.origin = self._origin
-        return argument
+        return self.owned(argument)
 
     def sketch_Tuple(self, node: ast.Tuple | ast.List | ast.Set) -> op.Expression:
         return op.Display(self.lower_all(node.elts))
