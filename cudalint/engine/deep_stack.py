@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
-
-from cudalint.engine import garbage
 
 T = TypeVar("T")
 
@@ -18,29 +17,42 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def run(work: Callable[[], T]) -> T:
+    with _ONE_AT_A_TIME:
+        return in_its_thread(partial(_with_high_limit, work))
+
+
+def in_its_thread(work: Callable[[], T]) -> T:
+    """Each `run` inside `work` uses this one thread, which is quicker than starting its own."""
+    if threading.current_thread().name == THREAD_NAME:
+        return work()
     results: list[T] = []
     errors: list[BaseException] = []
 
     def guarded() -> None:
         try:
-            with garbage.collected_afterwards():
-                results.append(_with_room(work))
+            results.append(_with_room(work))
         except BaseException as error:
             errors.append(error)
 
-    with _ONE_AT_A_TIME:
-        limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
-        sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-        try:
-            thread = threading.Thread(target=guarded, name=THREAD_NAME, daemon=True)
-            thread.start()
-        finally:
-            threading.stack_size(size)
-        thread.join()
-        sys.setrecursionlimit(limit)
+    size = threading.stack_size(_STACK_BYTES)
+    try:
+        thread = threading.Thread(target=guarded, name=THREAD_NAME, daemon=True)
+        thread.start()
+    finally:
+        threading.stack_size(size)
+    thread.join()
     if errors:
         raise errors[0]
     return results[0]
+
+
+def _with_high_limit(work: Callable[[], T]) -> T:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    try:
+        return work()
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def _with_room(work: Callable[[], T]) -> T:

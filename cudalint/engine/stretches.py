@@ -8,8 +8,8 @@ class Stretches:
         self._ends = {0: count} if count else {}
         """Where each stretch that is left ends, by where it starts."""
 
-    def __bool__(self) -> bool:
-        return bool(self._ends)
+    def __len__(self) -> int:
+        return sum(self._ends.values()) - sum(self._ends)
 
     def take(self, count: int, reached: int | None) -> slice:
         """Go on from where the taker's last share ended, or else halve the longest stretch."""

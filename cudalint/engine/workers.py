@@ -8,13 +8,14 @@ import multiprocessing
 import signal
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import NamedTuple
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import FileResult
-from cudalint.engine import garbage
+from cudalint.engine import deep_stack, garbage
 from cudalint.engine.files import failure, pass_untriggered, process_file
 from cudalint.engine.options import FileOptions
 from cudalint.engine.stretches import Stretches
@@ -22,7 +23,7 @@ from cudalint.engine.stretches import Stretches
 Task = tuple[str, FileOptions]
 _FORKS = sys.platform == "linux"
 _ANALYSIS = "cudalint.engine.checking"
-_LARGEST_BATCH = 24
+_LARGEST_BATCH = 128
 _FILES_DURING_THE_IMPORT = 700
 
 
@@ -59,7 +60,6 @@ class Pool:
     """
 
     def __init__(self, tasks: list[Task], jobs: int) -> None:
-        self._size = max(1, min(_LARGEST_BATCH, len(tasks) // (jobs * 4)))
         self._stretches = Stretches(len(tasks))
         self._tasks = tasks
         self._urgent: deque[Batch] = deque()
@@ -72,12 +72,16 @@ class Pool:
         try:
             while self._urgent or self._stretches or self._busy:
                 while (self._urgent or self._stretches) and len(self._busy) < self._jobs:
-                    self._hand_out(self._size)
+                    self._hand_out(self._batch_size())
                 for ready in wait([each.connection for each in self._busy.values()]):
                     yield from self._collect(self._busy[ready])
         finally:
             for worker in [*self._idle, *self._busy.values()]:
                 worker.stop()
+
+    def _batch_size(self) -> int:
+        """Few trips to the parent at first, and small shares at the end, so that none waits."""
+        return max(1, min(_LARGEST_BATCH, len(self._stretches) // (self._jobs * 8)))
 
     def _hand_out(self, size: int) -> None:
         worker = self._idle.pop() if self._idle else _Worker(is_scout=self._is_scouting)
@@ -133,6 +137,10 @@ def _serve(connection: Connection, parents_end: Connection, is_scout: bool) -> N
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     answer = pass_untriggered if is_scout else process_file
+    deep_stack.in_its_thread(partial(_answer_each, connection, answer))
+
+
+def _answer_each(connection: Connection, answer: Callable[..., FileResult | None]) -> None:
     with contextlib.suppress(EOFError, OSError):
         while True:
             connection.send([answer(*task) for task in connection.recv()])
