@@ -22,13 +22,22 @@ _GETS_THE_RUNTIME = (
     Clue("from cuda import"),
     Clue("cuda.cuda", after=r"\b"),
 )
-_CALL = re.compile(r"\bcu(?:da)?[A-Z]\w*\(")
-_FIRST_ARGUMENT = re.compile(r"\w\(\s*(?:[\w.]|\(\))*?\bcu(?:da)?[A-Z]\w*(?=\()")
+_FUNCTION = r"\bcu(?:da)?[A-Z]\w*(?<!_t)(?=\()"
+_CALL = re.compile(_FUNCTION)
+_CALLEE = rf"(?:[\w.]|\(\))*?{_FUNCTION}"
+_ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)[ \t]*(?:\n|\Z)"
+"""Up to the end of the statement."""
+_HANDED_ON = re.compile(rf"\w\(\s*{_CALLEE}|\breturn {_CALLEE}(?={_ARGUMENTS})")
+_READ_NEXT = re.compile(
+    rf"\n([ \t]+)\(?([a-zA-Z]\w*)(?:,[^=;:\n]*)? ?= ?{_CALLEE}(?={_ARGUMENTS}"
+    r"\1(?:if |assert |[\w.]+\()(?:\w+\()?\2\b(?!\s*=[^=]))"
+)
 
 
 def _may_drop_a_status(code: str) -> bool:
-    """A status that is an argument is handed on, though its call may start a line."""
-    return len(_CALL.findall(code)) > len(_FIRST_ARGUMENT.findall(code))
+    """Not one that is an argument, is returned whole, or is the first thing that is read next."""
+    kept = len(_HANDED_ON.findall(code)) + len(_READ_NEXT.findall(code))
+    return len(_CALL.findall(code)) > kept
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:

@@ -14,6 +14,7 @@ WAIT = "torch.cuda.synchronize()\n"
 ON_A_SECOND = WORK.format('"cuda:1"')
 ON_A_RANK = WORK.format("int(os.environ['LOCAL_RANK'])")
 LAUNCH = "kernel[(1,)](x)\n"
+STATUS = "runtime.cudaGetDevice(len(x))"
 ON_A_SIDE_STREAM = WORK.format('"cuda"') + "side = torch.cuda.Stream()\nwith {}:\n    y = x @ x"
 TWINS = {
     "a site in an f-string's text": (
@@ -73,6 +74,28 @@ TWINS = {
         "torch.cuda.cudart().cudaProfilerStop()",
         "CUD501",
     ),
+    "a status that is returned": (f"return {STATUS}", f"return {STATUS}[1]", "CUD501"),
+    "a status that is tested next": (
+        f"error, size = {STATUS}\nif error: raise OSError",
+        f"error, size = {STATUS}\nif x.error: raise OSError",
+        "CUD501",
+    ),
+    "a status that is handed on next": (
+        f"(error,) = {STATUS}\ncheck(int(error))",
+        f"(error,) = {STATUS}\ncheck(error=1)",
+        "CUD501",
+    ),
+    "a status that another scope cannot read": (
+        f"def inner():\n    error = {STATUS}\n    check(error)",
+        f"def inner():\n    error = {STATUS}\ncheck(error)",
+        "CUD501",
+    ),
+    "a type of the runtime": ("runtime.cudaStream_t(0)", "runtime.cudaFree(0)", "CUD501"),
+    "a cast in a kernel": (
+        'import time\nt = time.time()\ny = x.to(tl.float32) @ x\nz = "cuda"\nt = time.time() - t',
+        'import time\nt = time.time()\nz = "cuda"\ny = x.to(z) @ x\nt = time.time() - t',
+        "CUD301",
+    ),
 }
 
 
@@ -82,6 +105,7 @@ def lint(body, monkeypatch):
     monkeypatch.setattr(Machine, "execute", lambda *given: ran.append(1) or execute(*given))
     head = """
         import os, torch, triton
+        from cuda.bindings import runtime
 
         @triton.jit
         def kernel(x): ...
