@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 SETS_UP, MAKES, STARTS, RECORDS, RECORDS_AND_WAITS, WAITS, READS = range(7)
 MAX_PREPARATIONS = 12
+_SHORT_METHOD = 600
 
 
 def preparations(of: Class, targets: list[Piece]) -> list[tuple[int, Piece]]:
@@ -103,8 +104,7 @@ def _shares_state(
     state: set[str],
 ) -> bool:
     """A method that only waits, or sets the device, needs no attribute to matter."""
-    if _phase(references, piece) in (SETS_UP, WAITS) and state:
-        return piece.end - piece.start < 600 or bool(
-            _attributes(references, piece, methods) & state
-        )
+    is_short = piece.end - piece.start < _SHORT_METHOD
+    if state and is_short and _phase(references, piece) in (SETS_UP, WAITS):
+        return True
     return bool(_attributes(references, piece, methods) & state)
