@@ -54,6 +54,7 @@ def _check(
         for report in (rule.check(analysis, fixer) if rule.check else ())
         if _is_ours(report)
     ]
+    analysis.dismantle()
     if findings or len(document.text) <= _ALWAYS_PARSED:
         program.check_syntax()
     distinct = {finding[:4]: finding for finding in reversed(findings)}

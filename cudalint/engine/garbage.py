@@ -7,11 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _RARELY = (900_000, 1000, 1000)
-_WORTH_STARTING = 250_000
-"""Most runs end before they have made this many objects, and never collect."""
-_WORTH_COLLECTING = 2_000
-"""From then on it is done soon, while the garbage is still in the processor's cache."""
-_BETWEEN_FULL_COLLECTIONS = 3_000_000
+_WORTH_COLLECTING = 200_000
+"""Most runs end before they have kept this many objects, and never collect."""
+_BETWEEN_FULL_COLLECTIONS = 1_000_000
 _made = 0
 """How many objects have been gone through."""
 
@@ -35,7 +33,7 @@ def collected_afterwards() -> Iterator[None]:
         yield
     finally:
         young = gc.get_count()[0]
-        if gc.isenabled() and young > (_WORTH_COLLECTING if _made else _WORTH_STARTING):
+        if gc.isenabled() and young > _WORTH_COLLECTING:
             gc.collect(2 if (_made + young) % _BETWEEN_FULL_COLLECTIONS < young else 0)
             _made += young
         gc.set_threshold(*usual)

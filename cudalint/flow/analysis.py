@@ -97,6 +97,7 @@ class _Runner:
         share: float = 1,
     ) -> None:
         m = Machine(self._analysis.module, self._vocabulary, self._sites, self._entries.project)
+        self._analysis.machines.append(m)
         m.has_unseen_callers = has_unseen_callers
         m.share = max(_LEAST_SHARE, share * min(1, 2 - self._effort / _FILE_EFFORT))
         m.checks_lifetimes = self._entries.needs_lifetimes

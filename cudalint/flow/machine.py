@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from cudalint.flow.gpu import (
     callbacks,
@@ -126,12 +127,23 @@ class Machine(Paths):
     escaped: list[Value] = field(default_factory=list)
     """What code out of sight was handed, and may keep alive."""
     bounds_hit: dict[str, None] = field(default_factory=dict)
+    circular: list[dict[Any, Value] | Scope] = field(default_factory=list)
+    """The tables whose values may lead back to them."""
 
     def __post_init__(self) -> None:
         self.symbols = Symbols(self.atoms)
         self.globals = Scope("module", self.module)
         self.frame = Frame(self.globals)
         self.module_scopes = {self.module: self.globals}
+
+    def dismantle(self) -> None:
+        """Breaks its cycles, which frees its values far faster than the garbage collector would."""
+        for table in (*self.circular, *self.module_scopes.values()):
+            table.clear()
+        self.timeline.dismantle()
+        self.atoms.dismantle()
+        for each in fields(self):
+            delattr(self, each.name)
 
     def evaluate(self, node: op.Expression) -> Value:
         # These are most expressions, and are spared the table.

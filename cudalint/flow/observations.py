@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
+    from cudalint.flow.machine import Machine
     from cudalint.flow.modules import Module
     from cudalint.flow.remedy import Remedy
     from cudalint.flow.spelling import Names
@@ -223,9 +224,15 @@ class Analysis:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.observations: list[Observation] = []
+        self.machines: list[Machine] = []
         self.bounds_hit: list[str] = []
         self.is_strict = False
         """Whether a default rule also reports what it leaves to `--strict`."""
+
+    def dismantle(self) -> None:
+        """Nothing may be asked of it, or of its observations, afterwards."""
+        while self.machines:
+            self.machines.pop().dismantle()
 
     def interval_reads(self) -> list[list[IntervalRead]]:
         return self._visits(IntervalRead)

@@ -37,6 +37,7 @@ def closure(m: Machine, node: op.FunctionDef | op.Lambda) -> Value:
     scope = m.frame.scope
     name = node.name if isinstance(node, op.FunctionDef) else "lambda"
     function = Function(name, _outside_classes(scope), node=node, owner=scope.of_class)
+    m.circular.append(scope)
     if not scope.module.is_imported:
         m.closures[node] = function
     return _decorated(m, function, node.decorators if isinstance(node, op.FunctionDef) else [])
@@ -46,6 +47,7 @@ def make_class(m: Machine, node: op.ClassDef, piece: Piece | None = None) -> Cla
     outer = m.frame.scope
     scope = scopes.Scope("class", outer.module, _outside_classes(outer), piece=piece)
     made = scope.of_class = Class(node.name, scope, [m.evaluate(base) for base in node.bases])
+    m.circular.append(scope)
     decorators = [each.callee if isinstance(each, op.Call) else each for each in node.decorators]
     made.is_record = any(
         isinstance(marker, Unknown) and marker.dotted in python.RECORD_BASES

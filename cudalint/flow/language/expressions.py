@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from cudalint.flow.gpu import tensors
@@ -66,14 +67,16 @@ def _binary(m: Machine, node: op.Binary) -> Value:
 
 
 def _compare(m: Machine, node: op.Compare) -> Value:
-    def from_link(place: int, left: Value) -> Value:
-        right = m.evaluate(node.operands[place + 1])
-        result = operators.compare(m, left, node.operators[place], right, node)
-        if place + 1 == len(node.operators):
-            return result
-        return m.branch(truth(m, result, node), lambda: from_link(place + 1, right), lambda: NO)
+    return _from_link(m, node, 0, m.evaluate(node.operands[0]))
 
-    return from_link(0, m.evaluate(node.operands[0]))
+
+def _from_link(m: Machine, node: op.Compare, place: int, left: Value) -> Value:
+    right = m.evaluate(node.operands[place + 1])
+    result = operators.compare(m, left, node.operators[place], right, node)
+    if place + 1 == len(node.operators):
+        return result
+    rest = partial(_from_link, m, node, place + 1, right)
+    return m.branch(truth(m, result, node), rest, lambda: NO)
 
 
 def _format_string(m: Machine, node: op.FormatString) -> Value:

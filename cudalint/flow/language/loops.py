@@ -178,10 +178,8 @@ def comprehension(m: Machine, node: op.Comprehension) -> Value:
 def _run_clauses(
     m: Machine, frame: Frame, clauses: list[op.Clause], items: Value, produce: Callable[[], None]
 ) -> None:
-    def past_filters(filters: list[op.Expression]) -> None:
-        if filters:
-            m.branch(expressions.test(m, filters[0]), lambda: past_filters(filters[1:]))
-        elif len(clauses) > 1:
+    def go_on() -> None:
+        if len(clauses) > 1:
             _run_clauses(m, frame, clauses[1:], m.evaluate(clauses[1].iterable), produce)
         else:
             produce()
@@ -189,9 +187,16 @@ def _run_clauses(
     def one_round(item: Value) -> None:
         with m.inside(frame):
             m.assign(clauses[0].target, item)
-            past_filters(clauses[0].filters)
+            _past_filters(m, clauses[0].filters, go_on)
 
     iterate(m, items, one_round, m.site(clauses[0].iterable))
+
+
+def _past_filters(m: Machine, filters: list[op.Expression], then: Callable[[], None]) -> None:
+    if filters:
+        m.branch(expressions.test(m, filters[0]), lambda: _past_filters(m, filters[1:], then))
+    else:
+        then()
 
 
 def _allowed_rounds(m: Machine) -> int:

@@ -123,6 +123,7 @@ def field_values(m: Machine, instance: Instance) -> list[Value]:
 
 def instantiate(m: Machine, of: Class, call: Invocation) -> Instance:
     instance = Instance(of)
+    m.circular.append(instance.attributes)
     if initialise := special_method(m, instance, "__init__"):
         m.call(initialise, replace(call, is_discarded=False))
     elif of.is_record:
@@ -201,6 +202,7 @@ def _inherited(m: Machine, instance: Instance, name: str, node: op.Node) -> Valu
     found = class_attribute(m, instance.of, name)
     if found is None:
         member = instance.items.get("." + name) or _member(m, instance, name)
+        m.circular.append(instance.items)
         return instance.items.setdefault("." + name, member)
     return m.each(found, lambda option: _bound(m, option, instance, name, node))
 
@@ -239,4 +241,5 @@ def _member(m: Machine, owner: Value, name: str) -> Value:
         member.owner, member.label = owner, name
         if isinstance(owner, Unknown) and not isinstance(owner, Instance):
             owner.attributes[name] = member
+            m.circular.append(owner.attributes)
     return member

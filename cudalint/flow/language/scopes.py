@@ -49,6 +49,10 @@ class Scope:
             yield scope
             scope = scope.parent
 
+    def clear(self) -> None:
+        self.variables.clear()
+        self.of_class = None
+
 
 @dataclass(slots=True, eq=False)
 class Loop:

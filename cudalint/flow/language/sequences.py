@@ -92,6 +92,7 @@ def element(m: Machine, owner: Value, index: Value) -> Value:
         owner.items[key] = item = objects.part_of(m, owner, "", key)
         item.label = str(index.value) if isinstance(index, Const) else ""
         item.items["of"] = owner
+        m.circular.append(item.items)
     return owner.items[key]
 
 

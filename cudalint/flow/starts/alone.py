@@ -32,7 +32,7 @@ def is_settled(
     except BoundError:
         return False
     finally:
-        m.atoms.drop_tables()
+        m.dismantle()
 
 
 def _events_are_settled(m: Machine, piece: Piece) -> bool:

@@ -168,6 +168,10 @@ class Atoms:
         for atom in self._atoms:
             atom.drop_tables()
 
+    def dismantle(self) -> None:
+        self.drop_tables()
+        self._atoms.clear()
+
 
 class _Atom:
     __slots__ = ("_nodes", "atoms", "conjunctions", "rank")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from cudalint.core.vector_clock import VectorClock
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.gpu_values import Device, Placement, Record, Stream
+from cudalint.flow.state.gpu_values import UNSEEN, Device, Placement, Record, Stream
 
 if TYPE_CHECKING:
     from cudalint.flow.observations import Site
@@ -73,6 +73,12 @@ class Timeline:
         self.host_calls: list[op.Node] = []
         """The calls out of sight, any of which may keep the host busy."""
         self._used: dict[Stream, None] = {}
+
+    def dismantle(self) -> None:
+        for record in self.records:
+            record.event.latest = UNSEEN
+        for stream in self._used:
+            stream.follows.clear()
 
     def advance(self) -> int:
         self.tick += 1
