@@ -8,7 +8,7 @@ from functools import partial
 from cudalint.core.finding import Finding, Note
 from cudalint.engine.lint import Linted
 from cudalint.engine.options import FileOptions
-from cudalint.engine.project import ProjectFiles
+from cudalint.engine.project import ProjectFiles, sketched
 from cudalint.engine.screening import Screened
 from cudalint.fixes.fixer import Fixer
 from cudalint.flow.analysis import analyse
@@ -17,7 +17,8 @@ from cudalint.rules.common.catalogue import all_rules
 from cudalint.rules.common.declaration import Report, Rule
 from cudalint.source.document import Document
 from cudalint.syntax.program import Program, SliceError
-from cudalint.syntax.sketch.program import Sketch, SketchError
+from cudalint.syntax.references import References
+from cudalint.syntax.sketch.program import SketchError
 
 _LONGEST_SOURCE = 4000
 _ALWAYS_PARSED = 12_000
@@ -28,22 +29,22 @@ def check(document: Document, screened: Screened, options: FileOptions) -> Linte
     """A sketch can only clear a file. What is reported always comes from LibCST's trees."""
     if options.sliced:
         with suppress(SketchError):
-            return _check(document, Sketch(document.text), screened, options)
+            return _check(document, sketched(document.path, document.text), screened, options)
         with suppress(SliceError):
-            return _check(document, Program(document.text), screened, options)
-    return _check(document, Program(document.text, sliced=False), screened, options)
+            return _check(document, References(Program(document.text)), screened, options)
+    return _check(document, References(Program(document.text, sliced=False)), screened, options)
 
 
 def _check(
-    document: Document, program: Program, screened: Screened, options: FileOptions
+    document: Document, references: References, screened: Screened, options: FileOptions
 ) -> Linted:
-    rules = screened.rules
+    rules, program = screened.rules, references.program
     # The default rules' entry points are always run, so that selecting fewer changes no verdict.
     active = [rule for rule in all_rules().values() if not rule.is_strict or rule in rules]
     declared = dict.fromkeys(trigger for rule in active for trigger in rule.triggers)
     triggers = list(filter(screened.fires, declared))
     vocabulary = Vocabulary(options.sync_functions, options.device_setters, options.device_contexts)
-    home = Module(document.path, program, screened.search)
+    home = Module(document.path, references, screened.search)
     project = ProjectFiles(home, screened.neighbours, options)
     analysis = project.attempt(partial(analyse, home, triggers, vocabulary))
     analysis.is_strict = options.strict

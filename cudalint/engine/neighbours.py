@@ -28,7 +28,7 @@ _HELPER_NAME = re.compile(
     r"|prefetch|offload|staging|to_(?:cpu|host)|download|capture"
 )
 _OBJECT = re.compile(r"[\r\n](\w+) ?= ?([A-Z]\w*)\(")
-_DEFINITION = re.compile(r"[\r\n](?:def|class) (\w+)")
+_DEFINITION = re.compile(r"\n(?:def|class) (\w+)")
 _RECENT_SEARCHES: Recent[Search] = Recent(5_000_000)
 
 
@@ -144,7 +144,8 @@ def _passed_on(package: str) -> tuple[dict[str, str], list[str]]:
 
 @lru_cache(maxsize=2048)
 def _defined_in(path: str) -> frozenset[str]:
-    return frozenset(_DEFINITION.findall("\n" + _text(path) if _size(path) <= SMALL_FILE else ""))
+    text = search(path).text if _size(path) <= SMALL_FILE else ""
+    return frozenset(_DEFINITION.findall("\n" + text.replace("\r", "\n")))
 
 
 def _text(path: str) -> str:

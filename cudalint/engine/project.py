@@ -18,6 +18,7 @@ from cudalint.rules.common.catalogue import sieve
 from cudalint.source import files
 from cudalint.source.document import Document
 from cudalint.syntax.program import Program, SliceError
+from cudalint.syntax.references import References
 from cudalint.syntax.sketch.program import Sketch
 
 if TYPE_CHECKING:
@@ -26,7 +27,15 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _MAX_FILES = 40
-_RECENT_MODULES: Recent[Module | None] = Recent(6_000_000)
+_KEPT_CHARACTERS = 10_000_000
+_RECENT_MODULES: Recent[Module | None] = Recent(_KEPT_CHARACTERS)
+_RECENT_SKETCHES: Recent[References] = Recent(_KEPT_CHARACTERS)
+
+
+def sketched(path: str, text: str) -> References:
+    """A helper is often linted too, and is then outlined and parsed only once."""
+    key = os.path.abspath(path), text
+    return _RECENT_SKETCHES.get(key, len(text), lambda: References(Sketch(text)))
 
 
 class _BrokenImportError(Exception):
@@ -113,6 +122,7 @@ def _imported(path: str, shown: str, kind: type[Program]) -> Module | None:
 def _read(path: str, shown: str, kind: type[Program]) -> Module | None:
     try:
         text = Document.decode(path, files.read(path)).text
-        return Module(shown, kind(text), Search(text, sieve()), is_imported=True)
+        references = sketched(path, text) if kind is Sketch else References(kind(text))
+        return Module(shown, references, Search(text, sieve()), is_imported=True)
     except NotAnalysedError:
         return None

@@ -12,7 +12,6 @@ from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import places
 from cudalint.syntax.outline import Piece
 from cudalint.syntax.piece_code import code_size
-from cudalint.syntax.program import Program
 from cudalint.syntax.references import References
 
 LARGE_MODULE = 14_000
@@ -28,12 +27,12 @@ class Vocabulary(NamedTuple):
 
 class Module:
     def __init__(
-        self, path: str, program: Program, search: Search, *, is_imported: bool = False
+        self, path: str, references: References, search: Search, *, is_imported: bool = False
     ) -> None:
         self.path = path
         self.is_imported = is_imported
-        self.program = program
-        self.references = References(program)
+        self.program = references.program
+        self.references = references
         self._search = search
 
     def holding(self, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 _TABLES = os.listdir(os.path.join(os.path.dirname(__file__), "tables"))
 DESCRIBED = frozenset(name[:-3] for name in _TABLES if name.endswith(".py") and name[0].isalpha())
+_NEVER_READ = DESCRIBED | sys.stdlib_module_names
 _COMMONEST_FIRST = sorted(DESCRIBED, key=lambda name: name != "torch")
 
 
@@ -32,4 +33,4 @@ def is_standard(dotted: str) -> bool:
 
 
 def is_described(dotted: str) -> bool:
-    return dotted.partition(".")[0] in DESCRIBED or is_standard(dotted)
+    return dotted.partition(".")[0] in _NEVER_READ
