@@ -82,7 +82,7 @@ class _Runner:
 
     def _readers(self, m: Machine) -> set[Piece]:
         code = m.module.references.code
-        return {piece for piece in self._entries.seeds if naming.READING_CODE.search(code(piece))}
+        return {piece for piece in self._entries.seeds if naming.READS_AN_INTERVAL in code(piece)}
 
     def _has_waiting_caller(self, piece: Piece) -> bool:
         references = self._analysis.module.references

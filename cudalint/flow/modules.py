@@ -53,7 +53,7 @@ class Module:
     @cached_property
     def switches_devices(self) -> bool:
         """If so, a caller that the analysis could not follow may have changed what is current."""
-        return naming.SWITCHING_CODE.search(self.program.skeleton) is not None
+        return naming.SWITCHING_CODE.are_in(self.program.skeleton)
 
     @cached_property
     def sets_a_device_on_import(self) -> bool:

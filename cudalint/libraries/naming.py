@@ -6,42 +6,42 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-# In the patterns for code, each branch starts with a plain letter: `re` then skips to those.
-GPU_CODE = re.compile(
-    r"cuda|xpu|Stream|stream|Event|_event\b|Sync|sync|elapsed_time|set_device|barrier|\.device\("
-    r"|\.(?:record|query|item|cpu|tolist|numpy|replay|to|wait)\b|\]\(|perf_counter|time\(\)"
-    r"|pin_memory|copy_\("
+from cudalint.core.phrases import Phrases
+
+GPU_CODE = Phrases(
+    "cuda .to$ .device( xpu Stream stream Event _event$ Sync sync elapsed_time set_device barrier "
+    ".record$ .query$ .item$ .cpu$ .tolist$ .numpy$ .replay$ .wait$ ]( perf_counter time() "
+    "pin_memory copy_("
 )
 """A function with none of these, in itself or in what it calls, has nothing to track."""
 
-ORDERING_CODE = re.compile(
-    r"Event\(|Stream\(|\.event\(|\.stream\(|_stream\(|\.record(?:_event)?\(|ynchronize|elapsed_time"
-    r"|set_device|cuda\.device\(|\.query\(|\.replay\(|wait_event|_args\(\)|capture_end"
+ORDERING_CODE = Phrases(
+    "Event( Stream( .event( .stream( _stream( .record( .record_event( ynchronize elapsed_time "
+    "set_device cuda.device( .query( .replay( wait_event _args() capture_end"
 )
 """A function that reaches one of these is followed however long it is."""
 
-HELPING_CODE = re.compile(
-    rf"{ORDERING_CODE.pattern}|non_blocking|pin_memory|perf_counter|time\(\)|\.jit\b|\.cuda\("
-    r"|\.(?:item|cpu|tolist|barrier|graph)\("
+HELPING_CODE = Phrases(
+    f"{ORDERING_CODE.text} non_blocking pin_memory perf_counter time() .jit$ .cuda( "
+    ".item( .cpu( .tolist( .barrier( .graph("
 )
 """A definition in another file that has one of these is worth reading."""
 
-WAITING_CODE = re.compile(
-    r"ync(?:(?<=[Ss]ync)(?<![a-zA-Z][Ss]ync)|(?<=[a-z]Sync))|barrier"
-    r"|\.(?:query|item|cpu|tolist|numpy|done)\b"
+WAITING_CODE = Phrases(
+    "barrier .query$ .item$ .cpu$ .tolist$ .numpy$ .done$",
+    r"ync(?:(?<=[Ss]ync)(?<![a-zA-Z][Ss]ync)|(?<=[a-z]Sync))",
 )
-JOINING_CODE = re.compile(r"wait|Stream|stream|nonzero|unique|masked_select|allclose")
+JOINING_CODE = Phrases("wait Stream stream nonzero unique masked_select allclose")
 """What may order streams, or block by implication."""
-COORDINATING_CODE = re.compile(r"wait|\.get\(|acquire|(?i:(?<!b)lock)|sleep|\bwhile\b|\.result\(")
+COORDINATING_CODE = Phrases("wait .get( acquire sleep .result(", r"(?i)(?<!b)lock", r"\bwhile\b")
 """What a thread may be told by that its data has landed."""
-OFFERS_A_WAIT = re.compile(r"ynchronize|wait|\.query\(|\.record(?:_event)?\(")
-RECORDING_CODE = re.compile(r"\.record(?:_event)?\(|\.replay\(")
-CAPTURE_ENDING_CODE = re.compile("capture_end")
-READING_CODE = re.compile(r"elapsed_time")
-MAKING_CODE = re.compile(r"Event\(|Stream\(|\.event\(")
-DEVICE_SETTING_CODE = re.compile(r"set_device|set_stream|select_device|setDevice|SetDevice")
-SWITCHING_CODE = re.compile(
-    r"set_device|set_stream|\.device_?\w*\((?<!torch.device\()|\.stream\b|_stream\b"
+OFFERS_A_WAIT = Phrases("ynchronize wait .query( .record( .record_event(")
+RECORDING_CODE = Phrases(".record( .record_event( .replay(")
+CAPTURE_ENDING_CODE = Phrases("capture_end")
+MAKING_CODE = Phrases("Event( Stream( .event(")
+DEVICE_SETTING_CODE = Phrases("set_device set_stream select_device setDevice SetDevice")
+SWITCHING_CODE = Phrases(
+    "set_device set_stream .stream$ _stream$", r"\.device_?\w*\((?<!torch.device\()"
 )
 OWN_ATTRIBUTE = re.compile(r"self\.(\w+)")
 OWN_CALL = re.compile(r"self\.(\w+)\(")

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
+from cudalint.core.phrases import Phrases
 from cudalint.syntax.masking import STRING, with_format_strings
 from cudalint.syntax.outline import Piece
 from cudalint.syntax.program import Program
@@ -27,8 +28,8 @@ class PieceCode:
         self.program = program
         self._code: dict[Piece, str] = {}
         self._sizes: dict[Piece, int] = {}
-        # These go by a pattern's text, since the hash of a pattern is worked out each time.
-        self._having: dict[str, dict[Piece, bool]] = defaultdict(dict)
+        self._having: dict[Phrases, dict[Piece, bool]] = defaultdict(dict)
+        # By a pattern's text, since the hash of a pattern is worked out each time.
         self._matches: dict[str, dict[Piece, list[str]]] = defaultdict(dict)
         self._bound: dict[Piece, frozenset[str]] = {}
 
@@ -46,11 +47,11 @@ class PieceCode:
             self._sizes[piece] = code_size(self.code(piece))
         return self._sizes[piece]
 
-    def has(self, piece: Piece, pattern: re.Pattern[str]) -> bool:
-        """Whether the pattern is in the piece's own code."""
-        known = self._having[pattern.pattern]
+    def has(self, piece: Piece, phrases: Phrases) -> bool:
+        """Whether one is in the piece's own code."""
+        known = self._having[phrases]
         if piece not in known:
-            known[piece] = pattern.search(self.code(piece)) is not None
+            known[piece] = phrases.are_in(self.code(piece))
         return known[piece]
 
     def matches(self, piece: Piece, pattern: re.Pattern[str]) -> list[str]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 
+from cudalint.core.phrases import Phrases
 from cudalint.syntax import places
 from cudalint.syntax.outline import Piece
 from cudalint.syntax.piece_code import PieceCode
@@ -19,8 +19,8 @@ _ONLY_WORDS = bytes(c if c > 127 or chr(c).isalnum() or c in b"._" else 32 for c
 _MOST_NAMESAKES = 3
 _START = attrgetter("start")
 
-Goal = re.Pattern[str] | frozenset[Piece]
-"""A pattern in a piece's code, or being one of some pieces."""
+Goal = Phrases | frozenset[Piece]
+"""A phrase in a piece's code, or being one of some pieces."""
 
 
 class References(PieceCode):
@@ -29,7 +29,7 @@ class References(PieceCode):
         self._mentions: dict[Piece, set[str]] = {}
         self._used: dict[Piece, set[Piece]] = {}
         self._users: dict[str, list[Piece]] = {}
-        self._reaching: dict[Hashable, dict[Piece, bool]] = defaultdict(dict)
+        self._reaching: dict[Goal, dict[Piece, bool]] = defaultdict(dict)
         self._binders: dict[Piece | None, dict[str, list[Piece]]] = {}
 
     def piece_at(self, offset: int) -> Piece | None:
@@ -80,7 +80,7 @@ class References(PieceCode):
 
     def reaches(self, piece: Piece, goal: Goal) -> bool:
         """Whether this piece, or any that it may use, meets the goal."""
-        known = self._reaching[goal if isinstance(goal, frozenset) else goal.pattern]
+        known = self._reaching[goal]
         if piece not in known and goal:
             seen, queue = {piece}, [piece]
             for each in queue:

@@ -59,7 +59,7 @@ def _races_at_once(m: Machine, target: Value, call: Invocation) -> bool:
     references = function.scope.module.references
     if function.piece:
         return not references.reaches(function.piece, naming.COORDINATING_CODE)
-    return function.node is not None and not naming.COORDINATING_CODE.search(function.node.text)
+    return function.node is not None and not naming.COORDINATING_CODE.are_in(function.node.text)
 
 
 def _elsewhere(

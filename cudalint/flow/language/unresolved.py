@@ -164,4 +164,4 @@ def _may_wait(function: Function) -> bool:
     if function.piece:
         return function.scope.module.references.reaches(function.piece, naming.WAITING_CODE)
     names = (getattr(node, "name", "") for node in function.node.walk()) if function.node else ()
-    return any(naming.WAITING_CODE.search("." + name) for name in names)
+    return any(naming.WAITING_CODE.are_in("." + name) for name in names)

@@ -55,7 +55,7 @@ def consumers(of: Class, targets: list[Piece], in_flight: set[str]) -> list[Piec
             isinstance(b, Unknown) and b.label not in pytorch_tensors.PLAIN_BASES
             for b in each.bases
         )
-        if is_open or any(naming.OFFERS_A_WAIT.search(code(piece)) for piece in pieces):
+        if is_open or any(naming.OFFERS_A_WAIT.are_in(code(piece)) for piece in pieces):
             return []
     code = of.scope.module.references.code
     return [
@@ -72,10 +72,8 @@ def _phase(references: References, piece: Piece) -> int:
         if naming.STARTS.search(piece.name):
             return STARTS
         code = references.code(piece)
-        last_record = max(
-            (found.end() for found in naming.RECORDING_CODE.finditer(code)), default=0
-        )
-        waits_after = naming.WAITING_CODE.search(code, last_record) or (waits and not last_record)
+        last_record = naming.RECORDING_CODE.last_end(code)
+        waits_after = naming.WAITING_CODE.are_in(code, last_record) or (waits and not last_record)
         return RECORDS_AND_WAITS if waits_after else RECORDS
     if references.reaches(piece, naming.DEVICE_SETTING_CODE):
         return SETS_UP
