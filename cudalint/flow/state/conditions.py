@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import count
-
 MAX_OPERATIONS = 150_000
-_BITS_OF_A_NUMBER = 40
-_new_number = count().__next__
+_NUMBERS = 625_341_585
+"""More than the nodes of any run, and odd, so that pairs spread over a table."""
 
 
 class BoundError(Exception):
@@ -25,6 +23,7 @@ class Condition:
     _high: Condition
     _negation: Condition | None
     _number: int
+    """The count of operations when it was made, so conditions of two runs must not be combined."""
     _pair_base: int
     """Tables are keyed by one number for a pair, which the garbage collector need not track."""
     ways: int
@@ -119,7 +118,7 @@ class Condition:
             return False
         atoms = atom.atoms
         atoms.operations += 1
-        if atoms.operations > MAX_OPERATIONS:
+        if atoms.operations > atoms.limit:
             raise BoundError("conditions")
         low, high = self._low, self._high
         if other._rank == self._rank:
@@ -142,19 +141,20 @@ _and, _not = Condition.__and__, Condition.__invert__
 class Atoms:
     """The newest atom is tested first, so narrowing a long path by it costs one node."""
 
-    __slots__ = ("_atoms", "operations")
+    __slots__ = ("_atoms", "limit", "operations")
 
     def __init__(self) -> None:
         self._atoms: list[_Atom] = []
         self.operations = 0
+        self.limit = MAX_OPERATIONS
 
     @property
     def is_running_short(self) -> bool:
-        return self.operations > MAX_OPERATIONS // 12
+        return self.operations > self.limit // 12
 
     def lift_limit(self) -> None:
         """The questions that follow a run are few, and must be answered."""
-        self.operations = -(2**62)
+        self.limit = _NUMBERS - 2
 
     def fresh(self) -> Condition:
         self._atoms.append(_Atom(self, len(self._atoms) + 1))
@@ -192,7 +192,7 @@ class _Atom:
     def node(self, low: Condition, high: Condition) -> Condition:
         atoms = self.atoms
         atoms.operations += 1
-        if atoms.operations > MAX_OPERATIONS:
+        if atoms.operations > atoms.limit:
             raise BoundError("conditions")
         if low is high:
             return low
@@ -202,8 +202,8 @@ class _Atom:
             node = self._nodes[pair] = Condition()
             node._atom, node._rank, node._negation = self, self.rank, None
             node._low, node._high, node.ways = low, high, low.ways + high.ways
-            node._number = number = _new_number()
-            node._pair_base = number << _BITS_OF_A_NUMBER
+            node._number = number = atoms.operations
+            node._pair_base = number * _NUMBERS
         return node
 
 
@@ -212,8 +212,8 @@ def _constant(ways: int) -> Condition:
     constant = Condition()
     constant._atom, constant._rank, constant.ways = _Atom(Atoms(), 0), 0, ways
     constant._low = constant._high = constant
-    constant._number = _new_number()
-    constant._pair_base = constant._number << _BITS_OF_A_NUMBER
+    constant._number = -ways
+    constant._pair_base = constant._number * _NUMBERS
     return constant
 
 
