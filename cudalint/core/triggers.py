@@ -8,6 +8,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 _LOOK_BEHIND = 200
+_SHORT_TEXT = 50_000
 
 
 class Clue(NamedTuple):
@@ -20,7 +21,8 @@ class Clue(NamedTuple):
     """Must match up to the literal; `^` is the start of its line."""
 
     def offsets(self, text: str) -> Iterator[int]:
-        first = text.find(self.literal)
+        # A pattern is quicker than `find`, but for a short text it is not worth compiling.
+        first = 0 if len(text) > _SHORT_TEXT else text.find(self.literal)
         if first >= 0:
             for found in _compiled(self.literal, self.after).finditer(text, first):
                 if self._is_preceded(text, found.start()):

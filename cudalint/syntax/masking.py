@@ -15,6 +15,8 @@ _BODIES = {
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _PREFIX_ENDS = "fFtTrR"
 _FORMATTED_RUN = re.compile(f"{FORMATTED}{FORMATTED}*")
+_SIMPLY_FORMATTED = re.compile(r""""(?!")[^"\\{]*(?:\{[^][(){}#'"]*\}[^"\\{]*)*\"""")
+"""The commonest kind: no escape, and no bracket or string in a field."""
 _LITERAL_STOP = re.compile(r"\\[^{}]|\{\{|[{'\"]", re.DOTALL)
 _FIELD_STOP = re.compile(r"[][(){}:#'\"]")
 _SPEC_STOP = re.compile(r"[{}]")
@@ -94,6 +96,8 @@ def _plain_end(text: str, start: int) -> int:
 
 
 def _formatted_end(text: str, start: int) -> int:
+    if simple := _SIMPLY_FORMATTED.match(text, start):
+        return simple.end()
     quote = text[start] * 3 if text.startswith(text[start] * 3, start) else text[start]
     position = start + len(quote)
     while stop := _LITERAL_STOP.search(text, position):

@@ -122,8 +122,10 @@ def _outside_brackets(pattern: re.Pattern[str], skeleton: str, start: int, limit
     """The end of the first match that no bracket encloses, or `limit`."""
     depth = 0
     while match := pattern.search(skeleton, start, limit):
-        passed, start = skeleton[start : match.end()], match.end()
-        depth += passed.count("(") - passed.count(")")
+        done, start = start, match.end()
+        if not depth and skeleton.startswith(("def ", "class "), start):
+            return start  # No bracket can be open at a definition.
+        depth += skeleton.count("(", done, start) - skeleton.count(")", done, start)
         if depth == 0:
             return start
         if depth < 0:
