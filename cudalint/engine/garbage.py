@@ -25,7 +25,7 @@ def keep_for_good() -> None:
 
 @contextmanager
 def collected_afterwards() -> Iterator[None]:
-    """An analysis keeps nearly all that it makes until it ends, and then nearly nothing."""
+    """An analysis keeps nearly all that it makes until it ends, and then frees most itself."""
     global _made
     usual = gc.get_threshold()
     collect_rarely()

@@ -23,12 +23,11 @@ _GETS_THE_RUNTIME = (
     Clue("cuda.cuda", after=r"\b"),
 )
 _FUNCTION = r"\bcu(?:da)?[A-Z]\w*(?<!_t)(?=\()"
-_CALL = re.compile(_FUNCTION)
 _CALLEE = rf"(?:[\w.]|\(\))*?{_FUNCTION}"
-_ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)[ \t]*(?:\n|\Z)"
-"""Up to the end of the statement."""
-_HANDED_ON = re.compile(rf"\w\(\s*{_CALLEE}|\breturn {_CALLEE}(?={_ARGUMENTS})")
-_READ_NEXT = re.compile(
+_ARGUMENTS = r"\([^()]*(?:\([^()]*(?:\([^()]*\)[^()]*)*\)[^()]*)*\)[ \t]*(?:\n|\Z)"
+"""With two levels of brackets at most, and up to the end of the statement."""
+_HANDED_ON = rf"\w\(\s*{_CALLEE}|\breturn {_CALLEE}(?={_ARGUMENTS})"
+_READ_NEXT = (
     rf"\n([ \t]+)\(?([a-zA-Z]\w*)(?:,[^=;:\n]*)? ?= ?{_CALLEE}(?={_ARGUMENTS}"
     r"\1(?:if |assert |[\w.]+\()(?:\w+\()?\2\b(?!\s*=[^=]))"
 )
@@ -36,8 +35,8 @@ _READ_NEXT = re.compile(
 
 def _may_drop_a_status(code: str) -> bool:
     """Not one that is an argument, is returned whole, or is the first thing that is read next."""
-    kept = len(_HANDED_ON.findall(code)) + len(_READ_NEXT.findall(code))
-    return len(_CALL.findall(code)) > kept
+    kept = len(re.findall(_HANDED_ON, code)) + len(re.findall(_READ_NEXT, code))
+    return len(re.findall(_FUNCTION, code)) > kept
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:

@@ -16,15 +16,15 @@ if TYPE_CHECKING:
     from cudalint.flow.observations import Analysis, EventUse, Site
 
 
-_MADE = re.compile(r"Event\s*\(|cuda\.event\(")
-_RECORDED_AT_ONCE = re.compile(
+_MADE = r"Event\s*\(|cuda\.event\("
+_RECORDED_AT_ONCE = (
     r"\n([ \t]*)([\w.]+) = [\w.]*Event\([^()]*\)\s*\n"
     r"\1(?:\2\.record\(|[\w.()]+\.record_event\(\2\))"
 )
 
 
 def _may_leave_unrecorded(code: str) -> bool:
-    return len(_MADE.findall(code)) > len(_RECORDED_AT_ONCE.findall(code))
+    return len(re.findall(_MADE, code)) > len(re.findall(_RECORDED_AT_ONCE, code))
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:

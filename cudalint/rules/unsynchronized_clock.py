@@ -26,24 +26,24 @@ _READS_A_CLOCK = (
     Clue("now()", before=r"datetime\.(?:utc)?"),
     Clue("timeit", after=r"(?:\.timeit|\.repeat|\.Timer)?\(", before=r"(?<![\w.])"),
 )
-_READ = re.compile(r"(?:\btime|perf_counter|monotonic|default_timer|\.now)(?:_ns)?\(\)")
-_WORK = re.compile(
+_READ = r"(?:\btime|perf_counter|monotonic|default_timer|\.now)(?:_ns)?\(\)"
+_WORK = (
     r" @ |yield|\btorch\.[a-z]\w+\(|\b(?:F|cp|dist)\.|\]\(|range\(|\.(?:backward|step|replay)\("
     r"|(?:model|net|module|forward|fn|func|function)\("
 )
-_ENDS_IN_A_WAIT = re.compile(r"\n([ \t]*)[\w.()]*synchronize\(.*\s*\n\1\S.*\Z")
+_ENDS_IN_A_WAIT = r"\n([ \t]*)[\w.()]*synchronize\(.*\s*\n\1\S.*\Z"
 _SHORT_STRETCH = 300
 _STOPWATCH_METHOD = 800
 
 
 def _may_time_work(code: str) -> bool:
     """Most clocks time something else, which the text between two reads shows."""
-    stretches = _READ.split(code)[1:-1]
+    stretches = re.split(_READ, code)[1:-1]
     if not stretches:
-        return not _READ.search(code) or len("".join(code.split())) <= _STOPWATCH_METHOD
+        return not re.search(_READ, code) or len("".join(code.split())) <= _STOPWATCH_METHOD
     return any(
-        (_WORK.search(each) or len("".join(each.split())) <= _SHORT_STRETCH)
-        and not _ENDS_IN_A_WAIT.search(each)
+        (re.search(_WORK, each) or len("".join(each.split())) <= _SHORT_STRETCH)
+        and not re.search(_ENDS_IN_A_WAIT, each)
         for each in stretches
     )
 

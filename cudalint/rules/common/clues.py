@@ -81,15 +81,13 @@ _PINS = (
     ),
 )
 _NAMES_THE_HOST = (Clue("cpu", after=r"""["'](?! in )""", before=_AS_A_DEVICE),)
-_TO_THE_HOST = re.compile(
-    r"""\.to\(\s*(?:device\s*=\s*)?(?:[\w.]*(?i:cpu|host)|(?:torch\.device\()?\x01)"""
-)
+_TO_THE_HOST = r"""\.to\(\s*(?:device\s*=\s*)?(?:[\w.]*(?i:cpu|host)|(?:torch\.device\()?\x01)"""
 _MOVING_HELPER = 400
 
 
 def _may_download(code: str) -> bool:
     """Strings are masked, so any of them may name the host."""
-    return len("".join(code.split())) <= _MOVING_HELPER or _TO_THE_HOST.search(code) is not None
+    return len("".join(code.split())) <= _MOVING_HELPER or re.search(_TO_THE_HOST, code) is not None
 
 
 COPIES_WITHOUT_WAITING = (
