@@ -8,6 +8,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
+from cudalint.engine import garbage
+
 T = TypeVar("T")
 
 THREAD_NAME = "cudalint"
@@ -18,7 +20,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 def run(work: Callable[[], T]) -> T:
     with _ONE_AT_A_TIME:
-        return in_its_thread(partial(_with_high_limit, work))
+        return in_its_thread(partial(_with_its_settings, work))
 
 
 def in_its_thread(work: Callable[[], T]) -> T:
@@ -46,11 +48,13 @@ def in_its_thread(work: Callable[[], T]) -> T:
     return results[0]
 
 
-def _with_high_limit(work: Callable[[], T]) -> T:
+def _with_its_settings(work: Callable[[], T]) -> T:
+    """They hold for the whole process, so only one caller at a time may change them."""
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
     try:
-        return work()
+        with garbage.collected_afterwards():
+            return work()
     finally:
         sys.setrecursionlimit(limit)
 

@@ -29,12 +29,11 @@ def lint_document(
         screened = screen(document.path, document.text, options)
     if not screened.rules:
         return Linted([])
-    from cudalint.engine import checking, deep_stack, garbage
+    from cudalint.engine import checking, deep_stack
     from cudalint.source import noqa
 
     try:
-        with garbage.collected_afterwards():
-            linted = deep_stack.run(partial(checking.check, document, screened, options))
+        linted = deep_stack.run(partial(checking.check, document, screened, options))
     except NotAnalysedError as error:
         linted = Linted(not_analysed(document.path, error, options))
     except Exception as error:
