@@ -43,6 +43,7 @@ class Names:
         self._variables = [dict(scope.variables) for scope in self._scopes]
         objects = (each for each in self._variables[0].values() if isinstance(each, Instance))
         self._attributes: dict[Value, dict[str, Value]] = {o: dict(o.attributes) for o in objects}
+        # A variable may come to hold an observation, which holds these names.
         m.circular += self._scopes + self._variables
 
     def library(self, dotted: str) -> str | None:

@@ -106,6 +106,15 @@ def test_a_helper_is_never_run_and_its_own_fault_stays_its_own(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_helper_that_is_linted_between_its_users_is_judged_as_when_alone(tmp_path):
+    user = EVENTS.format(imports="from util import settle", call="print(settle(start, end))")
+    files = {"a.py": user, "util.py": ELAPSED, "z.py": user}
+    write(tmp_path, files)
+    alone = [each for name in files for each in findings(name, cwd=tmp_path)]
+    assert [each["path"] for each in alone] == ["a.py", "z.py"]
+    assert findings("--jobs=1", cwd=tmp_path) == alone
+
+
 def test_results_do_not_depend_on_the_other_files_named_or_on_flake8(tmp_path):
     def fixed(folder, *paths):
         project(folder, LAYOUTS["sibling"], ELAPSED, "print(NAME(start, end))")

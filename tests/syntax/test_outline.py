@@ -10,6 +10,7 @@ from cudalint import lint_source
 from cudalint.engine import deep_stack
 from cudalint.syntax import operations as op
 from cudalint.syntax.exact.condensing import condense
+from cudalint.syntax.masking import FORMATTED, STRING, mask
 from cudalint.syntax.program import Program
 
 from support import BUG
@@ -46,6 +47,23 @@ def test_the_outline_agrees_with_ast(name):
     assert list(outlined(program, program.pieces)) == list(
         dict.fromkeys(extents(ast.parse(text).body))
     )
+
+
+@pytest.mark.parametrize(
+    "string",
+    [
+        '"{a} # {b!r:>8}"',
+        '""',
+        '"{{ {a} }}"',
+        "\"{a['#']}\"",
+        '"{a["}"]}"',
+        '"\\" {a}"',
+        '"{a:{width}}"',
+        '"""{a} " """',
+    ],
+)
+def test_an_f_string_ends_where_python_ends_it(string):
+    assert mask(f'f{string} + "b"') == f"f{FORMATTED * len(string)} + {STRING * 3}"
 
 
 def test_a_lowered_name_is_where_its_span_says():

@@ -212,7 +212,7 @@ def _constant(ways: int) -> Condition:
     constant = Condition()
     constant._atom, constant._rank, constant.ways = _Atom(Atoms(), 0), 0, ways
     constant._low = constant._high = constant
-    constant._number = -ways
+    constant._number = -ways  # Those of nodes start at 1.
     constant._pair_base = constant._number * _NUMBERS
     return constant
 
