@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 
@@ -28,15 +28,15 @@ def load(path: str) -> dict[str, Known]:
             raise UsageError(
                 f"{path} is a baseline of version {data['version']!r:.20}; upgrade cudalint"
             )
-        known: dict[str, Known] = {}
+        known = defaultdict(list)
         for entry in data["findings"]:
             real = os.path.realpath(os.path.join(_folder(path), entry["path"].replace("\\", "/")))
-            known[real] = (*known.get(real, ()), (str(entry["code"]), str(entry["source"])))
+            known[real].append((str(entry["code"]), str(entry["source"])))
     except OSError as error:
         raise UsageError(f"cannot read the baseline {path}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise UsageError(f"{path} is not a baseline: {type(error).__name__}: {error}") from None
-    return known
+    return {real: tuple(entries) for real, entries in known.items()}
 
 
 def without_known(findings: list[Finding], text: str, known: Known) -> list[Finding]:
