@@ -12,7 +12,7 @@ from cudalint.engine.project import ProjectFiles, sketched
 from cudalint.engine.screening import Screened
 from cudalint.fixes.fixer import Fixer
 from cudalint.flow.analysis import analyse
-from cudalint.flow.modules import Module, Vocabulary
+from cudalint.flow.modules import Module, Vocabulary, references_in
 from cudalint.rules.common.catalogue import all_rules
 from cudalint.rules.common.declaration import Report, Rule
 from cudalint.source.document import Document
@@ -31,8 +31,9 @@ def check(document: Document, screened: Screened, options: FileOptions) -> Linte
         with suppress(SketchError):
             return _check(document, sketched(document.path, document.text), screened, options)
         with suppress(SliceError):
-            return _check(document, References(Program(document.text)), screened, options)
-    return _check(document, References(Program(document.text, sliced=False)), screened, options)
+            return _check(document, references_in(Program(document.text)), screened, options)
+    whole = Program(document.text, sliced=False)
+    return _check(document, references_in(whole), screened, options)
 
 
 def _check(

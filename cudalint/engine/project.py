@@ -13,7 +13,7 @@ from cudalint.core.triggers import Clue
 from cudalint.engine import neighbours
 from cudalint.engine.options import FileOptions
 from cudalint.engine.recent import Recent
-from cudalint.flow.modules import Helper, Module, Project
+from cudalint.flow.modules import Helper, Module, Project, references_in
 from cudalint.rules.common.catalogue import sieve
 from cudalint.source import files
 from cudalint.source.document import Document
@@ -35,7 +35,7 @@ _RECENT_SKETCHES: Recent[References] = Recent(_KEPT_CHARACTERS)
 def sketched(path: str, text: str) -> References:
     """A helper is often linted too, and is then outlined and parsed only once."""
     key = os.path.abspath(path), text
-    return _RECENT_SKETCHES.get(key, len(text), lambda: References(Sketch(text)))
+    return _RECENT_SKETCHES.get(key, len(text), lambda: references_in(Sketch(text)))
 
 
 class _BrokenImportError(Exception):
@@ -122,7 +122,7 @@ def _imported(path: str, shown: str, kind: type[Program]) -> Module | None:
 def _read(path: str, shown: str, kind: type[Program]) -> Module | None:
     try:
         text = Document.decode(path, files.read(path)).text
-        references = sketched(path, text) if kind is Sketch else References(kind(text))
+        references = sketched(path, text) if kind is Sketch else references_in(kind(text))
         return Module(shown, references, Search(text, sieve()), is_imported=True)
     except NotAnalysedError:
         return None

@@ -9,6 +9,7 @@ from itertools import chain, count
 from cudalint.core.edits import Edit
 from cudalint.fixes import expressions
 from cudalint.fixes.layout import Layout, statement_of
+from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
 _REWRAPS = ("zip", "enumerate", "reversed", "range", "len", "pairwise")
@@ -61,7 +62,7 @@ class Waits:
         return self._layout.insert_before(self._statement, lines)
 
     def _wait(self, event: str) -> str:
-        return f"{self._function}({event})" if self._function else f"{event}.synchronize()"
+        return f"{self._function}({event})" if self._function else f"{event}.{naming.WAIT}()"
 
     def _ancestors(self) -> Iterator[tuple[op.Node, op.Node]]:
         child = self._call

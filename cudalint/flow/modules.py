@@ -12,6 +12,7 @@ from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import places
 from cudalint.syntax.outline import Piece
 from cudalint.syntax.piece_code import code_size
+from cudalint.syntax.program import Program
 from cudalint.syntax.references import References
 
 LARGE_MODULE = 14_000
@@ -23,6 +24,10 @@ class Vocabulary(NamedTuple):
     sync_functions: tuple[str, ...] = ()
     device_setters: tuple[str, ...] = ()
     device_contexts: tuple[str, ...] = ()
+
+
+def references_in(program: Program) -> References:
+    return References(program, pytorch_tensors.FORWARD)
 
 
 class Module:

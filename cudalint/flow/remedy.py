@@ -36,8 +36,9 @@ class Remedy:
 
     def stream_wait(self, site: Site) -> list[str]:
         """For the whole device, if the stream has no name there."""
-        stream = self.stream_name
-        return self._guarded(site, f"{stream}.synchronize()") if stream else self.device_wait(site)
+        if stream := self.stream_name:
+            return self._guarded(site, f"{stream}.{naming.WAIT}()")
+        return self.device_wait(site)
 
     @property
     def stream_name(self) -> str | None:

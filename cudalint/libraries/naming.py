@@ -50,6 +50,7 @@ SETS_DEVICE_WORD = "set_device"
 ABOUT_GPU_EVENTS = re.compile(r"(?i)torch|cuda|cupy|numba|event")
 """In a file where an `elapsed_time` on an object of unknown origin is a GPU's."""
 
+STREAM, EVENT = "Stream", "Event"
 WAIT, READS_AN_INTERVAL = "synchronize", "elapsed_time"
 METHODS_OF_A_GRAPH = ("capture_begin", "capture_end")
 METHODS_OF_A_STREAM = ("wait_event", "wait_stream", "record_event")

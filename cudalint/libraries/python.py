@@ -77,6 +77,7 @@ HOST_LIBRARIES = ("numpy.", "scipy.", "sklearn.", "pandas.", "matplotlib.", "PIL
 WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
+NO_CONTEXT = "nullcontext"
 RECORD_BASES = ("typing.NamedTuple", "dataclasses.dataclass")
 
 LIBRARY = Library(

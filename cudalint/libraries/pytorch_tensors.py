@@ -11,7 +11,8 @@ def _names(text: str) -> frozenset[str]:
 
 PACKAGE = "torch"
 INSIDE = "torch."
-DEVICE_CLASS = "torch.device"
+TENSOR, DEVICE = "Tensor", "device"
+DEVICE_CLASS = INSIDE + DEVICE
 
 DEFAULT_TYPE = "cuda"
 HOST_TYPE = "cpu"

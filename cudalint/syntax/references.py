@@ -24,8 +24,10 @@ Goal = Phrases | frozenset[Piece]
 
 
 class References(PieceCode):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, call_method: str) -> None:
+        """`call_method` is one that, like `__call__`, runs when its object is called."""
         super().__init__(program)
+        self._call_method = call_method
         self._mentions: dict[Piece, set[str]] = {}
         self._used: dict[Piece, set[Piece]] = {}
         self._users: dict[str, list[Piece]] = {}
@@ -64,8 +66,10 @@ class References(PieceCode):
         owner = piece.owner
         if owner is None:
             names = sorted(self.bound_by(piece))
-        elif _is_implicit(piece):
-            names = [owner.name, "." + piece.name] if piece.name == "forward" else [owner.name]
+        elif piece.name == self._call_method:
+            names = [owner.name, "." + piece.name]
+        elif _is_special(piece):
+            names = [owner.name]
         else:
             names = ["." + name for name in sorted(self.bound_by(piece))]
         found = (user for name in names for user in self.naming(name) if user is not piece)
@@ -129,7 +133,8 @@ class References(PieceCode):
                     for name in self.bound_by(piece):
                         definitions[name].append(piece)
             elif piece.kind == "def":
-                definitions[owner.name if _is_implicit(piece) else "." + piece.name].append(piece)
+                is_implicit = piece.name == self._call_method or _is_special(piece)
+                definitions[owner.name if is_implicit else "." + piece.name].append(piece)
         return definitions
 
     def _renames(self, piece: Piece) -> bool:
@@ -162,5 +167,5 @@ def walk(pieces: Sequence[Piece]) -> Iterator[Piece]:
             yield from walk(piece.children)
 
 
-def _is_implicit(piece: Piece) -> bool:
-    return piece.name == "forward" or (piece.name.startswith("__") and piece.name.endswith("__"))
+def _is_special(piece: Piece) -> bool:
+    return piece.name.startswith("__") and piece.name.endswith("__")

@@ -32,8 +32,9 @@ def compile_kernel(m: Machine, call: Invocation) -> Value:
 
 @action()
 def compile_kernels(m: Machine, call: Invocation) -> Value:
+    """The detail is the method that gives one of them."""
     compiled = Unknown()
-    compiled.attributes["get_function"] = Native(lambda _: Kernel("", call.library))
+    compiled.attributes[str(call.meaning.detail)] = Native(lambda _: Kernel("", call.library))
     return compiled
 
 

@@ -22,10 +22,12 @@ from cudalint.flow.state.values import (
     key_of,
     text,
 )
-from cudalint.libraries import python, pytorch_tensors
+from cudalint.libraries import naming, python, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
+
+_ORDERING = {naming.STREAM, naming.EVENT}
 
 
 @action()
@@ -85,14 +87,14 @@ def is_instance(m: Machine, call: Invocation) -> Value:
             or (value.value is not None and "int" in names and isinstance(value.value, int))
         )
     if isinstance(value, Tensor) and value.kind == "tensor":
-        return Const("Tensor" in names)
+        return Const(pytorch_tensors.TENSOR in names)
     if isinstance(value, Sequence) and names.isdisjoint(python.SEQUENCE_CLASSES):
         return Const(False)
-    if isinstance(value, (Stream, Event)) and names <= {"Stream", "Event", "nullcontext"}:
-        return Const(type(value).__name__ in names)
-    if isinstance(value, Context) and names <= {"Stream", "Event"}:
+    if isinstance(value, (Stream, Event)) and names <= {*_ORDERING, python.NO_CONTEXT}:
+        return Const((naming.STREAM if isinstance(value, Stream) else naming.EVENT) in names)
+    if isinstance(value, Context) and names <= _ORDERING:
         return Const(False)
     if isinstance(value, Device) and not value.is_text:
-        return Const("device" in names)
+        return Const(pytorch_tensors.DEVICE in names)
     is_one = m.symbols.fact("isinstance", key_of(value), frozenset(names))
     return boolean(is_one & ~predicates.compare(m, value, "is", NONE))

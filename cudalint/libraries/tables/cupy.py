@@ -20,7 +20,7 @@ _FUNCTIONS = {
 _CORE = {
     "asnumpy": means("wait_for_everything"),
     "RawKernel ElementwiseKernel ReductionKernel": means("compile_kernel"),
-    "RawModule": means("compile_kernels"),
+    "RawModule": means("compile_kernels", detail="get_function"),
 }
 
 LIBRARY = Library(

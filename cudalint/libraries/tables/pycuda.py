@@ -16,7 +16,7 @@ _DRIVER = {
 
 _OTHERS = {
     "autoinit.context.synchronize": means("wait_for_device"),
-    "compiler.SourceModule": means("compile_kernels"),
+    "compiler.SourceModule": means("compile_kernels", detail="get_function"),
     "elementwise.ElementwiseKernel": means("compile_kernel"),
     "gpuarray.to_gpu": means("copy_and_wait", detail="uploads"),
 }
