@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
+from cudalint.core.errors import NotAnalysedError
 from cudalint.engine import garbage
 
 T = TypeVar("T")
@@ -16,6 +17,10 @@ THREAD_NAME = "cudalint"
 _STACK_BYTES = 256 * 1024 * 1024 - 65536  # Windows takes only less than 256 MiB.
 _RECURSION_LIMIT = 60_000
 _ONE_AT_A_TIME = threading.Lock()
+
+
+class NoThreadError(NotAnalysedError):
+    """The process is at its limit of memory or of threads."""
 
 
 def run(work: Callable[[], T]) -> T:
@@ -40,6 +45,10 @@ def in_its_thread(work: Callable[[], T]) -> T:
     try:
         thread = threading.Thread(target=guarded, name=THREAD_NAME, daemon=True)
         thread.start()
+    except RuntimeError:
+        raise NoThreadError(
+            "cannot analyse the file: cannot start a thread with a 256 MB stack"
+        ) from None
     finally:
         threading.stack_size(size)
     thread.join()

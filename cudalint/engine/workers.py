@@ -137,7 +137,10 @@ def _serve(connection: Connection, parents_end: Connection, is_scout: bool) -> N
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     answer = pass_untriggered if is_scout else process_file
-    deep_stack.in_its_thread(partial(_answer_each, connection, answer))
+    try:
+        deep_stack.in_its_thread(partial(_answer_each, connection, answer))
+    except deep_stack.NoThreadError:
+        _answer_each(connection, answer)  # Only the files that need the thread will fail.
 
 
 def _answer_each(connection: Connection, answer: Callable[..., FileResult | None]) -> None:
