@@ -50,13 +50,15 @@ def _check(
     analysis = project.attempt(partial(analyse, home, triggers, vocabulary))
     analysis.is_strict = options.strict
     fixer = Fixer(program)
-    findings = [
-        _finding(document, rule, report)
-        for rule in rules
-        for report in (rule.check(analysis, fixer) if rule.check else ())
-        if _is_ours(report)
-    ]
-    analysis.dismantle()
+    try:
+        findings = [
+            _finding(document, rule, report)
+            for rule in rules
+            for report in (rule.check(analysis, fixer) if rule.check else ())
+            if _is_ours(report)
+        ]
+    finally:
+        analysis.dismantle()
     if findings or len(document.text) <= _ALWAYS_PARSED:
         program.check_syntax()
     distinct = {finding[:4]: finding for finding in reversed(findings)}

@@ -54,10 +54,11 @@ class Instant(Unknown):
 class Elapsed(Unknown):
     """The difference of two instants, or a multiple or a sum of such."""
 
-    def __init__(self, intervals: list[ClockInterval]) -> None:
+    def __init__(self, m: Machine, intervals: list[ClockInterval]) -> None:
         super().__init__()
         self.intervals = intervals
         self.attributes["total_seconds"] = Native(lambda _: self)
+        m.circular.append(self.attributes)
 
 
 def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value | None:
@@ -75,7 +76,7 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
     if len(spans) == 1 and symbol == "-" and spans[0] is right:
         _excuse(spans[0])  # It gives the time that is left.
     if spans:
-        return Elapsed([seen for span in spans for seen in span.intervals][-8:])
+        return Elapsed(m, [seen for span in spans for seen in span.intervals][-8:])
     instant = next((each for each in (left, right) if isinstance(each, Instant)), None)
     if instant and symbol in ("*", "/", "//"):
         return Instant(instant.reading)
@@ -184,7 +185,7 @@ def _difference(m: Machine, opening: Reading, closing: Reading, node: op.Node) -
     seen = ClockInterval(closing.site, opening.site, node)
     m.observe(seen)
     m.intervals.append(Interval(opening, closing, when, seen))
-    return Elapsed([seen])
+    return Elapsed(m, [seen])
 
 
 def _excuse(span: Elapsed) -> None:
