@@ -6,9 +6,10 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_RARELY = (900_000, 1000, 1000)
-_WORTH_COLLECTING = 200_000
-"""Most runs end before they have kept this many objects, and never collect."""
+_RARELY = (1_000_000, 1000, 1000)
+_BEFORE_THE_FIRST_COLLECTION = 750_000
+"""In objects. Up to here most are sketches that are kept, so a collection would free little."""
+_BETWEEN_COLLECTIONS = 200_000
 _BETWEEN_FULL_COLLECTIONS = 1_000_000
 _made = 0
 """How many objects have been gone through."""
@@ -33,7 +34,8 @@ def collected_afterwards() -> Iterator[None]:
         yield
     finally:
         young = gc.get_count()[0]
-        if gc.isenabled() and young > _WORTH_COLLECTING:
+        enough = _BETWEEN_COLLECTIONS if _made else _BEFORE_THE_FIRST_COLLECTION
+        if gc.isenabled() and young > enough:
             gc.collect(2 if (_made + young) % _BETWEEN_FULL_COLLECTIONS < young else 0)
             _made += young
         gc.set_threshold(*usual)

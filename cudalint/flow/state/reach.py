@@ -41,6 +41,8 @@ def within(
     for _ in range(_DEEPEST):
         inner: list[Value] = []
         for each in level:
+            if type(each) in left_out and each.role is None:
+                continue  # Most are such, and this spares them the loop below.
             for _, option in each.options if type(each) is Choice else ((None, each),):
                 value = option.role or option
                 kind = type(value)
