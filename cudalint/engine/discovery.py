@@ -88,7 +88,7 @@ def _outer_ignores(top: str) -> list[Patterns]:
         folders.append(os.path.dirname(folders[-1]))
     ignores = [_ignore_file(folders[-1], os.path.join(".git", "info", "exclude"))]
     ignores += [_ignore_file(folder, ".gitignore") for folder in reversed(folders[1:])]
-    return [each for each in ignores if len(folders) == 1 or not each.verdict(top, True)]
+    return [each for each in ignores if each and (len(folders) == 1 or not each.verdict(top, True))]
 
 
 def _ignore_file(folder: str, name: str) -> Patterns:

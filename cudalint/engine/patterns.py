@@ -14,6 +14,9 @@ class Patterns:
         # Nearly every path matches none, which one search shows.
         self._any = re.compile("|".join(f"(?:{regex.pattern})" for regex, _ in self._rules))
 
+    def __bool__(self) -> bool:
+        return bool(self._rules)
+
     @classmethod
     def from_settings(cls, root: str, patterns: Iterable[str]) -> Patterns:
         """These may also be typed as paths: absolute, or with `./` or backslashes."""

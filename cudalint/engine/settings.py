@@ -29,9 +29,9 @@ class Settings:
 
     def excludes(self, path: str, *, is_folder: bool = False) -> bool:
         """Whether the last part of an absolute path is excluded, or a pattern covers the whole."""
-        if self._has_default_excludes and os.path.basename(path) in DEFAULT_EXCLUDES:
+        if self._has_default_excludes and path.rpartition(os.sep)[2] in DEFAULT_EXCLUDES:
             return True
-        return any(patterns.verdict(path, is_folder) for patterns in self._excludes)
+        return bool(self._excludes) and any(p.verdict(path, is_folder) for p in self._excludes)
 
     def options_for(self, path: str) -> FileOptions:
         options = self._options
@@ -104,6 +104,8 @@ class SettingsTree:
         self._searches = not isolated and not config_file
         self._outermost = Settings([*self._fixed, self._overrides])
         self._by_folder: dict[str, Settings] = {}
+        self._by_spelling: dict[str, tuple[str, Settings]] = {}
+        """For each folder as files' paths spell it: its absolute path, and its settings."""
 
     def for_folder(self, folder: str) -> Settings:
         """`folder` is absolute."""
@@ -121,8 +123,14 @@ class SettingsTree:
         return self._by_folder[folder]
 
     def options_for(self, path: str) -> FileOptions:
-        absolute = os.path.abspath(path)
-        return self.for_folder(os.path.dirname(absolute)).options_for(absolute)
+        """A relative path's folder is looked up once, so the current one must not change."""
+        name = os.path.basename(path)
+        spelling = path.removesuffix(name)
+        if spelling not in self._by_spelling:
+            folder = os.path.abspath(spelling)
+            self._by_spelling[spelling] = os.path.join(folder, ""), self.for_folder(folder)
+        absolute, settings = self._by_spelling[spelling]
+        return settings.options_for(absolute + name)
 
     def excludes(self, path: str) -> bool:
         """For a path that was named: whether it, or a folder that it is in, is excluded."""

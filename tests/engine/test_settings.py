@@ -34,6 +34,9 @@ def test_per_file_ignores(tmp_path):
         tmp_path, {"pyproject.toml": table, "tests/a.py": BUG, "tests/b.py": REVERSED, "c.py": BUG}
     )
     assert paths(cwd=tmp_path) == ["c.py", "tests/b.py"]
+    from_inside = paths("a.py", "../tests/b.py", "../c.py", cwd=tmp_path / "tests")
+    assert from_inside == ["../c.py", "../tests/b.py"]
+    assert paths(str(tmp_path / "tests/a.py"), cwd=tmp_path) == []
 
 
 @pytest.mark.parametrize(
