@@ -101,6 +101,13 @@ def test_a_piece_in_newer_syntax_goes_to_libcst(text, codes):
     assert [finding.code for finding in lint_source(newer)] == codes
 
 
+def test_python_that_libcst_refuses_is_cleared_if_clean_and_never_if_faulty():
+    odd = "print(1 or.5, "
+    assert lint_source(MENDED.replace("print(", odd)) == []
+    (finding,) = lint_source(BUG.replace("print(", odd))
+    assert finding.code == "CUD101" or finding.message.startswith("LibCST cannot parse the file")
+
+
 @pytest.mark.parametrize("terms", [2_000, 24_000, 400_000])
 @pytest.mark.parametrize("link", ["x+", "x or "])
 def test_code_past_the_limit_of_nesting_is_refused_though_it_has_no_fault(link, terms):
