@@ -47,11 +47,11 @@ class Remedy:
         named = self.names.of(self.stream)
         if named or self.stream.kind != "default":
             return next(iter(named), None)
-        return self._call("default_stream")
+        return self._call(self._library.default_stream)
 
     @property
     def current_stream_name(self) -> str | None:
-        return self._call("current_stream")
+        return self._call(self._library.current_stream)
 
     def _call(self, name: str) -> str | None:
         path, argument = f"{self._library.namespace}.{name}", self._device_argument
@@ -81,5 +81,5 @@ class Remedy:
         is_gpu_only = self.device.type and not naming.CHOOSES_A_DEVICE.search(module.program.text)
         if not library.device_context or (is_gpu_only and self.made_in in (None, module)):
             return [line]
-        test = self.names.library(f"{library.namespace}.is_available")
+        test = self.names.library(f"{library.namespace}.{library.is_available}")
         return [f"if {test}():", f"\t{line}"] if test else []

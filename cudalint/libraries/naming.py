@@ -64,6 +64,8 @@ ENDS_ON_HOST = ("item", "cpu", "tolist")
 HOST_COPIES = ("get", "copy_to_host", "result", "join")
 """With no arguments: a copy in CuPy or Numba, or a wait for a thread that may have waited."""
 LOGGING = ("debug", "info", "warning", "error", "critical", "exception", "log", "write")
+SILENT_LOGGING = "debug"
+"""It is usually turned off, and then reads nothing."""
 
 STARTS = re.compile(
     r"(?i)(?:^|_)(?:start|begin|enter|tic|tick|open|before|pre|resume|reset)(?:_|$)"

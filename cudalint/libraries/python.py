@@ -71,7 +71,9 @@ _MODULES = {
 }
 
 CONSTANTS = {"typing.TYPE_CHECKING": False}
-ENVIRONMENT = "os.environ"
+ENVIRONMENT, ARGUMENTS = "os.environ", "sys.argv"
+TAKES_NUMBERS = "math."
+"""Its functions read a tensor on the host."""
 HOST_LIBRARIES = ("numpy.", "scipy.", "sklearn.", "pandas.", "matplotlib.", "PIL.", "cv2.")
 """They read whatever data they are handed."""
 WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")

@@ -94,18 +94,20 @@ def is_gpu(device: Device) -> bool:
 
 def attribute(m: Machine, owner: Value, name: str) -> Value | None:
     if isinstance(owner, Device):
-        if name == "type" and not owner.type and owner.index:
+        if name == table.TYPE_OF_A_DEVICE and not owner.type and owner.index:
             return objects.part_of(m, owner.index, name, name)
-        return {"type": Const(owner.type), "index": owner.index or NONE, "id": owner.index}.get(
-            name
-        )
+        return {
+            table.TYPE_OF_A_DEVICE: Const(owner.type),
+            table.INDEX_OF_A_DEVICE: owner.index or NONE,
+            table.ID_OF_A_DEVICE: owner.index,
+        }.get(name)
     assert isinstance(owner, (Stream, Tensor))
     device = owner.device
     if name == table.IS_ON_GPU and device.type:
         return Const(device is not HOST)
     return {
-        "device": replace(device, is_text=False) if device.is_text else device,
-        "device_index": device.index,
+        table.DEVICE: replace(device, is_text=False) if device.is_text else device,
+        table.STREAM_DEVICE_INDEX: device.index,
     }.get(name)
 
 

@@ -127,7 +127,7 @@ def imported(m: Machine, dotted: str, importer: Module | None = None) -> Value:
         m.imported[key] = value = Unknown(dotted.rpartition(".")[2])
         value.dotted = dotted
         value.importer = None if packages.is_described(dotted) else importer
-        if dotted == "sys.argv":
+        if dotted == python.ARGUMENTS:
             value.origin = "option"
     return m.imported[key]
 

@@ -37,8 +37,8 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     result.origin = ""
     if naming.WAIT in [value.label for value in values if isinstance(value, Unknown)]:
         m.timeline.wait(None, m.path)  # Whatever is handed a wait is likely to call it.
-    if name in naming.LOGGING or dotted.startswith("math."):
-        kinds = () if name == "debug" else SURE_KINDS
+    if name in naming.LOGGING or dotted.startswith(python.TAKES_NUMBERS):
+        kinds = () if name == naming.SILENT_LOGGING else SURE_KINDS
         for value in invocation.values:
             tensors.read_on_host(m, value, invocation.site.node, if_any=kinds)
     elif packages.is_standard(dotted) or dotted.startswith(pytorch_tensors.INSIDE):
