@@ -1,10 +1,11 @@
-"""Tests that need GPUs are counted aloud when they cannot run."""
+"""Tests that need GPUs or torch are counted aloud when they cannot run."""
 
 import os
 import subprocess
 import sys
 from collections import Counter
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "torch: needs the real torch, but no GPU")
     for marker, count in NEEDS.items():
         config.addinivalue_line("markers", f"{marker}: needs {count} real GPU(s)")
 
@@ -45,6 +47,10 @@ def either_gpu(request, monkeypatch):
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("torch") and not find_spec("torch"):
+        reason = "needs torch, which is not installed"
+        not_run["torch", reason] += 1
+        pytest.skip(reason)
     for marker, count in NEEDS.items():
         if item.get_closest_marker(marker) and gpu_count() < count:
             reason = f"needs {count} GPU(s), and this machine has {gpu_count()}"

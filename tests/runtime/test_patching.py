@@ -36,6 +36,7 @@ PROGRAM = """
 """
 
 
+@pytest.mark.torch
 def test_all_that_is_wrapped_exists_and_an_immutable_type_can_be_wrapped(tmp_path):
     done = run_module("program", cwd=write(tmp_path, {"program.py": PROGRAM}))
     assert done.returncode == 0, done.stderr
@@ -68,6 +69,7 @@ MUTED = """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the trace is muted on Linux alone")
+@pytest.mark.torch
 def test_the_trace_is_muted_for_frees_until_somebody_listens(tmp_path):
     done = run_module("program", cwd=write(tmp_path, {"program.py": MUTED}))
     assert done.returncode == 0, done.stderr

@@ -34,6 +34,7 @@ def is_alive(pid):
 
 
 @pytest.mark.parametrize("command", ["run", "verify"])
+@pytest.mark.torch
 def test_no_gpu_and_no_torch_are_told_apart(tmp_path, command):
     write(tmp_path, {"a.py": BUG, "hide/torch.py": "import torch_is_absent"})
     done = cudalint(command, "a.py", cwd=tmp_path, env=NO_GPU)
@@ -45,6 +46,7 @@ def test_no_gpu_and_no_torch_are_told_apart(tmp_path, command):
     assert (done.returncode, done.stderr.count("\n"), "needs torch" in done.stderr) == (2, 1, True)
 
 
+@pytest.mark.torch
 def test_the_pytest_flag_with_no_gpu_is_a_usage_error(tmp_path):
     plugin = ["-p", "cudalint.pytest_plugin"]
     env = NO_GPU | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}

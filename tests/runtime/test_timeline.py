@@ -21,6 +21,7 @@ def sleepy(tmp_path_factory):
     return folder, done
 
 
+@pytest.mark.torch
 def test_the_late_rank_is_named(sleepy):
     _, done = sleepy
     assert 100 < int(re.search(LATE, done.stdout)[1]) < 400
@@ -29,6 +30,7 @@ def test_the_late_rank_is_named(sleepy):
     assert "host times only" in done.stdout
 
 
+@pytest.mark.torch
 def test_the_file_is_a_chrome_trace_with_a_process_for_each_rank(sleepy):
     trace = json.loads((sleepy[0] / "t.json").read_text())
     assert trace["cudalintTimelineVersion"] == 1
@@ -39,6 +41,7 @@ def test_the_file_is_a_chrome_trace_with_a_process_for_each_rank(sleepy):
         assert [e["ts"] for e in edges] == sorted(e["ts"] for e in edges)
 
 
+@pytest.mark.torch
 def test_the_files_of_two_machines_are_merged(sleepy):
     folder = sleepy[0]
     trace = json.loads((folder / "t.json").read_text())
@@ -52,6 +55,7 @@ def test_the_files_of_two_machines_are_merged(sleepy):
     assert len(merged) == len(trace["traceEvents"])
 
 
+@pytest.mark.torch
 def test_a_truncated_file_is_read_as_far_as_it_goes(sleepy):
     folder = sleepy[0]
     text = (folder / "t.json").read_text()
@@ -61,6 +65,7 @@ def test_a_truncated_file_is_read_as_far_as_it_goes(sleepy):
     assert "rank 1 is late" in done.stdout
 
 
+@pytest.mark.torch
 def test_a_rank_that_dies_is_named_with_its_phase(tmp_path):
     command = ["run", "--timeline", "t.json", *TORCHRUN, JOB, "dies"]
     done = run_module("cudalint", *command, cwd=tmp_path, env=NO_GPU)
