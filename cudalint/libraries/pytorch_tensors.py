@@ -30,7 +30,7 @@ BLOCKING_BACK_END = "gloo"
 
 MOVE, MOVE_TO_HOST, COPY, PIN = "to", "cpu", "copy_", "pin_memory"
 DEVICE_INDEX, IS_ON_GPU = "get_device", "is_cuda"
-DEVICE, STREAM_DEVICE_INDEX = "device", "device_index"
+DEVICE_ATTRIBUTE, STREAM_DEVICE_INDEX = "device", "device_index"
 TYPE_OF_A_DEVICE, INDEX_OF_A_DEVICE, ID_OF_A_DEVICE = "type", "index", "id"
 AS_ARRAY, RECORD_STREAM, NON_BLOCKING = "numpy", "record_stream", "non_blocking"
 FORWARD, BACKWARD, STEP = "forward", "backward", "step"

@@ -106,7 +106,7 @@ def attribute(m: Machine, owner: Value, name: str) -> Value | None:
     if name == table.IS_ON_GPU and device.type:
         return Const(device is not HOST)
     return {
-        table.DEVICE: replace(device, is_text=False) if device.is_text else device,
+        table.DEVICE_ATTRIBUTE: replace(device, is_text=False) if device.is_text else device,
         table.STREAM_DEVICE_INDEX: device.index,
     }.get(name)
 
