@@ -40,9 +40,9 @@ def _may_time_work(code: str) -> bool:
     """Most clocks time something else, which the text between two reads shows."""
     stretches = re.split(_READ, code)[1:-1]
     if not stretches:
-        return not re.search(_READ, code) or len("".join(code.split())) <= _STOPWATCH_METHOD
+        return not re.search(_READ, code) or clues.unspaced_size(code) <= _STOPWATCH_METHOD
     return any(
-        (re.search(_WORK, each) or len("".join(each.split())) <= _SHORT_STRETCH)
+        (re.search(_WORK, each) or clues.unspaced_size(each) <= _SHORT_STRETCH)
         and not re.search(_ENDS_IN_A_WAIT, each)
         for each in stretches
     )

@@ -85,9 +85,14 @@ _TO_THE_HOST = r"""\.to\(\s*(?:device\s*=\s*)?(?:[\w.]*(?i:cpu|host)|(?:torch\.d
 _MOVING_HELPER = 400
 
 
+def unspaced_size(code: str) -> int:
+    """In characters, so that a file's layout does not decide whether it is triggered."""
+    return len("".join(code.split()))
+
+
 def _may_download(code: str) -> bool:
     """Strings are masked, so any of them may name the host."""
-    return len("".join(code.split())) <= _MOVING_HELPER or re.search(_TO_THE_HOST, code) is not None
+    return unspaced_size(code) <= _MOVING_HELPER or re.search(_TO_THE_HOST, code) is not None
 
 
 COPIES_WITHOUT_WAITING = (
