@@ -49,7 +49,7 @@ def _check(
     project = ProjectFiles(home, screened.neighbours, options)
     analysis = project.attempt(partial(analyse, home, triggers, vocabulary))
     analysis.is_strict = options.strict
-    fixer = Fixer(program)
+    fixer = Fixer(program, analysis.own_calls)
     try:
         findings = [
             _finding(document, rule, report)

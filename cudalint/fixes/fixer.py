@@ -2,74 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Container, Iterable
 
 from cudalint.core.edits import Edit
-from cudalint.fixes import expressions
-from cudalint.fixes.layout import Layout, statement_of
-from cudalint.fixes.waits import Waits
+from cudalint.fixes import evaluation, expressions
+from cudalint.fixes.layout import Layout
+from cudalint.libraries import naming
 from cudalint.syntax import operations as op
+from cudalint.syntax.operations import statement_of
 from cudalint.syntax.program import Program
-
-_RUNS_LATER = (op.Lambda, op.While, op.Handler, op.Case, op.FunctionDef, op.ClassDef)
 
 
 class Fixer:
-    """A method gives `None` where its edit cannot be made properly, or would be in another file."""
+    """A method gives `None` where its edit cannot be made properly, or would be in another file.
 
-    def __init__(self, program: Program) -> None:
+    `own_calls` are the nodes at which the project's own code may be called.
+    """
+
+    def __init__(self, program: Program, own_calls: Container[op.Node]) -> None:
         self._layout = Layout(program)
+        self._own_calls = own_calls
+        self._evaluation = evaluation.Evaluation(own_calls)
 
     def wait_before(
-        self,
-        call: op.Node,
-        events: list[op.Expression],
-        *,
-        after: list[op.Node],
-        can_iterate_again: Callable[[str], bool],
-        function: str = "",
+        self, call: op.Node, events: list[op.Expression], inert: Container[op.Node], function: str
     ) -> list[Edit] | None:
-        """The wait must follow the nodes in `after`, which may be in the call's own statement.
+        """Waits on a line before the call if only `inert` calls come between, or else inside it.
 
-        It calls `function` on each event, or else the event's own `synchronize`.
+        It calls `function` on each event, or with none, the event's own `synchronize`.
         """
-        if not self._owns(call):
+        if not self._owns(call) or call in self._own_calls:
             return None
-        statement = statement_of(call)
-        is_inline = any(
-            statement_of(node) is statement and node not in _inside(events) for node in after
-        )
-        waits = Waits(self._layout, call, can_iterate_again, function)
-        return waits.edits(events, must_be_inline=is_inline)
+        is_plain = all(map(self._evaluation.is_pure, call.children()))
+        if is_plain and self._evaluation.comes_first(call, harmless=inert):
+            status = f"{self.fresh_name('_status')} = " if function else ""
+            lines = [status + _wait(expressions.as_receiver(event), function) for event in events]
+            return self._layout.insert_before(statement_of(call), lines)
+        if any(isinstance(p, op.Field) and p.echoes for p, _ in evaluation.ancestors(call)):
+            return None
+        return [expressions.replace(event, self._awaited(event, function)) for event in events]
 
     def insert_before(
         self, node: op.Node, lines: list[str], *, after: Iterable[op.Node] = ()
     ) -> list[Edit] | None:
         """Statements that run before `node`, and after the nodes in `after`."""
-        if not self._owns(node):
+        if not self._owns(node) or evaluation.runs_later(node):
             return None
         statement = statement_of(node)
         if any(statement_of(each) is statement for each in after):
             return None
-        while node is not statement and node.parent:
-            node = node.parent
-            if isinstance(node, _RUNS_LATER):
-                return None
         return self._layout.insert_before(statement, lines)
 
-    def is_unconditional(self, node: op.Node) -> bool:
-        """Whether it runs exactly once whenever its statement starts, before any other call."""
-        statement, inner = statement_of(node), set(node.walk())
-        if not isinstance(statement, (op.Evaluate, op.Assign, op.Update, op.Return)):
-            return False
-        branches = (op.Conditional, op.ShortCircuit, op.Comprehension, op.Lambda, op.Walrus)
-        return not any(
-            isinstance(part, branches)
-            or (
-                isinstance(part, op.Call) and part not in inner and part.span.end <= node.span.start
-            )
-            for part in statement.walk()
-        )
+    def comes_first(self, call: op.Node) -> bool:
+        """Whether it runs once whenever its statement starts, before any other call."""
+        is_plain = all(map(self._evaluation.is_pure, call.children()))
+        return is_plain and self._evaluation.comes_first(call)
 
     def wrap(self, node: op.Node, manager: str) -> list[Edit] | None:
         if not self._owns(node):
@@ -83,11 +70,10 @@ class Fixer:
     def is_whole_statement(self, call: op.Node) -> bool:
         """Whether its statement does nothing else but pass it names and keep its result."""
         statement = statement_of(call)
-        others = (part for part in call.children() for part in part.walk())
         is_plain = (
             isinstance(statement, (op.Evaluate, op.Assign, op.Return)) and statement.value is call
         )
-        return is_plain and all(map(expressions.is_pure, others))
+        return is_plain and self.comes_first(call)
 
     def repeat(self, call: op.Node, heading: str, argument: str) -> list[Edit] | None:
         """Run a call once for each round of a new loop."""
@@ -100,6 +86,8 @@ class Fixer:
 
     def add_argument(self, call: op.Node, argument: str) -> list[Edit] | None:
         if not isinstance(call, op.Call) or any(each.star for each in call.arguments):
+            return None
+        if call in self._own_calls:
             return None
         return self._if_owned(call, [expressions.add_argument(call, argument)])
 
@@ -116,23 +104,36 @@ class Fixer:
         return self._if_owned(node, [expressions.replace(node, text)])
 
     def swap(self, receiver: op.Node, argument: op.Node) -> list[Edit] | None:
+        if not (self._evaluation.is_pure(receiver) and self._evaluation.is_pure(argument)):
+            return None
         edits = [
             expressions.replace(receiver, expressions.as_receiver(argument)),
             expressions.replace(argument, receiver.text),
         ]
         return self._if_owned(receiver, edits)
 
-    def call(self, name: op.Node) -> list[Edit] | None:
-        return self._if_owned(name, [Edit.insert(name.span.end, "()")])
+    def call(self, name: op.Node, condition: str = "") -> list[Edit] | None:
+        guard = self._layout.wrap(statement_of(name), f"if {condition}:") if condition else []
+        return self._if_owned(name, [Edit.insert(name.span.end, "()"), *(guard or ())])
 
     def is_reusable(self, node: op.Node) -> bool:
         """Whether it can be written out once more, on one line."""
-        return expressions.is_pure(node) and "\n" not in node.text
+        return self._evaluation.is_pure(node) and "\n" not in node.text
 
     def fresh_name(self, name: str) -> str:
         while name in self._layout.text:
             name += "_"
         return name
+
+    def _awaited(self, event: op.Expression, function: str) -> str:
+        """An expression that waits for the event and gives it."""
+        is_pure = self._evaluation.is_pure(event)
+        name = expressions.as_receiver(event) if is_pure else "event"
+        wait = _wait(name, function)
+        text = f"({wait}, {name})[1]" if function else f"{wait} or {name}"
+        if not is_pure:
+            return f"(lambda event: {text})({event.text})"
+        return text if function or isinstance(event.parent, op.Argument) else f"({text})"
 
     def _owns(self, node: op.Node) -> bool:
         return node.origin.source is self._layout.text
@@ -141,5 +142,5 @@ class Fixer:
         return edits if self._owns(node) else None
 
 
-def _inside(nodes: list[op.Expression]) -> list[op.Node]:
-    return [part for node in nodes for part in node.walk()]
+def _wait(event: str, function: str) -> str:
+    return f"{function}({event})" if function else f"{event}.{naming.WAIT}()"

@@ -13,13 +13,6 @@ _BLANK = " \t\f"
 _SIMPLE = (op.Evaluate, op.Assign, op.Update, op.Return, op.Assert, op.Raise, op.Delete)
 
 
-def statement_of(node: op.Node) -> op.Statement:
-    while not isinstance(node, op.Statement):
-        assert node.parent is not None
-        node = node.parent
-    return node
-
-
 class Layout:
     """In new lines, each leading tab stands for one level of the file's own indentation."""
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 
 from cudalint.core.triggers import Trigger
-from cudalint.flow.gpu import coverage, memory, misdirection, unrecorded
+from cudalint.flow.gpu import coverage, events, memory, misdirection, unrecorded
 from cudalint.flow.language.scopes import Frame
 from cudalint.flow.machine import Machine
 from cudalint.flow.modules import Module, Project, Vocabulary
@@ -14,7 +15,9 @@ from cudalint.flow.observations import Analysis
 from cudalint.flow.starts import alone, drivers
 from cudalint.flow.starts.entries import Entries
 from cudalint.flow.state.conditions import TRUE, BoundError
+from cudalint.flow.surroundings import Scene
 from cudalint.libraries import naming
+from cudalint.syntax import operations as op
 from cudalint.syntax.outline import Piece
 
 _SHARES_IN_A_LARGE_FILE = {True: 0.5, False: 0.2}
@@ -47,6 +50,8 @@ class _Runner:
         self._sites = frozenset(entries.seeds | entries.imported_seeds)
         self._entered: set[Piece] = set()
         self._effort = 0.0
+        self._runs: list[tuple[Callable[[Machine], None], bool]] = []
+        analysis.rehearse = self._rehearse
 
     def run_all(self, functions: list[Piece]) -> None:
         if self._entries.needs_module:
@@ -96,11 +101,9 @@ class _Runner:
         has_unseen_callers: bool,
         share: float = 1,
     ) -> None:
-        m = Machine(self._analysis.module, self._vocabulary, self._sites, self._entries.project)
-        self._analysis.machines.append(m)
-        m.has_unseen_callers = has_unseen_callers
+        m = self._machine(has_unseen_callers)
         m.share = max(_LEAST_SHARE, share * min(1, 2 - self._effort / _FILE_EFFORT))
-        m.checks_lifetimes = self._entries.needs_lifetimes
+        self._runs.append((driver, has_unseen_callers))
         try:
             driver(m)
             unrecorded.conclude(m)
@@ -121,5 +124,28 @@ class _Runner:
         # Where paths were given up, a function may have been entered and its read still missed.
         doubted = self._readers(m) - m.reading_pieces if "paths" in m.bounds_hit else set()
         self._entered |= m.finished_pieces - doubted
+        self._analysis.own_calls |= m.own_calls
         self._analysis.observations += m.observations
         self._analysis.bounds_hit += [f"{bound}, from {name}" for bound in m.bounds_hit]
+
+    def _rehearse(self, watched: dict[op.Node, list[Scene]]) -> None:
+        acting = set()
+        for driver, has_unseen_callers in self._runs:
+            m = self._machine(has_unseen_callers)
+            m.watched = watched
+            with suppress(BoundError):
+                driver(m)
+                drivers.run_leftover_closures(m)
+            m.atoms.lift_limit()
+            m.path, m.steps, m.frame = TRUE, 0, Frame(m.globals)
+            self._analysis.own_calls |= m.own_calls | events.mixed_reads(m)
+            self._analysis.inert_calls |= m.is_inert.keys()
+            acting |= {node for node, is_inert in m.is_inert.items() if not is_inert}
+        self._analysis.inert_calls -= acting
+
+    def _machine(self, has_unseen_callers: bool) -> Machine:
+        m = Machine(self._analysis.module, self._vocabulary, self._sites, self._entries.project)
+        self._analysis.machines.append(m)
+        m.has_unseen_callers = has_unseen_callers
+        m.checks_lifetimes = self._entries.needs_lifetimes
+        return m

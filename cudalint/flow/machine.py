@@ -35,12 +35,14 @@ from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.language.scopes import Frame, Scope
 from cudalint.flow.modules import Module, Project, Vocabulary
 from cudalint.flow.observations import IntervalRead, Observation, Race, Site
+from cudalint.flow.spelling import Names
 from cudalint.flow.state.conditions import FALSE, TRUE, BoundError, Condition
 from cudalint.flow.state.gpu_values import Placement, Stream
 from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS, Paths
 from cudalint.flow.state.symbols import Symbols
 from cudalint.flow.state.timeline import Timeline
 from cudalint.flow.state.values import Const, Function, Origin, Unknown, Value
+from cudalint.flow.surroundings import Scene
 from cudalint.syntax import operations as op
 from cudalint.syntax.outline import Piece
 
@@ -126,6 +128,15 @@ class Machine(Paths):
     loans: list[lifetimes.Loan] = field(default_factory=list)
     escaped: list[Value] = field(default_factory=list)
     """What code out of sight was handed, and may keep alive."""
+    watched: dict[op.Node, list[Scene]] = field(default_factory=dict)
+    """The statements that fixes would go before."""
+    gpu_is_available: Condition | None = None
+    own_calls: set[op.Node] = field(default_factory=set)
+    """Where the project's own code is called."""
+    is_inert: dict[op.Node, bool] = field(default_factory=dict)
+    """For each call of a wary run: whether it leaves every event and variable alone."""
+    round_began: int = 0
+    """The tick at which the running round of the innermost loop began."""
     bounds_hit: dict[str, None] = field(default_factory=dict)
     circular: list[dict[Any, Value] | Scope] = field(default_factory=list)
     """The tables whose values may lead back to them."""
@@ -162,6 +173,8 @@ class Machine(Paths):
             if self.path is FALSE:
                 return
             self.step()
+            if statement in self.watched and not self.is_declaring:
+                self.watched[statement].append(Scene(self, Names(self)))
             statements.EXECUTORS[type(statement)](self, statement)
             if self.loans and self.path:
                 lifetimes.settle(self, self.site(statement))
@@ -187,6 +200,11 @@ class Machine(Paths):
         if self.must_see_everything:
             raise BoundError(name)
         self.bounds_hit[name] = None
+
+    @property
+    def is_wary(self) -> bool:
+        """Whether there may be no GPU, a loop may never run, and a `try` may fail at once."""
+        return bool(self.watched)
 
     @property
     def effort(self) -> float:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from cudalint.flow.surroundings import Scene, Surroundings
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -63,6 +64,10 @@ class Observation:
     site: Site
     expects_error: bool = field(default=False, kw_only=True)
 
+    @property
+    def sites_of_fixes(self) -> list[Site]:
+        return [self.site]
+
 
 @dataclass(slots=True, eq=False)
 class EventUse:
@@ -74,6 +79,8 @@ class EventUse:
     is_unrecorded: bool
     """On every path, and with no record out of sight."""
     is_handed: bool
+    is_foreign: bool
+    """Whether a call out of sight made it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -83,6 +90,8 @@ class IntervalRead(Observation):
     library: Library
     awaits: tuple[bool, bool]
     """Whether the start and the end must each be awaited: one often completes the other."""
+    end_covers_start: bool
+    """Whether the start is done once the end is, even if its records are out of sight."""
     may_wait: bool
     """False inside a capture or a compiled function."""
     host_has_waited: bool
@@ -91,6 +100,11 @@ class IntervalRead(Observation):
     tick: int
     names: Names
     sign_is_handled: bool = False
+
+    @property
+    def sites_of_fixes(self) -> list[Site]:
+        events = self.start.event, self.end.event
+        return [self.site, *(each.untimed.call.site for each in events if each.untimed)]
 
 
 @dataclass(slots=True, eq=False)
@@ -147,7 +161,9 @@ class StreamUse(Observation):
 
 @dataclass(slots=True, eq=False)
 class UncalledWait(Observation):
-    pass
+    library: Library | None
+    """Set for a library's function, which raises where there is no GPU."""
+    names: Names
 
 
 @dataclass(slots=True, eq=False)
@@ -169,6 +185,10 @@ class ClockInterval(Observation):
     is_measurement: bool = True
     """False for a deadline, a running time, and what else is right without a wait."""
 
+    @property
+    def sites_of_fixes(self) -> list[Site]:
+        return [self.site, self.opening]
+
 
 @dataclass(slots=True, eq=False)
 class MissedWork(Observation):
@@ -187,6 +207,8 @@ class Race(Observation):
     earlier: Access
     is_write: bool
     remedy: Remedy
+    ahead: Work | None = None
+    """What the other stream has been given for a later round, and a wait here would wait for."""
     is_certain: bool = True
     """False while the site has only made an array of the memory, which nothing has read."""
 
@@ -226,6 +248,13 @@ class Analysis:
         self.observations: list[Observation] = []
         self.machines: list[Machine] = []
         self.bounds_hit: list[str] = []
+        self.own_calls: set[op.Node] = set()
+        """Where the project's own code may be called."""
+        self.inert_calls: set[op.Node] = set()
+        """Those that leave every event and variable alone."""
+        self.rehearse: Callable[[dict[op.Node, list[Scene]]], None] = lambda watched: None
+        """Runs it all again, warily, and fills in the scenes of the statements that it is given."""
+        self._scenes: dict[op.Node, list[Scene]] | None = None
         self.is_strict = False
         """Whether a default rule also reports what it leaves to `--strict`."""
 
@@ -233,6 +262,14 @@ class Analysis:
         """Nothing may be asked of it, or of its observations, afterwards."""
         while self.machines:
             self.machines.pop().dismantle()
+
+    def around(self, site: Site) -> Surroundings:
+        """Of the statement that a fix would go before. Asking completes the sets of calls."""
+        if self._scenes is None:
+            sites = [site for seen in self.observations for site in seen.sites_of_fixes]
+            self._scenes = {op.statement_of(each.at_home.node): [] for each in sites}
+            self.rehearse(self._scenes)
+        return Surroundings(self._scenes.get(op.statement_of(site.at_home.node), []))
 
     def interval_reads(self) -> list[list[IntervalRead]]:
         return self._visits(IntervalRead)

@@ -2,31 +2,31 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices
 from cudalint.flow.language import scopes
+from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.gpu_values import HOST, Device, Memory, Stream, Tensor
 from cudalint.flow.state.values import (
     UNBOUND,
     Const,
     Instance,
-    Mapping,
-    Range,
-    Sequence,
     Unknown,
     Value,
     integer,
     key_of,
     known,
 )
-from cudalint.libraries import naming, pytorch_tensors, registry
+from cudalint.libraries import naming, pytorch_tensors
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.language.scopes import Frame
     from cudalint.flow.machine import Machine
+    from cudalint.flow.surroundings import Surroundings
 
 
 class Names:
@@ -40,6 +40,8 @@ class Names:
         self._path = m.path
         self._scopes = list(frame.scope.chain())
         self.module = frame.scope.module
+        self._progress = self._scopes[-1].progress
+        self._function = frame.function.node if frame.function else None
         self._variables = [dict(scope.variables) for scope in self._scopes]
         objects = (each for each in self._variables[0].values() if isinstance(each, Instance))
         self._attributes: dict[Value, dict[str, Value]] = {o: dict(o.attributes) for o in objects}
@@ -55,15 +57,22 @@ class Names:
             for name in self._visible():
                 if self._dotted(name) == ".".join(parts[:count]):
                     return ".".join([name, *parts[count:]])
-        is_bare = self._value(parts[0]) is None and parts[0] in registry.CONVENTIONS
-        is_used = re.search(rf"(?<![\w.])(?<!from ){parts[0]}\.", self.module.program.skeleton)
-        return dotted if is_bare and is_used else None
+        # A snippet may use a name that it never imports.
+        is_bare = self._value(parts[0]) is None and parts[0] in self._scopes[-1].presumed
+        return dotted if is_bare else None
 
-    def device(self, device: Device) -> list[str]:
-        """Arguments that name the device, best first. None of them raises for a CPU."""
-        found = sorted(self._device_spellings(device), key=lambda each: each[0])
+    def has_used(self, dotted: str) -> bool:
+        return (None, dotted) in self._machine.imported
+
+    def device(self, device: Device, around: Surroundings) -> list[str]:
+        found = [
+            each
+            for spelled, value, dots in self._spellings()
+            for each in self._as_device(spelled, value, device, dots, around)
+            if around.holds(spelled)
+        ]
         literal = [str(device.literal)] if device.literal is not None else []
-        return [spelled for _, spelled in found] + literal
+        return [spelled for _, spelled in sorted(found, key=lambda each: each[0])] + literal
 
     def of(self, wanted: Value | Memory) -> list[str]:
         """The variables and attributes that hold an object, or a tensor in some memory."""
@@ -75,18 +84,32 @@ class Names:
 
         return [spelled for spelled, value, _ in self._spellings() if holds(value)]
 
-    def can_iterate_again(self, name: str) -> bool:
-        """Whether a variable, or an attribute of one, holds a list or a dict on every path."""
-        first, *rest = name.split(".")
-        values = self._options(self._value(first))
-        for attribute in rest:
-            owners = [each for each in values if isinstance(each, Unknown)]
-            values = [o for each in owners for o in self._options(each.attributes.get(attribute))]
-        return bool(values) and all(
-            isinstance(each, (Mapping, Range))
-            or (isinstance(each, Sequence) and not each.is_iterator)
-            for each in values
+    def values(self, spelled: str, given: Condition = TRUE) -> list[Value]:
+        """What a variable, or an attribute of one, may hold. `UNBOUND` if reading it may raise."""
+        first, *rest = spelled.split(".")
+        m, defined = self._machine, self._machine.definitions
+        found = [(self._path & given, self._value(first) or UNBOUND)]
+        for attribute in (*rest, ""):
+            found = [
+                (path & when, defined.get(option, option))
+                for path, value in found
+                for when, option in m.options(value, path)
+            ]
+            if attribute:
+                found = [(path, self._attribute(owner, attribute)) for path, owner in found]
+        return [value for path, value in found if path]
+
+    def may_be_the_host(self, spelled: str, given: Condition) -> bool:
+        return any(
+            (value.device if isinstance(value, Tensor) else devices.named_by(value)) is HOST
+            for value in map(known, self.values(spelled, given))
         )
+
+    def _attribute(self, owner: Value, name: str) -> Value:
+        if not isinstance(owner, Unknown):
+            return UNBOUND
+        missing = UNBOUND if isinstance(owner, Instance) else Unknown()
+        return self._attributes.get(owner, owner.attributes).get(name, missing)
 
     def _options(self, value: Value | None) -> list[Value]:
         return [option for _, option in self._machine.options(value or UNBOUND, self._path)]
@@ -97,10 +120,19 @@ class Names:
         )
 
     def _value(self, name: str) -> Value | None:
-        for variables in self._variables:
+        for scope, variables in zip(self._scopes, self._variables, strict=True):
             if name in variables:
                 return variables[name]
+            if scope.kind == "function" and name in self._locals:
+                return UNBOUND
+        binders = self.module.references.binders(None, name)
+        if binders and all(piece.start >= self._progress for piece in binders):
+            return UNBOUND
         return scopes.own_value(self._machine, self._scopes[-1], name)
+
+    @cached_property
+    def _locals(self) -> set[str]:
+        return op.local_names(self._function) if self._function else set()
 
     def _dotted(self, name: str) -> str:
         paths = {getattr(option, "dotted", "") for option in self._options(self._value(name))}
@@ -119,18 +151,15 @@ class Names:
                     if not isinstance(owners[0], Tensor):
                         yield f"{name}.{attribute}", inner, 1
 
-    def _device_spellings(self, device: Device) -> Iterator[tuple[int, str]]:
-        for spelled, value, dots in self._spellings():
-            yield from self._as_device(spelled, value, device, dots)
-
     def _as_device(
-        self, spelled: str, value: Value | None, device: Device, penalty: int
+        self, spelled: str, value: Value | None, device: Device, penalty: int, around: Surroundings
     ) -> Iterator[tuple[int, str]]:
         options = [known(option) for option in self._options(value)]
         named = [_device_in(option, spelled, device) for option in options]
         if None in named or not any(each and each.is_same(device) for each in named):
             return
         is_gpu = all(each and each is not HOST and each.type for each in named)
+        is_gpu = is_gpu and not around.may_be_the_host(spelled)
         if all(
             isinstance(option, Tensor) and option.kind in ("tensor", "mask") for option in options
         ):
@@ -144,7 +173,7 @@ class Names:
             yield penalty, spelled
         elif all(isinstance(option, Device) and not option.is_text for option in options):
             yield penalty, f"{spelled}.index"
-        elif constructor := self.library(pytorch_tensors.DEVICE_CLASS):
+        elif constructor := around.library(self, pytorch_tensors.DEVICE_CLASS):
             yield 2 + penalty, f"{constructor}({spelled}).index"
 
 

@@ -111,10 +111,6 @@ NOT_A_GPU_TIME = re.compile(
 )
 """In the name or the label of an interval that is meant to hold the host's time alone."""
 
-CHOOSES_A_DEVICE = re.compile(
-    r"is_available|device_count|current_accelerator|(?i:use_(?:cuda|gpu))"
-)
-
 EXPECTS_ERROR = re.compile(r"(?i)raises")
 CATCHES_GPU_ERROR = re.compile(r"(?i)^(?:Base)?Exception$|Runtime|ValueError|cuda|Accelerator")
 

@@ -70,6 +70,7 @@ _MODULES = {
     "pytest.raises": means("expect_error"),
 }
 
+INERT = {f"builtins.{name}" for name in "len int float str repr round abs format".split()}
 CONSTANTS = {"typing.TYPE_CHECKING": False}
 ENVIRONMENT, ARGUMENTS = "os.environ", "sys.argv"
 TAKES_NUMBERS = "math."

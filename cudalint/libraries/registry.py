@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from importlib import import_module
 
-from cudalint.libraries import frameworks, packages, python, tables
+from cudalint.libraries import frameworks, packages, python, pytorch_tensors, tables
 from cudalint.libraries.meaning import Library, Meaning
 from cudalint.libraries.tables import torch, triton
 
@@ -55,3 +55,8 @@ def for_device(library: Library, device_type: str) -> Library:
     wanted = f"{library.package}.{device_type}"
     is_plain = library is DEFAULT
     return next((each for each in LIBRARIES if is_plain and each.namespace == wanted), library)
+
+
+def device_type(library: Library) -> str:
+    back_end = library.namespace.rpartition(".")[2]
+    return back_end if back_end in pytorch_tensors.GPU_TYPES else pytorch_tensors.DEFAULT_TYPE

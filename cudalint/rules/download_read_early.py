@@ -24,7 +24,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
                 (race.earlier.site, "the download starts here, and is not awaited"),
                 *callers(race.site),
             ],
-            host_waits.wait_for_copy(fixer, race),
+            host_waits.wait_for_copy(analysis, fixer, race),
         )
 
 

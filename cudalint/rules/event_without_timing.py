@@ -23,7 +23,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             continue
         made = {u.event.untimed.call.site.node: u.event.untimed for u in uses if u.event.untimed}
         names = list(dict.fromkeys(quoted(use.node) for use in uses))
-        edits = [_turn_on(fixer, untimed) for untimed in made.values()]
+        edits = [_turn_on(analysis, fixer, untimed) for untimed in made.values()]
         whole = [edit for each in edits for edit in each or ()] if all(edits) else None
         yield Report(
             visits[0].site,
@@ -34,14 +34,15 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         )
 
 
-def _turn_on(fixer: Fixer, untimed: Untimed) -> list[Edit] | None:
+def _turn_on(analysis: Analysis, fixer: Fixer, untimed: Untimed) -> list[Edit] | None:
     call, node = untimed.call, untimed.call.site.node
+    around = analysis.around(call.site)
     # An event that processes share cannot time.
     if not call.is_written or call.get("flags") or call.get("shared") or len(call.positional) > 2:
         return None
     turn_on = f"{call.library.timing_keyword}=True"
     if untimed.by_stream:
-        event = untimed.names.library(call.library.timing_event)
+        event = around.library(untimed.names, call.library.timing_event)
         is_bare = event and not fixer.has_arguments(node)
         return fixer.add_argument(node, f"{event}({turn_on})") if is_bare else None
     for role, value in (("timing", "True"), ("untimed", "False")):

@@ -24,16 +24,20 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             f"{tensor_name(seen.site, seen.remedy.names, seen.memory)} can be freed and reused "
             "while this stream still needs it, which gives wrong values and no error",
             [*notes, (seen.freed, "freed by the end of this")],
-            _fix(fixer, visits),
+            _fix(analysis, fixer, visits),
         )
 
 
-def _fix(fixer: Fixer, visits: list[EarlyFree]) -> Fix | None:
-    site, stream = visits[0].site, visits[0].remedy.current_stream_name
+def _fix(analysis: Analysis, fixer: Fixer, visits: list[EarlyFree]) -> Fix | None:
+    site, around = visits[0].site, analysis.around(visits[0].site)
+    stream = visits[0].remedy.current_stream(around)
     names = dict.fromkeys(spelled_in(site, each.remedy.names.of(each.memory)) for each in visits)
-    if None in names or not stream:
+    if not stream or not all(name and around.holds_a_tensor(name) for name in names):
         return None
-    lines = [f"{name}.record_stream({stream})" for name in names]
+    lines = []
+    for name in filter(None, names):
+        line = f"{name}.record_stream({stream})"
+        lines += [line] if around.holds_a_gpu_tensor(name) else [f"if {name}.is_cuda:", f"\t{line}"]
     edits = host_waits.insert(fixer, site, lines, visits[0].made)
     return fix_from("unsafe", "tell the allocator that this stream uses it", edits)
 

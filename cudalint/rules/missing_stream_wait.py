@@ -2,48 +2,63 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.rules.common import clues, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
-from cudalint.rules.common.wording import callers, tensor_name
+from cudalint.rules.common.wording import called, callers, tensor_name
 
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis, Race
+    from cudalint.flow.observations import Analysis, Race, Site
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for visits in analysis.races("streams"):
         race = visits[0]
         name = tensor_name(race.site, race.remedy.names, race.memory)
-        other = race.remedy.stream_name
-        where = f"`{other}`" if other and other[-1] != ")" else "another stream"
+        other = next(iter(race.remedy.names.of(race.remedy.stream)), None)
+        where = f"`{other}`" if other else "another stream"
         doing, note = ("writing", "written") if race.earlier.is_write else ("reading", "read")
-        yield Report(
-            race.site,
+        message = (
             f"{name} is {'overwritten' if race.is_write else 'used'} while {where} may still be "
-            f"{doing} it, which gives wrong values and no error",
-            [(race.earlier.site, f"{note} on the other stream here"), *callers(race.site)],
-            _fix(fixer, visits),
+            f"{doing} it, which gives wrong values and no error"
         )
+        notes = [(race.earlier.site, f"{note} on the other stream here"), *callers(race.site)]
+        ahead = next((each.ahead.site for each in visits if each.ahead), None)
+        if ahead is None:
+            yield Report(race.site, message, notes, _fix(analysis, fixer, visits))
+            continue
+        place = _where_the_next_is_queued(race.site, ahead)
+        file = f" in {os.path.basename(place.module.path)}" * (place.module is not race.site.module)
+        advice = (
+            f"; the wait belongs before {called(place, 'the next is queued')}{file}, "
+            "since here it would also wait for the next and end the overlap"
+        )
+        yield Report(race.site, message + advice, [*notes, (place, "the wait belongs before this")])
 
 
-def _fix(fixer: Fixer, visits: list[Race]) -> Fix | None:
-    race = visits[0]
-    here = race.remedy.current_stream_name
-    others = list(dict.fromkeys(each.remedy.stream_name for each in visits))
-    if (
-        not here
-        or None in others
-        or "wait_stream" not in race.remedy.stream.library.methods["stream"]
-    ):
+def _where_the_next_is_queued(use: Site, work: Site) -> Site:
+    """The outermost call that leads to the work, below the function that uses the result."""
+    ours = {None, *use.callers()}
+    return next((s for s in reversed([work, *work.callers()]) if s.caller not in ours), work)
+
+
+def _fix(analysis: Analysis, fixer: Fixer, visits: list[Race]) -> Fix | None:
+    race, around = visits[0], analysis.around(visits[0].site)
+    here = race.remedy.current_stream(around)
+    if not here or "wait_stream" not in race.remedy.stream.library.methods["stream"]:
         return None
-    lines = [f"{here}.wait_stream({other})" for other in others]
+    waits = dict.fromkeys(
+        tuple(each.remedy.with_stream(around, lambda other: f"{here}.wait_stream({other})"))
+        for each in visits
+    )
+    lines = [line for wait in waits for line in wait] if all(waits) else []
     edits = host_waits.insert(fixer, race.site, lines, race.earlier.site)
-    return fix_from("unsafe", f"make this stream wait for `{others[0]}`", edits)
+    return fix_from("unsafe", "make this stream wait for the other", edits)
 
 
 RULE = Rule(
@@ -72,7 +87,7 @@ RULE = Rule(
         torch.cuda.current_stream().wait_stream(side)
         loss = batch.sum()
     """,
-    fix="unsafe: makes the current stream wait for the other",
+    fix="unsafe: makes the current stream wait for the other, unless that would end a prefetch",
     triggers=(clues.SWITCHES_STREAMS,),
     check=check,
     probe=Probe(watcher="sanitizer.Sanitizer", notes=1),

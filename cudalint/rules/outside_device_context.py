@@ -29,24 +29,25 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             f"{device_name(use.current)} is current; current PyTorch guards this one call, "
             "but not a call beside it that omits the device",
             [(use.stream.made, "the stream is made here")] if use.stream.made else [],
-            _fix(fixer, use, visits),
+            _fix(analysis, fixer, use, visits),
         )
 
 
-def _fix(fixer: Fixer, use: StreamUse, visits: list[StreamUse]) -> Fix | None:
-    context = use.names.library(use.stream.library.device_context)
-    if use.node and fixer.is_reusable(use.node):
+def _fix(analysis: Analysis, fixer: Fixer, use: StreamUse, visits: list[StreamUse]) -> Fix | None:
+    around = analysis.around(use.site)
+    context = around.library(use.names, use.stream.library.device_context)
+    # A stream that is handed in by a caller may be `None` another time.
+    is_made_here = bool(use.stream.made and use.stream.made.caller is use.site.caller)
+    is_receiver = not use.is_argument and fixer.comes_first(use.site.node)
+    is_reusable = use.node is not None and fixer.is_reusable(use.node)
+    if use.node and is_reusable and (is_receiver or (is_made_here and around.holds(use.node.text))):
         device = f"{use.node.text}.device"
     elif all(each.stream.device.is_same(use.stream.device) for each in visits):
         device = str(use.stream.device.literal)
     else:
         return None
     edits = fixer.wrap(use.site.node, f"{context}({device})") if context else None
-    # A stream that is handed in by a caller may be `None` another time.
-    may_be_none = use.is_argument and not (
-        use.stream.made and use.stream.made.caller is use.site.caller
-    )
-    is_safe = fixer.is_whole_statement(use.site.node) and not may_be_none
+    is_safe = fixer.is_whole_statement(use.site.node) and device.endswith(".device")
     return fix_from(
         "safe" if is_safe else "unsafe", f"wrap it in `with {context}({device})`", edits
     )

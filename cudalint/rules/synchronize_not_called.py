@@ -16,11 +16,16 @@ if TYPE_CHECKING:
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for visits in analysis.uncalled_waits():
-        site = visits[0].site
+        site, library, around = visits[0].site, visits[0].library, analysis.around(visits[0].site)
+        test: str | None = ""
+        if library and library.device_context and around.may_choose_the_cpu(library):
+            test = around.gpu_test(visits[0].names, library)
         yield Report(
             site,
             f"{quoted(site.node, '`synchronize`')} is named but not called, so nothing waits",
-            fix=fix_from("unsafe", "call it", fixer.call(site.node)),
+            fix=fix_from(
+                "unsafe", "call it", None if test is None else fixer.call(site.node, test)
+            ),
         )
 
 

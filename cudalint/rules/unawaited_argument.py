@@ -23,7 +23,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
                 read.site,
                 f"nothing here waits for {quoted(read.end.node)}, "
                 "so this raises unless the caller has waited",
-                fix=wait_first(fixer, visits, [False, True]),
+                fix=wait_first(analysis, fixer, visits),
             )
 
 

@@ -43,7 +43,8 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for seen, *_ in analysis.dropped_statuses():
         if seen.is_best_effort and not analysis.is_strict:
             continue
-        checker = seen.library.status_check and seen.names.library(seen.library.status_check)
+        wanted = seen.library.status_check
+        checker = wanted and analysis.around(seen.site).library(seen.names, wanted)
         edits = fixer.pass_to(seen.site.node, checker) if checker and seen.is_discarded else None
         yield Report(
             seen.site,

@@ -26,12 +26,11 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         assert use.pending is not None
         name = quoted(use.node)
         fails = "fails" if read.library.returns_status else "raises"
-        awaits = [any(visit.awaits[place] for visit in faulty) for place in (0, 1)]
         yield Report(
             read.site,
             f"{name} may still be pending, so this {fails} whenever the GPU is busy",
             [(use.pending.site, "recorded here, and not awaited since"), *callers(read.site)],
-            wait_first(fixer, visits, awaits),
+            wait_first(analysis, fixer, visits),
         )
 
 

@@ -67,20 +67,21 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             f"the clock is read while {called(work.site, 'GPU work')} may still be running, "
             "so the time comes out too short",
             [*notes, *callers(seen.site)],
-            _fix(fixer, faulty),
+            _fix(analysis, fixer, faulty),
         )
 
 
-def _fix(fixer: Fixer, faulty: list[ClockInterval]) -> Fix | None:
+def _fix(analysis: Analysis, fixer: Fixer, faulty: list[ClockInterval]) -> Fix | None:
     seen = faulty[0]
     assert seen.missed is not None
-    waits = [each.remedy.device_wait(each.site) for each in faulty if each.remedy]
+    around, status = analysis.around(seen.site), fixer.fresh_name("_status")
+    waits = [each.remedy.device_wait(around, status) for each in faulty if each.remedy]
     if any(lines != waits[0] for lines in waits):
         return None
     edits = host_waits.insert(fixer, seen.site, waits[0], seen.missed.site)
     early = next((each for each in faulty if each.remedy_at_opening), None)
     if edits and early and early.remedy_at_opening and early.opening.node is not seen.site.node:
-        lines = early.remedy_at_opening.device_wait(early.opening)
+        lines = early.remedy_at_opening.device_wait(analysis.around(early.opening), status)
         if more := host_waits.insert(fixer, early.opening, lines, None):
             both = more + [edit for edit in edits if edit not in more]
             return fix_from("unsafe", "wait for the GPU before both reads", both)

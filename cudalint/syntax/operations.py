@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -396,6 +396,44 @@ def dotted_name(expression: Expression) -> str:
     if isinstance(expression, Attribute):
         return f"{dotted_name(expression.owner)}.{expression.name}"
     return expression.name if isinstance(expression, Name) else ""
+
+
+def statement_of(node: Node) -> Statement:
+    while not isinstance(node, Statement):
+        assert node.parent is not None
+        node = node.parent
+    return node
+
+
+def local_names(function: FunctionDef | Lambda) -> set[str]:
+    """The names that its own body binds, which hide the outer ones from its first line on."""
+    bound = {parameter.name for parameter in function.parameters}
+    declared: set[str] = set()
+    queue: list[Node] = [*function.body] if isinstance(function, FunctionDef) else []
+    for node in queue:
+        if isinstance(node, Declare):
+            declared.update(node.names)
+        bound.update(_bound_by(node))
+        queue += [] if isinstance(node, (FunctionDef, ClassDef, Lambda)) else node.children()
+    return bound - declared
+
+
+def _bound_by(node: Node) -> Iterable[str]:
+    if isinstance(node, (FunctionDef, ClassDef)):
+        return [node.name]
+    if isinstance(node, (Import, Case)):
+        return node.bindings if isinstance(node, Import) else node.captures
+    if isinstance(node, (Update, Delete, For, Handler, WithItem, Walrus)):
+        return _target_names([node.target] if node.target else [])
+    return _target_names(node.targets) if isinstance(node, Assign) else ()
+
+
+def _target_names(targets: Iterable[Node]) -> Iterator[str]:
+    for target in targets:
+        if isinstance(target, Name):
+            yield target.name
+        elif isinstance(target, (Display, Starred)):
+            yield from _target_names(target.children())
 
 
 def names_in(node: Node) -> set[str]:

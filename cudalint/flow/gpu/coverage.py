@@ -115,8 +115,7 @@ def _is_measured_otherwise(
 
 def _remedy(work: Work, reading: Reading) -> Remedy:
     is_current = work.placement.streams == reading.placement.streams
-    made_in = work.source.module if work.source else None
-    return Remedy(work.stream, work.device, reading.placement, is_current, reading.names, made_in)
+    return Remedy(work.stream, work.device, reading.placement, is_current, reading.names)
 
 
 def _judge_events(m: Machine, window: Window, windows: list[Window]) -> None:

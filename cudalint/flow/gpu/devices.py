@@ -10,8 +10,10 @@ from cudalint.flow.language import exceptions, objects, scopes
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.observations import DroppedContext
 from cudalint.flow.state.gpu_values import HOST, Block, Device, Placement, Stream, Tensor
+from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     NONE,
+    YES,
     Const,
     Context,
     Unknown,
@@ -162,7 +164,7 @@ def device_module(m: Machine, call: Invocation) -> Value:
 
 @action()
 def make_device(m: Machine, call: Invocation) -> Value:
-    device = as_device(call.get("device") or Const(call.meaning.detail))
+    device = as_device(call["device"])
     if device is HOST:
         return device
     index = call.get("index")
@@ -205,3 +207,16 @@ def lose_device(m: Machine, call: Invocation) -> Value:
 @action(placed=True)
 def current_device(m: Machine, call: Invocation) -> Value | None:
     return m.here.device.index
+
+
+@action()
+def is_available(m: Machine, call: Invocation) -> Value:
+    if not m.is_wary:
+        return YES
+    m.gpu_is_available = m.symbols.fact("available")
+    return boolean(m.gpu_is_available)
+
+
+@action()
+def current_accelerator(m: Machine, call: Invocation) -> Value:
+    return m.each(is_available(m, call) or YES, lambda has: Device(None) if has is YES else NONE)

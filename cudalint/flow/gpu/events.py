@@ -14,11 +14,12 @@ from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.gpu_values import NEVER, UNSEEN, Duration, Event, Record, Stream, Untimed
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.timeline import Work, follows
-from cudalint.flow.state.values import Const, Unknown, Value, is_false, is_none, known
+from cudalint.flow.state.values import Const, Instance, Unknown, Value, is_false, is_none, known
 from cudalint.libraries import naming, registry
 
 if TYPE_CHECKING:
     from cudalint.flow.machine import Machine
+    from cudalint.syntax import operations as op
 
 
 def as_event(value: Value) -> Event | None:
@@ -124,6 +125,8 @@ def order_after_event(m: Machine, call: Invocation) -> None:
 @action(placed=True)
 def read_interval(m: Machine, call: Invocation) -> Value:
     start, end = _use(m, call, "start"), _use(m, call, "end")
+    if end is None and isinstance(call["end"], Instance):
+        m.own_calls.add(call.site.node)
     if start is None or end is None:
         return Unknown()
     waits = call.library.elapsed_waits and not is_false(call.get("waits"))
@@ -136,6 +139,7 @@ def read_interval(m: Machine, call: Invocation) -> Value:
         end,
         call.library,
         awaits=_what_to_await(m, start, end),
+        end_covers_start=_end_covers_start(m, start, end),
         may_wait=not (m.frame.is_compiled or m.here.capture),
         host_has_waited=m.timeline.has_waited or waits,
         is_reversed=_is_reversed(m, start.event, end.event),
@@ -232,6 +236,9 @@ def _use(m: Machine, call: Invocation, role: str) -> EventUse | None:
         pending=next(pending, None),
         is_unrecorded=all(each is NEVER for _, each in options),
         is_handed=isinstance(value, Unknown) and value.is_handed and not records,
+        is_foreign=type(value) is Unknown
+        and bool(value.label)
+        and not (value.owner or value.origin),
     )
 
 
@@ -244,21 +251,39 @@ def _unfinished(m: Machine, event: Event) -> list[tuple[Condition, Record]]:
     return [(when & ~finished(each.stream, each.tick), each) for when, each in _records(m, event)]
 
 
-def _what_to_await(m: Machine, start: EventUse, end: EventUse) -> tuple[bool, bool]:
-    def completes(later: EventUse, earlier: EventUse) -> bool:
-        for when, record in _unfinished(m, earlier.event):
-            covered = FALSE
-            for other_when, other in _records(m, later.event):
-                covered |= other_when & follows(
-                    other.moment, record.stream, record.tick, surely=True
-                )
-            if m.is_evident(when & ~covered):
-                return False
-        return True
+def _completes(m: Machine, later: Event, earlier: list[tuple[Condition, Record]]) -> bool:
+    for when, record in earlier:
+        covered = FALSE
+        for other_when, other in _records(m, later):
+            covered |= other_when & follows(other.moment, record.stream, record.tick, surely=True)
+        if m.is_evident(when & ~covered):
+            return False
+    return True
 
+
+def _what_to_await(m: Machine, start: EventUse, end: EventUse) -> tuple[bool, bool]:
     if start.pending and end.pending:
-        return (False, True) if completes(end, start) else (True, not completes(start, end))
+        if _completes(m, end.event, _unfinished(m, start.event)):
+            return False, True
+        return True, not _completes(m, start.event, _unfinished(m, end.event))
     return start.pending is not None, end.pending is not None
+
+
+def _end_covers_start(m: Machine, start: EventUse, end: EventUse) -> bool:
+    """A start whose record is out of sight may be any event that is pending on another stream."""
+    if UNSEEN not in m.possible(start.event.latest):
+        return _completes(m, end.event, _unfinished(m, start.event))
+    pending = [
+        r for r in m.timeline.records if m.path.meets(~m.timeline.finished(r.stream, r.tick))
+    ]
+    return len({record.stream for record in (*pending, *end.records)}) <= 1
+
+
+def mixed_reads(m: Machine) -> set[op.Node]:
+    """The reads of a library's event on some paths, and of some other object on others."""
+    reads = [seen for seen in m.observations if isinstance(seen, IntervalRead)]
+    foreign = {read.site.node for read in reads if read.end.is_foreign}
+    return foreign & {read.site.node for read in reads if read.end.event.made}
 
 
 def _pairs(m: Machine, start: Event, end: Event) -> list[tuple[Condition, Record, Record]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
@@ -10,6 +11,7 @@ from cudalint.flow.observations import Race
 from cudalint.flow.state import values
 from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.gpu_values import HOST, Access, Region, Stream, Tensor
+from cudalint.flow.state.timeline import Work, between
 from cudalint.flow.state.values import Const, Range, Value, integer, is_none, key_of
 
 if TYPE_CHECKING:
@@ -44,7 +46,9 @@ def access(m: Machine, site: Site, stream: Stream, reads: Operands, writes: Oper
             for earlier, both in _conflicts(m, tensor, when, is_write=is_write):
                 ordered = m.timeline.may_precede(earlier.stream, earlier.tick, stream)
                 if streams.are_apart(earlier.stream, stream) and m.is_evident(both & ~ordered):
-                    m.observe(_race(m, site, "streams", tensor, earlier, is_write=is_write))
+                    race = _race(m, site, "streams", tensor, earlier, is_write=is_write)
+                    race.ahead = _queued_ahead(m, earlier, reads)
+                    m.observe(race)
                     # One fault gives one finding, so what follows is judged as if it were fixed.
                     m.timeline.order(stream, m.timeline.end_of(earlier.stream), m.path)
             tick = m.timeline.enqueue(stream)
@@ -94,6 +98,24 @@ def _races_on_host(
         if m.is_evident(both & ~m.timeline.may_be_finished(earlier.stream, earlier.tick)):
             kind: Literal["download", "upload"] = "download" if earlier.is_write else "upload"
             yield _race(m, site, kind, tensor, earlier, is_write=is_write)
+
+
+def _queued_ahead(m: Machine, earlier: Access, needed: Operands) -> Work | None:
+    """The next piece of a pipeline, if the stream was given one that is not needed yet."""
+    producers = {access.site for _, tensor in needed for access in tensor.memory.accesses}
+    work = [w for w in m.timeline.work if w.stream is earlier.stream and not w.is_record]
+    block = next((each.placement.block for each in work if each.site is earlier.site), None)
+    way_there = [site.node for site in earlier.site.callers()]
+    for each in between(work, earlier.tick, math.inf):
+        if each.site in producers or each.placement.block is block or not m.path.meets(each.when):
+            continue
+        is_next_round = earlier.tick <= m.round_began < each.tick
+        is_called_again = each.site.node is earlier.site.node and way_there != [
+            site.node for site in each.site.callers()
+        ]
+        if is_next_round or is_called_again:
+            return each
+    return None
 
 
 def _race(

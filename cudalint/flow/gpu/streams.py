@@ -114,7 +114,8 @@ def notice_uncalled(m: Machine, value: Value, node: op.Expression) -> None:
         return
     if not isinstance(getattr(value, "owner", None), Tensor):
         expected = exceptions.is_expected(m, m.timeline.tick)
-        m.observe(UncalledWait(m.site(node), expects_error=expected))
+        library, _ = registry.meaning_of(getattr(value, "dotted", "")) or (None, None)
+        m.observe(UncalledWait(m.site(node), library, Names(m), expects_error=expected))
         m.timeline.wait(None, m.path)
 
 

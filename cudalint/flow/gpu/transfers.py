@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
     """`to`, `cuda` and `cpu`."""
     given = call.keywords.get("device") or (call.positional[0] if call.positional else None)
+    if m.is_wary and given and len(m.possible(given)) > 1:
+        given = Device(Unknown(), "")  # A module has one device for all paths.
     flags = [each for each in call.positional[1:] if isinstance(each, Const)]
     non_blocking = call.keywords.get(table.NON_BLOCKING) or (flags[0] if flags else NO)
 

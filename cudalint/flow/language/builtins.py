@@ -23,11 +23,6 @@ if TYPE_CHECKING:
 
 
 @action()
-def constant(m: Machine, call: Invocation) -> Value:
-    return Const(call.meaning.detail)
-
-
-@action()
 def namespace(m: Machine, call: Invocation) -> Value:
     return scopes.imported(m, str(call.meaning.detail))
 

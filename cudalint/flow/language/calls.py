@@ -21,7 +21,7 @@ from cudalint.flow.language.scopes import Frame, Scope
 from cudalint.flow.modules import Vocabulary
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE
-from cudalint.flow.state.gpu_values import Kernel, Tensor
+from cudalint.flow.state.gpu_values import Event, Kernel, Tensor
 from cudalint.flow.state.values import (
     NONE,
     UNBOUND,
@@ -41,7 +41,7 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries import naming, pytorch_tensors, registry
+from cudalint.libraries import naming, python, pytorch_tensors, registry
 from cudalint.libraries.meaning import Meaning, means
 from cudalint.syntax import operations as op
 
@@ -65,12 +65,21 @@ def evaluate(m: Machine, node: op.Call, *, is_discarded: bool = False) -> Value:
     invocation = Invocation(m.site(node), is_discarded=is_discarded, is_written=True)
     for argument in node.arguments:
         _add_argument(m, invocation, argument, m.evaluate(argument.value))
+    if m.is_wary:
+        m.is_inert[node] = m.is_inert.get(node, True) and _is_inert(callee, invocation)
     if any(m.vocabulary) and (meaning := _configured(m.vocabulary, node.callee, callee)):
         invocation.is_open, invocation.positional = True, invocation.values
         return perform(m, registry.DEFAULT, meaning, invocation)
     if type(callee) is Choice or (type(callee) is Unknown and not callee.label):
         _wait_where_the_callee_is_lost(m, callee, invocation)
     return m.call(callee, invocation)
+
+
+def _is_inert(callee: Value, invocation: Invocation) -> bool:
+    dotted = getattr(callee, "dotted", "")
+    is_known = dotted in python.INERT or dotted.startswith(pytorch_tensors.INSIDE)
+    acting = (Event, Function, Generator, Instance)
+    return is_known and not any(isinstance(v, acting) for v in reach.within(invocation.values))
 
 
 def _wait_where_the_callee_is_lost(m: Machine, callee: Value, invocation: Invocation) -> None:
@@ -98,6 +107,8 @@ def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
         whole = invocation.after(callee.positional, [None] * len(callee.positional))
         whole.keywords = callee.keywords | invocation.keywords
         return call(m, callee.function, whole)
+    if isinstance(callee, (Function, Class, Instance)):
+        m.own_calls.add(invocation.site.node)
     if isinstance(callee, Function):
         if _is_worth_following(m, callee, invocation):
             return follow(m, callee, invocation)

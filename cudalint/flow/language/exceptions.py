@@ -44,6 +44,13 @@ def run_try(m: Machine, node: op.Try) -> None:
 
 
 def _attempt(m: Machine, node: op.Try) -> None:
+    if m.is_wary and node.handlers:
+        m.branch(m.atoms.fresh(), partial(_handle, m, node.handlers), partial(_run_body, m, node))
+    else:
+        _run_body(m, node)
+
+
+def _run_body(m: Machine, node: op.Try) -> None:
     if not node.handlers or m.is_declaring or isinstance(node.body[0], op.Import):
         m.execute(node.body + node.otherwise)
         return

@@ -20,6 +20,7 @@ from cudalint.flow.state.values import (
     Item,
     Mapping,
     Range,
+    Sequence,
     Unknown,
     Value,
     integer,
@@ -122,9 +123,17 @@ def run_for(m: Machine, node: op.For) -> None:
     iterable = m.evaluate(node.iterable)
     with_middle = isinstance(iterable, Range) and _tests(node.body, op.dotted_name(node.target))
     period = _period(node) if isinstance(iterable, Range) else 0
-    iterate(m, iterable, one_round, m.site(node.iterable), with_middle=with_middle, period=period)
+    site = m.site(node.iterable)
+    run = partial(iterate, m, iterable, one_round, site, with_middle=with_middle, period=period)
+    m.branch(m.atoms.fresh() if m.is_wary and _may_be_empty(iterable) else TRUE, run)
     m.execute(node.otherwise)
     m.path |= loop.broken
+
+
+def _may_be_empty(iterable: Value) -> bool:
+    if isinstance(iterable, Range):
+        return integer(iterable.start) is None or integer(iterable.stop) is None
+    return not isinstance(iterable, Sequence) or iterable.is_open or iterable.is_sampled
 
 
 def run_while(m: Machine, node: op.While) -> None:
@@ -207,7 +216,9 @@ def _allowed_rounds(m: Machine) -> int:
 def _run_body(m: Machine, body: op.Block, loop: Loop) -> None:
     frame = m.frame
     outer, frame.loop = frame.loop, loop
+    began, m.round_began = m.round_began, m.timeline.tick
     m.execute(body)
+    m.round_began = began
     m.path, loop.continued = m.path | loop.continued, FALSE
     frame.loop = outer
 

@@ -40,6 +40,8 @@ class Scope:
     """In a module that is run from its top: the offset that the run has reached."""
     ran: set[Piece] = field(default_factory=set)
     settled: set[str] = field(default_factory=set)
+    presumed: set[str] = field(default_factory=set)
+    """The names that are used with no import, and taken for the libraries that go by them."""
     starred: tuple[str, ...] = ()
     """The modules that it imports everything from, each with its last dot."""
 
@@ -114,7 +116,7 @@ def own_value(m: Machine, scope: Scope, name: str) -> Value | None:
 def bind(m: Machine, name: str, value: Value, scope: Scope | None = None) -> None:
     scope = _holder(scope or m.frame.scope, name)
     old = scope.variables.get(name) if m.is_declaring else own_value(m, scope, name)
-    is_everywhere = m.path is scope.born or (old is None and is_plain(value))
+    is_everywhere = m.path is scope.born or (old is None and is_plain(value) and not m.is_wary)
     scope.variables[name] = value if is_everywhere else m.written(value, old or UNBOUND, scope.born)
 
 
@@ -184,7 +186,9 @@ def _unbound(m: Machine, name: str) -> Value:
     dotted = next((path for path in starred if registry.usual_path(path) in registry.FUNCTIONS), "")
     if not dotted and hasattr(builtins, name) and not name.startswith("__"):
         dotted = "builtins." + name
-    dotted = dotted or registry.CONVENTIONS.get(name, "")
+    if not dotted and name in registry.CONVENTIONS:
+        dotted = registry.CONVENTIONS[name]
+        scope.presumed.add(name)
     if dotted:
         return imported(m, dotted)
     if found := imports.from_a_star(m, scope, name):

@@ -12,7 +12,7 @@ _FUNCTIONS = {
     "default_stream legacy_default_stream": means("default_stream"),
     "select_device": means("set_device", "device=device_id"),
     "synchronize": means("wait_for_device"),
-    "is_available": means("constant", detail=True),
+    "is_available": means("is_available"),
     "jit": means("make_kernel", "function"),
     "to_device": means("copy_and_wait", "_ stream", detail="uploads"),
     "device_array device_array_like as_cuda_array": means("make_array"),

@@ -57,8 +57,8 @@ _RUNTIME = "torch.cuda.cudart()"
 _TIMER_METHODS = "timeit blocked_autorange adaptive_autorange"
 
 _CORE = {
-    "cuda.is_available accelerator.is_available": means("constant", detail=True),
-    "accelerator.current_accelerator": means("make_device", detail="cuda"),
+    "cuda.is_available accelerator.is_available": means("is_available"),
+    "accelerator.current_accelerator": means("current_accelerator"),
     "get_device_module": means("device_module", "device"),
     "device": means("make_device", "device=type index"),
     "set_default_device": means("set_default_device", "device"),

@@ -10,53 +10,32 @@ from cudalint.rules.common.wording import quoted
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import IntervalRead
-    from cudalint.syntax import operations as op
+    from cudalint.flow.observations import Analysis, IntervalRead
 
 
-def wait_first(fixer: Fixer, visits: list[IntervalRead], awaits: list[bool]) -> Fix | None:
-    """`awaits` says whether to wait for the start, and for the end."""
-    read = visits[0]
-    uses = [
-        use for use, is_awaited in zip((read.start, read.end), awaits, strict=True) if is_awaited
-    ]
-    events = [use.node for use in uses if use.node]
-    if len(events) < len(uses) or not all(visit.may_wait for visit in visits):
+def wait_first(analysis: Analysis, fixer: Fixer, visits: list[IntervalRead]) -> Fix | None:
+    """It always waits for the end, and for the start too unless the end shows it to be done."""
+    read, around = visits[0], analysis.around(visits[0].site)
+    needs_start = not all(visit.end_covers_start for visit in visits)
+    uses = [[visit.start, visit.end][not needs_start :] for visit in visits]
+    events = [use.node for use in uses[0] if use.node]
+    wait = read.library.event_wait
+    function = wait and around.library(read.names, wait)
+    if len(events) < len(uses[0]) or function is None or not all(v.may_wait for v in visits):
         return None
-    pending = (use.pending for visit in visits for use in (visit.start, visit.end) if use.pending)
+    if not read.site.module.is_imported:
+        inert = analysis.inert_calls | {each[0].site.node for each in analysis.interval_reads()}
+        edits = fixer.wait_before(read.site.node, events, inert, function)
+        return fix_from("safe", f"wait for {' and '.join(map(quoted, events))} first", edits)
+    # The read is in another file, so each event needs a name here that holds in every visit.
+    home, names = read.site.at_home.node, []
+    for place in range(len(events)):
+        holders = [v.names.of(each[place].event) for v, each in zip(visits, uses, strict=True)]
+        common = (name for name in holders[0] if all(name in each for each in holders))
+        names.append(next((name for name in common if around.holds_an_event(name)), None))
+    if function or None in names or not fixer.comes_first(home):
+        return None
+    pending = (use.pending for each in uses for use in each if use.pending)
     after = [site.node for record in pending for site in (record.site, *record.site.callers())]
-    function = _waiting_function(fixer, read)
-    if function is None:
-        return None
-    if read.site.module.is_imported:
-        return _wait_at_the_call(fixer, visits, awaits, after) if not function else None
-    edits = fixer.wait_before(
-        read.site.node,
-        events,
-        after=after,
-        can_iterate_again=lambda name: all(v.names.can_iterate_again(name) for v in visits),
-        function=function,
-    )
-    return fix_from("safe", f"wait for {' and '.join(map(quoted, events))} first", edits)
-
-
-def _waiting_function(fixer: Fixer, read: IntervalRead) -> str | None:
-    """Empty if events have a method. A status is kept aside: the read returns any error too."""
-    library = read.library
-    function = library.event_wait and read.names.library(library.event_wait)
-    is_kept = function and library.returns_status
-    return f"{fixer.fresh_name('_status')} = {function}" if is_kept else function
-
-
-def _wait_at_the_call(
-    fixer: Fixer, visits: list[IntervalRead], awaits: list[bool], after: list[op.Node]
-) -> Fix | None:
-    """The read is in another file, so each event needs a name here that holds in every visit."""
-    home, names = visits[0].site.at_home, []
-    for place in (place for place in (0, 1) if awaits[place]):
-        holders = [visit.names.of((visit.start, visit.end)[place].event) for visit in visits]
-        names.append(next((n for n in holders[0] if all(n in each for each in holders)), None))
-    if None in names or not fixer.is_unconditional(home.node):
-        return None
-    edits = fixer.insert_before(home.node, [f"{name}.synchronize()" for name in names], after=after)
+    edits = fixer.insert_before(home, [f"{name}.synchronize()" for name in names], after=after)
     return fix_from("safe", f"wait for {' and '.join(f'`{name}`' for name in names)} first", edits)

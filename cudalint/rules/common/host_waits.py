@@ -9,7 +9,7 @@ from cudalint.rules.common.declaration import fix_from
 if TYPE_CHECKING:
     from cudalint.core.edits import Edit, Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Race, Site
+    from cudalint.flow.observations import Analysis, Race, Site
 
 
 def insert(fixer: Fixer, site: Site, lines: list[str], cause: Site | None) -> list[Edit] | None:
@@ -21,10 +21,10 @@ def insert(fixer: Fixer, site: Site, lines: list[str], cause: Site | None) -> li
     return fixer.insert_before(home.node, lines, after=after)
 
 
-def wait_for_copy(fixer: Fixer, race: Race) -> Fix | None:
+def wait_for_copy(analysis: Analysis, fixer: Fixer, race: Race) -> Fix | None:
     """Where no statement can stand between the copy and its use, the copy itself blocks."""
     copy = race.earlier.site
-    lines = race.remedy.stream_wait(race.site)
+    lines = race.remedy.stream_wait(analysis.around(race.site), fixer.fresh_name("_status"))
     if edits := insert(fixer, race.site, lines, copy):
         return fix_from("unsafe", "wait for the copy first", edits)
     flag = fixer.keyword_value(copy.node, "non_blocking")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.observations import Analysis, DefaultedCall
+    from cudalint.flow.surroundings import Surroundings
 
 _WHAT_HAPPENS = {
     "device wait": ("waits for", "it returns before the work is done"),
@@ -53,20 +54,21 @@ def reports(
             f"but {subject} {being} on {where}{_WHY[stray.evidence]}: {outcome}"
         )
         note = "the tensor is made here" if seen.kind == "launch" else "the work is queued here"
-        yield Report(
-            seen.site, message, [(stray.site, note), *callers(seen.site)], _fix(fixer, seen, visits)
-        )
+        fix = _fix(analysis.around(seen.site), fixer, seen, visits)
+        yield Report(seen.site, message, [(stray.site, note), *callers(seen.site)], fix)
 
 
-def _fix(fixer: Fixer, seen: DefaultedCall, visits: list[DefaultedCall]) -> Fix | None:
+def _fix(
+    around: Surroundings, fixer: Fixer, seen: DefaultedCall, visits: list[DefaultedCall]
+) -> Fix | None:
     node, namespace = seen.site.node, seen.library.namespace
     is_device_wait = seen.kind == "device wait" and seen.subject is None
     if is_device_wait and any(visit.spans_devices for visit in visits):
-        count = seen.names.library(f"{namespace}.device_count")
+        count = around.library(seen.names, f"{namespace}.device_count")
         index = fixer.fresh_name("gpu_index")
         edits = fixer.repeat(node, f"for {index} in range({count}()):", index) if count else None
         return fix_from("unsafe", "wait for every device", edits)
-    spellings = [visit.names.device(visit.concerns or visit.placement.device) for visit in visits]
+    spellings = [around.devices(v.names, v.concerns or v.placement.device) for v in visits]
     device = next(
         (each for each in spellings[0] if all(each in others for others in spellings)), None
     )
@@ -86,6 +88,6 @@ def _fix(fixer: Fixer, seen: DefaultedCall, visits: list[DefaultedCall]) -> Fix 
         return fix_from(
             "unsafe", f"name the device: `{argument}`", fixer.add_argument(node, argument)
         )
-    context = seen.names.library(seen.library.device_context)
+    context = around.library(seen.names, seen.library.device_context)
     edits = fixer.wrap(node, f"{context}({device})") if context else None
     return fix_from("unsafe", f"wrap it in `with {context}({device})`", edits)

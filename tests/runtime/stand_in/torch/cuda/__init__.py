@@ -1,3 +1,5 @@
+import os
+
 from torch.cuda import _gpu_trace
 from torch.cuda.streams import Event, Stream, entered, every_stream, wait_until
 
@@ -26,6 +28,7 @@ device = stream
 
 
 def synchronize(device=None):
+    current_stream()
     _gpu_trace.fire("device_synchronization")
     wait_until(max(each.idle_at for each in every_stream))
 
@@ -35,11 +38,13 @@ def _sleep(cycles):
 
 
 def current_stream():
+    if not device_count():
+        raise RuntimeError("No CUDA GPUs are available")
     return entered[-1]
 
 
 def device_count():
-    return 1
+    return int(os.environ.get("CUDA_VISIBLE_DEVICES") != "")
 
 
 def is_current_stream_capturing():

@@ -1,0 +1,9 @@
+class Linear:
+    def __init__(self, *shape):
+        pass
+
+    def cuda(self):
+        return self
+
+    def __call__(self, x):
+        return x.sum()
