@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 from textwrap import dedent
 
@@ -79,6 +80,20 @@ def run_module(module, *arguments, cwd, env=(), **options):
         env={**plain, "PYTHONPATH": path, "PYTHONIOENCODING": "utf-8", **dict(env)},
         **{"capture_output": True, "encoding": "utf-8", "timeout": 300, **options},
     )
+
+
+def started(*arguments, cwd, env=(), **options):
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-m", "cudalint", *map(str, arguments)]
+    environment = {**os.environ, "PYTHONPATH": path, **dict(env)}
+    return subprocess.Popen(command, cwd=cwd, env=environment, stderr=subprocess.PIPE, **options)
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + 120
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
 
 
 def imported_by_a_run(cwd):

@@ -89,5 +89,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     """The flags that are also settings."""
+    if arguments.select == [] and not arguments.extend_select:
+        raise UsageError("--select names no rule")
     given = {name.replace("_", "-"): value for name, value in vars(arguments).items()}
     return {key: value for key, value in given.items() if key in config.KEYS and value is not None}

@@ -6,13 +6,14 @@ import argparse
 import importlib
 import os
 import sys
+from itertools import takewhile
 from typing import TextIO
 
-from cudalint.cli import arguments, outputs, progress, terminal
+from cudalint.cli import arguments, outputs, progress, signals, terminal
 from cudalint.core.errors import UsageError
 from cudalint.core.finding import FileResult
 from cudalint.engine.discovery import discover
-from cudalint.engine.files import process_bytes
+from cudalint.engine.files import process_bytes, write_fixes
 from cudalint.engine.options import FileOptions
 from cudalint.engine.run import lint_files
 from cudalint.engine.settings import SettingsTree
@@ -42,6 +43,8 @@ class _Run:
         outputs.check_writable(self._output_file, given.write_baseline)
         self._is_preview = bool(self._setting("diff"))
         self._is_fixing = bool(self._setting("fix"))
+        if sys.stdout is None and not self._output_file:
+            raise UsageError(terminal.CLOSED)  # Before any file is fixed.
         self._reads_input = "-" in given.paths or (given.stdin_filename and not given.paths)
 
     def status(self) -> int:
@@ -81,7 +84,19 @@ class _Run:
         paths = discover(self._given.paths or ["."], self._tree, force_exclude=force_exclude)
         tasks = [(path, self._options_for(path)) for path in paths]
         results = lint_files(tasks, self._setting("jobs"))
-        return list(results) if self._setting("quiet") else progress.gathered(results, len(tasks))
+        done = list(results) if self._setting("quiet") else progress.gathered(results, len(tasks))
+        due = sorted((each for each in done if each.rewrite), key=lambda result: result.path)
+        return [each for each in done if not each.rewrite] + self._write_fixes(due)
+
+    def _write_fixes(self, due: list[FileResult]) -> list[FileResult]:
+        written: list[FileResult] = []
+        with signals.held_back() as received:
+            for result in takewhile(lambda _: not received, due):
+                written.append(write_fixes(result, self._options_for(result.path)))
+            if received:
+                count = sum(bool(result.fixed) for result in written)
+                terminal.say(f"Interrupted. Fixed {count:,} of {plural(len(due), 'file')}.")
+        return written
 
     def _lint_input(self) -> FileResult:
         if len(self._given.paths) > 1:

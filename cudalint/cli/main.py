@@ -16,6 +16,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def main() -> int:
     garbage.collect_rarely()
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     words = sys.argv[1:]
     command = words.pop(0) if words and words[0] in _COMMANDS else "lint"
     try:
@@ -27,7 +28,7 @@ def main() -> int:
         return _INTERRUPTED
     except OSError as error:
         # Python would try to flush standard output once more on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         if isinstance(error, BrokenPipeError):
             return _PIPE_CLOSED
         terminal.say(f"cudalint: {error}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from cudalint.cli import signals
 from cudalint.core.errors import NotAnalysedError, UsageError
 from cudalint.source import files
 
@@ -26,7 +27,8 @@ def write_whole(path: str, data: bytes) -> None:
             and os.access(os.path.dirname(path) or ".", os.W_OK)
             and not path.startswith("/dev/")
         ):
-            files.replace(path, files.read(path), data)
+            with signals.held_back():
+                files.replace(path, files.read(path), data)
         else:
             with open(path, "wb") as file:
                 file.write(data)

@@ -9,6 +9,9 @@ from cudalint.runtime import environment, program, reports, session
 from cudalint.runtime.monitor import outcome
 from cudalint.runtime.timeline import summary, trace_file
 
+_TIMED_OUT = 124
+"""As `timeout` exits."""
+
 
 def main(words: list[str]) -> int:
     parser = programs.parser_for("run", "Run a program, and report the races that passed by luck.")
@@ -33,4 +36,4 @@ def main(words: list[str]) -> int:
             terminal.write(reports.as_json(reports.run_object(seen, ending, timeline)), stream)
         else:
             terminal.write(reports.run_text(seen, ending, timeline), stream)
-    return (ending.status if ending.cause != "timeout" else 0) or int(bool(seen.findings))
+    return _TIMED_OUT if ending.cause == "timeout" else ending.status or int(bool(seen.findings))

@@ -7,10 +7,15 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
+from cudalint.core.errors import UsageError
 from cudalint.report.text import Segment, as_line_start
 
+CLOSED = "standard output is closed"
 
-def write(segments: Iterable[Segment], stream: TextIO) -> None:
+
+def write(segments: Iterable[Segment], stream: TextIO | None) -> None:
+    if stream is None:
+        raise UsageError(CLOSED)
     segments = [(_encodable(text, stream), style) for text, style in segments]
     if _wants_colour(stream) and any(style for _, style in segments):
         from rich.console import Console
@@ -24,6 +29,8 @@ def write(segments: Iterable[Segment], stream: TextIO) -> None:
 
 
 def write_bytes(data: bytes) -> None:
+    if sys.stdout is None:
+        raise UsageError(CLOSED)
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
 

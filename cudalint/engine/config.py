@@ -33,6 +33,8 @@ _FLAGS = (
     "statistics",
 )
 _TEXTS = ("extend", "output-format", "output-file", "baseline")
+_NEVER_BLANK = ("select", "sync-functions", "device-setters", "device-contexts")
+"""A blank there would silence every finding."""
 KEYS = (*_SELECTORS, *_LISTS, *_FLAGS, *_TEXTS, "jobs", "per-file-ignores")
 
 
@@ -80,6 +82,11 @@ def checked(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _value(key: str, value: object) -> object:
+    texts = [v for v in (value if isinstance(value, (list, dict)) else [value]) if type(v) is str]
+    if any("\0" in text for text in texts):
+        raise UsageError(f"{key!r} holds a null character")
+    if key in _NEVER_BLANK and not all(text.strip(", \t\n") for text in texts):
+        raise UsageError(f"{key!r} holds an empty name")
     if key in _SELECTORS:
         return _selectors(key, value)
     if key in _LISTS:

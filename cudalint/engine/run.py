@@ -7,29 +7,15 @@ from collections.abc import Iterator
 
 from cudalint.core.finding import FileResult
 from cudalint.engine import neighbours
-from cudalint.engine.files import process_file, write_fixes
+from cudalint.engine.files import process_file
 from cudalint.engine.options import FileOptions
 
 _FILES_FOR_A_WORKER = 40
 
 
 def lint_files(tasks: list[tuple[str, FileOptions]], jobs: int | None) -> Iterator[FileResult]:
-    """The results come in any order.
-
-    Fixes are written last, so that no file's result depends on whether its helpers were fixed.
-    """
+    """The results come in any order. No fix is written yet, so none changes another's file."""
     neighbours.forget()
-    fixed = []
-    for result in _results(tasks, jobs):
-        if result.rewrite:
-            fixed.append(result)
-        else:
-            yield result
-    options = dict(tasks) if fixed else {}
-    yield from (write_fixes(result, options[result.path]) for result in fixed)
-
-
-def _results(tasks: list[tuple[str, FileOptions]], jobs: int | None) -> Iterator[FileResult]:
     if jobs is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         jobs = min(cores or 1, len(tasks) // _FILES_FOR_A_WORKER)

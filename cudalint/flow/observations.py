@@ -260,6 +260,7 @@ class Analysis:
 
     def dismantle(self) -> None:
         """Nothing may be asked of it, or of its observations, afterwards."""
+        del self.rehearse
         while self.machines:
             self.machines.pop().dismantle()
 

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from cudalint.runtime import session
+from cudalint.runtime import reaper, session
 
 _BOOT = os.path.join(os.path.dirname(__file__), "boot")
 _POLL_SECONDS = 0.1
@@ -47,9 +47,8 @@ def run(
     path = os.pathsep.join(filter(None, [_BOOT, os.environ.get("PYTHONPATH")]))
     variables = {**os.environ, **(environment or {}), "PYTHONPATH": path, session.VARIABLE: folder}
     deadline = time.monotonic() + (timeout or float("inf"))
-    process = subprocess.Popen([sys.executable, *arguments], env=variables)
     cause: Literal["exit", "timeout", "seen"] = "exit"
-    with _passing_signals(process) as received:
+    with _started(arguments, variables, folder) as process, _passing_signals(process) as received:
         try:
             while cause == "exit" and not _has_ended(process, _POLL_SECONDS):
                 cause = "timeout" if time.monotonic() > deadline else "seen" if is_done() else cause
@@ -57,6 +56,24 @@ def run(
             _end_all(process, folder)
     status = process.returncode if process.returncode >= 0 else 128 - process.returncode
     return Ending(status, "interrupt" if received else cause)
+
+
+@contextlib.contextmanager
+def _started(
+    arguments: list[str], variables: dict[str, str], folder: str
+) -> Iterator[subprocess.Popen[bytes]]:
+    """No handler runs at a SIGKILL, so another process stands by to end the program then."""
+    command = [sys.executable, "-I", "-S", reaper.__file__, session.VARIABLE, folder]
+    with subprocess.Popen(
+        command, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+    ) as standby:
+        assert standby.stdin is not None
+        try:
+            process = subprocess.Popen([sys.executable, *arguments], env=variables)
+            standby.stdin.write(b"%d" % process.pid)
+            yield process
+        finally:
+            standby.kill()
 
 
 @contextlib.contextmanager
@@ -98,21 +115,4 @@ def _end_all(process: subprocess.Popen[bytes], folder: str) -> None:
     if not _has_ended(process, _GRACE_SECONDS):
         process.kill()
         process.wait()
-    for number in (signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
-        for pid in _survivors(folder):
-            with contextlib.suppress(OSError):
-                os.kill(pid, number)
-        deadline = time.monotonic() + _GRACE_SECONDS / 2
-        while _survivors(folder) and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
-
-
-def _survivors(folder: str) -> list[int]:
-    """Ranks start sessions of their own, so they are known by the variable that they inherit."""
-    marker = os.fsencode(f"{session.VARIABLE}={folder}")
-    found = []
-    for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else []):
-        with contextlib.suppress(OSError), open(f"/proc/{name}/environ", "rb") as file:
-            if marker in file.read().split(b"\0"):
-                found.append(int(name))
-    return found
+    reaper.end_survivors(session.VARIABLE, folder)

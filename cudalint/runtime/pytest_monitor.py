@@ -50,6 +50,7 @@ class PytestMonitor:
         text = "".join(text for text, _ in full.render(seen.results))
         if text and report.passed:
             report.outcome, report.longrepr = "failed", text
+            vars(report).pop("wasxfail", None)  # Or pytest would leave it out of its exit status.
         elif text:
             report.sections.append(("cudalint", text))
 

@@ -23,7 +23,8 @@ def read(path: str, *, at_most: int = -1) -> bytes:
 
 
 def replace(path: str, original: bytes, fixed: bytes) -> None:
-    """Swap `original` for `fixed` atomically, through any symlink, keeping mode and owner."""
+    """Swap `original` for `fixed` atomically, through any symlink, keeping what is known of it."""
+    import shutil
     import tempfile
 
     target = os.path.realpath(path)
@@ -40,7 +41,8 @@ def replace(path: str, original: bytes, fixed: bytes) -> None:
         if hasattr(os, "chown"):
             with contextlib.suppress(PermissionError):
                 os.chown(draft, status.st_uid, status.st_gid)
-        os.chmod(draft, stat.S_IMODE(status.st_mode))
+        shutil.copystat(target, draft)
+        os.utime(draft)
         with open(target, "rb") as current:
             if current.read() != original:
                 raise OSError(errno.EBUSY, "the file changed after it was read")

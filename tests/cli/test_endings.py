@@ -8,15 +8,9 @@ from functools import partial
 
 import pytest
 
-from support import BUG, ROOT, codes_by_path, cudalint, findings, write
+from support import BUG, MENDED, codes_by_path, cudalint, findings, started, wait_until, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs pipes, links and signals")
-
-
-def started(*arguments, cwd, **options):
-    command = [sys.executable, "-m", "cudalint", *arguments]
-    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
-    return subprocess.Popen(command, cwd=cwd, env=environment, stderr=subprocess.PIPE, **options)
 
 
 def test_link_loops_and_named_pipes(tmp_path):
@@ -54,3 +48,31 @@ def test_ctrl_c_leaves_the_files_as_they_were(tmp_path):
     # Closing the pipe ends a read that began just after the signal came.
     assert (process.stderr.read(), process.wait()) == (b"", 130)
     assert (tmp_path / "a.py").read_text() == BUG
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_while_fixes_are_written(tmp_path, number):
+    names = [f"{index:03}.py" for index in range(120)]
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = started("--fix", cwd=write(tmp_path, dict.fromkeys(names, BUG)), preexec_fn=heed)
+    wait_until(lambda: (tmp_path / names[0]).read_text() == MENDED)
+    process.send_signal(number)
+    said, status = process.stderr.read().decode(), process.wait()
+    count = sum((tmp_path / name).read_text() == MENDED for name in names)
+    assert sorted(os.listdir(tmp_path)) == names
+    if count == len(names):
+        pytest.skip("the disk was so quick that every fix was written before the signal came")
+    assert (said, status) == (f"Interrupted. Fixed {count} of 120 files.\n", 128 + number)
+
+
+@pytest.mark.parametrize("arguments", [["--fix"], ["--diff", "--output-file=x"], ["explain"]])
+def test_a_closed_standard_output(tmp_path, arguments):
+    write(tmp_path, {"a.py": BUG})
+    process = started(*arguments, cwd=tmp_path, preexec_fn=partial(os.close, 1))
+    assert (process.stderr.read(), process.wait()) == (b"cudalint: standard output is closed\n", 2)
+    assert (tmp_path / "a.py").read_text() == BUG
+
+
+def test_a_closed_standard_error(tmp_path):
+    done = cudalint(cwd=write(tmp_path, {"a.py": BUG}), preexec_fn=partial(os.close, 2))
+    assert (done.returncode, "CUD101" in done.stdout) == (1, True)

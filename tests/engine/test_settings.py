@@ -67,6 +67,11 @@ def test_a_teams_own_functions_can_be_named(tmp_path, setting, line):
         ("ignore = ['CUD110']", "unknown rule 'CUD110'"),
         ("extend = 'pyproject.toml'", "'extend' leads back"),
         ("extend = 'gone.toml'", "cannot read"),
+        ('sync-functions = [""]', "'sync-functions' holds an empty name"),
+        ('select = ""', "'select' holds an empty name"),
+        ('baseline = "a\\u0000"', "'baseline' holds a null character"),
+        ('extend = "\\u0000"', "'extend' holds a null character"),
+        ('source-roots = ["\\u0000"]', "'source-roots' holds a null character"),
         ("strict =", "is not valid TOML"),
     ],
 )
@@ -95,3 +100,8 @@ def test_a_file_named_twice_is_linted_once(tmp_path):
     write(tmp_path, {"a.py": BUG})
     (tmp_path / "link.py").symlink_to("a.py")
     assert paths(".", "a.py", "./a.py", cwd=tmp_path) == ["a.py"]
+
+
+def test_selecting_nothing_is_a_usage_error(tmp_path):
+    done = cudalint("--select", "", cwd=write(tmp_path, {"a.py": BUG}))
+    assert (done.returncode, done.stderr) == (2, "cudalint: --select names no rule\n")

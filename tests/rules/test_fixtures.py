@@ -67,4 +67,6 @@ SAVED_AS = {
 def test_how_a_file_is_saved_changes_neither_findings_nor_fixes(path, save):
     data = path.read_bytes()
     assert sites(process(path, save(data))[0]) == expected(path.read_text())
-    assert fixed(path, save(data))[1] == save(fixed(path, data)[1])
+    mended = fixed(path, data)[1]
+    # A file with no indentation does not show which kind it would use.
+    assert fixed(path, save(data))[1] == (save(mended) if save(data) != data else mended)

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from textwrap import indent
 
 import pytest
 
@@ -13,7 +14,7 @@ from cudalint.runtime import program, session
 from cudalint.runtime.verify.instrument import instrumented
 from cudalint.runtime.verify.trial import Request, Trial
 
-from support import BUG, MENDED, cudalint, run_module, write
+from support import BUG, MENDED, cudalint, run_module, started, wait_until, write
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
@@ -110,6 +111,39 @@ def test_no_process_is_left_behind(folder, capfd, cause):
 
 def test_a_timeout_ends_it(folder):
     assert program.run(["-c", "while True: pass"], folder, timeout=0.2).cause == "timeout"
+
+
+@pytest.mark.usefixtures("either_gpu")
+def test_a_program_that_runs_out_of_time_fails_the_command(tmp_path):
+    done = cudalint("run", "--timeout", "0.2", "-c", "while True: pass", cwd=tmp_path)
+    assert (done.returncode, "stopped at the time limit" in done.stdout) == (124, True)
+
+
+@pytest.mark.usefixtures("either_gpu")
+def test_killing_the_command_ends_the_program_and_its_ranks(tmp_path):
+    code = """if 1:
+        import os, signal, time
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        if not os.fork():
+            os.setsid()
+        open(str(os.getpid()), "w").close()
+        time.sleep(300)
+    """
+    process = started("run", "-c", code, cwd=tmp_path)
+    wait_until(lambda: len(os.listdir(tmp_path)) == 2)
+    process.kill()
+    process.wait()
+    wait_until(lambda: not any(map(is_alive, os.listdir(tmp_path))))
+
+
+@pytest.mark.usefixtures("either_gpu")
+def test_a_lucky_test_that_was_expected_to_fail_fails_the_run(tmp_path):
+    lucky = BUG.replace("print(", "import time; time.sleep(0.05)\nprint(")
+    test = "import pytest\n@pytest.mark.xfail\ndef test_lucky():\n" + indent(lucky, "    ")
+    write(tmp_path, {"test_a.py": test})
+    flags, env = ["-p", "cudalint.pytest_plugin"], {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = run_module("pytest", *flags, "--cudalint", cwd=tmp_path, env=env)
+    assert (done.returncode, "1 failed" in done.stdout) == (1, True)
 
 
 def test_verify_finds_the_files_that_a_script_loads_and_leaves_them_untouched(folder, capfd):

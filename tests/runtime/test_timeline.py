@@ -2,11 +2,12 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import FIXTURES, TORCHRUN, cudalint, run_module
+from support import FIXTURES, TORCHRUN, cudalint, run_module, started, wait_until
 
 JOB = Path(__file__).with_name("ddp_job.py")
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
@@ -71,6 +72,33 @@ def test_a_rank_that_dies_is_named_with_its_phase(tmp_path):
     done = run_module("cudalint", *command, cwd=tmp_path, env=NO_GPU)
     assert done.returncode == 1
     assert re.findall(r"rank \d stopped.*", done.stdout) == ["rank 1 stopped in step 5, in forward"]
+
+
+def forked(how, folder):
+    job, env = JOB.with_name("forked_job.py"), NO_GPU | {"GLOO_SOCKET_IFNAME": "lo"}
+    command = ["run", "--timeline", "t.json", job, how]
+    return started(*command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True)
+
+
+@pytest.mark.torch
+def test_forked_ranks_end_normally_and_a_data_class_has_all_its_phases(tmp_path):
+    output, _ = forked("works", tmp_path).communicate()
+    assert ("2 ranks, 3 DDP steps" in output, "stopped" in output) == (True, False)
+    events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+    begun = [event["name"] for event in events if event["pid"] == 0 and event["ph"] == "B"]
+    assert begun == ["forward", "backward", "communication"] * 3
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("how", ["dies", "hangs"])
+def test_a_rank_that_never_takes_a_step_is_named(tmp_path, how):
+    process = forked(how, tmp_path)
+    if how == "hangs":
+        wait_until((tmp_path / "stepping").exists)
+        process.terminate()
+    output, _ = process.communicate()
+    assert "2 ranks" in output
+    assert re.findall(r"rank \d stopped.*", output) == ["rank 1 stopped before its first step"]
 
 
 def test_a_stored_file_of_format_1_still_opens(tmp_path):

@@ -1,6 +1,7 @@
 import os
 import resource
 import signal
+import subprocess
 
 import pytest
 
@@ -52,3 +53,25 @@ def test_a_file_that_changed_after_it_was_read_is_not_overwritten(tmp_path):
     with pytest.raises(OSError, match="changed after it was read"):
         files.replace(str(tmp_path / "a.py"), b"older", b"fixed")
     assert (os.listdir(tmp_path), (tmp_path / "a.py").read_text()) == (["a.py"], "newer")
+
+
+def test_a_fix_keeps_extended_attributes_and_leaves_other_hard_links_alone(tmp_path):
+    path = write(tmp_path, {"a.py": BUG}) / "a.py"
+    os.link(path, tmp_path / "other")
+    os.utime(path, (0, 0))
+    try:
+        os.setxattr(path, "user.origin", b"here")
+    except (OSError, AttributeError):
+        pytest.skip("this file system has no extended attributes")
+    cudalint("--fix", cwd=tmp_path)
+    assert (path.read_text(), os.getxattr(path, "user.origin")) == (MENDED, b"here")
+    assert path.stat().st_mtime > 0
+    assert (tmp_path / "other").read_text() == BUG
+
+
+@pytest.mark.parametrize("name", ["my bench.py", " a.py", "a\tb c.py"])
+@pytest.mark.parametrize("tool", [["patch", "-p0"], ["git", "apply", "-p0"]], ids=["patch", "git"])
+def test_a_diff_applies_whatever_the_file_is_called(tmp_path, name, tool):
+    diff = cudalint("--diff", name, cwd=write(tmp_path, {name: BUG})).stdout
+    subprocess.run(tool, input=diff, text=True, cwd=tmp_path, check=True)
+    assert (tmp_path / name).read_text() == MENDED

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass
 from itertools import count
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_leaves
 
 from cudalint.runtime.patching import never_compiled, wrap
 from cudalint.runtime.session import Entry
@@ -31,7 +31,10 @@ def install(mark: Callable[[Entry, Any], None], cannot_see: Callable[[str], None
         output = original(model, output)
         if _is_training() and (step := latest.pop(id(model), None)):
             stamp(model, step, "forward", "end")
-            _watch_backward(output, lambda phase, edge: stamp(model, step, phase, edge))
+            tensors = [each for each in _tensors_in(output) if each.grad_fn is not None]
+            if not tensors:
+                cannot_see("the backward phase of a model whose output has no gradient in sight")
+            _watch_backward(tensors, lambda phase, edge: stamp(model, step, phase, edge))
         return output
 
     ddp = torch.nn.parallel.DistributedDataParallel
@@ -46,7 +49,28 @@ def _is_training() -> bool:
     return bool(torch.is_grad_enabled()) and not torch.compiler.is_compiling()
 
 
-def _watch_backward(output: Any, stamp: Callable[[str, str], None]) -> None:
+def _tensors_in(output: object) -> list[Any]:
+    found: dict[int, Any] = {}
+    queue = [output]
+    for each in queue:
+        if id(each) not in found:
+            found[id(each)] = each
+            queue += _parts(each)
+    return [each for each in found.values() if isinstance(each, torch.Tensor)]
+
+
+def _parts(holder: Any) -> list[object]:
+    if isinstance(holder, torch.Tensor) or callable(holder):
+        return []
+    if isinstance(holder, (list, tuple, Mapping)):
+        return list(holder.values() if isinstance(holder, Mapping) else holder)
+    if is_dataclass(holder):
+        return [getattr(holder, each.name, None) for each in fields(holder)]
+    # Only its own tensors: an object may lead to the whole program.
+    return [v for v in getattr(holder, "__dict__", {}).values() if isinstance(v, torch.Tensor)]
+
+
+def _watch_backward(tensors: list[Any], stamp: Callable[[str, str], None]) -> None:
     """Autograd runs its last callbacks in order. DDP's wait for the gradients is one of them."""
     later = torch.autograd.Variable._execution_engine.queue_callback
     begun: list[bool] = []
@@ -64,6 +88,5 @@ def _watch_backward(output: Any, stamp: Callable[[str, str], None]) -> None:
         stamp("communication", "begin")
         later(lambda: stamp("communication", "end"))
 
-    for tensor in tree_leaves(output):
-        if isinstance(tensor, torch.Tensor) and tensor.grad_fn is not None:
-            tensor.register_hook(begin)
+    for tensor in tensors:
+        tensor.register_hook(begin)

@@ -14,6 +14,7 @@ import torch
 
 from cudalint.runtime.monitor import hooks, stacks
 from cudalint.runtime.monitor.monitor import Monitor
+from cudalint.runtime.patching import wrap
 from cudalint.runtime.session import Entry, Journal
 from cudalint.runtime.timeline import ddp
 
@@ -33,6 +34,21 @@ def install(monitor: Monitor, journal: Journal) -> None:
 
     monitor.on_record = on_record
     ddp.install(recorder.mark, monitor.cannot_see)
+
+    def join(original: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        result = original(*arguments, **keywords)
+        recorder.mark({"mark": "join", "name": "join"})
+        return result
+
+    def leave(original: Callable[[int], None], status: int) -> None:
+        recorder.finish()
+        original(status)
+
+    # A rank that never gets to a step is known only by these.
+    wrap(torch.distributed, "init_process_group", join)
+    wrap(torch.nn.parallel.DistributedDataParallel, "__init__", join)
+    # A forked rank ends by this, with no exit handlers.
+    wrap(os, "_exit", leave)
     os.register_at_fork(after_in_child=recorder.forget_parent)
     atexit.register(recorder.finish)
 
@@ -62,6 +78,7 @@ class Recorder:
     def finish(self) -> None:
         if not self._has_marks:
             return
+        self._has_marks = False
         self._journal.write({"mark": "exit", "host": time.time_ns(), "rank": self._rank})
         deadline = time.monotonic() + _PATIENCE_AT_EXIT
         while self._pending and self._monitor.captured is None and time.monotonic() < deadline:

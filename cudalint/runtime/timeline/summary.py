@@ -27,14 +27,14 @@ def summarise(events: Iterable[Entry]) -> list[str]:
     host: Times = defaultdict(dict)
     gpu: Times = defaultdict(dict)
     lags: dict[int, array[float]] = defaultdict(lambda: array("f"))
-    ranks, exited = set(), set()
+    ranks, joined, exited = set[int](), set[int](), set[int]()
     for event in filter(_is_well_formed, events):
         rank, arguments, ms = event["pid"], event["args"], event["ts"] / 1000
         ranks.add(rank)
         if isinstance(arguments.get("host_ts"), (int, float)):
             lags[rank].append(max(ms - arguments["host_ts"] / 1000, 0))
-        if event.get("cat") == "exit":
-            exited.add(rank)
+        if event.get("cat") in ("join", "exit"):
+            (joined if event["cat"] == "join" else exited).add(rank)
         elif (event["name"], event.get("ph")) in _EDGES and isinstance(arguments.get("step"), int):
             times = host if event.get("tid") == HOST_TRACK else gpu
             times[arguments["step"], _EDGES.index((event["name"], event["ph"]))][rank] = ms
@@ -49,7 +49,7 @@ def summarise(events: Iterable[Entry]) -> list[str]:
     ] or ["There are no GPU times, so these are host times only."]
     late = list(_late(host, "")) or list(_late(gpu, " on the GPU"))
     compared = any(len(arrivals) > 1 for arrivals in host.values())
-    return lines + (late or ["No rank is late."] * compared) + list(_stopped(host, exited))
+    return lines + (late or ["No rank is late."] * compared) + list(_stopped(host, joined, exited))
 
 
 def _is_well_formed(event: Entry) -> bool:
@@ -79,12 +79,18 @@ def _late(times: Times, where: str) -> Iterator[str]:
             yield f"rank {rank} is late: {median(often[edge]):.0f} ms at {place}, in {share}"
 
 
-def _stopped(times: Times, exited: set[int]) -> Iterator[str]:
+def _stopped(times: Times, joined: set[int], exited: set[int]) -> Iterator[str]:
     """The others hang a little further on, waiting for it, so only the hindmost are named."""
     reached = {rank: place for place in sorted(times) for rank in times[place]}
     hindmost = min(reached.values(), default=None)
     is_level = hindmost == max(reached.values(), default=None)
+    ended = {r for r, (_, edge) in reached.items() if is_level and _EDGES[edge][1] == "E"} & exited
+    # A rank may well take no steps, if it ends and keeps no other waiting.
+    absent = joined - reached.keys() - (exited if ended == reached.keys() else set())
+    if reached and absent:
+        yield from (f"rank {rank} stopped before its first step" for rank in sorted(absent))
+        return
     for rank, (step, edge) in sorted(reached.items()):
         phase, side = _EDGES[edge]
-        if (step, edge) == hindmost and not (is_level and side == "E" and rank in exited):
+        if (step, edge) == hindmost and rank not in ended:
             yield f"rank {rank} stopped in step {step}, {'in' if side == 'B' else 'after'} {phase}"

@@ -15,7 +15,7 @@ from cudalint.runtime.session import Entry
 VERSION = 1
 HOST_TRACK = 0
 
-_PHASES = {"begin": "B", "end": "E", "event": "i", "exit": "i"}
+_PHASES = {"begin": "B", "end": "E", "event": "i", "join": "i", "exit": "i"}
 _EVENTS_BEGIN = re.compile(r'"traceEvents"\s*:\s*\[')
 _VERSION = re.compile(r'"cudalintTimelineVersion"\s*:\s*(\d{1,9})')
 _BETWEEN = re.compile(r"[\s,]*")
