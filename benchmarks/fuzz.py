@@ -14,8 +14,8 @@ import time
 from pathlib import Path
 from textwrap import indent
 
-from cudalint.engine.files import process_bytes
-from cudalint.engine.settings import SettingsTree
+from cudalint.engine.running.files import process_bytes
+from cudalint.engine.settings.tree import SettingsTree
 from cudalint.report import full, github, sarif
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"

@@ -17,13 +17,13 @@ __all__ = ["fix_source", "lint_source"]
 
 def lint_source(text: str, *, strict: bool = False) -> list[Finding]:
     """Return the findings in Python source, sorted by position. No settings file is read."""
-    from cudalint.engine import strings
+    from cudalint.engine.running import strings
 
     return strings.lint(text, strict=strict)
 
 
 def fix_source(text: str, *, strict: bool = False, unsafe_fixes: bool = False) -> str:
     """Return Python source with its findings fixed. No settings file is read."""
-    from cudalint.engine import strings
+    from cudalint.engine.running import strings
 
     return strings.fix(text, strict=strict, unsafe_fixes=unsafe_fixes)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from cudalint import __version__
 from cudalint.core.errors import UsageError
-from cudalint.engine.lint import lint_document
-from cudalint.engine.settings import SettingsTree
+from cudalint.engine.running.lint import lint_document
+from cudalint.engine.settings.tree import SettingsTree
 from cudalint.rules.common.catalogue import NOT_ANALYSED, all_rules
 from cudalint.source.document import Document
 

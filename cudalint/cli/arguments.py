@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from cudalint import __version__
 from cudalint.core.errors import UsageError, suggest
-from cudalint.engine import config
+from cudalint.engine.settings import config
 
 _EPILOGUE = """\
 other commands:

@@ -6,7 +6,7 @@ import sys
 
 from cudalint.cli import terminal
 from cudalint.cli.arguments import Parser
-from cudalint.engine.selection import matching
+from cudalint.engine.settings.selection import matching
 from cudalint.report import explanation
 from cudalint.rules.common.catalogue import all_rules
 

@@ -12,11 +12,11 @@ from typing import TextIO
 from cudalint.cli import arguments, outputs, progress, signals, terminal
 from cudalint.core.errors import UsageError
 from cudalint.core.finding import FileResult
-from cudalint.engine.discovery import discover
-from cudalint.engine.files import process_bytes, write_fixes
-from cudalint.engine.options import FileOptions
-from cudalint.engine.run import lint_files
-from cudalint.engine.settings import SettingsTree
+from cudalint.engine.discovery.walk import discover
+from cudalint.engine.running.files import process_bytes, write_fixes
+from cudalint.engine.running.run import lint_files
+from cudalint.engine.settings.options import FileOptions
+from cudalint.engine.settings.tree import SettingsTree
 from cudalint.report.summary import summary
 from cudalint.report.text import plural
 from cudalint.rules.common.catalogue import NOT_ANALYSED
@@ -60,7 +60,7 @@ class _Run:
         return int(is_faulty and not self._setting("exit-zero"))
 
     def _write_baseline(self, path: str, results: list[FileResult]) -> int:
-        from cudalint.engine import baseline
+        from cudalint.engine.settings import baseline
 
         text = baseline.text_for(path, results)
         outputs.write_whole(path, text.encode())
@@ -136,6 +136,6 @@ class _Run:
     def _stale(self, results: list[FileResult]) -> int:
         if not self._baseline:
             return 0
-        from cudalint.engine import baseline
+        from cudalint.engine.settings import baseline
 
         return baseline.unmatched(self._baseline, results, self._options_for)

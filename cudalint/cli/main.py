@@ -8,7 +8,7 @@ import sys
 
 from cudalint.cli import terminal
 from cudalint.core.errors import UsageError
-from cudalint.engine import garbage
+from cudalint.engine.running import garbage
 
 _COMMANDS = ("explain", "run", "timeline", "verify")
 _INTERRUPTED, _PIPE_CLOSED = 130, 141

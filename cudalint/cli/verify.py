@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cudalint.cli import arguments, outputs, programs, terminal
-from cudalint.engine import config
+from cudalint.engine.settings import config
 from cudalint.runtime import environment, reports
 from cudalint.runtime.verify.trial import Request, Trial
 from cudalint.runtime.verify.verdicts import exit_status

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.search import Search
-from cudalint.engine import imports
-from cudalint.engine.imports import Target
-from cudalint.engine.options import FileOptions
+from cudalint.engine.discovery import imports
+from cudalint.engine.discovery.imports import Target
 from cudalint.engine.recent import Recent
+from cudalint.engine.settings.options import FileOptions
 from cudalint.libraries import packages
 from cudalint.rules.common.catalogue import sieve
 from cudalint.source import files

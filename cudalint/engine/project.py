@@ -11,9 +11,9 @@ from cudalint.core.errors import NotAnalysedError
 from cudalint.core.search import Search
 from cudalint.core.triggers import Clue
 from cudalint.engine import neighbours
-from cudalint.engine.options import FileOptions
 from cudalint.engine.recent import Recent
-from cudalint.flow.modules import Helper, Module, Project, references_in
+from cudalint.engine.settings.options import FileOptions
+from cudalint.flow.state.modules import Helper, Module, Project, references_in
 from cudalint.rules.common.catalogue import sieve
 from cudalint.source import files
 from cudalint.source.document import Document

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cudalint.core.search import Search
 from cudalint.core.triggers import Clue, Trigger
 from cudalint.engine import neighbours
-from cudalint.engine.options import FileOptions
+from cudalint.engine.settings.options import FileOptions
 from cudalint.rules.common.catalogue import all_rules, sieve
 from cudalint.rules.common.declaration import Rule
 

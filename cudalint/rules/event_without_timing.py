@@ -12,8 +12,8 @@ from cudalint.rules.common.wording import quoted
 if TYPE_CHECKING:
     from cudalint.core.edits import Edit
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis
-    from cudalint.flow.state.gpu_values import Untimed
+    from cudalint.flow.gpu.state.values import Untimed
+    from cudalint.flow.outcome import Analysis
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:

@@ -10,7 +10,7 @@ from cudalint.rules.common.declaration import Probe, Report, Rule
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis
+    from cudalint.flow.outcome import Analysis
 
 _CHOOSES_A_DEVICE = clues.ENTERS_A_DEVICE._replace(after=r"(?!(?!self|args)\w+\.device\))")
 """Entering a tensor's own device puts no tensor anywhere new."""

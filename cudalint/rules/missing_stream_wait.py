@@ -13,7 +13,9 @@ from cudalint.rules.common.wording import called, callers, tensor_name
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis, Race, Site
+    from cudalint.flow.gpu.state.observations import Race
+    from cudalint.flow.outcome import Analysis
+    from cudalint.flow.state.sites import Site
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:

@@ -13,7 +13,8 @@ from cudalint.rules.common.wording import device_name, quoted
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis, StreamUse
+    from cudalint.flow.gpu.state.observations import StreamUse
+    from cudalint.flow.outcome import Analysis
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:

@@ -11,7 +11,7 @@ from cudalint.rules.common.wording import called, callers
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis
+    from cudalint.flow.outcome import Analysis
 
 _CAPTURES = (
     Clue("graph(", before=r"(?:cuda|xpu|npu|module(?:\(\w*\))?)\.|with\s+"),

@@ -12,7 +12,8 @@ from cudalint.rules.common.wording import quoted
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis, IntervalRead
+    from cudalint.flow.gpu.state.observations import IntervalRead
+    from cudalint.flow.outcome import Analysis
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:

@@ -12,7 +12,7 @@ from cudalint.rules.common.wording import called
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis
+    from cudalint.flow.outcome import Analysis
 
 _NOT_HANDED_ON = r"(?:^|[:;=]|return)\s*(?:[\w.]|\(\))*(?<!\w)"
 _CALLS = (Clue("cu", after=r"(?:da)?(?!GetError|GetLastError)[A-Z]\w*\(", before=_NOT_HANDED_ON),)

@@ -11,7 +11,7 @@ from cudalint.rules.common.declaration import Probe, Report, Rule
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis
+    from cudalint.flow.outcome import Analysis
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:

@@ -13,7 +13,9 @@ from cudalint.rules.common.wording import callers, quoted
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis, EventUse, Site
+    from cudalint.flow.gpu.state.observations import EventUse
+    from cudalint.flow.outcome import Analysis
+    from cudalint.flow.state.sites import Site
 
 
 _MADE = r"Event\s*\(|cuda\.event\("

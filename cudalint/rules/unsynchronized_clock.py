@@ -14,7 +14,8 @@ from cudalint.rules.common.wording import called, callers
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis, ClockInterval
+    from cudalint.flow.gpu.state.observations import ClockInterval
+    from cudalint.flow.outcome import Analysis
 
 _CALLED_OR_RENAMED = r"(?:_ns)?(?:\(\)| as )"
 _READS_A_CLOCK = (

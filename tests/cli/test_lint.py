@@ -157,7 +157,7 @@ def test_a_bad_file_does_not_stop_the_others(project):
 def test_a_file_with_no_gpu_code_imports_nothing_heavy(tmp_path):
     write(tmp_path, {"a.py": "x = 1\n"})
     names = imported_by_a_run(tmp_path)
-    assert "cudalint.engine.lint" in names
+    assert "cudalint.engine.running.lint" in names
     assert not names & {
         "libcst",
         "rich",

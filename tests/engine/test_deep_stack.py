@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cudalint import lint_source
-from cudalint.engine import deep_stack
+from cudalint.engine.running import deep_stack
 
 from support import BUG
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cudalint.engine.imports import bindings
+from cudalint.engine.discovery.imports import bindings
 
 from support import codes_by_path, cudalint, findings, run_module, write
 

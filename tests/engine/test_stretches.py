@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from cudalint.engine.stretches import Stretches
+from cudalint.engine.running.stretches import Stretches
 
 
 @pytest.mark.parametrize("count", [0, 1, 7, 1000])

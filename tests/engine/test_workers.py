@@ -42,4 +42,4 @@ def test_the_analysis_is_imported_for_the_workers_only_if_a_file_needs_it(tmp_pa
     write(tmp_path, {"reports.py": REPORTS_ITS_IMPORTS})
     done = run_module("reports", "src", "--jobs=2", cwd=tmp_path)
     imported = json.loads(done.stdout.splitlines()[-1])
-    assert ("cudalint.flow.machine" in imported) == (text == BUG)
+    assert ("cudalint.flow.gpu.state.machine" in imported) == (text == BUG)

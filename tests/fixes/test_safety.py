@@ -6,9 +6,9 @@ import pytest
 
 from cudalint import fix_source, lint_source
 from cudalint.core.edits import Edit, Fix
-from cudalint.engine.fixing import fix_document
-from cudalint.engine.lint import lint_document
-from cudalint.engine.options import FileOptions
+from cudalint.engine.running.fixing import fix_document
+from cudalint.engine.running.lint import lint_document
+from cudalint.engine.settings.options import FileOptions
 from cudalint.source.document import Document
 
 from support import BUG, FIXTURES, MENDED, REVERSED

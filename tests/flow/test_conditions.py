@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from cudalint.flow.state.conditions import FALSE, TRUE, Atoms
+from cudalint.flow.state.conditions import FALSE, Atoms
 
 ATOMS = 5
 EVERY = frozenset(range(2**ATOMS))
@@ -28,16 +28,3 @@ def test_they_behave_as_the_sets_of_paths_that_they_stand_for(seed):
         assert a.simplest_part().implies(a)
         assert (a.simplest_part() is FALSE) == (not in_a)
         pool.append(chance.choice([(a & b, in_a & in_b), (a | b, in_a | in_b), (~a, EVERY - in_a)]))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_those_that_outlive_their_tables_give_the_same_answers(seed):
-    chance, atoms = random.Random(seed), Atoms()
-    pool = single_atoms(atoms)
-    for step in range(150):
-        (a, in_a), (b, in_b) = chance.choice(pool), chance.choice(pool)
-        assert (a.meets(b), a.implies(b)) == (bool(in_a & in_b), in_a <= in_b)
-        assert (a is FALSE, a is TRUE) == (not in_a, in_a == EVERY)
-        pool.append(chance.choice([(a & b, in_a & in_b), (a | b, in_a | in_b), (~a, EVERY - in_a)]))
-        if step % 30 == 29:
-            atoms.drop_tables()

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from cudalint.cli import arguments
-from cudalint.engine.files import process_bytes
-from cudalint.engine.settings import SettingsTree
+from cudalint.engine.running.files import process_bytes
+from cudalint.engine.settings.tree import SettingsTree
 
 from support import FIXED, PROGRAMS, expected, fixture_id, flags_of
 

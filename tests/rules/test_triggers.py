@@ -5,7 +5,7 @@ from textwrap import dedent, indent
 import pytest
 
 from cudalint import lint_source
-from cudalint.flow.machine import Machine
+from cudalint.flow.gpu.state.machine import Machine
 from cudalint.libraries import registry
 from cudalint.rules.common.clues import READS_AN_INTERVAL
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cudalint import lint_source
-from cudalint.engine import deep_stack
+from cudalint.engine.running import deep_stack
 from cudalint.syntax import operations as op
 from cudalint.syntax.exact.condensing import condense
 from cudalint.syntax.masking import FORMATTED, STRING, mask

@@ -120,4 +120,4 @@ def test_code_past_the_limit_of_nesting_is_refused_though_it_has_no_fault(link, 
 def test_libcst_is_imported_for_a_file_with_a_finding_and_no_other(tmp_path, text):
     write(tmp_path, {"a.py": text})
     names = imported_by_a_run(tmp_path)
-    assert ("cudalint.flow.machine" in names, "libcst" in names) == (True, text == BUG)
+    assert ("cudalint.flow.gpu.state.machine" in names, "libcst" in names) == (True, text == BUG)

@@ -6,17 +6,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from cudalint.core.limits import LIMITS
+from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language import objects, sequences
 from cudalint.flow.language.invocation import Invocation
-from cudalint.flow.state.gpu_values import Tensor
 from cudalint.flow.state.values import NONE, Class, Native, Partial, Unknown, Value, known
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.state.conditions import Condition
-
-_MAX_CALLBACKS = 8
 
 
 class Hook(NamedTuple):
@@ -28,10 +27,10 @@ class Hook(NamedTuple):
 
 def register(m: Machine, module: Unknown, method: str, function: Value) -> Value:
     hook = Hook(module, function, "_pre_" in method, m.path)
-    m.hooks = [*m.hooks, hook][:_MAX_CALLBACKS]
+    m.callbacks.hooks = [*m.callbacks.hooks, hook]
 
     def remove(_: Invocation) -> Value:
-        m.hooks = [each for each in m.hooks if each is not hook]
+        m.callbacks.hooks = [each for each in m.callbacks.hooks if each is not hook]
         return NONE
 
     handle = Unknown()
@@ -41,7 +40,11 @@ def register(m: Machine, module: Unknown, method: str, function: Value) -> Value
 
 def with_hooks(m: Machine, module: Unknown, call: Invocation, run: Callable[[], Value]) -> Value:
     """The hooks of its parts, which are out of sight, run round the whole."""
-    hooks = [hook for hook in m.hooks if _is_part_of(hook.module, module)]
+    hooks = [hook for hook in m.callbacks.hooks if _is_part_of(hook.module, module)]
+
+    if LIMITS.callbacks.is_passed(len(hooks)):
+        hooks = LIMITS.callbacks.first(hooks)
+        run = partial(_then_doubt, m, run)
 
     def run_hooks(is_before: bool, *rest: Value) -> None:
         for hook in (each for each in hooks if each.is_before == is_before):
@@ -51,6 +54,12 @@ def with_hooks(m: Machine, module: Unknown, call: Invocation, run: Callable[[], 
     run_hooks(True)
     result = run()
     run_hooks(False, result)
+    return result
+
+
+def _then_doubt(m: Machine, run: Callable[[], Value]) -> Value:
+    result = run()
+    m.timeline.wait(None, m.path)  # So may a hook that is left out.
     return result
 
 
@@ -70,17 +79,17 @@ def apply_function(m: Machine, of: Class, call: Invocation) -> Value | None:
 
     context.attributes[table.SAVES] = Native(save)
     if backward:
-        m.backward_calls = [*m.backward_calls, (m.path, Partial(backward, [context]))][
-            -_MAX_CALLBACKS:
-        ]
+        m.callbacks.backward_calls.append((m.path, Partial(backward, [context])))
     return forward and m.call(Partial(forward, [context]), call)
 
 
 def run_backward(m: Machine, loss: Value, call: Invocation) -> None:
-    tensor, due, m.backward_calls = known(loss), m.backward_calls, []
-    for when, backward in reversed(due):
+    tensor, due, m.callbacks.backward_calls = known(loss), m.callbacks.backward_calls, []
+    for when, backward in reversed(LIMITS.callbacks.last(due)):
         gradient = Tensor(tensor.device) if isinstance(tensor, Tensor) else Unknown()
         m.branch(when, partial(m.call, backward, Invocation(call.site, [gradient], is_open=True)))
+    if LIMITS.callbacks.is_passed(len(due)):
+        m.timeline.wait(None, m.path)
 
 
 def _is_part_of(part: Unknown, module: Unknown) -> bool:

@@ -7,20 +7,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
+from cudalint.flow.gpu.remedies.spelling import Names
+from cudalint.flow.gpu.state.machine import placed_action
+from cudalint.flow.gpu.state.observations import ClockInterval
+from cudalint.flow.gpu.state.values import Placement
 from cudalint.flow.language import loops, sequences
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.observations import ClockInterval, Site
-from cudalint.flow.spelling import Names
 from cudalint.flow.state.conditions import Condition
-from cudalint.flow.state.gpu_values import Placement
+from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Const, Native, Unknown, Value, integer
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-
-_MAX_INTERVALS = 400
+    from cudalint.flow.gpu.state.machine import Machine
 
 
 @dataclass(slots=True, eq=False)
@@ -54,11 +55,10 @@ class Instant(Unknown):
 class Elapsed(Unknown):
     """The difference of two instants, or a multiple or a sum of such."""
 
-    def __init__(self, m: Machine, intervals: list[ClockInterval]) -> None:
+    def __init__(self, intervals: list[ClockInterval]) -> None:
         super().__init__()
         self.intervals = intervals
         self.attributes["total_seconds"] = Native(lambda _: self)
-        m.circular.append(self.attributes)
 
 
 def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value | None:
@@ -76,7 +76,7 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
     if len(spans) == 1 and symbol == "-" and spans[0] is right:
         _excuse(spans[0])  # It gives the time that is left.
     if spans:
-        return Elapsed(m, [seen for span in spans for seen in span.intervals][-8:])
+        return Elapsed(list(dict.fromkeys(seen for span in spans for seen in span.intervals)))
     instant = next((each for each in (left, right) if isinstance(each, Instant)), None)
     if instant and symbol in ("*", "/", "//"):
         return Instant(instant.reading)
@@ -122,15 +122,15 @@ def _words_in(node: op.Node) -> Iterator[str]:
             yield from (each for each in part.parts if isinstance(each, str))
 
 
-@action(placed=True)
+@placed_action
 def read_clock(m: Machine, call: Invocation) -> Value:
     if m.is_declaring:
         return Unknown()
-    m.readings.append(_read(m, call.site))
-    return Instant(m.readings[-1])
+    m.clocks.readings.append(_read(m, call.site))
+    return Instant(m.clocks.readings[-1])
 
 
-@action()
+@action
 def time_function(m: Machine, call: Invocation) -> Value:
     """`timeit`, which reads the clock round a loop of calls."""
     opening = _read(m, call.site)
@@ -145,7 +145,7 @@ def time_function(m: Machine, call: Invocation) -> Value:
     return _difference(m, opening, _read(m, call.site), call.site.node)
 
 
-@action()
+@action
 def make_timer(m: Machine, call: Invocation) -> Value:
     def run(inner: Invocation) -> Value:
         return time_function(m, replace(call, site=inner.site)) or Unknown()
@@ -180,12 +180,16 @@ def _only_returns(m: Machine, call: op.Node) -> bool:
 
 def _difference(m: Machine, opening: Reading, closing: Reading, node: op.Node) -> Value:
     when = m.path & opening.when & closing.when
-    if opening.tick >= closing.tick or not when or len(m.intervals) >= _MAX_INTERVALS:
+    if (
+        opening.tick >= closing.tick
+        or not when
+        or LIMITS.intervals.is_passed(len(m.clocks.intervals))
+    ):
         return Unknown()
     seen = ClockInterval(closing.site, opening.site, node)
     m.observe(seen)
-    m.intervals.append(Interval(opening, closing, when, seen))
-    return Elapsed(m, [seen])
+    m.clocks.intervals.append(Interval(opening, closing, when, seen))
+    return Elapsed([seen])
 
 
 def _excuse(span: Elapsed) -> None:

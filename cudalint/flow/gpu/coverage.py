@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import clocks, devices, streams
-from cudalint.flow.observations import IntervalRead, MissedWork
-from cudalint.flow.remedy import Remedy
+from cudalint.flow.gpu.remedies.remedy import Remedy
+from cudalint.flow.gpu.state.observations import IntervalRead, MissedWork
+from cudalint.flow.gpu.state.timeline import Work, between, covered, follows
+from cudalint.flow.gpu.state.values import Record
 from cudalint.flow.state.conditions import TRUE, Condition
-from cudalint.flow.state.gpu_values import Record
-from cudalint.flow.state.timeline import Work, between, covered, follows
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.clocks import Interval, Reading
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.gpu.state.machine import Machine
 
 Window = tuple[Record, Record, IntervalRead]
-_MOST_WORK = 60
-_MOST_WINDOWS = 64
 _HOST_CALLS_OF_A_JOB = 12
 """Past this many calls out of sight, an interval times a whole job, whose tail is of no account."""
 
@@ -27,13 +26,13 @@ def conclude(m: Machine) -> None:
     windows = [
         (first, last, read)
         for read in reads
-        for first in read.start.records[:2]
-        for last in read.end.records[:2]
+        for first in read.start.records
+        for last in read.end.records
         if first.tick < last.tick and first.turn == last.turn and first.when.meets(last.when)
-    ][:_MOST_WINDOWS]
-    for window in windows:
+    ]
+    for window in LIMITS.windows.first(windows):
         _judge_events(m, window, windows)
-    for interval in m.intervals:
+    for interval in m.clocks.intervals:
         _judge_clock(m, interval, windows)
 
 
@@ -77,7 +76,7 @@ def _pending(m: Machine, start: int, end: int, world: Condition) -> list[Work]:
     """The work on a GPU for certain, from between two ticks, that is pending at the second."""
     found = []
     explicit = [wait for wait in between(m.timeline.waits, start, end) if not wait.is_implicit]
-    for work in between(m.timeline.work, start, end)[-_MOST_WORK:]:
+    for work in LIMITS.recent_work.last(between(m.timeline.work, start, end)):
         if work.kind not in ("heavy", "light", "copy") or not devices.is_gpu(work.device):
             continue
         # A wait that the code spells out under some flag is its author's choice.
@@ -109,7 +108,7 @@ def _is_measured_otherwise(
         and other.closing.tick > closing
         and is_idle(closing, other.closing.tick)
         and m.timeline.may_be_finished(work.stream, work.tick, other.closing.tick).meets(work.when)
-        for other in m.intervals
+        for other in m.clocks.intervals
     )
 
 
@@ -125,7 +124,7 @@ def _judge_events(m: Machine, window: Window, windows: list[Window]) -> None:
     world = first.when & last.when
     inside = [
         work
-        for work in between(m.timeline.work, first.tick, last.tick)[-_MOST_WORK:]
+        for work in LIMITS.recent_work.last(between(m.timeline.work, first.tick, last.tick))
         if not work.is_record and work.when.meets(world)
     ]
     missed = [work for work in inside if m.is_evident(~_covers(m, last, work), world & work.when)]

@@ -6,10 +6,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
+from cudalint.flow.gpu.state.machine import placed_action
+from cudalint.flow.gpu.state.observations import DroppedContext
+from cudalint.flow.gpu.state.values import (
+    HOST,
+    Block,
+    Device,
+    Placement,
+    Stream,
+    Tensor,
+    unknown_device,
+)
 from cudalint.flow.language import exceptions, objects, scopes
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.observations import DroppedContext
-from cudalint.flow.state.gpu_values import HOST, Block, Device, Placement, Stream, Tensor
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     NONE,
@@ -27,19 +36,7 @@ from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries import registry
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-
-FIRST = Device(Const(0), is_named=False)
-
-
-def unknown_device() -> Device:
-    return Device(Unknown(), is_named=False)
-
-
-def unknown_placement(*, ambient: bool = False) -> Placement:
-    """With `ambient`, the current stream is unknown too."""
-    device = unknown_device()
-    return Placement(device, (Stream(registry.DEFAULT, device, "unknown"),) if ambient else ())
+    from cudalint.flow.gpu.state.machine import Machine
 
 
 def named_by(value: Value | None) -> Device | None:
@@ -156,13 +153,13 @@ def notice_dropped(m: Machine, call: Invocation, kind: Literal["device", "stream
         m.observe(DroppedContext(call.site, kind, call.library, expects_error=expected))
 
 
-@action()
+@action
 def device_module(m: Machine, call: Invocation) -> Value:
     library = registry.for_device(call.library, as_device(call["device"]).type)
     return scopes.imported(m, library.namespace)
 
 
-@action()
+@action
 def make_device(m: Machine, call: Invocation) -> Value:
     device = as_device(call["device"])
     if device is HOST:
@@ -171,12 +168,12 @@ def make_device(m: Machine, call: Invocation) -> Value:
     return Device(device.index if is_none(index) else index, device.type)
 
 
-@action(placed=True)
+@placed_action
 def device_handle(m: Machine, call: Invocation) -> Value:
     return replace(resolve(m, call.get("device"), on_gpu=True), library=call.library)
 
 
-@action()
+@action
 def device_context(m: Machine, call: Invocation) -> Value:
     notice_dropped(m, call, "device")
     given = call.get("device") or (unknown_device() if call.is_open else NONE)
@@ -185,38 +182,38 @@ def device_context(m: Machine, call: Invocation) -> Value:
     return Context(lambda: (NONE, switch_device(m, as_device(given, on_gpu=True))))
 
 
-@action()
+@action
 def set_device(m: Machine, call: Invocation) -> None:
     device = as_device(call.get("device") or unknown_device(), on_gpu=True)
     if device.index is not None:
         change(m, lambda here: replace(here, device=device))
 
 
-@action()
+@action
 def set_default_device(m: Machine, call: Invocation) -> None:
     device = HOST if is_none(call["device"]) else as_device(call["device"])
     change(m, lambda here: replace(here, default_device=device))
 
 
-@action()
+@action
 def lose_device(m: Machine, call: Invocation) -> Value:
     lose(m)
     return Unknown()
 
 
-@action(placed=True)
+@placed_action
 def current_device(m: Machine, call: Invocation) -> Value | None:
     return m.here.device.index
 
 
-@action()
+@action
 def is_available(m: Machine, call: Invocation) -> Value:
     if not m.is_wary:
         return YES
-    m.gpu_is_available = m.symbols.fact("available")
-    return boolean(m.gpu_is_available)
+    m.rehearsal.gpu_is_available = m.symbols.fact("available")
+    return boolean(m.rehearsal.gpu_is_available)
 
 
-@action()
+@action
 def current_accelerator(m: Machine, call: Invocation) -> Value:
     return m.each(is_available(m, call) or YES, lambda has: Device(None) if has is YES else NONE)

@@ -6,25 +6,48 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices, graphs, misdirection, streams
+from cudalint.flow.gpu.remedies.spelling import Names
+from cudalint.flow.gpu.state.machine import placed_action
+from cudalint.flow.gpu.state.observations import EventUse, EventWait, IntervalRead, RecordMoved
+from cudalint.flow.gpu.state.timeline import Work, follows
+from cudalint.flow.gpu.state.values import (
+    NEVER,
+    UNSEEN,
+    Duration,
+    Event,
+    Record,
+    Stream,
+    Tensor,
+    Untimed,
+)
 from cudalint.flow.language import exceptions, objects
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.observations import EventUse, EventWait, IntervalRead, RecordMoved, Site
-from cudalint.flow.spelling import Names
 from cudalint.flow.state.conditions import FALSE, Condition
-from cudalint.flow.state.gpu_values import NEVER, UNSEEN, Duration, Event, Record, Stream, Untimed
 from cudalint.flow.state.paths import boolean
-from cudalint.flow.state.timeline import Work, follows
+from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Const, Instance, Unknown, Value, is_false, is_none, known
-from cudalint.libraries import naming, registry
+from cudalint.libraries import naming, packages, pytorch_tensors, registry
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.gpu.state.machine import Machine
     from cudalint.syntax import operations as op
+
+
+def may_be_anything(value: Unknown) -> bool:
+    """Whether it could be an event, a stream or a list, for all that is known."""
+    if isinstance(value, Instance):
+        bases = (base for each in objects.lineage(value.of) for base in each.bases)
+        return any(isinstance(base, Unknown) and base.label != "object" for base in bases)
+    if isinstance(value, Tensor):
+        return value.is_opaque
+    return not packages.is_standard(value.dotted) and not value.dotted.startswith(
+        pytorch_tensors.INSIDE
+    )
 
 
 def as_event(value: Value) -> Event | None:
     if isinstance(value, Unknown) and value.role is None:
-        if objects.may_be_anything(value):
+        if may_be_anything(value):
             value.role = Event(registry.DEFAULT)
     event = known(value)
     return event if isinstance(event, Event) else None
@@ -47,7 +70,7 @@ def poll(m: Machine, wait: Callable[[], object]) -> Value:
     return boolean(succeeds)
 
 
-@action()
+@action
 def make_event(m: Machine, call: Invocation) -> Value:
     event = _new_event(m, call)
     if device := devices.named_by(call.get("device")):
@@ -65,14 +88,14 @@ def make_event(m: Machine, call: Invocation) -> Value:
     return event
 
 
-@action(placed=True)
+@placed_action
 def record(m: Machine, call: Invocation) -> Value | None:
     if event := as_event(call["event"]):
         _record(m, event, call)
     return call["event"] if call.meaning.detail == "chains" else None
 
 
-@action(placed=True)
+@placed_action
 def record_on_stream(m: Machine, call: Invocation) -> Value:
     given = call["event"]
     if is_none(given):
@@ -84,14 +107,14 @@ def record_on_stream(m: Machine, call: Invocation) -> Value:
     return given
 
 
-@action()
+@action
 def share_event(m: Machine, call: Invocation) -> Value:
     if event := as_event(call["event"]):
         event.is_shared = True
     return Unknown()
 
 
-@action()
+@action
 def wait_for_event(m: Machine, call: Invocation) -> Value | None:
     if event := as_event(call["event"]):
         _observe_wait(m, call, by_host=True)
@@ -100,13 +123,13 @@ def wait_for_event(m: Machine, call: Invocation) -> Value | None:
     return call["event"] if call.meaning.detail == "chains" else None
 
 
-@action()
+@action
 def poll_event(m: Machine, call: Invocation) -> Value:
     event = as_event(call["event"])
     return poll(m, lambda: wait_for(m, event) if event else None)
 
 
-@action(placed=True)
+@placed_action
 def order_after_event(m: Machine, call: Invocation) -> None:
     stream, event = streams.given_or_current(m, call), as_event(call["event"])
     if event is None:
@@ -122,11 +145,11 @@ def order_after_event(m: Machine, call: Invocation) -> None:
             m.timeline.doubt(m.path)
 
 
-@action(placed=True)
+@placed_action
 def read_interval(m: Machine, call: Invocation) -> Value:
     start, end = _use(m, call, "start"), _use(m, call, "end")
     if end is None and isinstance(call["end"], Instance):
-        m.own_calls.add(call.site.node)
+        m.trail.own_calls.add(call.site.node)
     if start is None or end is None:
         return Unknown()
     waits = call.library.elapsed_waits and not is_false(call.get("waits"))

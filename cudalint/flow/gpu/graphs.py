@@ -8,20 +8,22 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices, streams, tensors
+from cudalint.flow.gpu.state.machine import placed_action
+from cudalint.flow.gpu.state.observations import CaptureWait
+from cudalint.flow.gpu.state.values import Graph, Placement, Stream
 from cudalint.flow.language import containers, exceptions
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.language.predicates import where
-from cudalint.flow.observations import CaptureWait, Site
 from cudalint.flow.state.conditions import FALSE, TRUE
-from cudalint.flow.state.gpu_values import Graph, Placement, Stream
 from cudalint.flow.state.paths import boolean, merge
+from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import NONE, Context, Unknown, Value, any_of, is_none, known
 from cudalint.libraries import registry
 from cudalint.libraries.meaning import Library
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.gpu.state.machine import Machine
 
 
 def as_graph(value: Value, library: Library = registry.DEFAULT) -> Graph:
@@ -62,12 +64,12 @@ def _begun(call: Invocation) -> Graph:
     return graph
 
 
-@action()
+@action
 def make_graph(m: Machine, call: Invocation) -> Value:
     return Graph(call.library)
 
 
-@action()
+@action
 def capture_context(m: Machine, call: Invocation) -> Value:
     def enter() -> tuple[Value, Callable[[], object]]:
         m.timeline.wait(None, m.path)
@@ -83,7 +85,7 @@ def capture_context(m: Machine, call: Invocation) -> Value:
     return Context(enter)
 
 
-@action()
+@action
 def capture_callables(m: Machine, call: Invocation) -> Value:
     """It warms each up, and then captures it."""
     functions, arguments = (
@@ -102,17 +104,17 @@ def capture_callables(m: Machine, call: Invocation) -> Value:
     return Unknown()
 
 
-@action()
+@action
 def begin_capture(m: Machine, call: Invocation) -> None:
     devices.change(m, partial(replace, capture=_begun(call)))
 
 
-@action()
+@action
 def end_capture(m: Machine, call: Invocation) -> None:
     end_any_capture(m)
 
 
-@action(placed=True)
+@placed_action
 def replay(m: Machine, call: Invocation) -> None:
     if not m.here.capture:
         tensors.launch(m, call.site, m.here.device, "heavy")
@@ -120,7 +122,7 @@ def replay(m: Machine, call: Invocation) -> None:
             m.branch(when, partial(again, call.site))
 
 
-@action()
+@action
 def is_capturing(m: Machine, call: Invocation) -> Value:
     """A caller out of sight may be capturing, too."""
     unseen = m.symbols.fact("capturing") if m.has_unseen_callers else FALSE

@@ -6,17 +6,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import misdirection, tensors
+from cudalint.flow.gpu.state.values import HOST, Kernel, Tensor
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.state.gpu_values import HOST, Kernel, Tensor
 from cudalint.flow.state.values import NONE, Const, Function, Native, Unknown, Value
 from cudalint.libraries import naming, registry
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.gpu.state.machine import Machine
 
 
-@action()
+@action
 def make_kernel(m: Machine, call: Invocation) -> Value:
     function = call.get("function")
     if isinstance(function, Function):
@@ -25,12 +25,12 @@ def make_kernel(m: Machine, call: Invocation) -> Value:
     return Native(lambda inner: make_kernel(m, replace(decorator, positional=inner.values)) or NONE)
 
 
-@action()
+@action
 def compile_kernel(m: Machine, call: Invocation) -> Value:
     return Kernel("", call.library)
 
 
-@action()
+@action
 def compile_kernels(m: Machine, call: Invocation) -> Value:
     """The detail is the method that gives one of them."""
     compiled = Unknown()

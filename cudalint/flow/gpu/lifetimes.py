@@ -6,20 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import streams
-from cudalint.flow.observations import EarlyFree
-from cudalint.flow.remedy import Remedy
+from cudalint.flow.gpu.remedies.remedy import Remedy
+from cudalint.flow.gpu.state.observations import EarlyFree
+from cudalint.flow.gpu.state.values import Access, Stream, Tensor
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE
-from cudalint.flow.state.gpu_values import Access, Stream, Tensor
 
 if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.scopes import Frame
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.observations import Site
+    from cudalint.flow.state.sites import Site
     from cudalint.flow.state.values import Value
-
-_MAX_LOANS = 16
 
 
 @dataclass(slots=True, eq=False)
@@ -35,25 +34,25 @@ class Loan:
 
 def notice_use(m: Machine, tensor: Tensor, use: Access) -> None:
     home = tensor.memory.home
-    if not m.checks_lifetimes or home is None or home.may_be(use.stream):
+    if not m.lifetimes.are_checked or home is None or home.may_be(use.stream):
         return
-    if tensor.memory.library.device_context and len(m.loans) < _MAX_LOANS:
+    if tensor.memory.library.device_context and not LIMITS.loans.is_passed(len(m.lifetimes.loans)):
         remedy = streams.remedy(m, use.stream, tensor.device)
-        m.loans.append(Loan(tensor, home, use, list(_frames(m.frame)), remedy))
+        m.lifetimes.loans.append(Loan(tensor, home, use, list(_frames(m.frame)), remedy))
 
 
 def settle(m: Machine, site: Site, *kept: Value) -> None:
     """A statement or an entry point has ended. `kept` is what a caller out of sight now holds."""
-    m.loans = [loan for loan in m.loans if _is_at_risk(m, loan)]
+    m.lifetimes.loans = [loan for loan in m.lifetimes.loans if _is_at_risk(m, loan)]
     # In a function that was called after the use, a caller's expression may hold the tensor.
-    due = [loan for loan in m.loans if m.frame in loan.frames]
+    due = [loan for loan in m.lifetimes.loans if m.frame in loan.frames]
     if not due:
         return
-    roots = [*kept, *m.escaped, *_variables(m)]
+    roots = [*kept, *m.lifetimes.escaped, *_variables(m)]
     held = {each.memory for each in reach.held(m, roots) if isinstance(each, Tensor)}
     for loan in due:
         if loan.tensor.memory not in held and m.path.meets(loan.use.when):
-            m.loans.remove(loan)
+            m.lifetimes.loans.remove(loan)
             tensor = loan.tensor
             m.observe(EarlyFree(loan.use.site, tensor.memory, tensor.made, site, loan.remedy))
 

@@ -6,22 +6,21 @@ import math
 from collections.abc import Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import lifetimes, streams
-from cudalint.flow.observations import Race
+from cudalint.flow.gpu.state.observations import Race
+from cudalint.flow.gpu.state.timeline import Work, between
+from cudalint.flow.gpu.state.values import HOST, Access, Region, Stream, Tensor
 from cudalint.flow.state import values
 from cudalint.flow.state.conditions import FALSE, Condition
-from cudalint.flow.state.gpu_values import HOST, Access, Region, Stream, Tensor
-from cudalint.flow.state.timeline import Work, between
 from cudalint.flow.state.values import Const, Range, Value, integer, is_none, key_of
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.observations import Site
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.state.sites import Site
 
 Operands = Sequence[tuple[Condition, Tensor]]
 """Each with the paths on which it is one."""
-
-_MAX_ACCESSES = 12
 
 
 def region_of(index: Value) -> Region:
@@ -153,7 +152,7 @@ def _log(tensor: Tensor, made: Access) -> None:
         made.when &= memory.pinned
     if made.when is not FALSE:
         kept = [earlier for earlier in memory.accesses if not is_superseded(earlier)]
-        memory.accesses = [*kept[1 - _MAX_ACCESSES :], made]
+        memory.accesses = LIMITS.accesses.last([*kept, made])
 
 
 def _overlap(first: Region, second: Region) -> bool:

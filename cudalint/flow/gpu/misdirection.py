@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
 from cudalint.core.triggers import Clue
 from cudalint.flow.gpu import devices
+from cudalint.flow.gpu.remedies.spelling import Names
+from cudalint.flow.gpu.state.observations import DefaultedCall, Evidence, IntervalRead, Kind, Stray
+from cudalint.flow.gpu.state.timeline import Work, between, follows
+from cudalint.flow.gpu.state.values import Device, Placement, Record, Stream, Tensor
 from cudalint.flow.language import predicates
-from cudalint.flow.observations import DefaultedCall, Evidence, IntervalRead, Kind, Stray
-from cudalint.flow.spelling import Names
 from cudalint.flow.state.conditions import TRUE, Condition
-from cudalint.flow.state.gpu_values import Device, Placement, Record, Stream, Tensor
-from cudalint.flow.state.timeline import Work, between, follows
 from cudalint.flow.state.values import NONE, Unknown, is_none
 from cudalint.libraries import naming, pytorch_tensors
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
-    from cudalint.flow.machine import Machine
-    from cudalint.syntax import operations as op
 
-_LOOK_BACK = 40
+
 _SETS_A_DEVICE = Clue(f"{naming.SETS_DEVICE_WORD}(")
 
 
@@ -38,7 +39,7 @@ def notice(
 
 def notice_wait_on(m: Machine, stream: op.Expression | None) -> bool:
     """`current_stream().synchronize()` is judged as a wait for the current device."""
-    for seen in reversed(m.observations[-4:]):
+    for seen in reversed(m.observations if isinstance(stream, op.Call) else []):
         if isinstance(seen, DefaultedCall) and seen.site.node is stream and seen.when & m.path:
             seen.kind = "device wait"
             return _judge_wait(m, seen)
@@ -141,7 +142,7 @@ def _judge_wait(m: Machine, seen: DefaultedCall) -> bool:
     if seen.stray:
         others = (
             w
-            for w in _between(m, 0, seen.tick + 1)[-_LOOK_BACK:]
+            for w in LIMITS.recent_work.last(_between(m, 0, seen.tick + 1))
             if w.site.node is seen.stray.site.node
         )
         seen.spans_devices = any(
@@ -210,7 +211,7 @@ def _evidence(
 def _latest(m: Machine, seen: DefaultedCall, *, with_records: bool) -> list[Work]:
     """The last work before a call, on each of its paths."""
     found, left = [], seen.when
-    for work in reversed(_between(m, 0, seen.tick + 1)[-_LOOK_BACK:]):
+    for work in reversed(LIMITS.recent_work.last(_between(m, 0, seen.tick + 1))):
         is_elsewhere = not work.device.is_same(seen.placement.device)
         if left & work.when and (not work.is_record or (with_records and is_elsewhere)):
             found.append(work)

@@ -5,25 +5,26 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import tensors
+from cudalint.flow.gpu.state.machine import placed_action
+from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import TRUE
-from cudalint.flow.state.gpu_values import HOST, Tensor
 from cudalint.flow.state.values import Unknown, Value, is_none
 from cudalint.libraries import pytorch_tensors
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.state.timeline import WorkKind
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.gpu.state.timeline import WorkKind
 
 
-@action(placed=True)
+@placed_action
 def make_array(m: Machine, call: Invocation) -> Value:
     array = Tensor(m.here.device, "result", call.site)
     array.memory.library = call.library
     return array
 
 
-@action(placed=True)
+@placed_action
 def compute_array(m: Machine, call: Invocation) -> Value:
     """Any function of a library that mirrors NumPy."""
     name, array = call.callee_name, make_array(m, call)
@@ -41,18 +42,18 @@ def compute_array(m: Machine, call: Invocation) -> Value:
     return array
 
 
-@action()
+@action
 def host_array(m: Machine, call: Invocation) -> Value:
     return Tensor(HOST, "guess", call.site)
 
 
-@action()
+@action
 def launch_work(m: Machine, call: Invocation) -> Value:
     tensors.launch(m, call.site, m.here.device, "heavy", library=call.library)
     return Unknown()
 
 
-@action()
+@action
 def copy_and_wait(m: Machine, call: Invocation) -> Value:
     """A copy to or from the host, which blocks unless it is given a stream."""
     if is_none(call.get("stream")):

@@ -5,20 +5,20 @@ from __future__ import annotations
 from itertools import dropwhile
 from typing import TYPE_CHECKING
 
+from cudalint.flow.gpu.remedies.spelling import Names
+from cudalint.flow.gpu.state.observations import DroppedStatus
 from cudalint.flow.language import sequences
 from cudalint.flow.language.invocation import Invocation, action, perform
-from cudalint.flow.observations import DroppedStatus
-from cudalint.flow.spelling import Names
 from cudalint.flow.state.values import Const, Unknown, Value
 from cudalint.libraries import naming
 from cudalint.libraries.meaning import Meaning
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.gpu.state.machine import Machine
 
 
-@action()
+@action
 def return_status(m: Machine, call: Invocation) -> Value:
     """The detail is what else the call means, if anything. Its result then follows the status."""
     if call.is_written and (call.is_discarded or _is_dropped(call.site.node)):

@@ -7,12 +7,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices, events, graphs, misdirection
+from cudalint.flow.gpu.remedies.remedy import Remedy
+from cudalint.flow.gpu.remedies.spelling import Names
+from cudalint.flow.gpu.state.machine import placed_action
+from cudalint.flow.gpu.state.observations import StreamUse, UncalledWait
+from cudalint.flow.gpu.state.values import Device, Placement, Stream, Tensor, unknown_device
 from cudalint.flow.language import exceptions, objects, predicates
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.observations import StreamUse, UncalledWait
-from cudalint.flow.remedy import Remedy
-from cudalint.flow.spelling import Names
-from cudalint.flow.state.gpu_values import Device, Placement, Stream, Tensor
 from cudalint.flow.state.values import (
     NONE,
     Context,
@@ -30,7 +31,7 @@ from cudalint.libraries import naming, packages, pytorch_tensors, registry
 from cudalint.libraries.meaning import Library
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.gpu.state.machine import Machine
     from cudalint.syntax import operations as op
 
 
@@ -94,7 +95,9 @@ def remedy(m: Machine, stream: Stream, device: Device) -> Remedy:
 
 
 def placement_for(here: Placement, stream: Stream) -> Placement:
-    return replace(here, device=stream.device, streams=(*here.streams[-3:], stream))
+    return replace(
+        here, device=stream.device, streams=(*(s for s in here.streams if s is not stream), stream)
+    )
 
 
 def switch_to(m: Machine, stream: Stream) -> Callable[[], None]:
@@ -119,37 +122,37 @@ def notice_uncalled(m: Machine, value: Value, node: op.Expression) -> None:
         m.timeline.wait(None, m.path)
 
 
-@action(placed=True)
+@placed_action
 def make_stream(m: Machine, call: Invocation) -> Value:
     device = devices.resolve(m, call.get("device"), on_gpu=True)
     blocks = call.library.streams_block and not predicates.truth(m, call["non_blocking"])
     stream = Stream(call.library, device, "blocking" if blocks else "new", call.site)
     if call.is_open or predicates.truth(m, call["existing"]):
-        return Stream(call.library, devices.unknown_device(), "unknown")
+        return Stream(call.library, unknown_device(), "unknown")
     misdirection.notice(m, call, "new stream", stream)
     return stream
 
 
-@action(placed=True)
+@placed_action
 def adopt_stream(m: Machine, call: Invocation) -> Value:
     return Stream(call.library, devices.resolve(m, call.get("device"), on_gpu=True), "unknown")
 
 
-@action(placed=True)
+@placed_action
 def current_stream(m: Machine, call: Invocation) -> Value:
     stream = current(m, call.library, devices.resolve(m, call.get("device"), on_gpu=True))
     misdirection.notice(m, call, "current stream", stream)
     return stream
 
 
-@action(placed=True)
+@placed_action
 def default_stream(m: Machine, call: Invocation) -> Value:
     stream = default_of(m, call.library, devices.resolve(m, call.get("device"), on_gpu=True))
     misdirection.notice(m, call, "current stream", stream)
     return stream
 
 
-@action()
+@action
 def stream_context(m: Machine, call: Invocation) -> Value:
     devices.notice_dropped(m, call, "stream")
     if is_none(call["stream"]):
@@ -157,20 +160,20 @@ def stream_context(m: Machine, call: Invocation) -> Value:
     return Context(lambda: (NONE, switch_to(m, as_stream(m, call["stream"]))))
 
 
-@action()
+@action
 def set_stream(m: Machine, call: Invocation) -> None:
     if not is_none(call["stream"]):
         stream = as_stream(m, call["stream"])
         devices.change(m, lambda here: placement_for(here, stream))
 
 
-@action(placed=True)
+@placed_action
 def order_after_stream(m: Machine, call: Invocation) -> None:
     stream, other = given_or_current(m, call), as_stream(m, call["other"])
     m.timeline.order(stream, m.timeline.end_of(other), m.path)
 
 
-@action(placed=True)
+@placed_action
 def wait_for_stream(m: Machine, call: Invocation) -> None:
     stream = given_or_current(m, call)
     graphs.notice_wait(m, call.site, is_outside=not stream.may_be(current(m)))
@@ -178,24 +181,24 @@ def wait_for_stream(m: Machine, call: Invocation) -> None:
     m.timeline.wait(None if is_stray else m.timeline.end_of(stream), m.path, stream.device)
 
 
-@action(placed=True)
+@placed_action
 def wait_for_default_stream(m: Machine, call: Invocation) -> None:
     stream = default_of(m, call.library, m.here.device)
     m.timeline.wait(m.timeline.end_of(stream), m.path)
 
 
-@action(placed=True)
+@placed_action
 def poll_stream(m: Machine, call: Invocation) -> Value:
     stream = given_or_current(m, call)
     return events.poll(m, lambda: m.timeline.wait(m.timeline.end_of(stream), m.path))
 
 
-@action()
+@action
 def waiting_context(m: Machine, call: Invocation) -> Value:
     return Context(lambda: (call["stream"], lambda: wait_for_stream(m, call)))
 
 
-@action(placed=True)
+@placed_action
 def wait_for_device(m: Machine, call: Invocation) -> None:
     device = devices.resolve(m, call.get("device"), on_gpu=True)
     graphs.notice_wait(m, call.site)
@@ -205,13 +208,13 @@ def wait_for_device(m: Machine, call: Invocation) -> None:
     m.timeline.wait(until, m.path, device)
 
 
-@action()
+@action
 def wait_for_everything(m: Machine, call: Invocation) -> Value:
     m.timeline.wait(None, m.path)
     return Unknown()
 
 
-@action()
+@action
 def make_waiter(m: Machine, call: Invocation) -> Value:
     """An object whose methods, which the table lists, wait for everything in its own timer."""
     waiter = Unknown()
@@ -220,7 +223,7 @@ def make_waiter(m: Machine, call: Invocation) -> Value:
     return waiter
 
 
-@action()
+@action
 def benchmark(m: Machine, call: Invocation) -> Value:
     m.call(call["function"], Invocation(call.site))
     return wait_for_everything(m, call) or NONE

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import callbacks, devices, memory, streams, tensors, transfers
+from cudalint.flow.gpu.state.values import HOST, Device, Tensor, TensorKind
 from cudalint.flow.language import objects, operators, predicates
 from cudalint.flow.state.conditions import FALSE, TRUE
-from cudalint.flow.state.gpu_values import HOST, Device, Tensor, TensorKind
 from cudalint.flow.state.values import (
     NO,
     NONE,
@@ -25,9 +25,9 @@ from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.gpu.state.timeline import WorkKind
     from cudalint.flow.language.invocation import Invocation
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.state.timeline import WorkKind
 
 _FACTORIES = table.ALLOCATIONS | table.FILLS | table.FROM_HOST_DATA
 _OPERATIONS = table.LIGHT | table.COMMON

@@ -5,11 +5,20 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, graphs, memory, streams
+from cudalint.core.limits import LIMITS
+from cudalint.flow.gpu import graphs, memory, streams
+from cudalint.flow.gpu.state.timeline import Work, WorkKind
+from cudalint.flow.gpu.state.values import (
+    HOST,
+    SURE_KINDS,
+    Device,
+    Memory,
+    Tensor,
+    TensorKind,
+    unknown_device,
+)
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.gpu_values import HOST, SURE_KINDS, Device, Tensor, TensorKind
 from cudalint.flow.state.paths import is_plain, merge
-from cudalint.flow.state.timeline import Work, WorkKind
 from cudalint.flow.state.values import (
     Choice,
     Const,
@@ -22,23 +31,22 @@ from cudalint.flow.state.values import (
     key_of,
     known,
 )
-from cudalint.libraries import registry
+from cudalint.libraries import pytorch_tensors, registry
 from cudalint.libraries.meaning import Library
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.memory import Operands
+    from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.observations import Site
+    from cudalint.flow.state.sites import Site
     from cudalint.syntax import operations as op
 
-_MOST_OPERANDS = 12
-_DATA: tuple[TensorKind, ...] = ("tensor", "mask", "array", "moved", "result")
+DATA: tuple[TensorKind, ...] = ("tensor", "mask", "array", "moved", "result")
 
 
 def among(m: Machine, values: list[Value], depth: int = 2) -> list[tuple[Condition, Tensor]]:
     found = []
-    for each in values[:_MOST_OPERANDS]:
+    for each in LIMITS.operands.first(values):
         if type(each) is Const or (type(each) is Unknown and each.role is None):
             continue
         if type(each) is Choice and all(map(is_plain, any_of(each))):
@@ -83,7 +91,7 @@ def launch(
 def block(m: Machine, device: Device | None = None, library: Library = registry.DEFAULT) -> None:
     """The host waits for the current stream of a device, or of a device that is not known."""
     for _ in m.split(m.placement):
-        stream = streams.current(m, library, device or devices.unknown_device())
+        stream = streams.current(m, library, device or unknown_device())
         # What is not known may be another library's array, on that library's stream.
         for each in {stream, *([] if device else m.here.streams[-1:])}:
             m.timeline.wait(m.timeline.end_of(each), m.path, is_implicit=True)
@@ -178,6 +186,15 @@ def compare(m: Machine, node: op.Node, left: Value, symbol: str, right: Value) -
     return None
 
 
+def attribute(m: Machine, tensor: Tensor, name: str) -> Tensor:
+    member = tensor.view(m.symbols.key("part", tensor.key, name))
+    if name not in pytorch_tensors.VIEWS:
+        member.region = (*tensor.region, name)
+    if name in pytorch_tensors.COMPANIONS:
+        member.memory = Memory(tensor.memory.library)
+    return member
+
+
 def part(m: Machine, tensor: Tensor, where: Value) -> Tensor:
     return tensor.view(m.symbols.key("item", tensor.key, key_of(where)), memory.region_of(where))
 
@@ -211,7 +228,7 @@ def read_on_host(
     value: Value,
     node: op.Node,
     *,
-    if_any: tuple[TensorKind, ...] = _DATA,
+    if_any: tuple[TensorKind, ...] = DATA,
     is_explicit: bool = False,
 ) -> None:
     """The value is tested, converted or printed. It is read for certain if of these kinds."""

@@ -6,18 +6,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices, graphs, memory, streams, tensors
+from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.language import predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.gpu_values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.state.values import NO, Const, Instance, Unknown, Value, is_none, known
 from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.memory import Operands
+    from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.observations import Site
+    from cudalint.flow.state.sites import Site
     from cudalint.syntax import operations as op
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.observations import EventUse, EventWait, IntervalRead, Observation
+from cudalint.flow.gpu.state.observations import EventUse, EventWait, IntervalRead, Observation
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.gpu.state.machine import Machine
 
 
 def conclude(m: Machine, since: int = 0) -> None:
@@ -18,7 +18,7 @@ def conclude(m: Machine, since: int = 0) -> None:
         if isinstance(seen, (IntervalRead, EventWait)):
             uses = [seen.start, seen.end] if isinstance(seen, IntervalRead) else [seen.use]
             claims += [(seen, use) for use in uses if use.is_unrecorded]
-    has_missed = bool(claims) and (m.skipped_records or _has_unreached_record(m))
+    has_missed = bool(claims) and (m.trail.has_gaps or _has_unreached_record(m))
     for seen, use in claims:
         if has_missed or _may_be_recorded(m, seen, use):
             use.is_unrecorded = False
@@ -30,7 +30,7 @@ def _has_unreached_record(m: Machine) -> bool:
         isinstance(node, op.Call)
         and op.dotted_name(node.callee).endswith(naming.RECORDS)
         and node not in m.record_calls
-        for body in m.entered
+        for body in m.trail.entered
         for node in body.walk()
     )
 

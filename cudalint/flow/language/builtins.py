@@ -4,63 +4,65 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import tensors
+from cudalint.core.limits import LIMITS
 from cudalint.flow.language import containers, expressions, operators, scopes
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE
-from cudalint.flow.state.gpu_values import Device, Tensor
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     Const,
     Instance,
+    Mapping,
+    Sequence,
     Unknown,
     Value,
     text,
 )
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.language.interpreter import Interpreter
 
 
-@action()
-def namespace(m: Machine, call: Invocation) -> Value:
+@action
+def namespace(m: Interpreter, call: Invocation) -> Value:
     return scopes.imported(m, str(call.meaning.detail))
 
 
-@action()
-def identity(m: Machine, call: Invocation) -> Value:
+@action
+def identity(m: Interpreter, call: Invocation) -> Value:
     return call.get("value") or Unknown()
 
 
-@action()
-def exit_(m: Machine, call: Invocation) -> None:
+@action
+def exit_(m: Interpreter, call: Invocation) -> None:
     m.path = FALSE
 
 
-@action()
-def absolute(m: Machine, call: Invocation) -> Value:
+@action
+def absolute(m: Interpreter, call: Invocation) -> Value:
     return operators.unary(m, "abs", call["value"], call.site.node)
 
 
-@action()
-def convert(m: Machine, call: Invocation) -> Value:
+@action
+def convert(m: Interpreter, call: Invocation) -> Value:
     value = call["value"]
-    tensors.read_on_host(m, value, call.site.node)
+    m.gpu.read(value, call.site.node)
     if isinstance(value, Const):
-        is_digits = (text(value) or "").isdecimal() and len(str(value.value)) < 20
+        is_digits = (text(value) or "").isdecimal() and not LIMITS.text_length.is_passed(
+            len(str(value.value))
+        )
         return Const(int(str(value.value))) if is_digits and call.meaning.detail == "int" else value
-    is_kept = isinstance(value, (Unknown, Device)) and not isinstance(value, (Tensor, Instance))
-    return value if is_kept else Unknown()
+    return Unknown() if value.is_data or isinstance(value, (Instance, Sequence, Mapping)) else value
 
 
-@action()
-def truth(m: Machine, call: Invocation) -> Value:
+@action
+def truth(m: Interpreter, call: Invocation) -> Value:
     return boolean(expressions.truth(m, call["value"], call.site.node))
 
 
-@action()
-def show(m: Machine, call: Invocation) -> Value:
+@action
+def show(m: Interpreter, call: Invocation) -> Value:
     for value in call.positional:
         for part in containers.contents(m, value):
-            tensors.read_on_host(m, part, call.site.node)
+            m.gpu.read(part, call.site.node)
     return Unknown()

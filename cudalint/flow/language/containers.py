@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import tensors, transfers
-from cudalint.flow.language import objects, operators, processes, sequences
+from cudalint.core.limits import LIMITS
+from cudalint.flow.language import objects, operators, sequences
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
-from cudalint.flow.state.gpu_values import Kernel, Tensor
 from cudalint.flow.state.values import (
     NONE,
     UNBOUND,
@@ -27,16 +26,16 @@ from cudalint.flow.state.values import (
     key_of,
     known,
 )
-from cudalint.libraries import naming, python
+from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.language.interpreter import Interpreter
 
 _EVERYTHING = Range(NONE, NONE, NONE)
 
 
-def contents(m: Machine, value: Value) -> list[Value]:
+def contents(m: Interpreter, value: Value) -> list[Value]:
     """The values in a container, or else the value itself."""
     container = known(value)
     if isinstance(container, Sequence):
@@ -46,18 +45,18 @@ def contents(m: Machine, value: Value) -> list[Value]:
     return [value]
 
 
-def load(m: Machine, owner: Value, index: Value, node: op.Node) -> Value:
+def load(m: Interpreter, owner: Value, index: Value, node: op.Node) -> Value:
     pair = [m.without(owner, is_none), index]
     return m.each_of(pair, lambda options: _load(m, options[0], options[1], node))
 
 
-def store(m: Machine, owner: Value, index: Value, value: Value, node: op.Node) -> None:
+def store(m: Interpreter, owner: Value, index: Value, value: Value, node: op.Node) -> None:
     for option in m.split(owner):
         for key in m.split(index):
             _store(m, known(option), key, value, node)
 
 
-def remove(m: Machine, owner: Value, index: Value) -> None:
+def remove(m: Interpreter, owner: Value, index: Value) -> None:
     for container in map(known, m.split(owner)):
         if isinstance(container, Sequence):
             sequences.remove(m, container, index)
@@ -65,7 +64,7 @@ def remove(m: Machine, owner: Value, index: Value) -> None:
             _put(m, container, index, UNBOUND)
 
 
-def extend(m: Machine, target: Value, source: Value) -> None:
+def extend(m: Interpreter, target: Value, source: Value) -> None:
     assert isinstance(target, Sequence)
     for option in m.split(source):
         added = sequences.of(m, option)
@@ -74,7 +73,7 @@ def extend(m: Machine, target: Value, source: Value) -> None:
         target.is_sampled |= added.is_sampled
 
 
-def update(m: Machine, target: Mapping, source: Value) -> None:
+def update(m: Interpreter, target: Mapping, source: Value) -> None:
     for option in map(known, m.split(source)):
         if isinstance(option, Mapping):
             for key, value in list(option.entries.values()):
@@ -89,7 +88,7 @@ def update(m: Machine, target: Mapping, source: Value) -> None:
             target.is_open |= pairs.is_sampled
 
 
-def combine(m: Machine, left: Value, symbol: str, right: Value) -> Value:
+def combine(m: Interpreter, left: Value, symbol: str, right: Value) -> Value:
     """`+` and `*`, with a list on one side."""
     made = sequences.make(m, [])
     items, count = (left, right) if isinstance(left, Sequence) else (right, left)
@@ -97,7 +96,7 @@ def combine(m: Machine, left: Value, symbol: str, right: Value) -> Value:
         parts = [left, right]
     elif symbol == "*":
         times = integer(count)
-        made.is_sampled = times is None or times > sequences.MAX_EXACT_RANGE
+        made.is_sampled = times is None or LIMITS.range_length.is_passed(times)
         parts = [items] * (2 if made.is_sampled else times or 0)
     else:
         return Unknown()
@@ -108,7 +107,7 @@ def combine(m: Machine, left: Value, symbol: str, right: Value) -> Value:
     return made
 
 
-def unpack(m: Machine, value: Value, targets: list[op.Expression]) -> list[Value]:
+def unpack(m: Interpreter, value: Value, targets: list[op.Expression]) -> list[Value]:
     value = m.each(m.without(value, is_none), lambda option: _indexable(m, option))
     star = next((n for n, target in enumerate(targets) if isinstance(target, op.Starred)), None)
     parts = []
@@ -123,7 +122,7 @@ def unpack(m: Machine, value: Value, targets: list[op.Expression]) -> list[Value
     return parts
 
 
-def sequence_method(m: Machine, sequence: Sequence, name: str, call: Invocation) -> Value:
+def sequence_method(m: Interpreter, sequence: Sequence, name: str, call: Invocation) -> Value:
     argument = call.positional[-1] if call.positional else None
     if name in naming.ADDS and argument:
         sequences.append(m, sequence, argument, in_front=name in ("appendleft", "insert"))
@@ -144,7 +143,7 @@ def sequence_method(m: Machine, sequence: Sequence, name: str, call: Invocation)
     return Unknown()
 
 
-def mapping_method(m: Machine, mapping: Mapping, name: str, call: Invocation) -> Value:
+def mapping_method(m: Interpreter, mapping: Mapping, name: str, call: Invocation) -> Value:
     if name in ("keys", "values", "items"):
         return sequences.of_mapping(m, mapping, name)
     if name in ("get", "pop", "setdefault") and call.positional:
@@ -166,12 +165,12 @@ def mapping_method(m: Machine, mapping: Mapping, name: str, call: Invocation) ->
     return Unknown()
 
 
-def _indexable(m: Machine, value: Value) -> Value:
+def _indexable(m: Interpreter, value: Value) -> Value:
     is_opaque = isinstance(known(value), Unknown) and not isinstance(value, Instance)
     return value if is_opaque else sequences.of(m, value)
 
 
-def _part(m: Machine, value: Value, place: int) -> Value:
+def _part(m: Interpreter, value: Value, place: int) -> Value:
     def of_option(option: Value) -> Value:
         container = known(option)
         if isinstance(container, Sequence):
@@ -181,7 +180,7 @@ def _part(m: Machine, value: Value, place: int) -> Value:
     return m.each(value, of_option)
 
 
-def _load(m: Machine, owner: Value, index: Value, node: op.Node) -> Value:
+def _load(m: Interpreter, owner: Value, index: Value, node: op.Node) -> Value:
     container = known(owner)
     if isinstance(owner, Instance):
         if method := objects.special_method(m, owner, "__getitem__"):
@@ -192,12 +191,8 @@ def _load(m: Machine, owner: Value, index: Value, node: op.Node) -> Value:
         return sequences.load(m, container, index)
     if isinstance(container, Mapping):
         return _entry(m, container, index, None, node)
-    if isinstance(container, Tensor):
-        return tensors.index(m, container, index, node)
-    if isinstance(container, Kernel):
-        return container
-    if isinstance(container, Unknown) and container.dotted == python.ENVIRONMENT:
-        return processes.environment_variable(m, index)
+    if item := m.gpu.item(container, index, node):
+        return item
     if isinstance(container, Unknown):
         return (
             container
@@ -207,26 +202,24 @@ def _load(m: Machine, owner: Value, index: Value, node: op.Node) -> Value:
     return operators.derived(m, "item", [container, index])
 
 
-def _store(m: Machine, container: Value, index: Value, value: Value, node: op.Node) -> None:
+def _store(m: Interpreter, container: Value, index: Value, value: Value, node: op.Node) -> None:
     if isinstance(container, Sequence):
         sequences.store(m, container, index, value)
     elif isinstance(container, Mapping):
         _put(m, container, index, value)
-    elif isinstance(container, Tensor) and not container.is_opaque:
-        transfers.store(m, container, index, value, node)
-    elif isinstance(container, Unknown):
+    elif isinstance(container, Unknown) and not m.gpu.store(container, index, value, node):
         old = sequences.element(m, container, index)
         container.items[sequences.item_key(index)] = m.written(value, old)
         reach.keep(value)
 
 
-def _put(m: Machine, mapping: Mapping, key: Value, value: Value) -> None:
+def _put(m: Interpreter, mapping: Mapping, key: Value, value: Value) -> None:
     _, old = mapping.entries.get(key_of(key), (key, UNBOUND))
     mapping.entries[key_of(key)] = key, m.written(value, old)
 
 
 def _entry(
-    m: Machine, mapping: Mapping, key: Value, default: Value | None, node: op.Node | None = None
+    m: Interpreter, mapping: Mapping, key: Value, default: Value | None, node: op.Node | None = None
 ) -> Value:
     def if_missing(found: Value) -> Value:
         if found is not UNBOUND:
@@ -252,7 +245,7 @@ def _entry(
     return m.each(entry, if_missing)
 
 
-def adopt_as_list(m: Machine, owner: Unknown) -> Sequence:
+def adopt_as_list(m: Interpreter, owner: Unknown) -> Sequence:
     """Something out of sight is being appended to."""
     owner.role = made = Sequence([Item(TRUE, Unknown())], is_sampled=True, is_open=True)
     return made

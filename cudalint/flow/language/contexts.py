@@ -8,11 +8,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, streams
-from cudalint.flow.language import containers, exceptions, objects, predicates, unresolved
+from cudalint.flow.language import exceptions, objects
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE
-from cudalint.flow.state.gpu_values import Device, Stream
 from cudalint.flow.state.values import (
     NONE,
     Const,
@@ -27,8 +25,8 @@ from cudalint.flow.state.values import (
 from cudalint.libraries import naming
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.observations import Site
+    from cudalint.flow.language.interpreter import Interpreter
+    from cudalint.flow.state.sites import Site
     from cudalint.syntax import operations as op
 
 Entered = tuple[Value, Callable[[], object]]
@@ -38,7 +36,7 @@ def _nothing() -> None:
     pass
 
 
-def run_with(m: Machine, node: op.With, place: int = 0) -> None:
+def run_with(m: Interpreter, node: op.With, place: int = 0) -> None:
     if place == len(node.items):
         m.execute(node.body)
         return
@@ -52,7 +50,7 @@ def run_with(m: Machine, node: op.With, place: int = 0) -> None:
     within(m, m.evaluate(item.manager), m.site(item.manager), body)
 
 
-def within(m: Machine, manager: Value, site: Site, body: Callable[[Value], object]) -> None:
+def within(m: Interpreter, manager: Value, site: Site, body: Callable[[Value], object]) -> None:
     if isinstance(manager, Generator):
         _within_generator(m, manager, body)
     elif any(isinstance(option, Generator) for option in m.possible(manager)):
@@ -63,7 +61,7 @@ def within(m: Machine, manager: Value, site: Site, body: Callable[[Value], objec
         exceptions.then_always(m, lambda: body(value), leave)
 
 
-def as_decorator(m: Machine, manager: Value, function: Value) -> Value:
+def as_decorator(m: Interpreter, manager: Value, function: Value) -> Value:
     def wrapper(call: Invocation) -> Value:
         results: list[Value] = [NONE]
         within(m, manager, call.site, lambda _: results.append(m.call(function, call)))
@@ -72,7 +70,7 @@ def as_decorator(m: Machine, manager: Value, function: Value) -> Value:
     return Native(wrapper)
 
 
-def _within_generator(m: Machine, manager: Generator, body: Callable[[Value], object]) -> None:
+def _within_generator(m: Interpreter, manager: Generator, body: Callable[[Value], object]) -> None:
     frame, entry = m.frame, m.path
     left = FALSE
 
@@ -89,7 +87,7 @@ def _within_generator(m: Machine, manager: Generator, body: Callable[[Value], ob
     m.path &= entry & ~left
 
 
-def _enter_each(m: Machine, manager: Value, site: Site) -> Entered:
+def _enter_each(m: Interpreter, manager: Value, site: Site) -> Entered:
     exits = []
 
     def enter_one(option: Value) -> Value:
@@ -100,7 +98,7 @@ def _enter_each(m: Machine, manager: Value, site: Site) -> Entered:
     return m.each(manager, enter_one), lambda: [m.branch(*each) for each in exits]
 
 
-def _enter(m: Machine, manager: Value, site: Site) -> Entered:
+def _enter(m: Interpreter, manager: Value, site: Site) -> Entered:
     subject = known(manager)
     if isinstance(subject, Context):
         return subject.enter()
@@ -112,38 +110,13 @@ def _enter(m: Machine, manager: Value, site: Site) -> Entered:
                     m.call, leave, Invocation(site, [NONE] * 3)
                 )
     if isinstance(manager, Generator) and manager.function:
-        unresolved.summarise(m, manager.function, Invocation(site))
-        return Unknown(), partial(unresolved.summarise, m, manager.function, Invocation(site))
-    if isinstance(subject, Stream):
-        return manager, streams.switch_to(m, subject)
-    if isinstance(subject, Device):
-        return manager, devices.enter_handle(m, subject)
-    return (
-        (manager, _enter_unknown(m, manager))
-        if isinstance(manager, Unknown)
-        else (manager, _nothing)
-    )
+        summarise = partial(m.gpu.summarise, manager.function, Invocation(site))
+        summarise()
+        return Unknown(), summarise
+    return manager, m.gpu.enter(manager)
 
 
-def _enter_unknown(m: Machine, manager: Unknown) -> Callable[[], object]:
-    name = manager.label
-    restore = (
-        devices.switch(m, devices.unknown_placement(ambient=True))
-        if naming.SWITCHES_DEVICE.search(name)
-        else _nothing
-    )
-
-    def leave() -> None:
-        if naming.says_it_waits(name) or "profil" in name.lower():
-            m.timeline.wait(None, m.path)
-        elif naming.MAY_WAIT_ON_EXIT.search(name):
-            m.timeline.doubt(m.path)
-        restore()
-
-    return leave
-
-
-def _guarding(m: Machine, since: Callable[[], float]) -> Context:
+def _guarding(m: Interpreter, since: Callable[[], float]) -> Context:
     def enter() -> Entered:
         guards, m.error_guards = m.error_guards, [*m.error_guards, since()]
         return Unknown(), partial(setattr, m, "error_guards", guards)
@@ -151,20 +124,20 @@ def _guarding(m: Machine, since: Callable[[], float]) -> Context:
     return Context(enter)
 
 
-@action()
-def null_context(m: Machine, call: Invocation) -> Value:
+@action
+def null_context(m: Interpreter, call: Invocation) -> Value:
     return Context(lambda: (call["value"], _nothing))
 
 
-@action()
-def suppress(m: Machine, call: Invocation) -> Value:
+@action
+def suppress(m: Interpreter, call: Invocation) -> Value:
     if any(naming.CATCHES_GPU_ERROR.search(getattr(each, "label", "")) for each in call.values):
-        return _guarding(m, lambda: m.timeline.tick)
+        return _guarding(m, m.gpu.now)
     return Context(lambda: (NONE, _nothing))
 
 
-@action()
-def expect_error(m: Machine, call: Invocation) -> Value:
+@action
+def expect_error(m: Interpreter, call: Invocation) -> Value:
     guard = _guarding(m, lambda: math.inf)
     rest = [value for value in call.positional[1:] if not isinstance(value, Const)]
     if rest:
@@ -173,8 +146,8 @@ def expect_error(m: Machine, call: Invocation) -> Value:
     return guard
 
 
-@action()
-def exit_stack(m: Machine, call: Invocation) -> Value:
+@action
+def exit_stack(m: Interpreter, call: Invocation) -> Value:
     exits: list[Callable[[], object]] = []
 
     def enter_context(inner: Invocation) -> Value:
@@ -200,8 +173,8 @@ def exit_stack(m: Machine, call: Invocation) -> Value:
     return stack
 
 
-@action()
-def enter_by_hand(m: Machine, call: Invocation) -> Value | None:
+@action
+def enter_by_hand(m: Interpreter, call: Invocation) -> Value | None:
     context = known(call["context"])
     assert isinstance(context, Context)
     if call.meaning.detail == "__enter__":
@@ -210,45 +183,3 @@ def enter_by_hand(m: Machine, call: Invocation) -> Value | None:
     if context.leave:
         context.leave()
     return None
-
-
-@action()
-def profiler_context(m: Machine, call: Invocation) -> Value:
-    """A profiler waits when it stops, unless it is known to watch the CPU alone."""
-    profiler = Unknown()
-    watched = containers.contents(m, call["activities"])
-    is_host_only = all(getattr(each, "label", "") == "CPU" for each in watched)
-    if call.meaning.detail == "asks" and not call.is_open:
-        is_host_only = not (call.get("gpu") or call.get("device"))
-    wait = _nothing if is_host_only else lambda: m.timeline.wait(None, m.path)
-
-    def enter() -> Entered:
-        if call.meaning.detail == "on entry":
-            wait()
-        return profiler, wait
-
-    def stop(_: Invocation) -> Value:
-        wait()
-        return NONE
-
-    def step(_: Invocation) -> Value:
-        m.timeline.doubt(m.path)  # Its schedule may stop it here.
-        return NONE
-
-    profiler.role = Context(enter)
-    profiler.attributes = {"stop": Native(stop), "step": Native(step)}
-    return profiler
-
-
-@action()
-def timer_context(m: Machine, call: Invocation) -> Value:
-    """It waits on both sides if it is told to."""
-
-    def wait() -> None:
-        m.branch(predicates.truth(m, call["waits"]), lambda: m.timeline.wait(None, m.path))
-
-    def enter() -> Entered:
-        wait()
-        return Unknown(), wait
-
-    return Context(enter)

@@ -17,11 +17,11 @@ from cudalint.flow.state.values import (
 )
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.language.interpreter import Interpreter
 
 
-@action()
-def mark(m: Machine, call: Invocation) -> Value:
+@action
+def mark(m: Interpreter, call: Invocation) -> Value:
     function = call["function"]
     if isinstance(function, Function):
         return replace(function, marks=function.marks | {str(call.meaning.detail)})
@@ -30,21 +30,21 @@ def mark(m: Machine, call: Invocation) -> Value:
     return function
 
 
-@action()
-def compile_(m: Machine, call: Invocation) -> Value:
+@action
+def compile_(m: Interpreter, call: Invocation) -> Value:
     if call.get("function") is None:
         return Native(lambda inner: compile_(m, replace(inner, meaning=call.meaning)) or NONE)
     return mark(m, replace(call, meaning=call.meaning._replace(detail="compiled"))) or NONE
 
 
-@action()
-def partial(m: Machine, call: Invocation) -> Value:
+@action
+def partial(m: Interpreter, call: Invocation) -> Value:
     if not call.positional:
         return Unknown()
     return Partial(call.positional[0], call.positional[1:], call.keywords)
 
 
-@action()
-def call_first(m: Machine, call: Invocation) -> Value:
+@action
+def call_first(m: Interpreter, call: Invocation) -> Value:
     rest = Invocation(call.site, call.positional[1:], call.keywords)
     return m.call(call.positional[0], rest) if call.positional else Unknown()

@@ -11,8 +11,8 @@ from cudalint.libraries import naming, python
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.modules import Module
+    from cudalint.flow.language.interpreter import Interpreter
+    from cudalint.flow.state.modules import Module
     from cudalint.syntax.outline import Piece
 
 
@@ -20,7 +20,7 @@ def uses_gpu(module: Module, piece: Piece) -> bool:
     return module.references.reaches(piece, naming.GPU_CODE)
 
 
-def outlined(m: Machine, piece: Piece) -> Value:
+def outlined(m: Interpreter, piece: Piece) -> Value:
     program = m.frame.scope.module.program
     if piece.kind == "def":
         return _decorated(m, plain_function(m.frame.scope, piece), program.decorators(piece))
@@ -33,21 +33,19 @@ def plain_function(scope: scopes.Scope, piece: Piece) -> Function:
     return Function(piece.name, _outside_classes(scope), piece, owner=scope.of_class)
 
 
-def closure(m: Machine, node: op.FunctionDef | op.Lambda) -> Value:
+def closure(m: Interpreter, node: op.FunctionDef | op.Lambda) -> Value:
     scope = m.frame.scope
     name = node.name if isinstance(node, op.FunctionDef) else "lambda"
     function = Function(name, _outside_classes(scope), node=node, owner=scope.of_class)
-    m.circular.append(scope)
     if not scope.module.is_imported:
-        m.closures[node] = function
+        m.trail.closures[node] = function
     return _decorated(m, function, node.decorators if isinstance(node, op.FunctionDef) else [])
 
 
-def make_class(m: Machine, node: op.ClassDef, piece: Piece | None = None) -> Class:
+def make_class(m: Interpreter, node: op.ClassDef, piece: Piece | None = None) -> Class:
     outer = m.frame.scope
     scope = scopes.Scope("class", outer.module, _outside_classes(outer), piece=piece)
     made = scope.of_class = Class(node.name, scope, [m.evaluate(base) for base in node.bases])
-    m.circular.append(scope)
     decorators = [each.callee if isinstance(each, op.Call) else each for each in node.decorators]
     made.is_record = any(
         isinstance(marker, Unknown) and marker.dotted in python.RECORD_BASES
@@ -69,7 +67,7 @@ def annotated_names(block: op.Block) -> list[str]:
     ]
 
 
-def _decorated(m: Machine, function: Value, decorators: list[op.Expression]) -> Value:
+def _decorated(m: Interpreter, function: Value, decorators: list[op.Expression]) -> Value:
     for node in reversed(decorators):
         if isinstance(node, op.Attribute) and node.name in ("setter", "deleter"):
             return m.evaluate(node.owner)

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.state.conditions import FALSE, Condition
-from cudalint.flow.state.paths import MAX_WAYS_OF_A_PATH
 from cudalint.flow.state.values import Unknown
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.language.interpreter import Interpreter
 
 
-def then_always(m: Machine, body: Callable[[], object], cleanup: Callable[[], object]) -> None:
+def then_always(m: Interpreter, body: Callable[[], object], cleanup: Callable[[], object]) -> None:
     """The cleanup also runs on the paths that return, break or continue."""
     entry = m.path
     body()
@@ -26,38 +26,38 @@ def then_always(m: Machine, body: Callable[[], object], cleanup: Callable[[], ob
     m.path = normal if m.path is everyone else m.path & normal
 
 
-def is_expected(m: Machine, since: int = 0) -> bool:
+def is_expected(m: Interpreter, since: int = 0) -> bool:
     """Whether an error is caught by something that was entered after the tick `since`."""
     return any(entered >= since for entered in m.error_guards)
 
 
-def run_raise(m: Machine, node: op.Raise) -> None:
+def run_raise(m: Interpreter, node: op.Raise) -> None:
     if node.error is not None:
         m.evaluate(node.error)
-    if m.is_catching and not (m.raised | m.path).is_intricate(MAX_WAYS_OF_A_PATH):
+    if m.is_catching and not (m.raised | m.path).is_intricate(LIMITS.paths.value):
         m.raised |= m.path
     m.path = FALSE
 
 
-def run_try(m: Machine, node: op.Try) -> None:
+def run_try(m: Interpreter, node: op.Try) -> None:
     then_always(m, partial(_attempt, m, node), partial(m.execute, node.final))
 
 
-def _attempt(m: Machine, node: op.Try) -> None:
+def _attempt(m: Interpreter, node: op.Try) -> None:
     if m.is_wary and node.handlers:
         m.branch(m.atoms.fresh(), partial(_handle, m, node.handlers), partial(_run_body, m, node))
     else:
         _run_body(m, node)
 
 
-def _run_body(m: Machine, node: op.Try) -> None:
+def _run_body(m: Interpreter, node: op.Try) -> None:
     if not node.handlers or m.is_declaring or isinstance(node.body[0], op.Import):
         m.execute(node.body + node.otherwise)
         return
-    entry, placement, guards = m.path, m.placement, m.error_guards
+    entry, unwind, guards = m.path, m.gpu.checkpoint(), m.error_guards
     outer, m.raised = m.raised, FALSE
     if any(map(_absorbs_gpu_errors, node.handlers)):
-        m.error_guards = [*guards, m.timeline.tick]
+        m.error_guards = [*guards, m.gpu.now()]
     was_catching, m.is_catching = m.is_catching, True
     m.execute(node.body)
     m.error_guards, m.is_catching = guards, was_catching
@@ -67,12 +67,12 @@ def _run_body(m: Machine, node: op.Try) -> None:
     m.path &= ~failed
     m.execute(node.otherwise)
     done, m.path = m.path, failed
-    m.placement = m.written(placement, m.placement)
+    unwind()
     _handle(m, node.handlers)
     m.path |= done
 
 
-def _handle(m: Machine, handlers: list[op.Handler]) -> None:
+def _handle(m: Interpreter, handlers: list[op.Handler]) -> None:
     def first() -> None:
         if handlers[0].target is not None:
             m.assign(handlers[0].target, Unknown())
@@ -84,7 +84,7 @@ def _handle(m: Machine, handlers: list[op.Handler]) -> None:
         m.branch(m.atoms.fresh(), first, lambda: _handle(m, handlers[1:]))
 
 
-def _cancel_jumps(m: Machine, failed: Condition) -> None:
+def _cancel_jumps(m: Interpreter, failed: Condition) -> None:
     frame = m.frame
     frame.returned &= ~failed
     frame.loop.broken &= ~failed

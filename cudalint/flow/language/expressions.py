@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from cudalint.flow.gpu import tensors
 from cudalint.flow.language import (
     containers,
     definitions,
@@ -17,16 +16,15 @@ from cudalint.flow.language import (
     sequences,
 )
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.gpu_values import SURE_KINDS, Tensor
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import NO, NONE, Const, Item, Mapping, Range, Unknown, Value
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.language.interpreter import Interpreter
 
 
-def test(m: Machine, node: op.Expression) -> Condition:
+def test(m: Interpreter, node: op.Expression) -> Condition:
     """The paths on which an expression is true."""
     if isinstance(node, op.Unary) and node.operator == "not":
         return ~test(m, node.operand)
@@ -38,39 +36,39 @@ def test(m: Machine, node: op.Expression) -> Condition:
     return m.simplified(left & right[-1] if node.operator == "and" else left | right[-1])
 
 
-def truth(m: Machine, value: Value, node: op.Node) -> Condition:
-    tensors.read_on_host(m, value, node, if_any=SURE_KINDS)
+def truth(m: Interpreter, value: Value, node: op.Node) -> Condition:
+    m.gpu.read(value, node, is_number=True)
     return m.simplified(predicates.truth(m, value))
 
 
-def _short_circuit(m: Machine, node: op.ShortCircuit) -> Value:
+def _short_circuit(m: Interpreter, node: op.ShortCircuit) -> Value:
     left = m.evaluate(node.left)
     is_true = truth(m, left, node.left)
     goes_on = is_true if node.operator == "and" else ~is_true
     return m.branch(goes_on, lambda: m.evaluate(node.right), lambda: m.narrow(left))
 
 
-def _conditional(m: Machine, node: op.Conditional) -> Value:
+def _conditional(m: Interpreter, node: op.Conditional) -> Value:
     holds = test(m, node.test)
     return m.branch(holds, lambda: m.evaluate(node.then), lambda: m.evaluate(node.otherwise))
 
 
-def _unary(m: Machine, node: op.Unary) -> Value:
+def _unary(m: Interpreter, node: op.Unary) -> Value:
     if node.operator == "not":
         return boolean(test(m, node))
     return operators.unary(m, node.operator, m.evaluate(node.operand), node)
 
 
-def _binary(m: Machine, node: op.Binary) -> Value:
+def _binary(m: Interpreter, node: op.Binary) -> Value:
     left = m.evaluate(node.left)
     return operators.binary(m, left, node.operator, m.evaluate(node.right), node)
 
 
-def _compare(m: Machine, node: op.Compare) -> Value:
+def _compare(m: Interpreter, node: op.Compare) -> Value:
     return _from_link(m, node, 0, m.evaluate(node.operands[0]))
 
 
-def _from_link(m: Machine, node: op.Compare, place: int, left: Value) -> Value:
+def _from_link(m: Interpreter, node: op.Compare, place: int, left: Value) -> Value:
     right = m.evaluate(node.operands[place + 1])
     result = operators.compare(m, left, node.operators[place], right, node)
     if place + 1 == len(node.operators):
@@ -79,18 +77,18 @@ def _from_link(m: Machine, node: op.Compare, place: int, left: Value) -> Value:
     return m.branch(truth(m, result, node), rest, lambda: NO)
 
 
-def _format_string(m: Machine, node: op.FormatString) -> Value:
+def _format_string(m: Interpreter, node: op.FormatString) -> Value:
     parts: list[Value] = []
     for part in node.parts:
         if isinstance(part, str):
             parts.append(Const(part))
         else:
             parts.append(m.evaluate(part.value))
-            tensors.read_on_host(m, parts[-1], part.value)
+            m.gpu.read(parts[-1], part.value)
     return operators.join_text(m, parts)
 
 
-def _display(m: Machine, node: op.Display) -> Value:
+def _display(m: Interpreter, node: op.Display) -> Value:
     made = sequences.make(m, [])
     for element in node.items:
         if isinstance(element, op.Starred):
@@ -101,7 +99,7 @@ def _display(m: Machine, node: op.Display) -> Value:
     return made
 
 
-def _dict_display(m: Machine, node: op.DictDisplay) -> Value:
+def _dict_display(m: Interpreter, node: op.DictDisplay) -> Value:
     made = Mapping(is_open=m.is_declaring and not node.entries)
     for entry in node.entries:
         if entry.key is None:
@@ -111,28 +109,28 @@ def _dict_display(m: Machine, node: op.DictDisplay) -> Value:
     return made
 
 
-def _slice(m: Machine, node: op.Slice) -> Value:
+def _slice(m: Interpreter, node: op.Slice) -> Value:
     bounds = (node.lower, node.upper, node.step)
     values = [NONE if bound is None else m.evaluate(bound) for bound in bounds]
     for bound, value in zip(bounds, values, strict=True):
-        if bound and isinstance(value, Tensor):
-            tensors.read_on_host(m, value, bound, if_any=SURE_KINDS)
+        if bound and value.is_data:
+            m.gpu.read(value, bound, is_number=True)
     return Range(*values)
 
 
-def _subscript(m: Machine, node: op.Subscript) -> Value:
+def _subscript(m: Interpreter, node: op.Subscript) -> Value:
     owner = m.evaluate(node.owner)
     return containers.load(m, owner, m.evaluate(node.index), node)
 
 
-def _walrus(m: Machine, node: op.Walrus) -> Value:
+def _walrus(m: Interpreter, node: op.Walrus) -> Value:
     value = m.evaluate(node.value)
     scope = next(each for each in m.frame.scope.chain() if each.kind != "comprehension")
     scopes.bind(m, op.dotted_name(node.target), value, scope)
     return value
 
 
-def _yield(m: Machine, node: op.Yield) -> Value:
+def _yield(m: Interpreter, node: op.Yield) -> Value:
     value = NONE if node.value is None else m.evaluate(node.value)
     consume = m.frame.on_yield
     if consume and node.delegates:
@@ -142,7 +140,7 @@ def _yield(m: Machine, node: op.Yield) -> Value:
     return Unknown()
 
 
-EVALUATORS: dict[type[op.Expression], Callable[[Machine, Any], Value]] = {
+EVALUATORS: dict[type[op.Expression], Callable[[Interpreter, Any], Value]] = {
     op.Opaque: lambda m, node: Unknown(),
     op.Subscript: _subscript,
     op.Slice: _slice,

@@ -9,14 +9,14 @@ from cudalint.flow.state.values import UNBOUND, Choice, Unknown, Value, any_of
 from cudalint.libraries import naming
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.modules import Module
+    from cudalint.flow.language.interpreter import Interpreter
+    from cudalint.flow.state.modules import Module
     from cudalint.syntax.outline import Piece
 
 _SMALL_DEFINITION = 600
 
 
-def resolved(m: Machine, value: Value) -> Value:
+def resolved(m: Interpreter, value: Value) -> Value:
     """The value itself, unless it is an import that leads to a definition in sight."""
     if type(value) is not Unknown or value.importer is None:
         return value
@@ -27,7 +27,7 @@ def resolved(m: Machine, value: Value) -> Value:
     return m.definitions[value]
 
 
-def from_a_star(m: Machine, scope: scopes.Scope, name: str) -> Value | None:
+def from_a_star(m: Interpreter, scope: scopes.Scope, name: str) -> Value | None:
     for module in reversed(scope.starred):
         candidate = scopes.imported(m, module + name, scope.module)
         if (found := resolved(m, candidate)) is not candidate:
@@ -35,7 +35,7 @@ def from_a_star(m: Machine, scope: scopes.Scope, name: str) -> Value | None:
     return None
 
 
-def _definition(m: Machine, importer: Module, dotted: str) -> Value | None:
+def _definition(m: Interpreter, importer: Module, dotted: str) -> Value | None:
     located = m.project.locate(importer, dotted)
     if located is None or len(located[1]) != 1:
         return None
@@ -70,5 +70,5 @@ def _may_matter(module: Module, piece: Piece) -> bool:
     return is_small or any(references.has(each, naming.HELPING_CODE) for each in piece.children)
 
 
-def _is_configured(m: Machine, dotted: str) -> bool:
+def _is_configured(m: Interpreter, dotted: str) -> bool:
     return any(f".{dotted}".endswith(f".{name}") for names in m.vocabulary for name in names)

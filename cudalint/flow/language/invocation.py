@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from cudalint.flow.state.values import NONE, Choice, Value
 from cudalint.libraries import registry
@@ -13,8 +13,8 @@ from cudalint.libraries.meaning import Library, Meaning
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.observations import Site
+    from cudalint.flow.language.interpreter import Interpreter
+    from cudalint.flow.state.sites import Site
 
 _NO_MEANING = Meaning("", {})
 
@@ -28,7 +28,8 @@ class Invocation:
     """The expressions of the first positional arguments."""
     is_open: bool = False
     """Whether there may be more arguments, out of sight."""
-    is_from_outside: bool = False
+    from_outside: Callable[[op.Parameter], Value] | None = None
+    """For a caller out of sight: what it passes."""
     is_discarded: bool = False
     is_written: bool = False
     """Whether the site is this very call, and not one that leads to it."""
@@ -81,29 +82,23 @@ class Invocation:
 
 
 _FIELDS = attrgetter(*(each.name for each in fields(Invocation)))
-Handler = Callable[["Machine", Invocation], "Value | None"]
-ACTIONS: dict[str, tuple[Handler, bool]] = {}
+ACTIONS: dict[str, Callable[[Any, Invocation], Value | None]] = {}
+HandlerT = TypeVar("HandlerT", bound=Callable[[Any, Invocation], "Value | None"])
 
 
-def action(*, placed: bool = False) -> Callable[[Handler], Handler]:
-    """Register a function under its name. With `placed`, it runs once for each current device."""
-
-    def register(handler: Handler) -> Handler:
-        ACTIONS[handler.__name__.rstrip("_")] = handler, placed
-        return handler
-
-    return register
+def action(handler: HandlerT) -> HandlerT:
+    """Register a function under its name."""
+    ACTIONS[handler.__name__.rstrip("_")] = handler
+    return handler
 
 
-def perform(m: Machine, library: Library, meaning: Meaning, call: Invocation) -> Value:
+def perform(m: Interpreter, library: Library, meaning: Meaning, call: Invocation) -> Value:
     """A handler never meets a choice among its arguments: it runs for each option."""
-    handler, placed = ACTIONS[meaning.action]
+    handler = ACTIONS[meaning.action]
     call = call.copy()
     call.library, call.meaning = library, meaning
-    values = [*call.values, m.placement if placed else NONE]
-    if not meaning.roles:
-        return m.each(values[-1], lambda _: handler(m, call) or NONE)
-    if not any(type(value) is Choice for value in values):
+    values = call.values
+    if not meaning.roles or not any(type(value) is Choice for value in values):
         return handler(m, call) or NONE
     count = len(call.positional)
 

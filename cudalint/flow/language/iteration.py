@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import tensors
 from cudalint.flow.language import (
     containers,
     expressions,
@@ -17,7 +16,6 @@ from cudalint.flow.language import (
 )
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE
-from cudalint.flow.state.gpu_values import SURE_KINDS, Duration, Tensor
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     Const,
@@ -30,36 +28,35 @@ from cudalint.flow.state.values import (
     Unknown,
     Value,
     known,
-    new_key,
 )
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.language.interpreter import Interpreter
 
 
-@action()
-def range_(m: Machine, call: Invocation) -> Value:
+@action
+def range_(m: Interpreter, call: Invocation) -> Value:
     def of(bounds: list[Value]) -> Value:
         if len(bounds) < 2:
             return Range(Const(0), bounds[0] if bounds else Unknown(), Const(1))
         return Range(*[*bounds, Const(1)][:3])
 
     for bound in call.positional:
-        if isinstance(bound, Tensor):
-            tensors.read_on_host(m, bound, call.site.node, if_any=SURE_KINDS)
+        if bound.is_data:
+            m.gpu.read(bound, call.site.node, is_number=True)
     return m.each_of(call.positional, of)
 
 
-@action()
-def length(m: Machine, call: Invocation) -> Value:
+@action
+def length(m: Interpreter, call: Invocation) -> Value:
     value = known(call["value"])
     return sequences.length(
         m, sequences.of(m, value) if isinstance(value, (Range, Mapping)) else value
     )
 
 
-@action()
-def enumerate_(m: Machine, call: Invocation) -> Value:
+@action
+def enumerate_(m: Interpreter, call: Invocation) -> Value:
     start = call.get("start") or Const(0)
     if isinstance(known(call["items"]), (Generator, Instance)):
         return Generator(lambda consume: _count_along(m, call, start, consume))
@@ -75,7 +72,7 @@ def enumerate_(m: Machine, call: Invocation) -> Value:
 
 
 def _count_along(
-    m: Machine, call: Invocation, start: Value, consume: Callable[[Value], None]
+    m: Interpreter, call: Invocation, start: Value, consume: Callable[[Value], None]
 ) -> None:
     """A generator runs in step with its consumer, so it cannot be collected first."""
     indices = [start]
@@ -90,14 +87,14 @@ def _count_along(
     loops.iterate(m, call["items"], visit, call.site)
 
 
-def _later_index(m: Machine, start: Value) -> Value:
+def _later_index(m: Interpreter, start: Value) -> Value:
     index = Unknown(origin="loop")
     m.assume(predicates.compare(m, index, ">", start))
     return index
 
 
-@action()
-def make_iterator(m: Machine, call: Invocation) -> Value:
+@action
+def make_iterator(m: Interpreter, call: Invocation) -> Value:
     source = known(call["items"])
     return _once(source, source.items) if isinstance(source, Sequence) else call["items"]
 
@@ -108,12 +105,12 @@ def _once(model: Sequence, items: list[Item]) -> Sequence:
     return made
 
 
-@action()
-def zip_(m: Machine, call: Invocation) -> Value:
+@action
+def zip_(m: Interpreter, call: Invocation) -> Value:
     return m.each_of(call.positional, lambda values: _zipped(m, values))
 
 
-def _zipped(m: Machine, values: list[Value]) -> Sequence:
+def _zipped(m: Interpreter, values: list[Value]) -> Sequence:
     sources = [sequences.of(m, value) for value in values]
     columns = [sequences.present(m, source) for source in sources]
     ranks = [
@@ -142,23 +139,23 @@ def _spread(sample: list[Item], place: int, count: int) -> Item:
     return sample[place] if place < max(len(sample) - 1, 1) else Item(TRUE, Unknown())
 
 
-@action()
-def pairwise(m: Machine, call: Invocation) -> Value:
+@action
+def pairwise(m: Interpreter, call: Invocation) -> Value:
     source = sequences.of(m, call["items"])
     items = sequences.present(m, source)
     return _zipped(m, [sequences.like(source, items[:-1]), sequences.like(source, items[1:])])
 
 
-@action()
-def chain(m: Machine, call: Invocation) -> Value:
+@action
+def chain(m: Interpreter, call: Invocation) -> Value:
     made = sequences.make(m, [])
     for value in call.positional:
         containers.extend(m, made, value)
     return _once(made, made.items)
 
 
-@action()
-def map_(m: Machine, call: Invocation) -> Value:
+@action
+def map_(m: Interpreter, call: Invocation) -> Value:
     rows = _zipped(m, call.positional[1:])
 
     def apply(row: Value) -> Value:
@@ -167,8 +164,8 @@ def map_(m: Machine, call: Invocation) -> Value:
     return Generator(lambda consume: loops.iterate(m, rows, lambda row: consume(apply(row))))
 
 
-@action()
-def collect(m: Machine, call: Invocation) -> Value:
+@action
+def collect(m: Interpreter, call: Invocation) -> Value:
     given = call.get("items")
     made = sequences.make(m, [])
     made.is_open = m.is_declaring and given is None
@@ -179,14 +176,14 @@ def collect(m: Machine, call: Invocation) -> Value:
     return made
 
 
-@action()
-def reverse(m: Machine, call: Invocation) -> Value:
+@action
+def reverse(m: Interpreter, call: Invocation) -> Value:
     source = sequences.of(m, call["items"])
     return _once(source, source.items[::-1])
 
 
-@action()
-def next_(m: Machine, call: Invocation) -> Value:
+@action
+def next_(m: Interpreter, call: Invocation) -> Value:
     source = known(call["items"])
     if isinstance(source, Instance) and (advance := objects.special_method(m, source, "__next__")):
         return m.call(advance, Invocation(call.site))
@@ -196,12 +193,11 @@ def next_(m: Machine, call: Invocation) -> Value:
         sequences.remove(m, left, Const(0))
         left.is_open = True
         return first
-    m.timeline.host_calls.append(call.site.node)
-    return source.view(part=(new_key(),)) if isinstance(source, Tensor) else Unknown()
+    return m.gpu.operate("next", [source], call.site.node) or Unknown()
 
 
-@action()
-def make_mapping(m: Machine, call: Invocation) -> Value:
+@action
+def make_mapping(m: Interpreter, call: Invocation) -> Value:
     made = Mapping(is_open=m.is_declaring or call.is_open, factory=call.get("factory"))
     containers.update(m, made, call["items"])
     for keyword, value in call.keywords.items():
@@ -209,8 +205,8 @@ def make_mapping(m: Machine, call: Invocation) -> Value:
     return made
 
 
-@action()
-def quantify(m: Machine, call: Invocation) -> Value:
+@action
+def quantify(m: Interpreter, call: Invocation) -> Value:
     """`all` and `any`."""
     every, some = TRUE, FALSE
     source = sequences.of(m, call["items"])
@@ -221,8 +217,8 @@ def quantify(m: Machine, call: Invocation) -> Value:
     return boolean(every if call.meaning.detail == "all" else some)
 
 
-@action()
-def reduce(m: Machine, call: Invocation) -> Value:
+@action
+def reduce(m: Interpreter, call: Invocation) -> Value:
     values = call.positional
     if values and isinstance(values[0], Generator):
         values = [sequences.of(m, values[0])]
@@ -230,7 +226,4 @@ def reduce(m: Machine, call: Invocation) -> Value:
     if "key" in call.keywords:
         for part in parts[-2:]:
             m.call(call.keywords["key"], Invocation(call.site, [part]))
-    reads = [read for part in parts if isinstance(part, Duration) for read in part.reads]
-    if reads:
-        return Duration(reads)
-    return tensors.operate(m, call.site.node, parts) or operators.derived(m, "reduce", values)
+    return m.gpu.operate("reduce", parts, call.site.node) or operators.derived(m, "reduce", values)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS, Limit
 from cudalint.flow.language import containers, expressions, objects, predicates, sequences
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.language.scopes import Frame, Loop, Scope
@@ -29,17 +29,12 @@ from cudalint.flow.state.values import (
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.observations import Site
-
-MAX_ROUNDS = 8
-_LONGEST_PERIOD = 4
-MAX_REPETITION = 64
-"""Of one statement, over all the loops round it."""
+    from cudalint.flow.language.interpreter import Interpreter
+    from cudalint.flow.state.sites import Site
 
 
 def iterate(
-    m: Machine,
+    m: Interpreter,
     iterable: Value,
     visit: Callable[[Value], None],
     site: Site | None = None,
@@ -70,19 +65,18 @@ def iterate(
         elif with_middle and is_sampled and isinstance(source, Range):
             items.insert(1, Item(TRUE, Unknown(origin="loop")))
         allowed = _allowed_rounds(m)
-        is_cut, orders = len(items) > allowed, m.timeline.orders_given
+        is_cut = len(items) > allowed
         if is_cut:
-            m.bounds_hit["loop rounds"] = None
+            _tightest_limit(m).hit()
             items, is_sampled = items[: allowed - 1] + items[-1:], True
-        with _rounds(m, len(items), is_sampled):
-            for item in items:
-                m.step()
-                m.branch(item.when, partial(visit, item.value))
-        if is_cut and m.timeline.orders_given > orders:
-            m.timeline.doubt(m.path)  # So may the rounds that were left out have waited.
+        end = _begin(m, len(items), is_sampled)
+        for item in items:
+            m.step()
+            m.branch(item.when, partial(visit, item.value))
+        end(is_cut)
 
 
-def _early_rounds(m: Machine, source: Range, period: int) -> list[Item]:
+def _early_rounds(m: Interpreter, source: Range, period: int) -> list[Item]:
     start, stop = integer(source.start), integer(source.stop)
     if start is None or integer(source.step) != 1:
         return []
@@ -92,27 +86,28 @@ def _early_rounds(m: Machine, source: Range, period: int) -> list[Item]:
     return [Item(TRUE, Const(number)) for number in range(start + 1, last + 1)]
 
 
-def _iterator(m: Machine, source: Instance, site: Site) -> Value:
+def _iterator(m: Interpreter, source: Instance, site: Site) -> Value:
     start = objects.special_method(m, source, "__iter__")
     made = m.narrow(m.call(start, Invocation(site))) if start else source
     return source if isinstance(made, Choice) else known(made)
 
 
 def _iterate_by_hand(
-    m: Machine, advance: Value, visit: Callable[[Value], None], site: Site
+    m: Interpreter, advance: Value, visit: Callable[[Value], None], site: Site
 ) -> None:
     """The paths on which `__next__` raises leave the loop."""
     ended, count = FALSE, min(2, _allowed_rounds(m))
-    with _rounds(m, count, True):
-        for _ in range(count):
-            before = m.path
-            item = m.call(advance, Invocation(site))
-            ended |= before & ~m.path
-            visit(item)
+    end = _begin(m, count, True)
+    for _ in range(count):
+        before = m.path
+        item = m.call(advance, Invocation(site))
+        ended |= before & ~m.path
+        visit(item)
+    end(False)
     m.path |= ended
 
 
-def run_for(m: Machine, node: op.For) -> None:
+def run_for(m: Interpreter, node: op.For) -> None:
     frame, loop = m.frame, Loop()
 
     def one_round(item: Value) -> None:
@@ -136,26 +131,24 @@ def _may_be_empty(iterable: Value) -> bool:
     return not isinstance(iterable, Sequence) or iterable.is_open or iterable.is_sampled
 
 
-def run_while(m: Machine, node: op.While) -> None:
-    loop, ended, orders = Loop(), FALSE, m.timeline.orders_given
-    count = min(2, _allowed_rounds(m))
-    with _rounds(m, count, True):
-        for _ in range(count):
-            holds = expressions.test(m, node.test)
-            ended, m.path = ended | (m.path & ~holds), m.path & holds
-            _run_body(m, node.body, loop)
-        # What ends the loop may be out of sight, so the paths that are still in it leave too.
-        is_endless = isinstance(node.test, op.Constant)
-        leaving = FALSE if is_endless else m.path & ~expressions.test(m, node.test)
-        if not is_endless and not leaving and m.timeline.orders_given > orders:
-            m.timeline.doubt(m.path)  # It has more to go through, and waits as it goes.
-        m.path = FALSE if is_endless else leaving or m.path
+def run_while(m: Interpreter, node: op.While) -> None:
+    loop, ended, count = Loop(), FALSE, min(2, _allowed_rounds(m))
+    end = _begin(m, count, True)
+    for _ in range(count):
+        holds = expressions.test(m, node.test)
+        ended, m.path = ended | (m.path & ~holds), m.path & holds
+        _run_body(m, node.body, loop)
+    # What ends the loop may be out of sight, so the paths that are still in it leave too.
+    is_endless = isinstance(node.test, op.Constant)
+    leaving = FALSE if is_endless else m.path & ~expressions.test(m, node.test)
+    end(not is_endless and not leaving)
+    m.path = FALSE if is_endless else leaving or m.path
     m.path |= ended
     m.execute(node.otherwise)
     m.path |= loop.broken
 
 
-def comprehension(m: Machine, node: op.Comprehension) -> Value:
+def comprehension(m: Interpreter, node: op.Comprehension) -> Value:
     outer = m.frame
     outermost = m.evaluate(node.clauses[0].iterable)
     mapping = Mapping()
@@ -185,7 +178,11 @@ def comprehension(m: Machine, node: op.Comprehension) -> Value:
 
 
 def _run_clauses(
-    m: Machine, frame: Frame, clauses: list[op.Clause], items: Value, produce: Callable[[], None]
+    m: Interpreter,
+    frame: Frame,
+    clauses: list[op.Clause],
+    items: Value,
+    produce: Callable[[], None],
 ) -> None:
     def go_on() -> None:
         if len(clauses) > 1:
@@ -201,37 +198,48 @@ def _run_clauses(
     iterate(m, items, one_round, m.site(clauses[0].iterable))
 
 
-def _past_filters(m: Machine, filters: list[op.Expression], then: Callable[[], None]) -> None:
+def _past_filters(m: Interpreter, filters: list[op.Expression], then: Callable[[], None]) -> None:
     if filters:
         m.branch(expressions.test(m, filters[0]), lambda: _past_filters(m, filters[1:], then))
     else:
         then()
 
 
-def _allowed_rounds(m: Machine) -> int:
-    most = 1 if m.is_spent else 2 if m.is_hurried else MAX_REPETITION
-    return min(MAX_ROUNDS, max(1, most // m.repetition))
+def _allowed_rounds(m: Interpreter) -> int:
+    most = 1 if m.is_spent else 2 if m.is_hurried else LIMITS.nested_rounds.value
+    return min(LIMITS.loop_rounds.value, max(1, most // m.repetition))
 
 
-def _run_body(m: Machine, body: op.Block, loop: Loop) -> None:
+def _tightest_limit(m: Interpreter) -> Limit:
+    return (
+        m.budget
+        if m.is_hurried
+        else LIMITS.nested_rounds
+        if m.repetition > 1
+        else LIMITS.loop_rounds
+    )
+
+
+def _run_body(m: Interpreter, body: op.Block, loop: Loop) -> None:
     frame = m.frame
     outer, frame.loop = frame.loop, loop
-    began, m.round_began = m.round_began, m.timeline.tick
+    began, m.round_began = m.round_began, m.gpu.now()
     m.execute(body)
     m.round_began = began
     m.path, loop.continued = m.path | loop.continued, FALSE
     frame.loop = outer
 
 
-@contextmanager
-def _rounds(m: Machine, count: int, is_sampled: bool) -> Iterator[None]:
-    outer = m.repetition, m.sampling_depth
+def _begin(m: Interpreter, count: int, is_sampled: bool) -> Callable[[bool], None]:
+    """Returns what ends the loop, which is told whether it had more rounds to go through."""
+    outer, tell_the_gpu = (m.repetition, m.sampling_depth), m.gpu.begin_loop()
     m.repetition, m.sampling_depth = m.repetition * max(count, 1), m.sampling_depth + is_sampled
-    first = m.timeline.tick + 1
-    yield
-    if is_sampled and m.timeline.tick >= first:
-        m.timeline.long_loops.append(range(first, m.timeline.tick + 1))
-    m.repetition, m.sampling_depth = outer
+
+    def end(is_cut: bool) -> None:
+        tell_the_gpu(is_sampled, is_cut)
+        m.repetition, m.sampling_depth = outer
+
+    return end
 
 
 def _period(node: op.For) -> int:
@@ -242,7 +250,9 @@ def _period(node: op.For) -> int:
             is_tested = isinstance(part.parent, (op.Compare, op.If))
             if index in op.names_in(part.left) and not is_tested:
                 count = getattr(part.right, "value", 2) if part.operator == "%" else 2
-                return count if isinstance(count, int) and count <= _LONGEST_PERIOD else 0
+                return (
+                    0 if type(count) is not int or LIMITS.range_length.is_passed(count) else count
+                )
     return 0
 
 

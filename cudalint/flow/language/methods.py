@@ -1,152 +1,56 @@
-"""Calls a method of something that is not an instance of a class in sight."""
+"""The methods of lists, dicts, strings and context managers."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import events, graphs, streams, tensor_calls, tensors
-from cudalint.flow.language import containers, objects, operators, processes, sequences
+from cudalint.flow.language import containers, operators
 from cudalint.flow.language.invocation import Invocation, perform
-from cudalint.flow.state import reach
-from cudalint.flow.state.gpu_values import Device, Event, Graph, Stream, Tensor
 from cudalint.flow.state.values import (
     Const,
     Context,
-    Instance,
     Mapping,
     Sequence,
     Unknown,
     Value,
-    is_none,
     known,
     text,
 )
-from cudalint.libraries import naming, packages, registry
-from cudalint.libraries.meaning import Library, Meaning, means
+from cudalint.libraries import registry
+from cudalint.libraries.meaning import means
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.syntax import operations as op
-
-_KINDS: dict[type[Value], str] = {
-    Event: "event",
-    Stream: "stream",
-    Graph: "graph",
-    Device: "device",
-}
-_TELLING = {
-    *naming.ADDS,
-    *naming.METHODS_OF_A_GRAPH,
-    *naming.METHODS_OF_A_STREAM,
-    *(naming.RECORD, naming.READS_AN_INTERVAL, naming.ORDER),
-}
-"""The methods that can show what their owner is."""
+    from cudalint.flow.language.interpreter import Interpreter
 
 
-def call(m: Machine, method: Unknown, invocation: Invocation) -> Value | None:
-    """`None` if nothing is known of the method."""
+def call(m: Interpreter, method: Unknown, invocation: Invocation) -> Value | None:
+    """`None` if its owner is none of those."""
     assert method.owner is not None
-    owner, name = method.owner, method.label
-    if name in _TELLING and isinstance(owner, Unknown):
-        if owner.role is None and objects.may_be_anything(owner):
-            _adopt(m, owner, name, invocation)
-    if not isinstance(known(owner), Unknown):
-        if result := _of_known(m, owner, name, invocation):
-            return result
-    if isinstance(owner, Unknown) and not packages.is_standard(owner.dotted):
-        return tensor_calls.method(m, owner, name, invocation) or _guess(m, owner, name, invocation)
-    return None
-
-
-def _of_known(m: Machine, owner: Value, name: str, invocation: Invocation) -> Value | None:
-    receiver = known(owner)
-    if found := _meaning(receiver, name):
-        return perform(m, *found, invocation.on(owner, name))
+    owner, receiver, name = method.owner, known(method.owner), method.label
     if isinstance(receiver, Sequence):
         return containers.sequence_method(m, receiver, name, invocation)
     if isinstance(receiver, Mapping):
         return containers.mapping_method(m, receiver, name, invocation)
     if isinstance(receiver, Context) and name in ("__enter__", "__exit__"):
-        return perform(
-            m, registry.DEFAULT, means("enter_by_hand", "context", name), invocation.on(owner, name)
-        )
-    if isinstance(receiver, (Const, Device)):
-        return _text_method(m, receiver, name, invocation)
-    return Unknown() if isinstance(receiver, (Event, Stream, Graph)) else None
-
-
-def as_property(m: Machine, member: Value, node: op.Node) -> Value | None:
-    if not isinstance(member, Unknown) or member.owner is None:
-        return None
-    found = _meaning(known(member.owner), member.label)
-    if found is None or found[1].detail != "property":
-        return None
-    return perform(m, *found, Invocation(m.site(node)).on(member.owner, member.label))
-
-
-def _meaning(receiver: Value, name: str) -> tuple[Library, Meaning] | None:
-    if not isinstance(receiver, (Event, Stream, Graph, Device)) or receiver.library is None:
-        return None
-    meaning = receiver.library.methods.get(_KINDS[type(receiver)], {}).get(name)
-    return (receiver.library, meaning) if meaning else None
-
-
-def _adopt(m: Machine, owner: Unknown, name: str, call: Invocation) -> None:
-    """Its use shows what an object of unknown origin is."""
-    given = [known(option) for value in call.values for option in m.possible(value)]
-    is_gpu_call = len(call.values) <= 1 and all(
-        is_none(each) or isinstance(each, (Event, Stream, Unknown)) for each in given
-    )
-    has_event = any(isinstance(each, Event) for each in given)
-    has_stream = any(isinstance(each, Stream) for each in given)
-    if name in naming.ADDS and not isinstance(owner, (Instance, Tensor)):
-        if any(isinstance(part, (Event, Stream)) for part in reach.within(call.values)):
-            reach.keep(call.values[-1])
-            containers.adopt_as_list(m, owner)
-    elif name in naming.METHODS_OF_A_GRAPH:
-        graphs.as_graph(owner)
-    elif not is_gpu_call:
-        return
-    elif name in naming.METHODS_OF_A_STREAM:
-        streams.as_stream(m, owner)
-    elif (
-        (name == naming.RECORD and not has_event)
-        or (name == naming.READS_AN_INTERVAL and given)
-        or (name == naming.ORDER and has_stream)
-    ):
-        events.as_event(owner)
-
-
-def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | None:
-    if name in naming.POLLS and not call.values:
-        return events.poll(m, lambda: m.timeline.wait(None, m.path))
-    if name == naming.ORDER and not call.values:
-        streams.order_after_everything(m)
-    elif name in ("parse_args", "parse_known_args"):
-        return processes.options(m, name, {})
-    elif naming.EXPECTS_ERROR.search(name):
-        return perform(m, registry.DEFAULT, means("expect_error"), call)
-    elif name in ("values", "items") and not call.values:
-        stored = [value for key, value in owner.items.items() if key != "of"]
-        values = stored or [sequences.element(m, owner, Const(-1))]
-        pairs = [sequences.make(m, [Unknown(), value]) for value in values]
-        return sequences.make(m, values if name == "values" else [*pairs], is_sampled=True)
-    elif name in ("get", "pop", "setdefault") and call.positional:
-        return m.each(call.positional[0], lambda key: m.narrow(sequences.element(m, owner, key)))
+        meaning = means("enter_by_hand", "context", name)
+        return perform(m, registry.DEFAULT, meaning, invocation.on(owner, name))
+    if isinstance(receiver, Const):
+        return of_text(m, receiver, text(receiver), name, invocation)
     return None
 
 
-def _text_method(m: Machine, receiver: Value, name: str, call: Invocation) -> Value:
-    string = text(receiver)
+def of_text(
+    m: Interpreter, receiver: Value, start: str | None, name: str, call: Invocation
+) -> Value:
+    """`start` is as much of the receiver's text as is known."""
     if name == "format":
         for value in call.values:
-            tensors.read_on_host(m, value, call.site.node)
-        if string is not None and len(call.values) == 1:
-            return operators.fill_in(m, string, call.values[0]) or Unknown()
+            m.gpu.read(value, call.site.node)
+        if start is not None and len(call.values) == 1:
+            return operators.fill_in(m, start, call.values[0]) or Unknown()
     if name == "startswith" and call.values and (prefix := text(call.values[0])) is not None:
-        whole = f"{receiver.type}:" if isinstance(receiver, Device) and receiver.type else string
-        if whole is not None:
-            return Const(whole.startswith(prefix))
-    if name in ("lower", "strip") and (string is None or string == string.lower().strip()):
+        if start is not None:
+            return Const(start.startswith(prefix))
+    if name in ("lower", "strip") and (start is None or start == start.lower().strip()):
         return receiver
     return operators.derived(m, name, [receiver, *call.values])

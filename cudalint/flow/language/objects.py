@@ -8,11 +8,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices
-from cudalint.flow.language import imports, methods, scopes
+from cudalint.flow.language import imports, scopes
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state import reach
-from cudalint.flow.state.gpu_values import Device, Memory, Stream, Tensor
 from cudalint.flow.state.values import (
     NONE,
     UNBOUND,
@@ -31,12 +29,11 @@ from cudalint.flow.state.values import (
     any_of,
     is_none,
     key_of,
-    known,
 )
-from cudalint.libraries import packages, pytorch_tensors
+from cudalint.libraries import pytorch_tensors
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.language.interpreter import Interpreter
     from cudalint.syntax import operations as op
     from cudalint.syntax.outline import Piece
 
@@ -44,24 +41,24 @@ _FIELD = re.compile(r"(\w+)\s*:(?!\s*(?:typing\.)?ClassVar)")
 _ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+)\b\s*(?::[^=\n()]+)?[-+*/|&]?=(?!=)")
 
 
-def attribute(m: Machine, owner: Value, name: str, node: op.Node) -> Value:
+def attribute(m: Interpreter, owner: Value, name: str, node: op.Node) -> Value:
     if type(owner) is Choice:
         return m.each(m.without(owner, is_none), partial(_attribute, m, name=name, node=node))
     return _attribute(m, owner, name, node)
 
 
-def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
+def set_attribute(m: Interpreter, owner: Value, name: str, value: Value) -> None:
     reach.keep(value)
     for option in m.split(owner):
         if isinstance(option, Class):
             scopes.bind(m, name, value, option.scope)
         elif isinstance(option, Unknown):
             is_new = isinstance(option, Instance)
-            old = option.attributes.get(name) or (UNBOUND if is_new else _member(m, option, name))
+            old = option.attributes.get(name) or (UNBOUND if is_new else member_of(m, option, name))
             option.attributes[name] = m.written(value, old)
 
 
-def part_of(m: Machine, owner: Value, name: str, key: Hashable) -> Unknown:
+def part_of(m: Interpreter, owner: Value, name: str, key: Hashable) -> Unknown:
     part = Unknown(name, m.symbols.key("part", key_of(owner), key))
     if isinstance(owner, Unknown):
         part.origin, part.is_handed = owner.origin, owner.is_handed
@@ -80,19 +77,9 @@ def lineage(of: Class) -> list[Class]:
     return classes
 
 
-def may_be_anything(value: Unknown) -> bool:
-    """Whether it could be an event, a stream or a list, for all that is known."""
-    if isinstance(value, Instance):
-        bases = (base for each in lineage(value.of) for base in each.bases)
-        return any(isinstance(base, Unknown) and base.label != "object" for base in bases)
-    if isinstance(value, Tensor):
-        return value.is_opaque
-    return not packages.is_standard(value.dotted) and not value.dotted.startswith(
-        pytorch_tensors.INSIDE
-    )
-
-
-def class_attribute(m: Machine, of: Class, name: str, after: Class | None = None) -> Value | None:
+def class_attribute(
+    m: Interpreter, of: Class, name: str, after: Class | None = None
+) -> Value | None:
     classes = lineage(of)
     for each in classes[classes.index(after) + 1 :] if after in classes else classes:
         if value := scopes.own_value(m, each.scope, name):
@@ -100,7 +87,7 @@ def class_attribute(m: Machine, of: Class, name: str, after: Class | None = None
     return None
 
 
-def special_method(m: Machine, instance: Instance, name: str) -> Value | None:
+def special_method(m: Interpreter, instance: Instance, name: str) -> Value | None:
     method = class_attribute(m, instance.of, name)
     return method and Partial(method, [instance])
 
@@ -117,13 +104,12 @@ def fields(of: Class) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def field_values(m: Machine, instance: Instance) -> list[Value]:
+def field_values(m: Interpreter, instance: Instance) -> list[Value]:
     return [m.narrow(instance.attributes.get(name, NONE)) for name in fields(instance.of)]
 
 
-def instantiate(m: Machine, of: Class, call: Invocation) -> Instance:
+def instantiate(m: Interpreter, of: Class, call: Invocation) -> Instance:
     instance = Instance(of)
-    m.circular.append(instance.attributes)
     if initialise := special_method(m, instance, "__init__"):
         m.call(initialise, replace(call, is_discarded=False))
     elif of.is_record:
@@ -157,20 +143,20 @@ def forget_assigned(instance: Instance, scope: scopes.Scope, piece: Piece) -> No
             instance.attributes[name] = Unknown(name)
 
 
-def _fill_fields(m: Machine, instance: Instance, call: Invocation) -> None:
+def _fill_fields(m: Interpreter, instance: Instance, call: Invocation) -> None:
     given = dict(zip(fields(instance.of), call.positional, strict=False)) | call.keywords
     for name in fields(instance.of):
         value = given.get(name) or class_attribute(m, instance.of, name)
         if isinstance(value, Unknown) and "default_factory" in value.attributes:
             value = m.call(value.attributes["default_factory"], Invocation(call.site))
         elif name not in given and (call.is_open or value is None):
-            value = Unknown(name, origin="caller" if call.is_from_outside else "")
+            value = Unknown(name, origin="caller" if call.from_outside else "")
         set_attribute(m, instance, name, value or NONE)
     if finish := special_method(m, instance, "__post_init__"):
         m.call(finish, Invocation(call.site))
 
 
-def _attribute(m: Machine, owner: Value, name: str, node: op.Node) -> Value:
+def _attribute(m: Interpreter, owner: Value, name: str, node: op.Node) -> Value:
     if type(owner) is Instance:
         stored = owner.attributes.get(name, UNBOUND)
         if type(stored) is Choice:
@@ -184,32 +170,29 @@ def _attribute(m: Machine, owner: Value, name: str, node: op.Node) -> Value:
     elif isinstance(owner, Super):
         of = owner.instance.of if isinstance(owner.instance, Instance) else owner.after
         found = class_attribute(m, of, name, owner.after)
-        return _bound(m, found, owner.instance, name, node) if found else _member(m, owner, name)
+        return _bound(m, found, owner.instance, name, node) if found else member_of(m, owner, name)
     if type(owner) is Unknown and owner.role is None:
-        return _member(m, owner, name)
-    if isinstance(known(owner), (Device, Stream, Tensor)):
-        if value := devices.attribute(m, known(owner), name):
-            return value
-    member = _member(m, owner, name)
-    return methods.as_property(m, member, node) or member
+        return member_of(m, owner, name)
+    return m.gpu.attribute(owner, name, node) or member_of(m, owner, name)
 
 
-def _or_inherited(m: Machine, instance: Instance, name: str, node: op.Node, own: Value) -> Value:
+def _or_inherited(
+    m: Interpreter, instance: Instance, name: str, node: op.Node, own: Value
+) -> Value:
     return _inherited(m, instance, name, node) if own is UNBOUND else own
 
 
-def _inherited(m: Machine, instance: Instance, name: str, node: op.Node) -> Value:
+def _inherited(m: Interpreter, instance: Instance, name: str, node: op.Node) -> Value:
     found = class_attribute(m, instance.of, name)
     if found is None:
-        member = instance.items.get("." + name) or _member(m, instance, name)
-        m.circular.append(instance.items)
+        member = instance.items.get("." + name) or member_of(m, instance, name)
         return instance.items.setdefault("." + name, member)
     return m.each(found, lambda option: _bound(m, option, instance, name, node))
 
 
-def _bound(m: Machine, found: Value | None, owner: Value, name: str, node: op.Node) -> Value:
+def _bound(m: Interpreter, found: Value | None, owner: Value, name: str, node: op.Node) -> Value:
     if found is None or found is UNBOUND:
-        return _member(m, owner, name)
+        return member_of(m, owner, name)
     marks = found.marks if isinstance(found, Function) else frozenset[str]()
     if not isinstance(found, (Function, Native)) or "static" in marks:
         return found
@@ -222,24 +205,22 @@ def _bound(m: Machine, found: Value | None, owner: Value, name: str, node: op.No
     return Partial(found, [owner])
 
 
-def _member(m: Machine, owner: Value, name: str) -> Value:
+def member_of(m: Interpreter, owner: Value, name: str) -> Value:
     """An attribute that is out of sight. Calling it calls a method of its owner."""
     member: Value
     if isinstance(owner, Unknown) and owner.dotted:
         member = scopes.imported(m, f"{owner.dotted}.{name}", owner.importer)
         if (definition := imports.resolved(m, member)) is not member:
             return definition
-    elif isinstance(owner, Tensor) and owner.has_tensor_attribute(name):
-        member = owner.view(m.symbols.key("part", owner.key, name))
-        if name not in pytorch_tensors.VIEWS:
-            member.region = (*owner.region, name)
-        if name in pytorch_tensors.COMPANIONS:
-            member.memory = Memory(owner.memory.library)
     else:
         member = part_of(m, owner, name, name)
+    return attached(owner, name, member)
+
+
+def attached(owner: Value, name: str, member: Value) -> Value:
+    """From now on it is that attribute of its owner."""
     if isinstance(member, Unknown):
         member.owner, member.label = owner, name
         if isinstance(owner, Unknown) and not isinstance(owner, Instance):
             owner.attributes[name] = member
-            m.circular.append(owner.attributes)
     return member

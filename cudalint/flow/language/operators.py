@@ -7,9 +7,8 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from cudalint.flow.gpu import clocks, tensors
+from cudalint.core.limits import LIMITS
 from cudalint.flow.language import containers, predicates
-from cudalint.flow.state.gpu_values import Device, Duration
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     Choice,
@@ -22,10 +21,9 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries.pytorch_tensors import GPU_TYPES
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.language.interpreter import Interpreter
     from cudalint.syntax import operations as op
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
@@ -36,12 +34,10 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "//": operator.floordiv,
     "%": operator.mod,
 }
-_LARGEST_NUMBER = 2**63
-_LONGEST_TEXT = 200
 _ONE_PLACEHOLDER = re.compile(r"([^%{}]*)(?:%[dsi]|\{\w*\})")
 
 
-def derived(m: Machine, how: str, operands: list[Value]) -> Unknown:
+def derived(m: Interpreter, how: str, operands: list[Value]) -> Unknown:
     """An unknown that depends only on its operands, and comes from where they come from."""
     result = Unknown(key=m.symbols.key(how, *map(key_of, operands)))
     for operand in operands:
@@ -65,37 +61,23 @@ def shifted(value: Value, by: int) -> Value:
     return result
 
 
-def handle_sign(m: Machine, value: Value) -> None:
-    for option in m.possible(value):
-        for read in option.reads if isinstance(option, Duration) else ():
-            read.sign_is_handled = True
-
-
-def unary(m: Machine, symbol: str, operand: Value, node: op.Node) -> Value:
+def unary(m: Interpreter, symbol: str, operand: Value, node: op.Node) -> Value:
     if symbol in ("+", "await"):
         return operand
     if symbol == "-" and type(operand) is Const and isinstance(operand.value, (int, float)):
         return Const(-operand.value)
-    if symbol == "-" and isinstance(operand, clocks.Instant):
-        return clocks.Instant(operand.reading, is_negated=True)
-    handle_sign(m, operand)
-    return tensors.operate(m, node, [operand], keeps_mask=True) or derived(m, symbol, [operand])
+    return m.gpu.operate(symbol, [operand], node) or derived(m, symbol, [operand])
 
 
-def binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
+def binary(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
     if _is_muddled(m, left, right):
         return derived(m, symbol, [left, right])
     return m.each_of([left, right], lambda pair: _binary(m, pair[0], symbol, pair[1], node))
 
 
-def compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
+def compare(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
     if symbol[0] in "<>=!":
-        if m.intervals:
-            clocks.notice_comparison(m, left, right)
-        if integer(left) == 0 or integer(right) == 0:
-            handle_sign(m, left)
-            handle_sign(m, right)
-        if mask := tensors.compare(m, node, left, symbol, right):
+        if mask := m.gpu.operate(symbol, [left, right], node):
             return mask
         if type(right) is not Const and _is_muddled(m, left, right):
             is_equality = symbol in ("==", "!=")
@@ -104,7 +86,7 @@ def compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
     return boolean(predicates.compare(m, left, symbol, right))
 
 
-def _is_muddled(m: Machine, left: Value, right: Value) -> bool:
+def _is_muddled(m: Interpreter, left: Value, right: Value) -> bool:
     """Whether they are plain numbers that differ by path: not worth working out on each."""
     if type(left) is not Choice and type(right) is not Choice:
         return False
@@ -115,80 +97,53 @@ def _is_muddled(m: Machine, left: Value, right: Value) -> bool:
     return len(options) > 2 and all(is_plain)
 
 
-def join_text(m: Machine, parts: list[Value]) -> Value:
-    if len(parts) > 3:
+def join_text(m: Interpreter, parts: list[Value]) -> Value:
+    if LIMITS.text_parts.is_passed(len(parts)):
         return derived(m, "text", parts)
     return m.each_of(parts, lambda options: _joined(m, options))
 
 
-def fill_in(m: Machine, template: str, value: Value) -> Value | None:
+def fill_in(m: Interpreter, template: str, value: Value) -> Value | None:
     """`"cuda:%d" % value` and `"cuda:{}".format(value)`."""
     match = _ONE_PLACEHOLDER.fullmatch(template)
     return match and join_text(m, [Const(match.group(1)), value])
 
 
-def _joined(m: Machine, parts: list[Value]) -> Value:
+def _joined(m: Interpreter, parts: list[Value]) -> Value:
     constants = [str(part.value) for part in parts if type(part) is Const]
     joined = "".join(constants)
-    if len(constants) == len(parts) and len(joined) <= _LONGEST_TEXT:
+    if len(constants) == len(parts) and not LIMITS.text_length.is_passed(len(joined)):
         return Const(joined)
-    last = parts[-1]
-    if len(constants) == len(parts) - 1 and isinstance(last, Unknown):
-        if joined.endswith(":") and joined[:-1] in GPU_TYPES:
-            return Device(last, joined[:-1], is_text=True)
-    return last if len(parts) == 1 and isinstance(last, Device) else derived(m, "text", parts)
+    return m.gpu.join(parts) or derived(m, "text", parts)
 
 
-def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
+def _binary(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
     template = text(left)
     if template is not None and symbol == "+":
         return _joined(m, [left, right])
     if template is not None and symbol == "%":
         for item in containers.contents(m, right):
-            tensors.read_on_host(m, item, node)
+            m.gpu.read(item, node)
         return fill_in(m, template, right) or derived(m, symbol, [left, right])
     if type(left) is Const and type(right) is Const:
         return _computed(left, symbol, right)
     if isinstance(known(left), Sequence) or isinstance(known(right), Sequence):
         return containers.combine(m, known(left), symbol, known(right))
-    if isinstance(left, Duration) or isinstance(right, Duration):
-        return _duration(m, left, symbol, right)
-    return (
-        clocks.arithmetic(m, left, symbol, right, node)
-        or tensors.operate(
-            m,
-            node,
-            [left, right],
-            keeps_mask=symbol.startswith("Bit"),
-            work="heavy" if symbol == "MatrixMultiply" else "light",
-        )
-        or _symbolic(m, left, symbol, right)
-    )
+    return m.gpu.operate(symbol, [left, right], node) or _symbolic(m, left, symbol, right)
 
 
 def _computed(left: Const, symbol: str, right: Const) -> Value:
     first, second = left.value, right.value
     if not isinstance(first, (int, float)) or not isinstance(second, (int, float)):
         return Unknown()
-    if symbol not in _ARITHMETIC or max(abs(first), abs(second)) > _LARGEST_NUMBER:
+    if symbol not in _ARITHMETIC or LIMITS.number_size.is_passed(max(abs(first), abs(second))):
         return Unknown()
     if symbol in "+-" and type(first) is type(second) is int:
         return shifted(left, int(second if symbol == "+" else -second))
     return Const(_ARITHMETIC[symbol](first, second)) if second or symbol in "+-*" else Unknown()
 
 
-def _duration(m: Machine, left: Value, symbol: str, right: Value) -> Value:
-    factors = [each.value for each in (left, right) if type(each) is Const]
-    if any(isinstance(factor, (int, float)) and factor < 0 for factor in factors):
-        handle_sign(m, left)
-        handle_sign(m, right)
-    elif symbol == "-":
-        handle_sign(m, right)
-    reads = [read for each in (left, right) if isinstance(each, Duration) for read in each.reads]
-    return Duration(list(dict.fromkeys(reads))[-8:])
-
-
-def _symbolic(m: Machine, left: Value, symbol: str, right: Value) -> Value:
+def _symbolic(m: Interpreter, left: Value, symbol: str, right: Value) -> Value:
     first, second = integer(left), integer(right)
     if second is not None and symbol in ("+", "-"):
         return shifted(left, second if symbol == "+" else -second)

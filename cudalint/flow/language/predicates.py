@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.gpu_values import Device, Stream, Tensor
 from cudalint.flow.state.values import (
     UNBOUND,
     Choice,
@@ -26,12 +25,12 @@ from cudalint.libraries import naming
 from cudalint.libraries.pytorch_tensors import GPU_SETTINGS, GPU_TYPES, HOST_TYPE
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.language.interpreter import Interpreter
 
 _NEGATIONS = {"!=": "==", "is not": "is", "not in": "in", ">": "<=", ">=": "<"}
 
 
-def where(m: Machine, value: Value, holds: Callable[[Value], Condition]) -> Condition:
+def where(m: Interpreter, value: Value, holds: Callable[[Value], Condition]) -> Condition:
     """The options cover the path, so only those that differ from the most need be joined."""
     if type(value) is not Choice:
         answer = holds(value)
@@ -44,22 +43,22 @@ def where(m: Machine, value: Value, holds: Callable[[Value], Condition]) -> Cond
     return ~exceptions if is_usual else exceptions
 
 
-def truth(m: Machine, value: Value) -> Condition:
+def truth(m: Interpreter, value: Value) -> Condition:
     return where(m, value, lambda option: _truth(m, option))
 
 
-def certainty(m: Machine, flag: Value) -> Condition:
+def certainty(m: Interpreter, flag: Value) -> Condition:
     """The paths on which a flag is known to be set. One that is out of sight is no evidence."""
     return where(m, flag, lambda each: _certain(type(each) is Const and each.value))
 
 
-def compare(m: Machine, left: Value, operator: str, right: Value) -> Condition:
+def compare(m: Interpreter, left: Value, operator: str, right: Value) -> Condition:
     if operator in _NEGATIONS:
         return ~compare(m, left, _NEGATIONS[operator], right)
     return where(m, left, lambda a: where(m, right, lambda b: _compare(m, a, operator, b)))
 
 
-def _truth(m: Machine, value: Value) -> Condition:
+def _truth(m: Interpreter, value: Value) -> Condition:
     if type(value) is Const:
         return _certain(value.value)
     if isinstance(known(value), (Sequence, Mapping)):
@@ -76,7 +75,7 @@ def _truth(m: Machine, value: Value) -> Condition:
     return is_true
 
 
-def _has_contents(m: Machine, container: Value) -> Condition:
+def _has_contents(m: Interpreter, container: Value) -> Condition:
     assert isinstance(container, (Sequence, Mapping))
     filled = m.symbols.fact("filled", container) if container.is_open else FALSE
     if isinstance(container, Sequence):
@@ -88,7 +87,7 @@ def _has_contents(m: Machine, container: Value) -> Condition:
     return filled
 
 
-def _compare(m: Machine, left: Value, operator: str, right: Value) -> Condition:
+def _compare(m: Interpreter, left: Value, operator: str, right: Value) -> Condition:
     if operator == "in":
         return _contains(m, known(right), left)
     if operator in ("==", "is"):
@@ -110,10 +109,12 @@ def _compare(m: Machine, left: Value, operator: str, right: Value) -> Condition:
     return m.symbols.fact(operator, key_of(left), key_of(right))
 
 
-def _equal(m: Machine, left: Value, right: Value) -> Condition:
+def _equal(m: Interpreter, left: Value, right: Value) -> Condition:
     """If either is a constant, `right` is."""
     if left is right:
         return TRUE
+    if type(left) not in (Const, Unknown) and (answer := m.gpu.test("==", left, right)) is not None:
+        return answer
     if type(right) is Const:
         return _equals_constant(m, left, right.value)
     if isinstance(left, Unknown) and isinstance(right, Unknown):
@@ -121,36 +122,24 @@ def _equal(m: Machine, left: Value, right: Value) -> Condition:
             return _certain(left.offset == right.offset)
         low, high = sorted((left, right), key=lambda each: hash(each.key))
         return _equals_number(m, _difference(m, low, high), 0)
-    if isinstance(left, Device) and isinstance(right, Device):
-        if left.is_same(right) or (left.type and right.type and left.type != right.type):
-            return _certain(left.is_same(right))
-        if left.index is not None and right.index is not None:
-            return compare(m, left.index, "==", right.index)
-    if isinstance(left, Stream) and isinstance(right, Stream) and not left.may_be(right):
-        return FALSE
     return m.symbols.fact("==", frozenset((key_of(left), key_of(right))))
 
 
-def _equals_constant(m: Machine, value: Value, constant: object) -> Condition:
+def _equals_constant(m: Interpreter, value: Value, constant: object) -> Condition:
     if type(value) is Const:
         return _certain(value.value == constant)
-    if isinstance(value, Device) and isinstance(constant, str):
-        if value.type and not constant.startswith(value.type):
-            return FALSE
-        return _equals_text(m, value, constant)
     if not isinstance(value, Unknown) or isinstance(value, Instance):
         return FALSE
     if constant is None:
-        is_object = isinstance(value, Tensor) and not value.is_opaque
-        return FALSE if is_object or value.offset else m.symbols.is_none(value.key)
+        return FALSE if value.offset else m.symbols.is_none(value.key)
     if isinstance(constant, bool):
         return _truth(m, value) if constant else ~_truth(m, value) & ~m.symbols.is_none(value.key)
     if isinstance(constant, (int, float)):
         return _equals_number(m, value, constant)
-    return _equals_text(m, value, constant)
+    return equals_text(m, value, constant)
 
 
-def _equals_text(m: Machine, value: Value, constant: object) -> Condition:
+def equals_text(m: Interpreter, value: Value, constant: object) -> Condition:
     equals = m.symbols.equals(key_of(value), constant)
     if constant in GPU_SETTINGS:
         m.assume(equals)
@@ -159,7 +148,7 @@ def _equals_text(m: Machine, value: Value, constant: object) -> Condition:
     return equals
 
 
-def _equals_number(m: Machine, value: Unknown, number: float) -> Condition:
+def _equals_number(m: Interpreter, value: Unknown, number: float) -> Condition:
     if number == value.offset:
         if value.remainder:
             return m.symbols.divides(value.remainder[1], value.remainder[0])
@@ -167,7 +156,7 @@ def _equals_number(m: Machine, value: Unknown, number: float) -> Condition:
     return _below(m, value, number, False) & ~_below(m, value, number, True)
 
 
-def _below(m: Machine, value: Unknown, bound: float, strictly: bool) -> Condition:
+def _below(m: Interpreter, value: Unknown, bound: float, strictly: bool) -> Condition:
     """Unknown numbers are taken to be whole, which can only remove paths."""
     if not abs(bound) < math.inf:
         return _certain(bound > 0)
@@ -175,13 +164,13 @@ def _below(m: Machine, value: Unknown, bound: float, strictly: bool) -> Conditio
     return m.symbols.at_most(value.key, highest - value.offset, is_count=value.is_count)
 
 
-def _difference(m: Machine, left: Unknown, right: Unknown) -> Unknown:
+def _difference(m: Interpreter, left: Unknown, right: Unknown) -> Unknown:
     difference = Unknown(key=m.symbols.key("-", left.key, right.key))
     difference.offset = left.offset - right.offset
     return difference
 
 
-def _contains(m: Machine, container: Value, value: Value) -> Condition:
+def _contains(m: Interpreter, container: Value, value: Value) -> Condition:
     part, whole = text(value), text(container)
     if part is not None and whole is not None:
         return _certain(part in whole)
@@ -197,15 +186,15 @@ def _contains(m: Machine, container: Value, value: Value) -> Condition:
         keys = [value, *(key for key, _ in container.entries.values())]
         if not container.is_open and (len(keys) == 1 or all(type(k) is Const for k in keys)):
             return found
-    elif isinstance(container, Device) and container.type and part is not None:
-        return _certain(part.rstrip(":") == container.type)
+    elif (answer := m.gpu.test("in", value, container)) is not None:
+        return answer
     found |= m.symbols.fact("in", key_of(value), key_of(container))
     if part in GPU_TYPES:
         m.assume(found)
     return found
 
 
-def _is_bound(m: Machine, value: Value) -> Condition:
+def _is_bound(m: Interpreter, value: Value) -> Condition:
     return where(m, value, lambda option: _certain(option is not UNBOUND))
 
 

@@ -15,9 +15,9 @@ from cudalint.flow.state.values import NONE, UNBOUND, Choice, Const, Function, U
 from cudalint.libraries import packages, python, registry
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.modules import Module
-    from cudalint.flow.observations import Site
+    from cudalint.flow.language.interpreter import Interpreter
+    from cudalint.flow.state.modules import Module
+    from cudalint.flow.state.sites import Site
     from cudalint.flow.state.values import Class
     from cudalint.syntax import operations as op
     from cudalint.syntax.outline import Piece
@@ -51,10 +51,6 @@ class Scope:
             yield scope
             scope = scope.parent
 
-    def clear(self) -> None:
-        self.variables.clear()
-        self.of_class = None
-
 
 @dataclass(slots=True, eq=False)
 class Loop:
@@ -85,7 +81,7 @@ class Frame:
         return self.returned | self.loop.broken | self.loop.continued
 
 
-def lookup(m: Machine, node: op.Name) -> Value:
+def lookup(m: Interpreter, node: op.Name) -> Value:
     scope: Scope | None = m.frame.scope
     name = node.name
     while scope:
@@ -107,20 +103,20 @@ def _is_unbound(value: Value) -> bool:
     return value is UNBOUND
 
 
-def own_value(m: Machine, scope: Scope, name: str) -> Value | None:
+def own_value(m: Interpreter, scope: Scope, name: str) -> Value | None:
     if (scope.kind == "module" or scope.piece) and name not in scope.settled:
         _settle(m, scope, name)
     return scope.variables.get(name)
 
 
-def bind(m: Machine, name: str, value: Value, scope: Scope | None = None) -> None:
+def bind(m: Interpreter, name: str, value: Value, scope: Scope | None = None) -> None:
     scope = _holder(scope or m.frame.scope, name)
     old = scope.variables.get(name) if m.is_declaring else own_value(m, scope, name)
     is_everywhere = m.path is scope.born or (old is None and is_plain(value) and not m.is_wary)
     scope.variables[name] = value if is_everywhere else m.written(value, old or UNBOUND, scope.born)
 
 
-def imported(m: Machine, dotted: str, importer: Module | None = None) -> Value:
+def imported(m: Interpreter, dotted: str, importer: Module | None = None) -> Value:
     dotted = registry.usual_path(dotted)
     if dotted in python.CONSTANTS:
         return Const(python.CONSTANTS[dotted])
@@ -134,7 +130,7 @@ def imported(m: Machine, dotted: str, importer: Module | None = None) -> Value:
     return m.imported[key]
 
 
-def run_piece(m: Machine, scope: Scope, piece: Piece) -> None:
+def run_piece(m: Interpreter, scope: Scope, piece: Piece) -> None:
     scope.ran.add(piece)
     if piece.kind != "statement":
         bind(m, piece.name, definitions.outlined(m, piece))
@@ -145,7 +141,7 @@ def run_piece(m: Machine, scope: Scope, piece: Piece) -> None:
         m.frame.piece = piece
         block = scope.module.program.lower(piece)
         if not m.is_declaring:
-            m.entered.update(dict.fromkeys(block))
+            m.trail.entered.update(dict.fromkeys(block))
         m.execute(block)
 
 
@@ -168,7 +164,7 @@ def _holder(scope: Scope, name: str) -> Scope:
     return next((each for each in outer if name in each.variables), outer[0])
 
 
-def _settle(m: Machine, scope: Scope, name: str) -> None:
+def _settle(m: Interpreter, scope: Scope, name: str) -> None:
     scope.settled.add(name)
     for piece in scope.module.references.binders(scope.piece, name):
         if piece not in scope.ran and piece.start < scope.progress:
@@ -179,7 +175,7 @@ def _settle(m: Machine, scope: Scope, name: str) -> None:
         scope.variables[name] = Unknown(name)
 
 
-def _unbound(m: Machine, name: str) -> Value:
+def _unbound(m: Interpreter, name: str) -> Value:
     scope = [*m.frame.scope.chain()][-1]
     own_value(m, scope, "*")
     starred = (module + name for module in scope.starred)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import tensors
+from cudalint.core.limits import LIMITS
 from cudalint.flow.language import objects, operators, predicates
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
-from cudalint.flow.state.gpu_values import Tensor
 from cudalint.flow.state.paths import merge
 from cudalint.flow.state.values import (
     UNBOUND,
@@ -28,13 +27,10 @@ from cudalint.flow.state.values import (
 )
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-
-MAX_EXACT_RANGE = 4
-MAX_ITEMS = 48
+    from cudalint.flow.language.interpreter import Interpreter
 
 
-def make(m: Machine, values: list[Value], *, is_sampled: bool = False) -> Sequence:
+def make(m: Interpreter, values: list[Value], *, is_sampled: bool = False) -> Sequence:
     items = [Item(TRUE, value) for value in values]
     return Sequence(items, is_sampled, sampling_depth=m.sampling_depth)
 
@@ -44,14 +40,14 @@ def like(model: Sequence, items: list[Item]) -> Sequence:
     return Sequence(copies, model.is_sampled, model.is_open, None, model.sampling_depth)
 
 
-def present(m: Machine, sequence: Sequence) -> list[Item]:
+def present(m: Interpreter, sequence: Sequence) -> list[Item]:
     items = [item for item in sequence.items if m.path.meets(item.when)]
     if sequence.is_open and not items:
         return [sequence.picked.setdefault("any", Item(TRUE, Unknown()))]
     return items
 
 
-def of(m: Machine, value: Value) -> Sequence:
+def of(m: Interpreter, value: Value) -> Sequence:
     """What iterating over a value gives. It is no choice."""
     value = known(value)
     if isinstance(value, Sequence):
@@ -69,7 +65,7 @@ def of(m: Machine, value: Value) -> Sequence:
     return made
 
 
-def of_mapping(m: Machine, mapping: Mapping, part: str) -> Sequence:
+def of_mapping(m: Interpreter, mapping: Mapping, part: str) -> Sequence:
     made = make(m, [], is_sampled=mapping.is_open)
     made.is_open = mapping.is_open
     for key, entry in mapping.entries.values():
@@ -81,10 +77,10 @@ def of_mapping(m: Machine, mapping: Mapping, part: str) -> Sequence:
     return made
 
 
-def element(m: Machine, owner: Value, index: Value) -> Value:
+def element(m: Interpreter, owner: Value, index: Value) -> Value:
     """An item of something out of sight: the same one each time."""
-    if isinstance(owner, Tensor):
-        return tensors.part(m, owner, index)
+    if owner.is_data and (part := m.gpu.item(owner, index, None)):
+        return part
     if not isinstance(owner, Unknown):
         return Unknown()
     key = item_key(index)
@@ -92,7 +88,6 @@ def element(m: Machine, owner: Value, index: Value) -> Value:
         owner.items[key] = item = objects.part_of(m, owner, "", key)
         item.label = str(index.value) if isinstance(index, Const) else ""
         item.items["of"] = owner
-        m.circular.append(item.items)
     return owner.items[key]
 
 
@@ -101,22 +96,22 @@ def item_key(index: Value) -> object:
     return key_of(Const(-1) if is_last else index)
 
 
-def collect(m: Machine, generator: Generator) -> Sequence:
+def collect(m: Interpreter, generator: Generator) -> Sequence:
     made = make(m, [])
     generator.run(lambda item: append(m, made, item))
     return made
 
 
-def append(m: Machine, sequence: Sequence, value: Value, *, in_front: bool = False) -> None:
+def append(m: Interpreter, sequence: Sequence, value: Value, *, in_front: bool = False) -> None:
     sequence.items.insert(0 if in_front else len(sequence.items), Item(m.path, value))
     sequence.is_sampled |= m.sampling_depth > sequence.sampling_depth
     sequence.length = None
-    if len(sequence.items) > MAX_ITEMS:
-        reach.share(sequence.items.pop(MAX_ITEMS // 2).value)
+    if LIMITS.items.is_passed(len(sequence.items)):
+        reach.share(sequence.items.pop(LIMITS.items.value // 2).value)
         sequence.is_sampled = True
 
 
-def length(m: Machine, value: Value) -> Value:
+def length(m: Interpreter, value: Value) -> Value:
     if isinstance(value, Sequence):
         items = present(m, value)
         is_whole = not (value.is_sampled or value.is_open)
@@ -133,7 +128,7 @@ def length(m: Machine, value: Value) -> Value:
     return count
 
 
-def at(m: Machine, sequence: Sequence, index: Value) -> list[Item]:
+def at(m: Interpreter, sequence: Sequence, index: Value) -> list[Item]:
     """The items that may be at an index; the first that is there on a path is the one."""
     items = present(m, sequence)
     if key_of(index) in sequence.picked:
@@ -158,7 +153,7 @@ def at(m: Machine, sequence: Sequence, index: Value) -> list[Item]:
     return [picked]
 
 
-def load(m: Machine, sequence: Sequence, index: Value) -> Value:
+def load(m: Interpreter, sequence: Sequence, index: Value) -> Value:
     if isinstance(index, Range):
         return _slice(m, sequence, index)
     options, left = [], TRUE
@@ -174,7 +169,7 @@ def load(m: Machine, sequence: Sequence, index: Value) -> Value:
     return m.narrow(merge(options))
 
 
-def store(m: Machine, sequence: Sequence, index: Value, value: Value) -> None:
+def store(m: Interpreter, sequence: Sequence, index: Value, value: Value) -> None:
     if isinstance(index, Range):
         sequence.items, sequence.is_open = [], True
         return
@@ -185,7 +180,7 @@ def store(m: Machine, sequence: Sequence, index: Value, value: Value) -> None:
         sequence.is_sampled = True
 
 
-def remove(m: Machine, sequence: Sequence, index: Value) -> None:
+def remove(m: Interpreter, sequence: Sequence, index: Value) -> None:
     left = m.path
     for item in present(m, sequence) if isinstance(index, Range) else at(m, sequence, index):
         removed = left & item.when
@@ -207,7 +202,7 @@ def _from_last(sequence: Sequence, index: Value) -> int | None:
     return index.from_last if isinstance(index, (Const, Unknown)) else None
 
 
-def _slice(m: Machine, sequence: Sequence, bounds: Range) -> Sequence:
+def _slice(m: Interpreter, sequence: Sequence, bounds: Range) -> Sequence:
     items = present(m, sequence)
     parts = (bounds.start, bounds.stop, bounds.step)
     if not sequence.is_sampled and all(is_none(b) or integer(b) is not None for b in parts):
@@ -222,12 +217,12 @@ def _slice(m: Machine, sequence: Sequence, bounds: Range) -> Sequence:
     return made
 
 
-def _of_range(m: Machine, bounds: Range) -> Sequence:
+def _of_range(m: Interpreter, bounds: Range) -> Sequence:
     start, stop, step = map(integer, (bounds.start, bounds.stop, bounds.step))
     last: Value
     if start is not None and stop is not None and step:
         numbers = range(start, stop, step)
-        if len(numbers[: MAX_EXACT_RANGE + 1]) <= MAX_EXACT_RANGE:
+        if not LIMITS.range_length.is_passed(len(numbers[: LIMITS.range_length.value + 1])):
             return make(m, [Const(number) for number in numbers])
         last = Const(numbers[-1])
     elif step == 1 and isinstance(bounds.stop, Unknown):

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from cudalint.flow.gpu import streams, tensors
 from cudalint.flow.language import (
     calls,
     containers,
@@ -26,10 +25,10 @@ from cudalint.flow.state.values import NONE, UNBOUND, Const, Sequence, Unknown, 
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.language.interpreter import Interpreter
 
 
-def assign(m: Machine, target: op.Expression, value: Value) -> None:
+def assign(m: Interpreter, target: op.Expression, value: Value) -> None:
     if isinstance(target, op.Name):
         if target.name in m.frame.scope.outer_names:
             reach.keep(value)
@@ -46,18 +45,24 @@ def assign(m: Machine, target: op.Expression, value: Value) -> None:
             assign(m, inner, part)
 
 
-def _evaluate(m: Machine, node: op.Evaluate) -> None:
+def execute(m: Interpreter, statement: op.Statement) -> Value | None:
+    """Gives the value of a statement that is only a name."""
+    if type(statement) is op.Evaluate and isinstance(statement.value, (op.Name, op.Attribute)):
+        return m.evaluate(statement.value)
+    _EXECUTORS[type(statement)](m, statement)
+    return None
+
+
+def _evaluate(m: Interpreter, node: op.Evaluate) -> None:
     value = node.value
     if isinstance(value, op.Call):
         if not m.is_declaring or m.frame.depth or isinstance(value.callee, op.Attribute):
             calls.evaluate(m, value, is_discarded=True)
-    elif isinstance(value, (op.Name, op.Attribute)):
-        streams.notice_uncalled(m, m.evaluate(value), value)
     else:
         m.evaluate(value)
 
 
-def _assign(m: Machine, node: op.Assign) -> None:
+def _assign(m: Interpreter, node: op.Assign) -> None:
     if node.value is None:
         return
     value = m.evaluate(node.value)
@@ -68,16 +73,16 @@ def _assign(m: Machine, node: op.Assign) -> None:
         assign(m, target, value)
 
 
-def _update(m: Machine, node: op.Update) -> None:
+def _update(m: Interpreter, node: op.Update) -> None:
     old, operand = m.evaluate(node.target), m.evaluate(node.value)
     if isinstance(known(old), Sequence) and node.operator == "+":
         containers.extend(m, known(old), operand)
-    elif not tensors.update_in_place(m, node, old, [operand]):
+    elif not m.gpu.operate("update", [old, operand], node):
         new = operators.binary(m, old, node.operator, operand, node)
         assign(m, node.target, _widened(m, new) if m.sampling_depth else new)
 
 
-def _widened(m: Machine, value: Value) -> Value:
+def _widened(m: Interpreter, value: Value) -> Value:
     """A counter has no one value in a loop of which only some rounds are run."""
     if not all(isinstance(option, Const) for option in m.possible(value)):
         return value
@@ -86,7 +91,7 @@ def _widened(m: Machine, value: Value) -> Value:
     return counter
 
 
-def _delete(m: Machine, target: op.Expression) -> None:
+def _delete(m: Interpreter, target: op.Expression) -> None:
     if isinstance(target, op.Display):
         for inner in target.items:
             _delete(m, inner)
@@ -96,7 +101,7 @@ def _delete(m: Machine, target: op.Expression) -> None:
         assign(m, target, UNBOUND)
 
 
-def _return(m: Machine, node: op.Return) -> None:
+def _return(m: Interpreter, node: op.Return) -> None:
     value = NONE if node.value is None else m.evaluate(node.value)
     frame = m.frame
     frame.result = m.written(value, frame.result, frame.scope.born) if frame.returned else value
@@ -104,7 +109,7 @@ def _return(m: Machine, node: op.Return) -> None:
     m.path = FALSE
 
 
-def _assert(m: Machine, node: op.Assert) -> None:
+def _assert(m: Interpreter, node: op.Assert) -> None:
     holds = expressions.test(m, node.test)
     if node.message is not None and _has_call(node.message):
         m.branch(~holds, partial(m.evaluate, node.message))
@@ -115,7 +120,7 @@ def _has_call(node: op.Node) -> bool:
     return any(isinstance(part, op.Call) for part in node.walk())
 
 
-def _jump(m: Machine, node: op.Jump) -> None:
+def _jump(m: Interpreter, node: op.Jump) -> None:
     loop = m.frame.loop
     if node.kind == "break":
         loop.broken, m.path = loop.broken | m.path, FALSE
@@ -123,7 +128,7 @@ def _jump(m: Machine, node: op.Jump) -> None:
         loop.continued, m.path = loop.continued | m.path, FALSE
 
 
-def _import(m: Machine, node: op.Import) -> None:
+def _import(m: Interpreter, node: op.Import) -> None:
     for name, dotted in node.bindings.items():
         scope = m.frame.scope
         if name != "*":
@@ -132,7 +137,7 @@ def _import(m: Machine, node: op.Import) -> None:
             scope.starred += (dotted,)
 
 
-def _if(m: Machine, node: op.If) -> None:
+def _if(m: Interpreter, node: op.If) -> None:
     holds = expressions.test(m, node.test)
     before = m.path
     m.branch(holds, lambda: m.execute(node.body), lambda: m.execute(node.otherwise))
@@ -141,7 +146,7 @@ def _if(m: Machine, node: op.If) -> None:
         m.survive(~holds)
 
 
-def _match(m: Machine, node: op.Match) -> None:
+def _match(m: Interpreter, node: op.Match) -> None:
     subject = m.evaluate(node.subject)
 
     def from_case(place: int) -> None:
@@ -160,13 +165,13 @@ def _match(m: Machine, node: op.Match) -> None:
     from_case(0)
 
 
-def _outlined(m: Machine, node: op.Outlined) -> None:
+def _outlined(m: Interpreter, node: op.Outlined) -> None:
     assert m.frame.piece is not None
     piece = m.frame.piece.children[node.ordinal]
     scopes.bind(m, piece.name, definitions.outlined(m, piece))
 
 
-EXECUTORS: dict[type[op.Statement], Callable[[Machine, Any], object]] = {
+_EXECUTORS: dict[type[op.Statement], Callable[[Interpreter, Any], object]] = {
     op.Evaluate: _evaluate,
     op.Assign: _assign,
     op.Update: _update,

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import BoundError
 from cudalint.flow.gpu import clocks, coverage
-from cudalint.flow.machine import Machine
-from cudalint.flow.observations import IntervalRead, MissedWork
+from cudalint.flow.gpu.bridge import Bridge
+from cudalint.flow.gpu.state.machine import Machine
+from cudalint.flow.gpu.state.observations import IntervalRead, MissedWork
 from cudalint.flow.starts import drivers
-from cudalint.flow.state.conditions import BoundError
 from cudalint.libraries import naming
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.clocks import Interval
-    from cudalint.flow.modules import Module, Project, Vocabulary
+    from cudalint.flow.state.modules import Module, Project, Vocabulary
     from cudalint.syntax.outline import Piece
 
 
@@ -21,18 +22,16 @@ def is_settled(
     module: Module, vocabulary: Vocabulary, project: Project, piece: Piece, concern: str
 ) -> bool:
     """It is run with nothing known of its arguments, so every path through it counts."""
-    m = Machine(module, vocabulary, frozenset(), project)
-    m.must_see_everything = True
+    m = Machine(module, project, vocabulary)
+    m.gpu = Bridge(m)
     try:
         drivers.run_plain_function(m, piece)
         coverage.conclude(m)
-        if m.closures.keys() - m.entered.keys():
+        if m.trail.closures.keys() - m.trail.entered.keys():
             return False
         return _events_are_settled(m, piece) if concern == "events" else _clocks_are_settled(m)
     except BoundError:
         return False
-    finally:
-        m.dismantle()
 
 
 def _events_are_settled(m: Machine, piece: Piece) -> bool:
@@ -53,10 +52,10 @@ def _events_are_settled(m: Machine, piece: Piece) -> bool:
 
 def _clocks_are_settled(m: Machine) -> bool:
     """Each reading is of an interval that does not measure a GPU's time."""
-    used = {reading for each in m.intervals for reading in (each.opening, each.closing)}
+    used = {reading for each in m.clocks.intervals for reading in (each.opening, each.closing)}
     nodes = {reading.site.node for reading in used}
-    is_whole = bool(used) and all(reading.site.node in nodes for reading in m.readings)
-    return is_whole and all(map(_needs_no_caller, m.intervals))
+    is_whole = bool(used) and all(reading.site.node in nodes for reading in m.clocks.readings)
+    return is_whole and all(map(_needs_no_caller, m.clocks.intervals))
 
 
 def _needs_no_caller(interval: Interval) -> bool:

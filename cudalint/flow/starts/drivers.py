@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import devices, graphs, lifetimes
+from cudalint.flow.gpu.state.values import HOST, Kernel, Tensor, unknown_placement
 from cudalint.flow.language import calls, definitions, loops, objects, scopes
 from cudalint.flow.language.invocation import Invocation
-from cudalint.flow.observations import Site
 from cudalint.flow.starts import class_order
+from cudalint.flow.starts.outside import Outside
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE, Condition
-from cudalint.flow.state.gpu_values import HOST, Kernel, Tensor
+from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import (
     Class,
     Function,
@@ -24,12 +26,12 @@ from cudalint.flow.state.values import (
 )
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.modules import Module
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.state.modules import Module
+    from cudalint.syntax import operations as op
     from cudalint.syntax.outline import Piece
 
 _TAKES_OPTIONS = re.compile(r"@[\w.]*\b(?:command|option)\b")
-_MAX_CLOSURES = 40
 
 
 def run_module(m: Machine) -> None:
@@ -46,33 +48,35 @@ def run_module(m: Machine) -> None:
 
 def run_function(m: Machine, piece: Piece) -> None:
     _set_the_scene(m)
-    if _TAKES_OPTIONS.search(m.module.references.code(piece)):
-        m.outside_origin = "option"
+    outside = Outside(
+        m, "option" if _TAKES_OPTIONS.search(m.module.references.code(piece)) else "caller"
+    )
     with m.declaring(m.globals):
         function = definitions.outlined(m, piece)
-    _call(m, function, piece, [])
-    if piece not in m.entered_pieces and not isinstance(function, Kernel):
-        _call(m, definitions.plain_function(m.globals, piece), piece, [])
+    _call(m, outside, function, piece, [])
+    if piece not in m.trail.entered_pieces and not isinstance(function, Kernel):
+        _call(m, outside, definitions.plain_function(m.globals, piece), piece, [])
 
 
 def run_plain_function(m: Machine, piece: Piece) -> None:
     """With no decorators, and for a method with nothing known of its object."""
-    _call(m, Function(piece.name, m.globals, piece), piece, [])
+    _call(m, Outside(m), Function(piece.name, m.globals, piece), piece, [])
 
 
 def run_methods(m: Machine, targets: list[Piece], *, callers_wait: bool) -> None:
     """Make an object, record with it, wait with it, and only then read from it."""
     _set_the_scene(m)
     assert targets[0].owner is not None
+    outside = Outside(m)
     with m.declaring(m.globals):
         of = definitions.outlined(m, targets[0].owner)
     assert isinstance(of, Class)
-    instance = objects.instantiate(m, of, _from_outside(m.module, targets[0]))
+    instance = objects.instantiate(m, of, outside.call(m.module, targets[0]))
     instance.origin = "caller"
     objects.forget_changeable(instance)
     prepared = class_order.preparations(of, targets)
     for phase, piece in prepared:
-        _take_turn(m, instance, piece)
+        _take_turn(m, outside, instance, piece)
         if phase < class_order.STARTS:
             objects.forget_changeable(instance)
         if phase >= class_order.WAITS or (callers_wait and phase >= class_order.RECORDS):
@@ -82,10 +86,10 @@ def run_methods(m: Machine, targets: list[Piece], *, callers_wait: bool) -> None
     for piece in (each for each in targets if each not in called):
         # Readers do not follow one another, so each runs on paths of its own.
         chosen = m.atoms.fresh()
-        _take_turn(m, instance, piece, left & chosen)
+        _take_turn(m, outside, instance, piece, left & chosen)
         left &= ~chosen
     for piece in class_order.consumers(of, targets, _in_flight(m, instance)):
-        _take_turn(m, instance, piece, m.atoms.fresh())
+        _take_turn(m, outside, instance, piece, m.atoms.fresh())
 
 
 def _in_flight(m: Machine, instance: Instance) -> set[str]:
@@ -105,32 +109,40 @@ def _in_flight(m: Machine, instance: Instance) -> set[str]:
 
 def run_leftover_closures(m: Machine) -> None:
     """Those that were made but never called in sight."""
-    m.has_unseen_callers = m.skipped_records = True
-    m.outside_arguments, m.error_guards = {}, []
-    tried = set()
-    for _ in range(_MAX_CLOSURES):
+    m.has_unseen_callers = m.trail.has_gaps = True
+    outside, m.error_guards = Outside(m), []
+    tried: set[op.Node] = set()
+    while True:
         function = next(
-            (f for n, f in m.closures.items() if n not in m.entered and n not in tried), None
+            (f for n, f in m.trail.closures.items() if n not in m.trail.entered and n not in tried),
+            None,
         )
-        if function is None or function.node is None:
+        if function is None or function.node is None or LIMITS.closures.is_passed(len(tried) + 1):
             return
         tried.add(function.node)
         m.path, m.turn = function.scope.born, m.turn + 1
-        m.placement = devices.unknown_placement(ambient=True)
+        m.placement = unknown_placement(ambient=True)
         m.timeline.wait(None, TRUE)
         site = Site(function.node, function.scope.module, None)
-        _consume(m, calls.follow(m, function, Invocation(site, is_open=True, is_from_outside=True)))
+        _consume(
+            m,
+            calls.follow(
+                m, function, Invocation(site, is_open=True, from_outside=outside.argument)
+            ),
+        )
 
 
 def _set_the_scene(m: Machine) -> None:
     module = m.module
     if m.has_unseen_callers and module.switches_devices:
-        m.placement = devices.unknown_placement(ambient=True)
+        m.placement = unknown_placement(ambient=True)
     elif module.sets_a_device_on_import:
         devices.lose(m)
 
 
-def _take_turn(m: Machine, instance: Instance, piece: Piece, path: Condition = TRUE) -> None:
+def _take_turn(
+    m: Machine, outside: Outside, instance: Instance, piece: Piece, path: Condition = TRUE
+) -> None:
     m.turn, m.path = m.turn + 1, path
     graphs.end_any_capture(m)
     method = objects.class_attribute(m, instance.of, piece.name)
@@ -140,28 +152,35 @@ def _take_turn(m: Machine, instance: Instance, piece: Piece, path: Condition = T
     )
     if method is not None:
         owners = (each.scope for each in objects.lineage(instance.of))
-        _call(m, method, piece, receiver, next(s.module for s in owners if s.piece is piece.owner))
-    if piece not in m.entered_pieces and piece.owner is instance.of.scope.piece:
+        _call(
+            m,
+            outside,
+            method,
+            piece,
+            receiver,
+            next(s.module for s in owners if s.piece is piece.owner),
+        )
+    if piece not in m.trail.entered_pieces and piece.owner is instance.of.scope.piece:
         m.path = path
-        _call(m, definitions.plain_function(instance.of.scope, piece), piece, receiver)
+        _call(m, outside, definitions.plain_function(instance.of.scope, piece), piece, receiver)
 
 
 def _call(
-    m: Machine, function: Value, piece: Piece, receiver: list[Value], module: Module | None = None
+    m: Machine,
+    outside: Outside,
+    function: Value,
+    piece: Piece,
+    receiver: list[Value],
+    module: Module | None = None,
 ) -> None:
-    call = _from_outside(module or m.module, piece)
+    call = outside.call(module or m.module, piece)
     result = m.call(Partial(function, receiver), call)
     _consume(m, result)
-    if m.loans and m.path:
-        lifetimes.settle(m, call.site, result, *receiver, *m.outside_arguments.values())
+    if m.lifetimes.loans and m.path:
+        lifetimes.settle(m, call.site, result, *receiver, *outside.arguments.values())
 
 
 def _consume(m: Machine, result: Value) -> None:
     for option in m.split(result):
         if isinstance(option, Generator):
             loops.iterate(m, option, lambda _: None)
-
-
-def _from_outside(module: Module, piece: Piece) -> Invocation:
-    node = module.program.lower(piece)[0]
-    return Invocation(Site(node, module, None), is_open=True, is_from_outside=True)

@@ -10,7 +10,7 @@ from cudalint.core.triggers import Clue, Trigger
 from cudalint.syntax.outline import Piece
 
 if TYPE_CHECKING:
-    from cudalint.flow.modules import Helper, Module, Project
+    from cudalint.flow.state.modules import Helper, Module, Project
 
 MAX_CLIMB = 4
 MAX_CALLERS = 24

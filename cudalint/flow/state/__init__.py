@@ -1,1 +1,1 @@
-"""What a run knows: its paths, its values, and what has been queued and awaited."""
+"""What a run knows of Python: its paths, its values and its files."""

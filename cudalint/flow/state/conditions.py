@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-MAX_OPERATIONS = 150_000
+from cudalint.core.limits import LIMITS, BoundError
+
 _NUMBERS = 625_341_585
 """More than the nodes of any run, and odd, so that pairs spread over a table."""
-
-
-class BoundError(Exception):
-    """The analysis of one entry point has used up a budget."""
 
 
 class Condition:
@@ -119,7 +116,8 @@ class Condition:
         atoms = atom.atoms
         atoms.operations += 1
         if atoms.operations > atoms.limit:
-            raise BoundError("conditions")
+            LIMITS.conditions.hit()
+            raise BoundError
         low, high = self._low, self._high
         if other._rank == self._rank:
             meets = low.meets(other._low) or high.meets(other._high)
@@ -141,12 +139,12 @@ _and, _not = Condition.__and__, Condition.__invert__
 class Atoms:
     """The newest atom is tested first, so narrowing a long path by it costs one node."""
 
-    __slots__ = ("_atoms", "limit", "operations")
+    __slots__ = ("_count", "limit", "operations")
 
     def __init__(self) -> None:
-        self._atoms: list[_Atom] = []
+        self._count = 0
         self.operations = 0
-        self.limit = MAX_OPERATIONS
+        self.limit = LIMITS.conditions.value
 
     @property
     def is_running_short(self) -> bool:
@@ -157,20 +155,8 @@ class Atoms:
         self.limit = _NUMBERS - 2
 
     def fresh(self) -> Condition:
-        self._atoms.append(_Atom(self, len(self._atoms) + 1))
-        return self._atoms[-1].node(FALSE, TRUE)
-
-    def drop_tables(self) -> None:
-        """Frees most nodes at once, which is cheaper than leaving them to the garbage collector.
-
-        Those that are still in use give the same answers, but an equal set may be another object.
-        """
-        for atom in self._atoms:
-            atom.drop_tables()
-
-    def dismantle(self) -> None:
-        self.drop_tables()
-        self._atoms.clear()
+        self._count += 1
+        return _Atom(self, self._count).node(FALSE, TRUE)
 
 
 class _Atom:
@@ -183,17 +169,12 @@ class _Atom:
         self.conjunctions: dict[int, Condition | None] = {}
         """Of its nodes with older ones. `None` for one that is only known not to be empty."""
 
-    def drop_tables(self) -> None:
-        for node in self._nodes.values():
-            node._negation = None
-        self._nodes.clear()
-        self.conjunctions.clear()
-
     def node(self, low: Condition, high: Condition) -> Condition:
         atoms = self.atoms
         atoms.operations += 1
         if atoms.operations > atoms.limit:
-            raise BoundError("conditions")
+            LIMITS.conditions.hit()
+            raise BoundError
         if low is high:
             return low
         pair = low._pair_base + high._number

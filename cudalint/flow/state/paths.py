@@ -5,16 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.state.conditions import FALSE, TRUE, Atoms, Condition
 from cudalint.flow.state.values import NO, NONE, UNBOUND, YES, Choice, Const, Unknown, Value
 from cudalint.libraries import pytorch_tensors
 
-MAX_OPTIONS = 10
-MAX_CHECKS = 60
-MAX_WAYS_OF_A_TEST = 8
-MAX_WAYS_OF_A_PATH = 16
 ALWAYS_KEPT_WAYS = 2
-MAX_WAYS_OF_AN_OPTION = 48
 
 Option = tuple[Condition, Value]
 
@@ -33,14 +29,14 @@ def merge(options: Iterable[Option]) -> Value:
     if len(kept) < 2:
         return kept[0][1] if kept else Unknown()
     for when, _ in kept:
-        if when.ways > MAX_WAYS_OF_AN_OPTION or len(kept) > MAX_OPTIONS:
+        if LIMITS.option_ways.is_passed(when.ways) or LIMITS.options.is_passed(len(kept)):
             return _thinned(kept)
     return Choice(kept)
 
 
 def _thinned(options: list[Option]) -> Value:
-    kept = [option for option in options if option[0].ways <= MAX_WAYS_OF_AN_OPTION]
-    kept, rest = kept[: MAX_OPTIONS // 2], TRUE
+    kept = [option for option in options if option[0].ways <= LIMITS.option_ways.value]
+    kept, rest = kept[: LIMITS.options.value // 2], TRUE
     for when, _ in kept:
         rest &= ~when
     return Choice([*kept, (rest, Unknown())]) if kept else Unknown()
@@ -123,13 +119,12 @@ class Paths:
         """`born` is where the variable exists at all, which its conditions need not repeat."""
         return either(self.path.given(born), new, old)
 
-    def bound_path(self, wanted: Condition) -> bool:
+    def bound_path(self, wanted: Condition) -> None:
         """Give up some paths if they have grown too many, keeping `wanted` ones if it can."""
-        most = ALWAYS_KEPT_WAYS if self.atoms.is_running_short else MAX_WAYS_OF_A_PATH
-        if self.path.ways <= most:
-            return False
-        self.path = (self.path & wanted or self.path).simplest_part()
-        return True
+        most = ALWAYS_KEPT_WAYS if self.atoms.is_running_short else LIMITS.paths.value
+        if self.path.ways > most:
+            LIMITS.paths.hit()
+            self.path = (self.path & wanted or self.path).simplest_part()
 
     def split(self, value: Value) -> Iterator[Value]:
         """Yield each option with the path narrowed to it. Never leave the loop early."""
@@ -187,10 +182,11 @@ class Paths:
         if test is TRUE or test is FALSE:
             return test
         if test not in self._stand_ins:
-            if not test.is_intricate(MAX_WAYS_OF_A_TEST):
+            if not test.is_intricate(LIMITS.test_ways.value):
                 return test
-            if not (relative := test.given(self.path)).is_intricate(MAX_WAYS_OF_A_TEST):
+            if not (relative := test.given(self.path)).is_intricate(LIMITS.test_ways.value):
                 return relative
+            LIMITS.test_ways.hit()
             atom = self.atoms.fresh()
             self._stand_ins.update({test: atom, ~test: ~atom})
         return self._stand_ins[test]
@@ -211,9 +207,11 @@ class Paths:
         world = self.path if within is None else within
         if not world.meets(fault):
             return False
-        for path, check in self._checks[-MAX_CHECKS:]:
-            if world.ways <= MAX_WAYS_OF_A_PATH and world.meets(path):
-                world = world & (~path | check) or world
+        for path, check in self._checks:
+            if world.ways > LIMITS.paths.value:
+                world = (world & fault).simplest_part()  # One witness is enough.
+            if world.meets(path):
+                world &= ~path | check
         for assumption in self._assumptions:
             world = world & assumption or world
         return world.meets(fault)

@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
-from cudalint.flow.state.gpu_values import HOST, Device, Event, Graph, Stream, Tensor
 from cudalint.flow.state.values import (
     Choice,
     Const,
-    Context,
     Function,
-    Generator,
     Instance,
     Mapping,
     Partial,
@@ -19,17 +16,13 @@ from cudalint.flow.state.values import (
     Unknown,
     Value,
     known,
-    text,
 )
-from cudalint.libraries import pytorch_tensors
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.state.paths import Paths
 
-_DEEPEST = 4
 _HOLDERS = frozenset((Sequence, Mapping, Instance, Partial, Function))
 _PLAIN = frozenset((Const, Unknown))
-_TRACKED = (Event, Stream, Device, Graph, Tensor, Function, Context, Generator)
 
 
 def within(
@@ -38,7 +31,7 @@ def within(
     """The values, and what they hold. Constants and mere unknowns come only with `plain`."""
     seen: dict[Value, None] = {}
     level, left_out = values, () if plain else _PLAIN
-    for _ in range(_DEEPEST):
+    while level:
         inner: list[Value] = []
         for each in level:
             if type(each) in left_out and each.role is None:
@@ -50,13 +43,11 @@ def within(
                     seen[value] = None
                     if kind in _HOLDERS:
                         inner += _parts(value, closures)
-        if not inner:
-            break
         level = inner
     return seen
 
 
-def held(m: Machine, roots: Iterable[Value]) -> set[Value]:
+def held(m: Paths, roots: Iterable[Value]) -> set[Value]:
     """All that the roots keep alive on the current paths."""
     seen: set[Value] = set()
     queue = list(roots)
@@ -73,37 +64,17 @@ def held(m: Machine, roots: Iterable[Value]) -> set[Value]:
     return seen
 
 
-def is_tracked(values: Iterable[Value]) -> bool:
-    return any(
-        isinstance(value, _TRACKED)
-        or (text(value) or "").startswith(pytorch_tensors.DEFAULT_TYPE)
-        or (isinstance(value, Unknown) and value.origin in ("rank", "option"))
-        for value in within(values, plain=True)
-    )
-
-
-def has_copy(values: Iterable[Value]) -> bool:
-    """Whether they hold a host tensor that a `non_blocking` copy has touched."""
-    return any(
-        isinstance(value, Tensor) and value.device is HOST and bool(value.memory.accesses)
-        for value in within(values)
-    )
-
-
 def share(value: Value) -> None:
-    """Code out of sight may now record the events in it."""
+    """Code out of sight may now use all that it holds."""
     if type(value) is Const or (type(value) is Unknown and value.role is None):
         return
     for part in within([value], closures=True):
-        if isinstance(part, Event):
-            part.is_shared = True
+        part.escape()
 
 
 def keep(value: Value) -> None:
-    if isinstance(value, (Event, Sequence, Mapping, Choice)):
-        for part in within([value]):
-            if isinstance(part, Event):
-                part.is_kept = True
+    for part in within([value]) if isinstance(value, (Sequence, Mapping, Choice)) else [value]:
+        part.outlive()
 
 
 def _parts(value: Value, closures: bool) -> Iterable[Value]:

@@ -6,10 +6,9 @@ import math
 from bisect import bisect_left
 from collections.abc import Hashable
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.state.conditions import FALSE, TRUE, Atoms, Condition
 from cudalint.flow.state.values import new_key
-
-_LARGEST_FACTORED = 1_000_000
 
 
 class Symbols:
@@ -64,7 +63,7 @@ class Symbols:
 
     def divides(self, divisor: int, key: Hashable) -> Condition:
         """So that a step which is a multiple of 100 is also a multiple of 10."""
-        if divisor > _LARGEST_FACTORED:
+        if LIMITS.divisor.is_passed(divisor):
             return self.fact("multiple", key, divisor)
         divides = TRUE
         for prime in range(2, math.isqrt(divisor) + 1):

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal, final
 if TYPE_CHECKING:
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.language.scopes import Scope
-    from cudalint.flow.modules import Module
     from cudalint.flow.state.conditions import Condition
+    from cudalint.flow.state.modules import Module
     from cudalint.syntax import operations as op
     from cudalint.syntax.outline import Piece
 
@@ -24,6 +24,14 @@ class Value:
 
     role: Value | None = None
     """What its use has shown an unknown to be: an event, a stream, a list, a module on a device."""
+    is_data = False
+    """Whether it is an array, which a test or a conversion reads."""
+
+    def escape(self) -> None:
+        """Code out of sight has got hold of it."""
+
+    def outlive(self) -> None:
+        """It is kept in an attribute or a global."""
 
 
 @final

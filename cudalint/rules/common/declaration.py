@@ -11,7 +11,8 @@ from cudalint.core.triggers import Trigger
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis, Site
+    from cudalint.flow.outcome import Analysis
+    from cudalint.flow.state.sites import Site
 
 
 class Report(NamedTuple):

@@ -10,7 +10,8 @@ from cudalint.rules.common.wording import quoted
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis, IntervalRead
+    from cudalint.flow.gpu.state.observations import IntervalRead
+    from cudalint.flow.outcome import Analysis
 
 
 def wait_first(analysis: Analysis, fixer: Fixer, visits: list[IntervalRead]) -> Fix | None:

@@ -9,7 +9,9 @@ from cudalint.rules.common.declaration import fix_from
 if TYPE_CHECKING:
     from cudalint.core.edits import Edit, Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis, Race, Site
+    from cudalint.flow.gpu.state.observations import Race
+    from cudalint.flow.outcome import Analysis
+    from cudalint.flow.state.sites import Site
 
 
 def insert(fixer: Fixer, site: Site, lines: list[str], cause: Site | None) -> list[Edit] | None:

@@ -11,8 +11,9 @@ from cudalint.rules.common.wording import called, callers, device_name
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.observations import Analysis, DefaultedCall
-    from cudalint.flow.surroundings import Surroundings
+    from cudalint.flow.gpu.remedies.surroundings import Surroundings
+    from cudalint.flow.gpu.state.observations import DefaultedCall
+    from cudalint.flow.outcome import Analysis
 
 _WHAT_HAPPENS = {
     "device wait": ("waits for", "it returns before the work is done"),

@@ -6,9 +6,9 @@ import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from cudalint.flow.observations import Site
-    from cudalint.flow.spelling import Names
-    from cudalint.flow.state.gpu_values import Device, Memory
+    from cudalint.flow.gpu.remedies.spelling import Names
+    from cudalint.flow.gpu.state.values import Device, Memory
+    from cudalint.flow.state.sites import Site
     from cudalint.syntax import operations as op
 
 _LONGEST = 48

@@ -14,9 +14,9 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from cudalint.core.errors import NotAnalysedError, UsageError
-from cudalint.engine import deep_stack
-from cudalint.engine.files import process_file
-from cudalint.engine.settings import SettingsTree
+from cudalint.engine.running import deep_stack
+from cudalint.engine.running.files import process_file
+from cudalint.engine.settings.tree import SettingsTree
 from cudalint.rules.common.catalogue import all_rules
 from cudalint.runtime.importing import after_import
 from cudalint.runtime.monitor.stacks import is_installed

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from cudalint.core.errors import NotAnalysedError, UsageError
 from cudalint.core.finding import Finding
-from cudalint.engine.discovery import discover
-from cudalint.engine.files import process_bytes
-from cudalint.engine.fixing import fix_document
-from cudalint.engine.settings import SettingsTree
+from cudalint.engine.discovery.walk import discover
+from cudalint.engine.running.files import process_bytes
+from cudalint.engine.running.fixing import fix_document
+from cudalint.engine.settings.tree import SettingsTree
 from cudalint.rules.common.catalogue import all_rules
 from cudalint.runtime import program, session
 from cudalint.runtime.monitor.outcome import shown_path

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from cudalint.flow.surroundings import Surroundings
+from cudalint.flow.gpu.remedies.surroundings import Surroundings
 from cudalint.libraries import naming, registry
 
 if TYPE_CHECKING:
-    from cudalint.flow.spelling import Names
-    from cudalint.flow.state.gpu_values import Device, Placement, Stream
+    from cudalint.flow.gpu.remedies.spelling import Names
+    from cudalint.flow.gpu.state.values import Device, Placement, Stream
     from cudalint.libraries.meaning import Library
 
 

@@ -15,14 +15,14 @@ from typing import NamedTuple
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import FileResult
-from cudalint.engine import deep_stack, garbage
-from cudalint.engine.files import failure, pass_untriggered, process_file
-from cudalint.engine.options import FileOptions
-from cudalint.engine.stretches import Stretches
+from cudalint.engine.running import deep_stack, garbage
+from cudalint.engine.running.files import failure, pass_untriggered, process_file
+from cudalint.engine.running.stretches import Stretches
+from cudalint.engine.settings.options import FileOptions
 
 Task = tuple[str, FileOptions]
 _FORKS = sys.platform == "linux"
-_ANALYSIS = "cudalint.engine.checking"
+_ANALYSIS = "cudalint.engine.running.checking"
 _LARGEST_BATCH = 128
 _FILES_DURING_THE_IMPORT = 700
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from cudalint.core.finding import FileResult
 from cudalint.engine import neighbours
-from cudalint.engine.files import process_file
-from cudalint.engine.options import FileOptions
+from cudalint.engine.running.files import process_file
+from cudalint.engine.settings.options import FileOptions
 
 _FILES_FOR_A_WORKER = 40
 
@@ -21,6 +21,6 @@ def lint_files(tasks: list[tuple[str, FileOptions]], jobs: int | None) -> Iterat
         jobs = min(cores or 1, len(tasks) // _FILES_FOR_A_WORKER)
     if min(jobs, len(tasks)) <= 1:
         return (process_file(*task) for task in tasks)
-    from cudalint.engine import workers
+    from cudalint.engine.running import workers
 
     return workers.Pool(tasks, jobs).results()

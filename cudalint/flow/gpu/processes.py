@@ -8,10 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices
+from cudalint.flow.gpu.state.values import FIRST, HOST, Placement, Tensor
 from cudalint.flow.language import containers, loops, objects, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state import reach
-from cudalint.flow.state.gpu_values import Placement
 from cudalint.flow.state.values import (
     NONE,
     Context,
@@ -29,7 +29,7 @@ from cudalint.flow.state.values import (
 from cudalint.libraries import naming
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
+    from cudalint.flow.gpu.state.machine import Machine
 
 
 def environment_variable(m: Machine, name: Value) -> Value:
@@ -54,7 +54,9 @@ def options(m: Machine, method: str, declared: dict[str, Invocation]) -> Value:
 def _races_at_once(m: Machine, target: Value, call: Invocation) -> bool:
     """Whether a thread is handed a copy in flight, and has no way to be told when to begin."""
     function = target.function if isinstance(target, Partial) else target
-    if not isinstance(function, Function) or not reach.has_copy([target, *call.values]):
+    handed = (each for each in reach.within([target, *call.values]) if isinstance(each, Tensor))
+    has_copy = any(each.device is HOST and each.memory.accesses for each in handed)
+    if not isinstance(function, Function) or not has_copy:
         return False
     references = function.scope.module.references
     if function.piece:
@@ -69,12 +71,12 @@ def _elsewhere(
     outer, path, started = m.placement, m.path, m.starts_process
     if not is_racing:
         m.timeline.wait(None, m.path)
-    m.placement = Placement(devices.FIRST, parent_device=None if is_process else m.here.device)
+    m.placement = Placement(FIRST, parent_device=None if is_process else m.here.device)
     m.starts_process = started or is_process
     run()
     m.placement, m.path, m.starts_process = outer, path, started
     m.timeline.wait(None, m.path)
-    m.skipped_records = True
+    m.trail.has_gaps = True
 
 
 def _arguments(m: Machine, call: Invocation, leading: list[Value]) -> Invocation:
@@ -89,30 +91,30 @@ def _arguments(m: Machine, call: Invocation, leading: list[Value]) -> Invocation
     return inner
 
 
-@action()
+@action
 def environment(m: Machine, call: Invocation) -> Value:
     return environment_variable(m, call["name"])
 
 
-@action()
+@action
 def rank(m: Machine, call: Invocation) -> Value:
     """Whoever started the process may have set its device, so the rank alone proves nothing."""
     return Unknown("rank", m.symbols.key("rank"), "caller")
 
 
-@action()
+@action
 def start_process(m: Machine, call: Invocation) -> None:
     m.starts_process = True
 
 
-@action()
+@action
 def spawn(m: Machine, call: Invocation) -> Value:
     inner = _arguments(m, call, [Unknown("rank", origin="rank")])
     _elsewhere(m, lambda: m.call(call["target"], inner), is_process=True)
     return Unknown()
 
 
-@action()
+@action
 def make_thread(m: Machine, call: Invocation) -> Value:
     inner = _arguments(m, call, [])
     is_process = call.meaning.detail == "process"
@@ -129,7 +131,7 @@ def make_thread(m: Machine, call: Invocation) -> Value:
     return thread
 
 
-@action()
+@action
 def make_pool(m: Machine, call: Invocation) -> Value:
     def submit(inner: Invocation) -> Value:
         def run() -> None:
@@ -158,7 +160,7 @@ def make_pool(m: Machine, call: Invocation) -> Value:
     return pool
 
 
-@action()
+@action
 def make_parser(m: Machine, call: Invocation) -> Value:
     declared: dict[str, Invocation] = {}
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from cudalint.core.edits import Edit
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import Finding
-from cudalint.engine import deep_stack
-from cudalint.engine.lint import lint_document
-from cudalint.engine.options import FileOptions
+from cudalint.engine.running import deep_stack
+from cudalint.engine.running.lint import lint_document
+from cudalint.engine.settings.options import FileOptions
 from cudalint.rules.common.catalogue import NOT_ANALYSED
 from cudalint.source.document import Document
 from cudalint.syntax.program import Program

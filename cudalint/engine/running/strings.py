@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from cudalint.core.finding import Finding
-from cudalint.engine.fixing import fix_document
-from cudalint.engine.lint import lint_document
-from cudalint.engine.options import FileOptions
-from cudalint.engine.selection import selected_codes
+from cudalint.engine.running.fixing import fix_document
+from cudalint.engine.running.lint import lint_document
+from cudalint.engine.settings.options import FileOptions
+from cudalint.engine.settings.selection import selected_codes
 from cudalint.source.document import Document
 
 _PATH = "<string>"

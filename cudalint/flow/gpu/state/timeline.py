@@ -7,17 +7,15 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
+from cudalint.core.limits import LIMITS
 from cudalint.core.vector_clock import VectorClock
+from cudalint.flow.gpu.state.values import Device, Placement, Record, Stream
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.gpu_values import UNSEEN, Device, Placement, Record, Stream
 
 if TYPE_CHECKING:
-    from cudalint.flow.observations import Site
-    from cudalint.flow.state.gpu_values import Moment
+    from cudalint.flow.gpu.state.values import Moment
+    from cudalint.flow.state.sites import Site
     from cudalint.syntax import operations as op
-
-_MAX_ORDERINGS = 12
-_LONGEST_STRETCH = 500
 
 
 class Wait(NamedTuple):
@@ -74,12 +72,6 @@ class Timeline:
         """The calls out of sight, any of which may keep the host busy."""
         self._used: dict[Stream, None] = {}
 
-    def dismantle(self) -> None:
-        for record in self.records:
-            record.event.latest = UNSEEN
-        for stream in self._used:
-            stream.follows.clear()
-
     def advance(self) -> int:
         self.tick += 1
         return self.tick
@@ -135,6 +127,8 @@ class Timeline:
     def may_be_finished(self, stream: Stream, tick: int, until: float = math.inf) -> Condition:
         """As `finished`, by the tick `until`, and with the benefit of every doubt."""
         waits, doubts = (between(each, tick, until) for each in (self.waits, self.doubts))
+        if LIMITS.history.value in (len(waits), len(doubts)):
+            return TRUE  # One that has been left out may cover it.
         return covered(waits, stream, tick) | covered(doubts, stream, tick)
 
     def may_precede(self, earlier: Stream, tick: int, later: Stream) -> Condition:
@@ -153,7 +147,7 @@ class Timeline:
 def between(log: list[Logged], start: float, end: float) -> list[Logged]:
     """From the tick `start` up to, and not with, the tick `end`."""
     first, last = (bisect_left(log, tick, key=lambda each: each.tick) for tick in (start, end))
-    return log[max(first, last - _LONGEST_STRETCH) : last]
+    return LIMITS.history.last(log[first:last])
 
 
 def covered(waits: list[Wait], stream: Stream, tick: int) -> Condition:
@@ -184,7 +178,7 @@ def _extend(moment: Moment, other: Moment, when: Condition) -> None:
     for condition, clock in list(other.items()):
         if both := condition & when:
             moment[both] = clock.join(moment.get(both, clock))
-    while len(moment) > _MAX_ORDERINGS:
+    while LIMITS.orderings.is_passed(len(moment)):
         # Too much order can only hide a finding.
         first, second = list(moment)[:2]
         joined = moment.pop(first).join(moment.pop(second))

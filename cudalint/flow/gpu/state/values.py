@@ -6,16 +6,18 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.state.conditions import FALSE
 from cudalint.flow.state.values import Const, Unknown, Value, key_of
 from cudalint.libraries import pytorch_tensors, registry
 
 if TYPE_CHECKING:
     from cudalint.core.vector_clock import VectorClock
+    from cudalint.flow.gpu.remedies.spelling import Names
+    from cudalint.flow.gpu.state.observations import IntervalRead, Race
     from cudalint.flow.language.invocation import Invocation
-    from cudalint.flow.observations import IntervalRead, Race, Site
-    from cudalint.flow.spelling import Names
     from cudalint.flow.state.conditions import Condition
+    from cudalint.flow.state.sites import Site
     from cudalint.libraries.meaning import Library
 
     Moment = dict[Condition, VectorClock]
@@ -48,7 +50,7 @@ class Device(Value):
 
 
 HOST = Device(None, pytorch_tensors.HOST_TYPE)
-_DEEPEST_REGION = 8
+FIRST = Device(Const(0), is_named=False)
 
 
 @dataclass(slots=True, eq=False)
@@ -91,6 +93,12 @@ class Event(Value):
     is_kept: bool = False
     """Whether it outlives a call, in an attribute or a global."""
     turn: int = 0
+
+    def escape(self) -> None:
+        self.is_shared = True
+
+    def outlive(self) -> None:
+        self.is_kept = True
 
 
 @dataclass(slots=True, eq=False)
@@ -142,6 +150,16 @@ class Placement(Value):
     """In a new thread: what was current in the thread that started it."""
 
 
+def unknown_device() -> Device:
+    return Device(Unknown(), is_named=False)
+
+
+def unknown_placement(*, ambient: bool = False) -> Placement:
+    """With `ambient`, the current stream is unknown too."""
+    device = unknown_device()
+    return Placement(device, (Stream(registry.DEFAULT, device, "unknown"),) if ambient else ())
+
+
 @dataclass(slots=True, eq=False)
 class Kernel(Value):
     name: str
@@ -189,6 +207,7 @@ class Tensor(Unknown):
     """
 
     __slots__ = ("device", "early_read", "kind", "made", "memory", "region")
+    is_data = True
 
     def __init__(self, device: Device, kind: TensorKind = "tensor", made: Site | None = None):
         super().__init__()
@@ -208,7 +227,7 @@ class Tensor(Unknown):
         """The same memory, or a part of the same object."""
         view = Tensor(self.device, "result" if self.kind == "moved" else self.kind, self.made)
         view.key = view.key if key is None else key
-        view.memory, view.region = self.memory, (*self.region, *part)[:_DEEPEST_REGION]
+        view.memory, view.region = self.memory, tuple(LIMITS.indices.first([*self.region, *part]))
         view.early_read = self.early_read
         return view
 

@@ -10,7 +10,7 @@ from functools import cache
 
 from cudalint.core.errors import UsageError
 from cudalint.core.finding import FileResult, Finding
-from cudalint.engine.options import FileOptions
+from cudalint.engine.settings.options import FileOptions
 from cudalint.rules.common.catalogue import NOT_ANALYSED
 
 VERSION = 1

@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import partial
 
 from cudalint.core.finding import Finding, Note
-from cudalint.engine.lint import Linted
-from cudalint.engine.options import FileOptions
 from cudalint.engine.project import ProjectFiles, sketched
+from cudalint.engine.running.lint import Linted
 from cudalint.engine.screening import Screened
+from cudalint.engine.settings.options import FileOptions
 from cudalint.fixes.fixer import Fixer
 from cudalint.flow.analysis import analyse
-from cudalint.flow.modules import Module, Vocabulary, references_in
+from cudalint.flow.state.modules import Module, Vocabulary, references_in
 from cudalint.rules.common.catalogue import all_rules
 from cudalint.rules.common.declaration import Report, Rule
 from cudalint.source.document import Document
@@ -50,15 +50,12 @@ def _check(
     analysis = project.attempt(partial(analyse, home, triggers, vocabulary))
     analysis.is_strict = options.strict
     fixer = Fixer(program, analysis.own_calls)
-    try:
-        findings = [
-            _finding(document, rule, report)
-            for rule in rules
-            for report in (rule.check(analysis, fixer) if rule.check else ())
-            if _is_ours(report)
-        ]
-    finally:
-        analysis.dismantle()
+    findings = [
+        _finding(document, rule, report)
+        for rule in rules
+        for report in (rule.check(analysis, fixer) if rule.check else ())
+        if _is_ours(report)
+    ]
     if findings or len(document.text) <= _ALWAYS_PARSED:
         program.check_syntax()
     distinct = {finding[:4]: finding for finding in reversed(findings)}

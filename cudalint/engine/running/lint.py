@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import Finding
-from cudalint.engine.options import FileOptions
 from cudalint.engine.screening import Screened, screen
+from cudalint.engine.settings.options import FileOptions
 from cudalint.rules.common.catalogue import NOT_ANALYSED, all_rules
 from cudalint.source.document import MAX_CODE, TOO_LARGE, Document
 
@@ -29,7 +29,7 @@ def lint_document(
         screened = screen(document.path, document.text, options)
     if not screened.rules:
         return Linted([])
-    from cudalint.engine import checking, deep_stack
+    from cudalint.engine.running import checking, deep_stack
     from cudalint.source import noqa
 
     try:
@@ -45,7 +45,7 @@ def lint_document(
     findings = [finding for finding in findings if not document.is_skipped(finding.line)]
     if not options.known:
         return Linted(findings, linted.bounds_hit)
-    from cudalint.engine import baseline
+    from cudalint.engine.settings import baseline
 
     new = baseline.without_known(findings, document.text, options.known)
     return Linted(new, linted.bounds_hit, len(findings) - len(new))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import FileResult, Finding
-from cudalint.engine.lint import lint_document, not_analysed
-from cudalint.engine.options import FileOptions
+from cudalint.engine.running.lint import lint_document, not_analysed
 from cudalint.engine.screening import Screened, screen
+from cudalint.engine.settings.options import FileOptions
 from cudalint.libraries import packages
 from cudalint.source import files, kinds
 from cudalint.source.document import MAX_CODE, TOO_LARGE, Document, searchable
@@ -58,7 +58,7 @@ def process_bytes(path: str, data: bytes, options: FileOptions) -> tuple[FileRes
         return result, data
     if document.encode() != data:
         return _with_refusal(result, f"{document.encoding} would change other bytes", options), data
-    from cudalint.engine.fixing import fix_document
+    from cudalint.engine.running.fixing import fix_document
 
     fixed, left = fix_document(document, findings, options)
     result = _result(fixed, left)._replace(

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices
+from cudalint.flow.gpu.state.values import HOST, Device, Memory, Stream, Tensor
 from cudalint.flow.language import scopes
 from cudalint.flow.state.conditions import TRUE, Condition
-from cudalint.flow.state.gpu_values import HOST, Device, Memory, Stream, Tensor
 from cudalint.flow.state.values import (
     UNBOUND,
     Const,
@@ -24,9 +24,9 @@ from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
+    from cudalint.flow.gpu.remedies.surroundings import Surroundings
+    from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.scopes import Frame
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.surroundings import Surroundings
 
 
 class Names:
@@ -45,8 +45,6 @@ class Names:
         self._variables = [dict(scope.variables) for scope in self._scopes]
         objects = (each for each in self._variables[0].values() if isinstance(each, Instance))
         self._attributes: dict[Value, dict[str, Value]] = {o: dict(o.attributes) for o in objects}
-        # A variable may come to hold an observation, which holds these names.
-        m.circular += self._scopes + self._variables
 
     def library(self, dotted: str) -> str | None:
         """`torch.cuda.device`, or `gpu.device` after `import torch.cuda as gpu`."""

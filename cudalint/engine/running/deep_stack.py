@@ -9,7 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from cudalint.core.errors import NotAnalysedError
-from cudalint.engine import garbage
+from cudalint.engine.running import garbage
 
 T = TypeVar("T")
 

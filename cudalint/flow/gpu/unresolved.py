@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices, events, graphs, kernels, memory, tensors
-from cudalint.flow.language import objects, operators
+from cudalint.flow.gpu.operators import handle_sign
+from cudalint.flow.gpu.state.values import SURE_KINDS, Device, Event, Stream, Tensor
+from cudalint.flow.language import operators
 from cudalint.flow.state import reach
-from cudalint.flow.state.gpu_values import SURE_KINDS, Device, Event, Stream, Tensor
 from cudalint.flow.state.values import (
     Function,
     Instance,
@@ -16,14 +17,13 @@ from cudalint.flow.state.values import (
     Super,
     Unknown,
     Value,
-    key_of,
     known,
 )
 from cudalint.libraries import naming, packages, python, pytorch_tensors
 
 if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
-    from cudalint.flow.machine import Machine
 
 _AFFECTED = frozenset((Event, Stream, Function))
 
@@ -54,42 +54,16 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
             isinstance(each, Tensor) for each in reach.within(invocation.values)
         ):
             m.timeline.doubt(m.path)
-            m.escaped += invocation.values if m.checks_lifetimes else []
+            m.lifetimes.escaped += invocation.values if m.lifetimes.are_checked else []
     else:
         result.label = name
-        _by_its_name(m, callee, invocation)
+        by_its_name(m, callee, invocation)
         _read_what_is_on_the_host(m, callee, invocation)
-        return _unseen_effects(m, invocation, result)
+        return unseen_effects(m, invocation, result)
     return result
 
 
-def summarise(m: Machine, function: Function, invocation: Invocation) -> Value:
-    """Whatever its words allow that would hide a finding is taken to happen."""
-    piece, references = function.piece, function.scope.module.references
-    if piece is None or references.reaches(piece, naming.WAITING_CODE):
-        m.timeline.wait(None, m.path)
-    elif references.reaches(piece, naming.JOINING_CODE):
-        m.timeline.doubt(m.path)
-    if piece and references.reaches(piece, naming.DEVICE_SETTING_CODE):
-        devices.lose(m)
-    if piece is None or references.reaches(piece, naming.CAPTURE_ENDING_CODE):
-        graphs.end_any_capture(m)
-    if piece is None or references.reaches(piece, naming.RECORDING_CODE):
-        m.skipped_records = True
-    receiver = invocation.positional[0] if invocation.positional else None
-    if piece and isinstance(receiver, Instance):
-        objects.forget_assigned(receiver, function.scope, piece)
-    is_imported = function.scope.module.is_imported
-    if is_imported:
-        # What it calls in a third file has not been read.
-        _by_its_name(m, Unknown(function.name), invocation)
-    result = Unknown(
-        function.name, m.symbols.key("call", function, *map(key_of, invocation.values))
-    )
-    return _unseen_effects(m, invocation, result, is_read=not is_imported)
-
-
-def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
+def by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
     name, owner = callee.label, callee.owner
     effects = naming.effects_of(name)
     if effects.waits or (name in naming.HOST_COPIES and not invocation.values):
@@ -102,7 +76,7 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
         graphs.end_any_capture(m)
     if name.startswith("assert"):
         for value in invocation.values:
-            operators.handle_sign(m, value)
+            handle_sign(m, value)
     if isinstance(owner, (Instance, Super)):
         if name != "__init__" and not naming.says_it_computes(name):
             m.timeline.doubt(m.path)  # It has all of the object's data, handed or not.
@@ -130,7 +104,7 @@ def _names_a_device(m: Machine, invocation: Invocation) -> bool:
     )
 
 
-def _unseen_effects(
+def unseen_effects(
     m: Machine, invocation: Invocation, result: Unknown, *, is_read: bool = False
 ) -> Value:
     """With `is_read`, the function's words are known, and have been allowed for."""
@@ -150,8 +124,8 @@ def _unseen_effects(
         if isinstance(value, Mapping) or (isinstance(value, Sequence) and not value.items):
             value.is_open = True
     result.timed_at = result.timed_at or tensors.maybe_tensor(m).timed_at
-    if m.checks_lifetimes and not naming.says_it_computes(result.label):
-        m.escaped += invocation.values
+    if m.lifetimes.are_checked and not naming.says_it_computes(result.label):
+        m.lifetimes.escaped += invocation.values
     computes = naming.says_it_computes(result.label or invocation.callee_name)
     queued = len(m.timeline.work)
     computed = tensors.presume_work(m, invocation, result, computes=computes)

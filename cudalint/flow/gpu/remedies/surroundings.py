@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
+from cudalint.flow.gpu.state.values import HOST, Event, Stream, Tensor
 from cudalint.flow.state.conditions import FALSE, TRUE
-from cudalint.flow.state.gpu_values import HOST, Event, Stream, Tensor
 from cudalint.flow.state.values import UNBOUND, Value, is_none, known
 from cudalint.libraries import registry
 from cudalint.libraries.pytorch_tensors import DEFAULT_TYPE
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.spelling import Names
-    from cudalint.flow.state.gpu_values import Device
+    from cudalint.flow.gpu.remedies.spelling import Names
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.gpu.state.values import Device
     from cudalint.libraries.meaning import Library
 
 
@@ -23,11 +24,11 @@ class Scene:
 
     def __init__(self, m: Machine, names: Names) -> None:
         self.names = names
-        self.is_whole = "paths" not in m.bounds_hit
-        self.available = m.gpu_is_available or TRUE
+        self.is_whole = LIMITS.paths not in LIMITS.hits
+        self.available = m.rehearsal.gpu_is_available or TRUE
         work = [each for each in m.timeline.work if not each.is_record]
-        self.knows_of_a_choice = bool(work or m.gpu_is_available)
-        self._path, self._proof = m.path, m.gpu_is_available or FALSE
+        self.knows_of_a_choice = bool(work or m.rehearsal.gpu_is_available)
+        self._path, self._proof = m.path, m.rehearsal.gpu_is_available or FALSE
         self._used = {(each.device.type, each.when) for each in work}
 
     def has_a_gpu(self, device_type: str) -> bool:

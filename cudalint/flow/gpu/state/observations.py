@@ -1,22 +1,17 @@
-"""What the analysis saw, once for each visit to a line. Rules read nothing else."""
+"""What the analysis saw, once for each visit to a line."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal
 
-from cudalint.flow.surroundings import Scene, Surroundings
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.machine import Machine
-    from cudalint.flow.modules import Module
-    from cudalint.flow.remedy import Remedy
-    from cudalint.flow.spelling import Names
-    from cudalint.flow.state.conditions import Condition
-    from cudalint.flow.state.gpu_values import (
+    from cudalint.flow.gpu.remedies.remedy import Remedy
+    from cudalint.flow.gpu.remedies.spelling import Names
+    from cudalint.flow.gpu.state.timeline import Work
+    from cudalint.flow.gpu.state.values import (
         Access,
         Device,
         Event,
@@ -25,38 +20,12 @@ if TYPE_CHECKING:
         Record,
         Stream,
     )
-    from cudalint.flow.state.timeline import Work
+    from cudalint.flow.state.conditions import Condition
+    from cudalint.flow.state.sites import Site
     from cudalint.libraries.meaning import Library
 
 Kind = Literal["device wait", "record", "event wait", "new stream", "current stream", "launch"]
 Evidence = Literal["literal", "rank", "loop", "option", "context", "thread", "caller"]
-
-
-@dataclass(slots=True, eq=False)
-class Site:
-    node: op.Node
-    module: Module
-    caller: Site | None
-
-    @property
-    def line(self) -> int:
-        return self.module.program.lines.position(self.node.span.start)[0]
-
-    @property
-    def at_home(self) -> Site:
-        """The call in the file being linted that leads here, if this is in another file."""
-        chain = (self, *self.callers())
-        return next((site for site in chain if not site.module.is_imported), self)
-
-    @property
-    def is_context_manager(self) -> bool:
-        return isinstance(self.node.parent, op.WithItem)
-
-    def callers(self) -> Iterator[Site]:
-        site = self.caller
-        while site:
-            yield site
-            site = site.caller
 
 
 @dataclass(slots=True, eq=False)
@@ -235,89 +204,3 @@ class DroppedStatus(Observation):
     is_discarded: bool
     is_best_effort: bool
     """Whether it only cleans up, or has its result tested, and leaves PyTorch no error."""
-
-
-ObservationT = TypeVar("ObservationT", bound=Observation)
-
-
-class Analysis:
-    """The observations of all of one file's entry points."""
-
-    def __init__(self, module: Module) -> None:
-        self.module = module
-        self.observations: list[Observation] = []
-        self.machines: list[Machine] = []
-        self.bounds_hit: list[str] = []
-        self.own_calls: set[op.Node] = set()
-        """Where the project's own code may be called."""
-        self.inert_calls: set[op.Node] = set()
-        """Those that leave every event and variable alone."""
-        self.rehearse: Callable[[dict[op.Node, list[Scene]]], None] = lambda watched: None
-        """Runs it all again, warily, and fills in the scenes of the statements that it is given."""
-        self._scenes: dict[op.Node, list[Scene]] | None = None
-        self.is_strict = False
-        """Whether a default rule also reports what it leaves to `--strict`."""
-
-    def dismantle(self) -> None:
-        """Nothing may be asked of it, or of its observations, afterwards."""
-        del self.rehearse
-        while self.machines:
-            self.machines.pop().dismantle()
-
-    def around(self, site: Site) -> Surroundings:
-        """Of the statement that a fix would go before. Asking completes the sets of calls."""
-        if self._scenes is None:
-            sites = [site for seen in self.observations for site in seen.sites_of_fixes]
-            self._scenes = {op.statement_of(each.at_home.node): [] for each in sites}
-            self.rehearse(self._scenes)
-        return Surroundings(self._scenes.get(op.statement_of(site.at_home.node), []))
-
-    def interval_reads(self) -> list[list[IntervalRead]]:
-        return self._visits(IntervalRead)
-
-    def event_waits(self) -> list[list[EventWait]]:
-        return self._visits(EventWait)
-
-    def moved_records(self) -> list[list[RecordMoved]]:
-        return self._visits(RecordMoved)
-
-    def defaulted_calls(self) -> list[list[DefaultedCall]]:
-        return self._visits(DefaultedCall)
-
-    def stream_uses(self) -> list[list[StreamUse]]:
-        return self._visits(StreamUse)
-
-    def uncalled_waits(self) -> list[list[UncalledWait]]:
-        return self._visits(UncalledWait)
-
-    def dropped_contexts(self) -> list[list[DroppedContext]]:
-        return self._visits(DroppedContext)
-
-    def clock_intervals(self) -> list[list[ClockInterval]]:
-        return self._visits(ClockInterval)
-
-    def missed_work(self) -> list[list[MissedWork]]:
-        return self._visits(MissedWork)
-
-    def races(self, kind: str) -> list[list[Race]]:
-        chosen = (
-            [r for r in each if r.kind == kind and r.is_certain] for each in self._visits(Race)
-        )
-        return [visits for visits in chosen if visits]
-
-    def early_frees(self) -> list[list[EarlyFree]]:
-        return self._visits(EarlyFree)
-
-    def capture_waits(self) -> list[list[CaptureWait]]:
-        return self._visits(CaptureWait)
-
-    def dropped_statuses(self) -> list[list[DroppedStatus]]:
-        return self._visits(DroppedStatus)
-
-    def _visits(self, kind: type[ObservationT]) -> list[list[ObservationT]]:
-        """One list for each place in the code. A visit that expects the error is left out."""
-        by_place: dict[tuple[op.Node, op.Node], list[ObservationT]] = defaultdict(list)
-        for seen in self.observations:
-            if isinstance(seen, kind) and not seen.expects_error:
-                by_place[seen.site.node, seen.site.at_home.node].append(seen)
-        return list(by_place.values())

@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterator
 
 from cudalint.core.errors import UsageError, suggest
-from cudalint.engine.patterns import Patterns
-from cudalint.engine.settings import SettingsTree
+from cudalint.engine.settings.patterns import Patterns
+from cudalint.engine.settings.tree import SettingsTree
 from cudalint.source.kinds import KINDS
 
 SUFFIXES = (".py", ".pyw", *KINDS)

@@ -8,7 +8,7 @@ import sys
 from typing import Any, NamedTuple
 
 from cudalint.core.errors import UsageError, suggest
-from cudalint.engine.selection import matching
+from cudalint.engine.settings.selection import matching
 
 FORMATS = ("full", "concise", "json", "sarif", "github")
 

@@ -6,11 +6,11 @@ import os
 from functools import cached_property
 from typing import Any
 
-from cudalint.engine import config
-from cudalint.engine.config import Layer
-from cudalint.engine.options import FileOptions
-from cudalint.engine.patterns import Patterns
-from cudalint.engine.selection import matching, selected_codes
+from cudalint.engine.settings import config
+from cudalint.engine.settings.config import Layer
+from cudalint.engine.settings.options import FileOptions
+from cudalint.engine.settings.patterns import Patterns
+from cudalint.engine.settings.selection import matching, selected_codes
 
 DEFAULT_EXCLUDES = frozenset(
     """.bzr .direnv .eggs .git .hg .ipynb_checkpoints .mypy_cache .nox .pytest_cache .ruff_cache
@@ -39,7 +39,7 @@ class Settings:
             if patterns.verdict(path):
                 options = options._replace(codes=options.codes - codes)
         if self.baseline:
-            from cudalint.engine import baseline
+            from cudalint.engine.settings import baseline
 
             known = baseline.load(self.baseline).get(os.path.realpath(path), ())
             options = options._replace(known=known)

@@ -1,0 +1,1 @@
+"""Which files there are: to lint, and in the project of each."""

@@ -1,0 +1,1 @@
+"""What the user has asked for: flags, `[tool.cudalint]` and the baseline."""

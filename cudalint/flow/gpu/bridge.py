@@ -1,0 +1,145 @@
+"""The GPU's side of the protocol that the language runs against."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import (
+    devices,
+    dispatch,
+    lifetimes,
+    managers,
+    methods,
+    operators,
+    other_arrays,
+    processes,
+    statuses,
+    streams,
+    summaries,
+    tensors,
+    transfers,
+)
+from cudalint.flow.gpu.remedies.spelling import Names
+from cudalint.flow.gpu.remedies.surroundings import Scene
+from cudalint.flow.gpu.state.machine import AT_THE_START, Machine
+from cudalint.flow.gpu.state.timeline import Timeline
+from cudalint.flow.gpu.state.values import SURE_KINDS, Device, Kernel, Stream, Tensor
+from cudalint.flow.language import objects
+from cudalint.flow.state.conditions import TRUE, Condition
+from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS
+from cudalint.flow.state.values import Function, Unknown, Value, known
+from cudalint.libraries import python
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.language.invocation import Invocation
+
+# Importing these registers their actions.
+_HANDLERS = (other_arrays, statuses)
+
+
+class Bridge:
+    """`language.gpu.Gpu` says what each method is for."""
+
+    def __init__(self, m: Machine) -> None:
+        self._m = m
+
+    def now(self) -> int:
+        return self._m.timeline.tick
+
+    def is_idle(self) -> bool:
+        return not self._m.timeline.work
+
+    def intercept(self, callee: Value, call: Invocation) -> Value | None:
+        return dispatch.intercept(self._m, callee, call)
+
+    def call(self, callee: Value, call: Invocation) -> Value:
+        return dispatch.call(self._m, callee, call)
+
+    def wants(self, function: Function, call: Invocation) -> bool:
+        return summaries.is_worth_following(self._m, function, call)
+
+    def summarise(self, function: Function, call: Invocation) -> Value:
+        return summaries.apply(self._m, function, call)
+
+    def attribute(self, owner: Value, name: str, node: op.Node) -> Value | None:
+        m = self._m
+        if isinstance(known(owner), (Device, Stream, Tensor)):
+            if value := devices.attribute(m, known(owner), name):
+                return value
+        if isinstance(owner, Tensor) and owner.has_tensor_attribute(name):
+            return objects.attached(owner, name, tensors.attribute(m, owner, name))
+        member = objects.member_of(m, owner, name)
+        return methods.as_property(m, member, node) or member
+
+    def item(self, owner: Value, index: Value, node: op.Node | None) -> Value | None:
+        m = self._m
+        if isinstance(owner, Tensor):
+            return tensors.index(m, owner, index, node) if node else tensors.part(m, owner, index)
+        if isinstance(owner, Unknown) and owner.dotted == python.ENVIRONMENT:
+            return processes.environment_variable(m, index)
+        return owner if isinstance(owner, Kernel) else None
+
+    def store(self, owner: Value, index: Value, value: Value, node: op.Node) -> bool:
+        if not isinstance(owner, Tensor) or owner.is_opaque:
+            return False
+        transfers.store(self._m, owner, index, value, node)
+        return True
+
+    def operate(self, symbol: str, operands: list[Value], node: op.Node) -> Value | None:
+        return operators.operate(self._m, symbol, operands, node)
+
+    def join(self, parts: list[Value]) -> Value | None:
+        return operators.join(parts)
+
+    def test(self, question: str, left: Value, right: Value) -> Condition | None:
+        if question == "in":
+            return operators.contains(left, right)
+        ask = operators.equal if question == "==" else operators.is_instance
+        return ask(self._m, left, right)
+
+    def read(self, value: Value, node: op.Node, *, is_number: bool = False) -> None:
+        tensors.read_on_host(self._m, value, node, if_any=SURE_KINDS if is_number else tensors.DATA)
+
+    def enter(self, manager: Value) -> Callable[[], object]:
+        return managers.enter(self._m, manager)
+
+    def begin_loop(self) -> Callable[[bool, bool], None]:
+        timeline = self._m.timeline
+        first, orders = timeline.tick + 1, timeline.orders_given
+
+        def end(is_sampled: bool, is_cut: bool) -> None:
+            if is_sampled and timeline.tick >= first:
+                timeline.long_loops.append(range(first, timeline.tick + 1))
+            if is_cut and timeline.orders_given > orders:
+                timeline.doubt(self._m.path)  # So may the rounds that were left out have waited.
+
+        return end
+
+    def checkpoint(self) -> Callable[[], None]:
+        m, placement = self._m, self._m.placement
+        return lambda: setattr(m, "placement", m.written(placement, m.placement))
+
+    def set_aside(self) -> Callable[[], None]:
+        m = self._m
+        outer, m.timeline, m.placement = (m.timeline, m.placement), Timeline(), AT_THE_START
+
+        def go_back() -> None:
+            m.timeline, m.placement = outer
+
+        return go_back
+
+    def begin_statement(self, statement: op.Statement) -> None:
+        m = self._m
+        if statement in m.rehearsal.watched and not m.is_declaring:
+            m.rehearsal.watched[statement].append(Scene(m, Names(m)))
+
+    def end_statement(self, statement: op.Statement, dropped: Value | None) -> None:
+        m = self._m
+        if dropped and isinstance(statement, op.Evaluate):
+            streams.notice_uncalled(m, dropped, statement.value)
+        if m.lifetimes.loans and m.path:
+            lifetimes.settle(m, m.site(statement))
+        if m.path.ways > ALWAYS_KEPT_WAYS:
+            m.bound_path(m.timeline.records[-1].when if m.timeline.records else TRUE)

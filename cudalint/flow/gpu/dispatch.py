@@ -1,0 +1,97 @@
+"""Decides what a call means when it is not one of Python's own."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import callbacks, kernels, methods, tensor_calls, unresolved
+from cudalint.flow.gpu.state.values import Event, Kernel, Tensor
+from cudalint.flow.language import objects
+from cudalint.flow.language.invocation import Invocation, perform
+from cudalint.flow.state import reach
+from cudalint.flow.state.modules import Vocabulary
+from cudalint.flow.state.values import (
+    Choice,
+    Class,
+    Function,
+    Generator,
+    Instance,
+    Unknown,
+    Value,
+    known,
+)
+from cudalint.libraries import naming, python, pytorch_tensors, registry
+from cudalint.libraries.meaning import Meaning, means
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+
+_CONFIGURED = (
+    means("wait_for_everything"),
+    means("set_device", "device"),
+    means("device_context", "device"),
+)
+
+
+def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
+    node = call.site.node
+    assert isinstance(node, op.Call)
+    if m.is_wary:
+        is_inert = m.rehearsal.is_inert
+        is_inert[node] = is_inert.get(node, True) and _is_inert(callee, call)
+    if any(m.vocabulary) and (meaning := _configured(m.vocabulary, node.callee, callee)):
+        call.is_open, call.positional = True, call.values
+        return perform(m, registry.DEFAULT, meaning, call)
+    if type(callee) is Choice or (type(callee) is Unknown and not callee.label):
+        _wait_where_the_callee_is_lost(m, callee, call)
+    return None
+
+
+def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
+    if isinstance(callee, Kernel):
+        return kernels.launch(m, callee, invocation)
+    if not isinstance(callee, Unknown):
+        return Unknown()
+    if callee.label == pytorch_tensors.APPLY and isinstance(callee.owner, Class):
+        if applied := callbacks.apply_function(m, callee.owner, invocation):
+            return applied
+    if isinstance(callee, Instance):
+        method = objects.special_method(m, callee, "__call__")
+        if method := method or objects.special_method(m, callee, pytorch_tensors.FORWARD):
+            return tensor_calls.call_module(m, callee, method, invocation)
+    result = tensor_calls.function(m, callee.dotted, invocation) if callee.dotted else None
+    if result is None and callee.owner is not None and callee.role is None:
+        result = methods.call(m, callee, invocation)
+    if result is None and isinstance(known(callee), Tensor):
+        result = tensor_calls.call_module(m, callee, None, invocation)
+    return result or unresolved.call(m, callee, invocation)
+
+
+def _is_inert(callee: Value, invocation: Invocation) -> bool:
+    dotted = getattr(callee, "dotted", "")
+    is_known = dotted in python.INERT or dotted.startswith(pytorch_tensors.INSIDE)
+    acting = (Event, Function, Generator, Instance)
+    return is_known and not any(isinstance(v, acting) for v in reach.within(invocation.values))
+
+
+def _wait_where_the_callee_is_lost(m: Machine, callee: Value, invocation: Invocation) -> None:
+    """A bound may have given up what is called on some paths. Its spelling still counts there."""
+    name = invocation.callee_name
+    if naming.says_it_waits(name) or name.startswith(naming.ORDER) or name in naming.ENDS_ON_HOST:
+        lost = m.path
+        for when, option in m.options(callee):
+            if type(option) is not Unknown or option.label:
+                lost &= ~when
+        if lost and name.startswith(naming.ORDER):
+            m.timeline.doubt(lost)
+        elif lost:
+            m.timeline.wait(None, lost)
+
+
+def _configured(vocabulary: Vocabulary, spelled: op.Expression, callee: Value) -> Meaning | None:
+    paths = ["." + op.dotted_name(spelled), "." + getattr(callee, "dotted", "")]
+    for names, meaning in zip(vocabulary, _CONFIGURED, strict=True):
+        if any(path.endswith("." + name) for path in paths for name in names):
+            return meaning
+    return None

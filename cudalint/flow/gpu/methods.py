@@ -1,0 +1,127 @@
+"""The methods of events, streams, graphs and devices, and of objects of unknown origin."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import events, graphs, processes, streams, tensor_calls
+from cudalint.flow.gpu.state.values import Device, Event, Graph, Stream, Tensor
+from cudalint.flow.language import containers, methods, sequences
+from cudalint.flow.language.invocation import Invocation, perform
+from cudalint.flow.state import reach
+from cudalint.flow.state.values import (
+    Const,
+    Instance,
+    Unknown,
+    Value,
+    is_none,
+    known,
+)
+from cudalint.libraries import naming, packages, registry
+from cudalint.libraries.meaning import Library, Meaning, means
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.syntax import operations as op
+
+_KINDS: dict[type[Value], str] = {
+    Event: "event",
+    Stream: "stream",
+    Graph: "graph",
+    Device: "device",
+}
+_TELLING = {
+    *naming.ADDS,
+    *naming.METHODS_OF_A_GRAPH,
+    *naming.METHODS_OF_A_STREAM,
+    *(naming.RECORD, naming.READS_AN_INTERVAL, naming.ORDER),
+}
+"""The methods that can show what their owner is."""
+
+
+def call(m: Machine, method: Unknown, invocation: Invocation) -> Value | None:
+    """`None` if nothing is known of the method."""
+    assert method.owner is not None
+    owner, name = method.owner, method.label
+    if name in _TELLING and isinstance(owner, Unknown):
+        if owner.role is None and events.may_be_anything(owner):
+            _adopt(m, owner, name, invocation)
+            if result := methods.call(m, method, invocation):
+                return result
+    if not isinstance(known(owner), Unknown):
+        if result := _of_known(m, owner, name, invocation):
+            return result
+    if isinstance(owner, Unknown) and not packages.is_standard(owner.dotted):
+        return tensor_calls.method(m, owner, name, invocation) or _guess(m, owner, name, invocation)
+    return None
+
+
+def _of_known(m: Machine, owner: Value, name: str, invocation: Invocation) -> Value | None:
+    receiver = known(owner)
+    if found := _meaning(receiver, name):
+        return perform(m, *found, invocation.on(owner, name))
+    if isinstance(receiver, Device):
+        start = f"{receiver.type}:" if receiver.type else None
+        return methods.of_text(m, receiver, start, name, invocation)
+    return Unknown() if isinstance(receiver, (Event, Stream, Graph)) else None
+
+
+def as_property(m: Machine, member: Value, node: op.Node) -> Value | None:
+    if not isinstance(member, Unknown) or member.owner is None:
+        return None
+    found = _meaning(known(member.owner), member.label)
+    if found is None or found[1].detail != "property":
+        return None
+    return perform(m, *found, Invocation(m.site(node)).on(member.owner, member.label))
+
+
+def _meaning(receiver: Value, name: str) -> tuple[Library, Meaning] | None:
+    if not isinstance(receiver, (Event, Stream, Graph, Device)) or receiver.library is None:
+        return None
+    meaning = receiver.library.methods.get(_KINDS[type(receiver)], {}).get(name)
+    return (receiver.library, meaning) if meaning else None
+
+
+def _adopt(m: Machine, owner: Unknown, name: str, call: Invocation) -> None:
+    """Its use shows what an object of unknown origin is."""
+    given = [known(option) for value in call.values for option in m.possible(value)]
+    is_gpu_call = len(call.values) <= 1 and all(
+        is_none(each) or isinstance(each, (Event, Stream, Unknown)) for each in given
+    )
+    has_event = any(isinstance(each, Event) for each in given)
+    has_stream = any(isinstance(each, Stream) for each in given)
+    if name in naming.ADDS and not isinstance(owner, (Instance, Tensor)):
+        if any(isinstance(part, (Event, Stream)) for part in reach.within(call.values)):
+            reach.keep(call.values[-1])
+            containers.adopt_as_list(m, owner)
+    elif name in naming.METHODS_OF_A_GRAPH:
+        graphs.as_graph(owner)
+    elif not is_gpu_call:
+        return
+    elif name in naming.METHODS_OF_A_STREAM:
+        streams.as_stream(m, owner)
+    elif (
+        (name == naming.RECORD and not has_event)
+        or (name == naming.READS_AN_INTERVAL and given)
+        or (name == naming.ORDER and has_stream)
+    ):
+        events.as_event(owner)
+
+
+def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | None:
+    if name in naming.POLLS and not call.values:
+        return events.poll(m, lambda: m.timeline.wait(None, m.path))
+    if name == naming.ORDER and not call.values:
+        streams.order_after_everything(m)
+    elif name in ("parse_args", "parse_known_args"):
+        return processes.options(m, name, {})
+    elif naming.EXPECTS_ERROR.search(name):
+        return perform(m, registry.DEFAULT, means("expect_error"), call)
+    elif name in ("values", "items") and not call.values:
+        stored = [value for key, value in owner.items.items() if key != "of"]
+        values = stored or [sequences.element(m, owner, Const(-1))]
+        pairs = [sequences.make(m, [Unknown(), value]) for value in values]
+        return sequences.make(m, values if name == "values" else [*pairs], is_sampled=True)
+    elif name in ("get", "pop", "setdefault") and call.positional:
+        return m.each(call.positional[0], lambda key: m.narrow(sequences.element(m, owner, key)))
+    return None

@@ -1,0 +1,131 @@
+"""What Python's operators and tests mean for tensors, devices, streams and times."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.core.limits import LIMITS
+from cudalint.flow.gpu import clocks, tensors
+from cudalint.flow.gpu.state.values import Device, Duration, Event, Stream, Tensor
+from cudalint.flow.language import containers, predicates
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.values import (
+    Const,
+    Context,
+    Unknown,
+    Value,
+    integer,
+    is_none,
+    new_key,
+    text,
+)
+from cudalint.libraries import naming, python, pytorch_tensors
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.syntax import operations as op
+
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_ORDERING = {naming.STREAM, naming.EVENT}
+
+
+def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Value | None:
+    if symbol == "reduce":
+        reads = [read for part in operands if isinstance(part, Duration) for read in part.reads]
+        return Duration(reads) if reads else tensors.operate(m, node, operands)
+    first, last = operands[0], operands[-1]
+    if symbol == "next":
+        m.timeline.host_calls.append(node)
+        return first.view(part=(new_key(),)) if isinstance(first, Tensor) else None
+    if symbol == "update":
+        return first if tensors.update_in_place(m, node, first, [last]) else None
+    if symbol in _COMPARISONS:
+        return _compare(m, first, symbol, last, node)
+    if len(operands) == 2:
+        return _binary(m, first, symbol, last, node)
+    if symbol == "-" and isinstance(first, clocks.Instant):
+        return clocks.Instant(first.reading, is_negated=True)
+    handle_sign(m, first)
+    return tensors.operate(m, node, operands, keeps_mask=True)
+
+
+def join(parts: list[Value]) -> Value | None:
+    *start, last = parts
+    prefix = "".join(str(part.value) if type(part) is Const else "?" for part in start)
+    if (
+        isinstance(last, Unknown)
+        and prefix[-1:] == ":"
+        and prefix[:-1] in pytorch_tensors.GPU_TYPES
+    ):
+        return Device(last, prefix[:-1], is_text=True)
+    return last if not start and isinstance(last, Device) else None
+
+
+def equal(m: Machine, left: Value, right: Value) -> Condition | None:
+    if isinstance(left, Device) and isinstance(right, Device):
+        if left.is_same(right) or (left.type and right.type and left.type != right.type):
+            return TRUE if left.is_same(right) else FALSE
+        if left.index is not None and right.index is not None:
+            return predicates.compare(m, left.index, "==", right.index)
+    if isinstance(left, Device) and (name := text(right)) is not None:
+        return predicates.equals_text(m, left, name) if name.startswith(left.type) else FALSE
+    if isinstance(left, Stream) and isinstance(right, Stream) and not left.may_be(right):
+        return FALSE
+    return FALSE if isinstance(left, Tensor) and not left.is_opaque and is_none(right) else None
+
+
+def contains(part: Value, whole: Value) -> Condition | None:
+    if isinstance(whole, Device) and whole.type and (name := text(part)) is not None:
+        return TRUE if name.rstrip(":") == whole.type else FALSE
+    return None
+
+
+def is_instance(m: Machine, value: Value, classes: Value) -> Condition | None:
+    names = {getattr(each, "label", "") for each in containers.contents(m, classes)}
+    if isinstance(value, Tensor) and value.kind == "tensor":
+        wanted = pytorch_tensors.TENSOR
+    elif isinstance(value, (Stream, Event)) and names <= {*_ORDERING, python.NO_CONTEXT}:
+        wanted = naming.STREAM if isinstance(value, Stream) else naming.EVENT
+    elif isinstance(value, Device) and not value.is_text:
+        wanted = pytorch_tensors.DEVICE
+    else:
+        return FALSE if isinstance(value, Context) and names <= _ORDERING else None
+    return TRUE if wanted in names else FALSE
+
+
+def handle_sign(m: Machine, value: Value) -> None:
+    for option in m.possible(value):
+        for read in option.reads if isinstance(option, Duration) else ():
+            read.sign_is_handled = True
+
+
+def _compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value | None:
+    if m.clocks.intervals:
+        clocks.notice_comparison(m, left, right)
+    if integer(left) == 0 or integer(right) == 0:
+        handle_sign(m, left)
+        handle_sign(m, right)
+    return tensors.compare(m, node, left, symbol, right)
+
+
+def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value | None:
+    if isinstance(left, Duration) or isinstance(right, Duration):
+        return _duration(m, left, symbol, right)
+    return clocks.arithmetic(m, left, symbol, right, node) or tensors.operate(
+        m,
+        node,
+        [left, right],
+        keeps_mask=symbol.startswith("Bit"),
+        work="heavy" if symbol == "MatrixMultiply" else "light",
+    )
+
+
+def _duration(m: Machine, left: Value, symbol: str, right: Value) -> Value:
+    factors = [each.value for each in (left, right) if type(each) is Const]
+    if any(isinstance(factor, (int, float)) and factor < 0 for factor in factors):
+        handle_sign(m, left)
+        handle_sign(m, right)
+    elif symbol == "-":
+        handle_sign(m, right)
+    reads = [read for each in (left, right) if isinstance(each, Duration) for read in each.reads]
+    return Duration(LIMITS.terms.last(list(dict.fromkeys(reads))))

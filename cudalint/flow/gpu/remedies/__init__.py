@@ -1,0 +1,1 @@
+"""What a fix can say at a given line."""

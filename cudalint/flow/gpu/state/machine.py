@@ -1,0 +1,99 @@
+"""One run from one entry point: Python's state, and beside it the GPU's, by its owner."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu.state.timeline import Timeline
+from cudalint.flow.gpu.state.values import FIRST, Placement, Stream, unknown_placement
+from cudalint.flow.language.interpreter import Interpreter
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.values import NONE, Value
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.callbacks import Hook
+    from cudalint.flow.gpu.clocks import Interval, Reading
+    from cudalint.flow.gpu.lifetimes import Loan
+    from cudalint.flow.gpu.remedies.surroundings import Scene
+    from cudalint.flow.gpu.state.observations import Observation, Race
+    from cudalint.flow.state.conditions import Condition
+    from cudalint.syntax import operations as op
+    from cudalint.syntax.outline import Piece
+
+AT_THE_START = Placement(FIRST)
+
+
+@dataclass(slots=True, eq=False)
+class Clocks:
+    readings: list[Reading] = field(default_factory=list)
+    intervals: list[Interval] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Callbacks:
+    hooks: list[Hook] = field(default_factory=list)
+    backward_calls: list[tuple[Condition, Value]] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Lifetimes:
+    are_checked: bool = False
+    loans: list[Loan] = field(default_factory=list)
+    escaped: list[Value] = field(default_factory=list)
+    """What code out of sight was handed, and may keep alive."""
+
+
+@dataclass(slots=True, eq=False)
+class Rehearsal:
+    """What a wary run finds out for the fixes."""
+
+    watched: dict[op.Node, list[Scene]] = field(default_factory=dict)
+    """The statements that fixes would go before."""
+    gpu_is_available: Condition | None = None
+    is_inert: dict[op.Node, bool] = field(default_factory=dict)
+    """For each call: whether it leaves every event and variable alone."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Machine(Interpreter):
+    sites: frozenset[Piece] = frozenset()
+    timeline: Timeline = field(default_factory=Timeline)
+    placement: Value = AT_THE_START
+    default_streams: dict[Hashable, Stream] = field(default_factory=dict)
+    observations: list[Observation] = field(default_factory=list)
+    record_calls: set[op.Node] = field(default_factory=set)
+    early_arrays: list[tuple[Condition, Race]] = field(default_factory=list)
+    turn: int = 0
+    """Counts the calls that the analysis makes itself, in an order that it guesses."""
+    has_unseen_callers: bool = False
+    starts_process: bool = False
+    clocks: Clocks = field(default_factory=Clocks)
+    callbacks: Callbacks = field(default_factory=Callbacks)
+    lifetimes: Lifetimes = field(default_factory=Lifetimes)
+    rehearsal: Rehearsal = field(default_factory=Rehearsal)
+
+    @property
+    def here(self) -> Placement:
+        """What is current. Where that differs by path, split on `placement` first."""
+        placement = self.narrow(self.placement)
+        return placement if isinstance(placement, Placement) else unknown_placement()
+
+    def observe(self, observation: Observation) -> None:
+        if self.path and not self.is_declaring:
+            self.observations.append(observation)
+
+
+Handler = Callable[[Machine, Invocation], Value | None]
+
+
+def placed_action(handler: Handler) -> Handler:
+    """An action that runs once for each device and stream that may be current."""
+
+    @wraps(handler)
+    def for_each(m: Machine, call: Invocation) -> Value:
+        return m.each(m.placement, lambda _: handler(m, call) or NONE)
+
+    return action(for_each)

@@ -1,0 +1,68 @@
+"""All that the language knows of the GPU. An answer of `None` leaves the matter to Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, Protocol
+
+if TYPE_CHECKING:
+    from cudalint.flow.language.invocation import Invocation
+    from cudalint.flow.state.conditions import Condition
+    from cudalint.flow.state.values import Function, Value
+    from cudalint.syntax import operations as op
+
+
+class Gpu(Protocol):
+    def now(self) -> int:
+        """A tick that grows with all that is queued, awaited or timed."""
+
+    def is_idle(self) -> bool:
+        """Whether nothing has been queued yet."""
+
+    def intercept(self, callee: Value, call: Invocation) -> Value | None:
+        """A call that is written out, before it is made."""
+
+    def call(self, callee: Value, call: Invocation) -> Value:
+        """A call of something that is no function or class in sight."""
+
+    def wants(self, function: Function, call: Invocation) -> bool:
+        """Whether a call is worth following."""
+
+    def summarise(self, function: Function, call: Invocation) -> Value:
+        """A call that is not followed."""
+
+    def attribute(self, owner: Value, name: str, node: op.Node) -> Value | None: ...
+
+    def item(self, owner: Value, index: Value, node: op.Node | None) -> Value | None: ...
+
+    def store(self, owner: Value, index: Value, value: Value, node: op.Node) -> bool: ...
+
+    def operate(self, symbol: str, operands: list[Value], node: op.Node) -> Value | None:
+        """An operator, or else `abs`, `update`, `reduce` or `next`."""
+
+    def join(self, parts: list[Value]) -> Value | None:
+        """A string is built."""
+
+    def test(
+        self, question: Literal["==", "in", "isinstance"], left: Value, right: Value
+    ) -> Condition | None: ...
+
+    def read(self, value: Value, node: op.Node, *, is_number: bool = False) -> None:
+        """It is printed or converted, or with `is_number`, only tested or used as a bound."""
+
+    def enter(self, manager: Value) -> Callable[[], object]:
+        """`with`. Returns what ends the block."""
+
+    def begin_loop(self) -> Callable[[bool, bool], None]:
+        """Returns what is told at its end whether it was sampled, and whether it was cut."""
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Returns what undoes, on the paths of a handler, the contexts entered since."""
+
+    def set_aside(self) -> Callable[[], None]:
+        """What runs next ran long ago, and queues nothing now. Returns what goes back."""
+
+    def begin_statement(self, statement: op.Statement) -> None: ...
+
+    def end_statement(self, statement: op.Statement, dropped: Value | None) -> None:
+        """`dropped` is the value of a statement that is only a name."""

@@ -1,0 +1,106 @@
+"""All that the runs for one file saw. Rules read nothing else."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TypeVar
+
+from cudalint.flow.gpu.remedies.surroundings import Scene, Surroundings
+from cudalint.flow.gpu.state.observations import (
+    CaptureWait,
+    ClockInterval,
+    DefaultedCall,
+    DroppedContext,
+    DroppedStatus,
+    EarlyFree,
+    EventWait,
+    IntervalRead,
+    MissedWork,
+    Observation,
+    Race,
+    RecordMoved,
+    StreamUse,
+    UncalledWait,
+)
+from cudalint.flow.state.modules import Module
+from cudalint.flow.state.sites import Site
+from cudalint.syntax import operations as op
+
+ObservationT = TypeVar("ObservationT", bound=Observation)
+
+
+class Analysis:
+    """The observations of all of one file's entry points."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.observations: list[Observation] = []
+        self.bounds_hit: list[str] = []
+        self.own_calls: set[op.Node] = set()
+        """Where the project's own code may be called."""
+        self.inert_calls: set[op.Node] = set()
+        """Those that leave every event and variable alone."""
+        self.rehearse: Callable[[dict[op.Node, list[Scene]]], None] = lambda watched: None
+        """Runs it all again, warily, and fills in the scenes of the statements that it is given."""
+        self._scenes: dict[op.Node, list[Scene]] | None = None
+        self.is_strict = False
+        """Whether a default rule also reports what it leaves to `--strict`."""
+
+    def around(self, site: Site) -> Surroundings:
+        """Of the statement that a fix would go before. Asking completes the sets of calls."""
+        if self._scenes is None:
+            sites = [site for seen in self.observations for site in seen.sites_of_fixes]
+            self._scenes = {op.statement_of(each.at_home.node): [] for each in sites}
+            self.rehearse(self._scenes)
+        return Surroundings(self._scenes.get(op.statement_of(site.at_home.node), []))
+
+    def interval_reads(self) -> list[list[IntervalRead]]:
+        return self._visits(IntervalRead)
+
+    def event_waits(self) -> list[list[EventWait]]:
+        return self._visits(EventWait)
+
+    def moved_records(self) -> list[list[RecordMoved]]:
+        return self._visits(RecordMoved)
+
+    def defaulted_calls(self) -> list[list[DefaultedCall]]:
+        return self._visits(DefaultedCall)
+
+    def stream_uses(self) -> list[list[StreamUse]]:
+        return self._visits(StreamUse)
+
+    def uncalled_waits(self) -> list[list[UncalledWait]]:
+        return self._visits(UncalledWait)
+
+    def dropped_contexts(self) -> list[list[DroppedContext]]:
+        return self._visits(DroppedContext)
+
+    def clock_intervals(self) -> list[list[ClockInterval]]:
+        return self._visits(ClockInterval)
+
+    def missed_work(self) -> list[list[MissedWork]]:
+        return self._visits(MissedWork)
+
+    def races(self, kind: str) -> list[list[Race]]:
+        chosen = (
+            [r for r in each if r.kind == kind and r.is_certain] for each in self._visits(Race)
+        )
+        return [visits for visits in chosen if visits]
+
+    def early_frees(self) -> list[list[EarlyFree]]:
+        return self._visits(EarlyFree)
+
+    def capture_waits(self) -> list[list[CaptureWait]]:
+        return self._visits(CaptureWait)
+
+    def dropped_statuses(self) -> list[list[DroppedStatus]]:
+        return self._visits(DroppedStatus)
+
+    def _visits(self, kind: type[ObservationT]) -> list[list[ObservationT]]:
+        """One list for each place in the code. A visit that expects the error is left out."""
+        by_place: dict[tuple[op.Node, op.Node], list[ObservationT]] = defaultdict(list)
+        for seen in self.observations:
+            if isinstance(seen, kind) and not seen.expects_error:
+                by_place[seen.site.node, seen.site.at_home.node].append(seen)
+        return list(by_place.values())
