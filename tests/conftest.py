@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from functools import cache
 from importlib.util import find_spec
@@ -33,6 +34,9 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    cache = tempfile.TemporaryDirectory(prefix="cudalint-cache-")
+    os.environ["CUDALINT_CACHE_DIR"] = cache.name
+    config.add_cleanup(cache.cleanup)
     config.addinivalue_line("markers", "torch: needs the real torch, but no GPU")
     for marker, count in NEEDS.items():
         config.addinivalue_line("markers", f"{marker}: needs {count} real GPU(s)")

@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, findings, sites, write
 
 RULE = """
-    from cudalint.core.triggers import Clue, Trigger
+    from cudalint.core.signs import Concern
     from cudalint.rules.common.declaration import Report, Rule
 
     def check(analysis, fixer):
@@ -17,7 +17,7 @@ RULE = """
 
     RULE = Rule(
         "CUD199", "host-waits", "the host waits for an event", "", "", "",
-        triggers=(Trigger((Clue(".synchronize("),)),), check=check,
+        concerns=(Concern("wait_for_event"),), check=check,
     )
 """
 TABLE = """

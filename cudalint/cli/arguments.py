@@ -69,6 +69,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     listed("--exclude", "PATTERNS", "paths to leave out, in place of the default ones")
     listed("--extend-exclude", "PATTERNS", "more paths to leave out")
     flag("--force-exclude", "leave out excluded paths even when they are named")
+    flag("--affected", "also report the findings of other files that have a note in a named one")
     add("--config", metavar="FILE", help="read settings from this file only")
     flag("--isolated", "read no settings file")
     add("--stdin-filename", metavar="PATH", help="the name of standard input")
@@ -80,6 +81,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     flag("--quiet", "print findings, but no summary")
     flag("--exit-zero", "exit with 0 even if there are findings")
     add("--jobs", type=int, metavar="N", help="worker processes (default: as the work needs)")
+    add("--cache-dir", metavar="FOLDER", help="default: $CUDALINT_CACHE_DIR, or your cache folder")
+    flag("--no-cache", "neither read nor write the cache")
     flag("--verbose", "say where the analysis hit one of its bounds")
     add("--version", action="version", version=f"cudalint {__version__}")
     if "--" in arguments:

@@ -12,6 +12,7 @@ from typing import TextIO
 from cudalint.cli import arguments, outputs, progress, signals, terminal
 from cudalint.core.errors import UsageError
 from cudalint.core.finding import FileResult
+from cudalint.engine.discovery import affected
 from cudalint.engine.discovery.walk import discover
 from cudalint.engine.running.files import process_bytes, write_fixes
 from cudalint.engine.running.run import lint_files
@@ -32,9 +33,17 @@ def main(words: list[str]) -> int:
 class _Run:
     def __init__(self, given: argparse.Namespace) -> None:
         self._given = given
-        afresh = {"baseline": "", "fix": False, "diff": False} if given.write_baseline else {}
+        afresh = (
+            {"baseline": "", "fix": False, "diff": False, "affected": False}
+            if given.write_baseline
+            else {}
+        )
+        cache = "" if given.no_cache else given.cache_dir and os.path.abspath(given.cache_dir)
         self._tree = SettingsTree(
-            arguments.overrides(given) | afresh, given.config, isolated=bool(given.isolated)
+            arguments.overrides(given) | afresh,
+            given.config,
+            isolated=bool(given.isolated),
+            cache_folder=cache,
         )
         # What concerns the whole run is read where the command is run.
         settings = self._tree.for_folder(os.getcwd())
@@ -83,8 +92,11 @@ class _Run:
         force_exclude = bool(self._setting("force-exclude"))
         paths = discover(self._given.paths or ["."], self._tree, force_exclude=force_exclude)
         tasks = [(path, self._options_for(path)) for path in paths]
+        others = affected.candidates(tasks, self._tree) if self._setting("affected") else []
+        tasks += [(path, self._tree.options_for(path)) for path in others]
         results = lint_files(tasks, self._setting("jobs"))
         done = list(results) if self._setting("quiet") else progress.gathered(results, len(tasks))
+        done = affected.narrowed(done, paths) if others else done
         due = sorted((each for each in done if each.rewrite), key=lambda result: result.path)
         return [each for each in done if not each.rewrite] + self._write_fixes(due)
 

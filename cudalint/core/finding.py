@@ -51,3 +51,5 @@ class FileResult(NamedTuple):
     """For a notebook: each line's number within its cell."""
     known: int = 0
     """How many findings the baseline has left out."""
+    cut_short: int = 0
+    """How many functions were analysed only in part."""

@@ -24,6 +24,7 @@ class Limit:
 
     def hit(self) -> None:
         LIMITS.hits[self] = None
+        LIMITS.cuts += self.cuts_short
 
     def is_passed(self, count: float) -> bool:
         if count > self.value:
@@ -44,23 +45,25 @@ class Limits:
     file_size = Limit(2_000_000)
     re_exports = Limit(8)
     classes = Limit(32)
+    import_depth = Limit(3)
     helper_depth = Limit(2)
-    summary_depth = Limit(4)
+    reach = Limit(500)
     namesakes = Limit(60)
-    caller_depth = Limit(4)
+    caller_depth = Limit(3)
     callers = Limit(24)
-    runs_of_callers = Limit(4)
+    runs_of_callers = Limit(3)
     methods = Limit(32)
     registered = Limit(8)
 
     steps = Limit(60_000, cuts_short=True)
     conditions = Limit(150_000, cuts_short=True)
-    effort = Limit(6_000, cuts_short=True)
-    idle_effort = Limit(1_200, cuts_short=True)
+    effort = Limit(3_000, cuts_short=True)
+    idle_effort = Limit(600, cuts_short=True)
     call_depth = Limit(10, cuts_short=True)
     declaration_depth = Limit(3)
     closures = Limit(40, cuts_short=True)
     paths = Limit(16, cuts_short=True)
+    contradictions = Limit(0)
     test_ways = Limit(8)
     options = Limit(10)
     option_ways = Limit(48)
@@ -87,6 +90,8 @@ class Limits:
 
     def __init__(self) -> None:
         self.hits: dict[Limit, None] = {}
+        self.cuts = 0
+        """Counts the hits that cut code short."""
 
     @contextmanager
     def watched(self) -> Iterator[dict[Limit, None]]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
+from cudalint.core.limits import Limit
 from cudalint.flow.gpu.remedies.surroundings import Scene, Surroundings
 from cudalint.flow.gpu.state.observations import (
     CaptureWait,
@@ -23,20 +24,20 @@ from cudalint.flow.gpu.state.observations import (
     StreamUse,
     UncalledWait,
 )
-from cudalint.flow.state.modules import Module
 from cudalint.flow.state.sites import Site
+from cudalint.index.units import Unit
 from cudalint.syntax import operations as op
 
 ObservationT = TypeVar("ObservationT", bound=Observation)
 
 
 class Analysis:
-    """The observations of all of one file's entry points."""
+    """The observations of all of one file's runs."""
 
-    def __init__(self, module: Module) -> None:
-        self.module = module
+    def __init__(self) -> None:
         self.observations: list[Observation] = []
-        self.bounds_hit: list[str] = []
+        self.hits: list[tuple[Limit, Unit | None]] = []
+        """Each with the function whose run hit it."""
         self.own_calls: set[op.Node] = set()
         """Where the project's own code may be called."""
         self.inert_calls: set[op.Node] = set()

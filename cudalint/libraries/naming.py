@@ -1,4 +1,4 @@
-"""What names suggest, for the code that is out of sight or not worth parsing."""
+"""What names suggest, for code that is out of sight and for what a figure is called."""
 
 from __future__ import annotations
 
@@ -6,57 +6,20 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from cudalint.core.phrases import Phrases
-
-GPU_CODE = Phrases(
-    "cuda .to$ .device( xpu Stream stream Event _event$ Sync sync elapsed_time set_device barrier "
-    ".record$ .query$ .item$ .cpu$ .tolist$ .numpy$ .replay$ .wait$ ]( perf_counter time() "
-    "pin_memory copy_("
-)
-"""A function with none of these, in itself or in what it calls, has nothing to track."""
-
-ORDERING_CODE = Phrases(
-    "Event( Stream( .event( .stream( _stream( .record( .record_event( ynchronize elapsed_time "
-    "set_device cuda.device( .query( .replay( wait_event _args() capture_end"
-)
-"""A function that reaches one of these is followed however long it is."""
-
-HELPING_CODE = Phrases(
-    f"{ORDERING_CODE.text} non_blocking pin_memory perf_counter time() .jit$ .cuda( "
-    ".item( .cpu( .tolist( .barrier( .graph("
-)
-"""A definition in another file that has one of these is worth reading."""
-
-WAITING_CODE = Phrases(
-    "barrier .query$ .item$ .cpu$ .tolist$ .numpy$ .done$",
-    r"ync(?:(?<=[Ss]ync)(?<![a-zA-Z][Ss]ync)|(?<=[a-z]Sync))",
-)
-JOINING_CODE = Phrases("wait Stream stream nonzero unique masked_select allclose")
-"""What may order streams, or block by implication."""
-COORDINATING_CODE = Phrases("wait .get( acquire sleep .result(", r"(?i)(?<!b)lock", r"\bwhile\b")
+WAITING_ACTIONS = """wait_for_event poll_event wait_for_stream wait_for_default_stream poll_stream
+    waiting_context wait_for_device wait_for_everything make_waiter benchmark copy_and_wait
+    profiler_context timer_context capture_context capture_callables""".split()
+GIVES_OPTIONS = ("click", "typer", "sys.argv")
+"""Besides a parser of arguments."""
+TELLS_A_THREAD = re.compile(r"(?i)wait|^get$|acquire|sleep|^result$|(?<!b)lock|synchronize")
 """What a thread may be told by that its data has landed."""
-OFFERS_A_WAIT = Phrases("ynchronize wait .query( .record( .record_event(")
-RECORDING_CODE = Phrases(".record( .record_event( .replay(")
-CAPTURE_ENDING_CODE = Phrases("capture_end")
-MAKING_CODE = Phrases("Event( Stream( .event(")
-DEVICE_SETTING_CODE = Phrases("set_device set_stream select_device setDevice SetDevice")
-SWITCHING_CODE = Phrases(
-    "set_device set_stream .stream$ _stream$", r"\.device_?\w*\((?<!torch.device\()"
-)
-OWN_ATTRIBUTE = re.compile(r"self\.(\w+)")
-OWN_CALL = re.compile(r"self\.(\w+)\(")
-
-SETS_DEVICE_WORD = "set_device"
-ABOUT_GPU_EVENTS = re.compile(r"(?i)torch|cuda|cupy|numba|event")
-"""In a file where an `elapsed_time` on an object of unknown origin is a GPU's."""
-
 STREAM, EVENT = "Stream", "Event"
 WAIT, READS_AN_INTERVAL = "synchronize", "elapsed_time"
 METHODS_OF_A_GRAPH = ("capture_begin", "capture_end")
 METHODS_OF_A_STREAM = ("wait_event", "wait_stream", "record_event")
 RECORD, ORDER = "record", "wait"
 """These, and the two lists, show what an object of unknown origin is."""
-ADDS = ("append", "appendleft", "add", "put", "put_nowait", "insert")
+ADDS = ("append", "appendleft", "add", "put", "put_nowait", "insert", "add_module")
 RECORDS = (".record", ".record_event")
 POLLS = ("query", "done")
 MAY_WAIT = ("query", "wait", "get", "result")
@@ -73,7 +36,6 @@ STARTS = re.compile(
 RANK_NAME = re.compile(r"(?i)rank|localid|procid")
 DTYPE_NAME = re.compile(r"(?i)dtype|precision|^b?float|^u?int\d|^half|^long|^bool|^double|format")
 DEVICE_NAME = re.compile(r"(?i)dev|gpu|rank|cuda")
-KERNEL_NAME = re.compile(r"(?i)kernel")
 
 GPU_FLAG = re.compile(
     r"(?i)_*(?:(?:is|use|using|has|have|on|with|enable)_)?(?:torch_)?(?:cuda|gpu)"
@@ -96,7 +58,8 @@ _ENDS_A_CAPTURE = re.compile(
     r"(?i)(?:end|stop|finish|exit)\w*capture|capture\w*(?:end|stop)|break_graph"
 )
 RELEASES = re.compile(r"Destroy|Free|Release|Unload|Unmap|Close|EndCapture|Exchange")
-TEARS_DOWN = re.compile(r"(?i)__del__|__exit__|close|destroy|free|release|clean|tear|shutdown")
+ACQUIRES = re.compile(r"Create|Alloc|Malloc|Retain|Reserve|Import|Load|Map|Open|BeginCapture")
+"""Both are for the functions of CUDA's own interface."""
 DISABLES_TIMING = re.compile(r"(?i)disable_?timing")
 _JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|complete")
 READS_ON_HOST = re.compile(
@@ -165,6 +128,10 @@ def says_it_computes(name: str) -> bool:
     ):
         return False
     return any(map(_COMPUTING_WORD.fullmatch, words))
+
+
+def is_a_kernel(name: str) -> bool:
+    return name.islower() and "kernel" in name and not name.endswith(("kernels", "map", "cache"))
 
 
 def _snake(name: str) -> str:

@@ -9,21 +9,19 @@ from functools import lru_cache
 _TABLES = os.listdir(os.path.join(os.path.dirname(__file__), "tables"))
 DESCRIBED = frozenset(name[:-3] for name in _TABLES if name.endswith(".py") and name[0].isalpha())
 _NEVER_READ = DESCRIBED | sys.stdlib_module_names
-_COMMONEST_FIRST = sorted(DESCRIBED, key=lambda name: name != "torch")
+_GPU_WORDS = ("elapsed_time", "synchronize", "non_blocking")
+_BESIDE_CUDA = ("time(", "perf_counter", "Event", "Stream", "graph(", "cudart")
+
+
+def may_have_a_fault(text: str) -> bool:
+    """For a file that cannot be read as Python, and is otherwise left to other tools."""
+    is_timed = "cuda" in text and any(word in text for word in _BESIDE_CUDA)
+    return is_timed or any(word in text for word in _GPU_WORDS)
 
 
 def may_be_gpu_code(text: str) -> bool:
-    """A snippet in a page often names no package."""
-    return _has_any(text, "elapsed_time", "synchronize", "non_blocking")
-
-
-def may_time_gpu_code(text: str) -> bool:
-    return _has_any(text, "time.", "perf_counter")
-
-
-def _has_any(text: str, *words: str) -> bool:
-    """Of the words, or of the packages with a table."""
-    return any(word in text for word in (*_COMMONEST_FIRST, *words))
+    """For a notebook or a page. A snippet often names no package."""
+    return any(word in text for word in (*DESCRIBED, *_GPU_WORDS))
 
 
 @lru_cache(maxsize=16384)

@@ -29,6 +29,9 @@ BLOCKING_BACK_END = "gloo"
 """Its collectives make the host wait, unlike NCCL's."""
 
 MOVE, MOVE_TO_HOST, COPY, PIN = "to", "cpu", "copy_", "pin_memory"
+TAKE_A_DEVICE = GPU_TYPES | _names(
+    "to device device_index Device Stream set_device set_default_device"
+)
 DEVICE_INDEX, IS_ON_GPU = "get_device", "is_cuda"
 DEVICE_ATTRIBUTE, STREAM_DEVICE_INDEX = "device", "device_index"
 TYPE_OF_A_DEVICE, INDEX_OF_A_DEVICE, ID_OF_A_DEVICE = "type", "index", "id"
@@ -72,6 +75,9 @@ SAVES, SAVED = "save_for_backward", "saved_tensors"
 HOLDERS = _names("Sequential ModuleList ModuleDict ParameterList")
 """Modules that are wherever their contents are."""
 
+NAMED_LAYERS, LAYERS_IN_TURN = "ModuleDict", "Sequential"
+OF_EACH_LAYER = _names("to cuda xpu eval train half float bfloat16")
+"""On a holder, these give the holder itself."""
 CASTS = _names("float half bfloat16 double")
 HOST_READS = _names("item tolist numpy")
 

@@ -24,6 +24,7 @@ DEFAULT_KERNELS = triton.LIBRARY
 FUNCTIONS: dict[str, tuple[Library, Meaning]] = {
     path: (library, meaning) for library in LIBRARIES for path, meaning in library.functions.items()
 }
+NAMESPACES = {library.namespace for library in LIBRARIES if library.device_wait}
 ALIASES = {path: usual for library in LIBRARIES for path, usual in library.aliases.items()}
 _FAMILIES = {
     module: (library, family)

@@ -24,6 +24,8 @@ def summary(results: list[FileResult], *, is_preview: bool, stale: int = 0) -> s
         sentences.append(f"--fix would mend {safe:,}{more}.")
     elif unsafe:
         sentences.append(f"--fix --unsafe-fixes would mend {unsafe:,}.")
+    if cut_short := sum(result.cut_short for result in results):
+        sentences.append(f"{plural(cut_short, 'function')} analysed only in part; see --verbose.")
     if known := sum(result.known for result in results):
         sentences.append(f"The baseline leaves out {known:,}.")
     if stale:

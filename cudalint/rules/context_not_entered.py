@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.core.triggers import Clue, Trigger
+from cudalint.core.signs import Concern
 from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import called
 
@@ -42,19 +42,7 @@ RULE = Rule(
         with torch.cuda.device(1):
             train()
     """,
-    triggers=(
-        Trigger(
-            sites=tuple(
-                Clue(
-                    name,
-                    after=r"(?:_of|_index)?\s*\(.*\)[ \t]*(?:[#;\r\n]|\Z)|\(\s*[\r\n]",
-                    before=r"(?:^|[:;])\s*(?:[\w.()]+\.)?(?<!torch\.)(?<!self\.)",
-                )
-                for name in ("device", "stream")
-            ),
-            needs_callers=False,
-        ),
-    ),
+    concerns=(Concern("dropped_context"),),
     check=check,
     probe=Probe("context"),
 )

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.core.triggers import Clue, Trigger
-from cudalint.rules.common import clues
+from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import device_name, quoted
 
@@ -67,12 +66,7 @@ RULE = Rule(
                 done = torch.cuda.Event()
                 done.record()
     """,
-    triggers=(
-        Trigger(
-            sites=(Clue(".record", after=r"(?:_event)?\s*\("),),
-            evidence=(clues.NAMES_A_SECOND_GPU + clues.GOES_THROUGH_GPUS,),
-        ),
-    ),
+    concerns=(concerns.on_another_gpu("record record_on_stream"),),
     check=check,
     probe=Probe("ordering", r"does not match|invalid resource handle", gpus=2),
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.rules.common import clues
+from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import called
 
@@ -58,7 +58,7 @@ RULE = Rule(
         torch.cuda.synchronize()
         print(start.elapsed_time(end))
     """,
-    triggers=(clues.READS_AN_INTERVAL,),
+    concerns=(concerns.READS_AN_INTERVAL,),
     check=check,
     probe=Probe(watcher="pending.Coverage", notes=1),
 )

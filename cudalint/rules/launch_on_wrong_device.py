@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.rules.common import clues, misdirected
+from cudalint.rules.common import concerns, misdirected
 from cudalint.rules.common.declaration import Probe, Report, Rule
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.outcome import Analysis
-
-_CHOOSES_A_DEVICE = clues.ENTERS_A_DEVICE._replace(after=r"(?!(?!self|args)\w+\.device\))")
-"""Entering a tensor's own device puts no tensor anywhere new."""
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -45,7 +42,7 @@ RULE = Rule(
             double[(1,)](x)
     """,
     fix="unsafe: wraps the launch in the tensors' device context",
-    triggers=clues.on_another_gpu(clues.LAUNCHES_A_KERNEL, _CHOOSES_A_DEVICE),
+    concerns=(concerns.on_another_gpu("launch", concerns.KERNELS),),
     check=check,
     probe=Probe("device", r"cannot be accessed from Triton", gpus=2),
 )

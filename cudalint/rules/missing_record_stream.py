@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.rules.common import clues, host_waits
+from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import spelled_in, tensor_name
 
@@ -76,8 +76,9 @@ RULE = Rule(
         load(torch.cuda.Stream(), torch.ones(1000, pin_memory=True))
     """,
     fix="unsafe: calls `record_stream` before the use",
-    triggers=(clues.SWITCHES_STREAMS._replace(needs_lifetimes=True),),
+    concerns=concerns.SWITCHES_STREAMS,
     check=check,
+    needs_lifetimes=True,
     is_strict=True,
     probe=Probe(watcher="reuse.Reuse"),
 )

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.rules.common import clues, host_waits
+from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import called, callers, tensor_name
 
@@ -90,7 +90,7 @@ RULE = Rule(
         loss = batch.sum()
     """,
     fix="unsafe: makes the current stream wait for the other, unless that would end a prefetch",
-    triggers=(clues.SWITCHES_STREAMS,),
+    concerns=concerns.SWITCHES_STREAMS,
     check=check,
     probe=Probe(watcher="sanitizer.Sanitizer", notes=1),
 )

@@ -10,7 +10,7 @@ RULE = Rule(
     "a file that needed analysis could not be read, parsed or analysed",
     explanation="""
         The message gives the cause. The other files are linted as usual. A file with no sign of
-        GPU code is never parsed, so a syntax error in it is left to other tools. A file whose fixes
+        GPU code is left to other tools, whatever is wrong with it. A file whose fixes
         cannot be written is reported here too, and is left as it was.
     """,
     wrong="""

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.core.triggers import Clue, Trigger
-from cudalint.rules.common import clues
+from cudalint.core.signs import Concern
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import device_name, quoted
 
@@ -15,6 +14,8 @@ if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.gpu.state.observations import StreamUse
     from cudalint.flow.outcome import Analysis
+
+_GIVES_A_STREAM = "make_stream current_stream default_stream"
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -74,15 +75,7 @@ RULE = Rule(
             far.synchronize()
     """,
     fix="safe where it moves nothing else: wraps the call in `with torch.cuda.device(s.device)`",
-    triggers=(
-        Trigger(
-            sites=(
-                Clue("Stream", after=r"\s*\(", before=r"(?<!\w)"),
-                Clue("_stream", after=r"\s*\(", before=r"\b(?:current|default)"),
-            ),
-            evidence=(clues.NAMES_A_SECOND_GPU,),
-        ),
-    ),
+    concerns=(Concern(_GIVES_A_STREAM, helpers=_GIVES_A_STREAM, evidence=("other_gpu",)),),
     check=check,
     probe=Probe("stream device", gpus=2),
     severity="warning",

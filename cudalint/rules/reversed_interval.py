@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.rules.common import clues
+from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import quoted
 
@@ -51,7 +51,7 @@ RULE = Rule(
         print(start.elapsed_time(end))
     """,
     fix="unsafe: swaps the events",
-    triggers=(clues.READS_AN_INTERVAL,),
+    concerns=(concerns.READS_AN_INTERVAL,),
     check=check,
     probe=Probe("sign"),
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.core.triggers import Clue, Trigger
+from cudalint.core.signs import Concern
 from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import called, callers
 
@@ -13,11 +13,7 @@ if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.outcome import Analysis
 
-_CAPTURES = (
-    Clue("graph(", before=r"(?:cuda|xpu|npu|module(?:\(\w*\))?)\.|with\s+"),
-    Clue("capture_begin("),
-    Clue("make_graphed_callables(", before=r"(?<!def )"),
-)
+_CAPTURES = "capture_context begin_capture capture_callables"
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -55,7 +51,7 @@ RULE = Rule(
         with torch.cuda.graph(torch.cuda.CUDAGraph()):
             y = x / x.max()
     """,
-    triggers=(Trigger(_CAPTURES, is_common=True),),
+    concerns=(Concern(_CAPTURES, helpers=_CAPTURES, callers="blocks gpu"),),
     check=check,
     probe=Probe(watcher="capture.Capture"),
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.core.triggers import Clue, Trigger
+from cudalint.core.signs import Concern
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import quoted
 
@@ -46,18 +46,7 @@ RULE = Rule(
         torch.cuda.synchronize()
     """,
     fix="unsafe: calls it",
-    triggers=(
-        Trigger(
-            sites=(
-                Clue(
-                    "synchronize",
-                    after=r"[ \t]*(?:[#;\r\n]|\Z)",
-                    before=r"(?:^|[:;])\s*(?:[\w.()\[\]\"'-]+\.)?",
-                ),
-            ),
-            needs_callers=False,
-        ),
-    ),
+    concerns=(Concern("uncalled_wait"),),
     check=check,
     probe=Probe("host wait", delays="here"),
 )

@@ -5,20 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.rules.common import clues
+from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.event_waits import wait_first
 from cudalint.rules.common.wording import quoted
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.gpu.state.observations import IntervalRead
     from cudalint.flow.outcome import Analysis
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for visits in analysis.interval_reads():
-        if all(map(_is_unawaited, visits)) and analysis.module.speaks_of_gpu_events:
+        if (
+            all(each.is_left_to_the_caller for each in visits)
+            and visits[0].site.module.may_hold_gpu_events
+        ):
             read = visits[0]
             yield Report(
                 read.site,
@@ -28,14 +30,10 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             )
 
 
-def _is_unawaited(read: IntervalRead) -> bool:
-    return read.start.is_handed and read.end.is_handed and not read.host_has_waited
-
-
 RULE = Rule(
     "CUD106",
     "unawaited-argument",
-    "a function with no caller in its file times events that it was handed, without waiting",
+    "a function with no caller in its project times events that it was handed, without waiting",
     explanation="""
         This is a convention, not a proven fault: the callers are out of sight, and may all wait.
         But one that does not will fail only under load. Waiting for an event that has finished
@@ -51,7 +49,7 @@ RULE = Rule(
             return start_event.elapsed_time(end_event)
     """,
     fix="safe: waits for the end event just before the read",
-    triggers=(clues.READS_AN_INTERVAL,),
+    concerns=(concerns.READS_AN_INTERVAL,),
     check=check,
     probe=Probe("ordering", r"must be completed|(?i:not.?ready)", delays="all", same_as="CUD101"),
     severity="warning",

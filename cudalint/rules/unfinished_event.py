@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.rules.common import clues
+from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.event_waits import wait_first
 from cudalint.rules.common.wording import callers, quoted
@@ -65,7 +65,7 @@ RULE = Rule(
         print(start.elapsed_time(end))
     """,
     fix="safe: waits for the pending events just before the read",
-    triggers=(clues.READS_AN_INTERVAL,),
+    concerns=(concerns.READS_AN_INTERVAL,),
     check=check,
     probe=Probe("ordering", r"must be completed|(?i:not.?ready)", delays="notes"),
 )

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.core.triggers import Clue, Trigger
-from cudalint.rules.common import clues, misdirected
+from cudalint.core.signs import Concern
+from cudalint.rules.common import concerns, misdirected
 from cudalint.rules.common.declaration import Probe, Report, Rule
 
 if TYPE_CHECKING:
@@ -38,11 +38,9 @@ RULE = Rule(
             torch.cuda.synchronize(torch.device(device).index)
     """,
     fix="unsafe: as CUD201",
-    triggers=(
-        Trigger(
-            clues.OMITS_THE_DEVICE + clues.LAUNCHES_A_KERNEL,
-            evidence=((Clue("device"), Clue(".to("), Clue(".cuda("), Clue("_like(")),),
-        ),
+    concerns=(
+        Concern(concerns.OMITS_THE_DEVICE, evidence=("place compute",)),
+        Concern("launch", evidence=(concerns.KERNELS,)),
     ),
     check=check,
     probe=Probe("device", gpus=2, needs_every_visit=True),

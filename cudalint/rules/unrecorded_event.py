@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.core.triggers import Clue, Trigger
-from cudalint.rules.common import clues
+from cudalint.core.signs import Concern
+from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import callers, quoted
 
@@ -18,15 +17,7 @@ if TYPE_CHECKING:
     from cudalint.flow.state.sites import Site
 
 
-_MADE = r"Event\s*\(|cuda\.event\("
-_RECORDED_AT_ONCE = (
-    r"\n([ \t]*)([\w.]+) = [\w.]*Event\([^()]*\)\s*\n"
-    r"\1(?:\2\.record\(|[\w.()]+\.record_event\(\2\))"
-)
-
-
-def _may_leave_unrecorded(code: str) -> bool:
-    return len(re.findall(_MADE, code)) > len(re.findall(_RECORDED_AT_ONCE, code))
+_WAITS = "wait_for_event order_after_event"
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -78,19 +69,10 @@ RULE = Rule(
         ready.record()
         consumer.wait_event(ready)
     """,
-    triggers=(
-        clues.READS_AN_INTERVAL,
-        Trigger(
-            sites=(
-                Clue("Event", after=r"\s*\(", before=r"(?:\b(?:cuda|torch|gpu|xpu)\.|[\s(\[=])"),
-                Clue("cuda.event("),
-            ),
-            evidence=(
-                (Clue(".synchronize(", before=r"(?<!cuda)"), Clue(".wait("), Clue("wait_event(")),
-            ),
-            needs_callers=False,
-            accepts=_may_leave_unrecorded,
-        ),
+    concerns=(
+        concerns.READS_AN_INTERVAL,
+        Concern("make_event", evidence=(_WAITS,)),
+        Concern(_WAITS, evidence=("make_event",)),
     ),
     check=check,
     probe=Probe("ordering", r"must be recorded", needs_every_visit=True),

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.core.triggers import Clue, Trigger
-from cudalint.rules.common import clues, host_waits
+from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import called, callers
 
@@ -16,37 +14,6 @@ if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.gpu.state.observations import ClockInterval
     from cudalint.flow.outcome import Analysis
-
-_CALLED_OR_RENAMED = r"(?:_ns)?(?:\(\)| as )"
-_READS_A_CLOCK = (
-    Clue("time", after=_CALLED_OR_RENAMED, before=r"(?<!\w)"),
-    Clue("time.time", after=r"(?:_ns)?[ \t]*[,)\r\n]"),
-    Clue("perf_counter"),
-    Clue("monotonic", after=r"(?:_ns)?\b"),
-    Clue("default_timer"),
-    Clue("now()", before=r"datetime\.(?:utc)?"),
-    Clue("timeit", after=r"(?:\.timeit|\.repeat|\.Timer)?\(", before=r"(?<![\w.])"),
-)
-_READ = r"(?:\btime|perf_counter|monotonic|default_timer|\.now)(?:_ns)?\(\)"
-_WORK = (
-    r" @ |yield|\btorch\.[a-z]\w+\(|\b(?:F|cp|dist)\.|\]\(|range\(|\.(?:backward|step|replay)\("
-    r"|(?:model|net|module|forward|fn|func|function)\("
-)
-_ENDS_IN_A_WAIT = r"\n([ \t]*)[\w.()]*synchronize\(.*\s*\n\1\S.*\Z"
-_SHORT_STRETCH = 300
-_STOPWATCH_METHOD = 800
-
-
-def _may_time_work(code: str) -> bool:
-    """Most clocks time something else, which the text between two reads shows."""
-    stretches = re.split(_READ, code)[1:-1]
-    if not stretches:
-        return not re.search(_READ, code) or clues.unspaced_size(code) <= _STOPWATCH_METHOD
-    return any(
-        (re.search(_WORK, each) or clues.unspaced_size(each) <= _SHORT_STRETCH)
-        and not re.search(_ENDS_IN_A_WAIT, each)
-        for each in stretches
-    )
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -61,7 +28,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             (work.site, "queued here, and not awaited"),
             (seen.opening, "the clock starts here"),
         ]
-        if work.source and seen.site.module.is_imported:
+        if work.source and seen.site.module is not work.source.module:
             notes.append((work.source, "the data is put on the GPU here"))
         yield Report(
             seen.site,
@@ -119,15 +86,7 @@ RULE = Rule(
         print(time.perf_counter() - began)
     """,
     fix="unsafe: waits before the closing read, and before the opening one if work is pending",
-    triggers=(
-        Trigger(
-            _READS_A_CLOCK,
-            clues.PUTS_WORK_ON_A_GPU,
-            is_common=True,
-            settled_by="clocks",
-            accepts=_may_time_work,
-        ),
-    ),
+    concerns=(concerns.TIMES_ON_THE_HOST,),
     check=check,
     probe=Probe(watcher="pending.Clock", notes=2, is_in_every_run=True),
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.rules.common import clues, host_waits
+from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import callers, tensor_name
 
@@ -53,7 +53,7 @@ RULE = Rule(
         staging.fill_(2)
     """,
     fix="unsafe: waits for the stream of the upload",
-    triggers=clues.COPIES_WITHOUT_WAITING,
+    concerns=(concerns.COPIES_WITHOUT_WAITING,),
     check=check,
     probe=Probe(watcher="pending.Copy", notes=1),
 )

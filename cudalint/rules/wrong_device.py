@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.rules.common import clues, misdirected
+from cudalint.rules.common import concerns, misdirected
 from cudalint.rules.common.declaration import Probe, Report, Rule
 
 if TYPE_CHECKING:
@@ -42,7 +42,10 @@ RULE = Rule(
         torch.cuda.synchronize(x.device)
     """,
     fix="unsafe: names the device, or wraps the call in `with torch.cuda.device(...)`",
-    triggers=clues.on_another_gpu(clues.OMITS_THE_DEVICE),
+    concerns=(
+        concerns.on_another_gpu(concerns.OMITS_THE_DEVICE),
+        concerns.on_another_gpu("order_after_event", "make_event", helpers=""),
+    ),
     check=check,
     probe=Probe("device", gpus=2, needs_every_visit=True),
 )

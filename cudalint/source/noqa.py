@@ -5,34 +5,36 @@ from __future__ import annotations
 import io
 import re
 import tokenize
-
-from cudalint.core.finding import Finding
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 
 _WHOLE_FILE = re.compile(r"^[^\S\n]*# flake8[:=][^\S\n]*noqa", re.IGNORECASE | re.MULTILINE)
 _COMMENT = re.compile(r"# noqa(?::\s?((?:[a-z]+[0-9]+[,\s]*)+))?", re.IGNORECASE)
 
 
-def unsilenced(findings: list[Finding], text: str) -> list[Finding]:
-    if not findings or "noqa" not in text.lower():
-        return findings
-    if _WHOLE_FILE.search(text):
-        return []
-    comments = set(_COMMENT.findall(text))
-    if not any(_covers(codes, finding) for codes in comments for finding in findings):
-        return findings  # Which saves reading all of the file's tokens.
-    lines = [line + "\n" for line in text.split("\n")]
-    joined = _joined_lines(text)
+def is_silenced(code: str, line: int, text: str) -> bool:
+    return _silencer(text)(code, line)
 
-    def is_silenced(finding: Finding) -> bool:
-        first, last = joined.get(finding.line, (finding.line, finding.line))
+
+@lru_cache(maxsize=4)
+def _silencer(text: str) -> Callable[[str, int], bool]:
+    is_whole = _WHOLE_FILE.search(text) is not None
+    comments, lines = set(_COMMENT.findall(text)), [line + "\n" for line in text.split("\n")]
+    joined = cache(partial(_joined_lines, text))
+
+    def silences(code: str, line: int) -> bool:
+        # The first test saves reading all of the file's tokens.
+        if is_whole or not any(_covers(codes, code) for codes in comments):
+            return is_whole
+        first, last = joined().get(line, (line, line))
         comment = _COMMENT.search("".join(lines[first - 1 : last]))
-        return comment is not None and _covers(comment.group(1), finding)
+        return comment is not None and _covers(comment.group(1), code)
 
-    return [finding for finding in findings if not is_silenced(finding)]
+    return silences
 
 
-def _covers(codes: str | None, finding: Finding) -> bool:
-    return not codes or finding.code.startswith(tuple(codes.replace(",", " ").split()))
+def _covers(codes: str | None, code: str) -> bool:
+    return not codes or code.startswith(tuple(codes.replace(",", " ").split()))
 
 
 def _joined_lines(text: str) -> dict[int, tuple[int, int]]:

@@ -3,6 +3,11 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
+
+from cudalint.core.errors import NotAnalysedError
+from cudalint.core.lines import LineIndex
+from cudalint.syntax.masking import UnclosedError, skeleton_of
 
 MAX_DEPTH = 1000
 
@@ -20,7 +25,15 @@ def may_be_too_deep(code: str, longest_line: int) -> bool:
     return 2 * longest_line + code.count("elif") + code.count("else") > MAX_DEPTH
 
 
-def too_deep(skeleton: str, text: str) -> int | None:
+def check(text: str) -> None:
+    """Raise `NotAnalysedError` for code that is nested past the limit."""
+    with suppress(UnclosedError):
+        if (offset := _too_deep(skeleton_of(text), text)) is not None:
+            cause = f"the code is nested more than {MAX_DEPTH:,} deep, which is the limit"
+            raise NotAnalysedError(cause, *LineIndex(text).position(offset))
+
+
+def _too_deep(skeleton: str, text: str) -> int | None:
     """The offset at which the tree would pass `MAX_DEPTH`.
 
     Each operator, attribute, call, adjacent string and `elif` puts what it follows one level down.

@@ -14,7 +14,6 @@ _BODIES = {
 }
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _PREFIX_ENDS = "fFtTrR"
-_FORMATTED_RUN = re.compile(f"{FORMATTED}{FORMATTED}*")
 _SIMPLY_FORMATTED = re.compile(r""""(?!")[^"\\{]*(?:\{[^][(){}#'"]*\}[^"\\{]*)*\"""")
 """The commonest kind: no escape, and no bracket or string in a field."""
 _LITERAL_STOP = re.compile(r"\\[^{}]|\{\{|[{'\"]", re.DOTALL)
@@ -49,23 +48,14 @@ def mask(text: str) -> str:
         done = end
 
 
-def with_format_strings(masked: str, text: str, start: int, end: int) -> str:
-    """A stretch of the masked text, with its f-strings as they were written."""
-    if masked.find(FORMATTED, start, end) < 0:
-        return masked[start:end]
-    return _FORMATTED_RUN.sub(
-        lambda run: text[start + run.start() : start + run.end()], masked[start:end]
-    )
-
-
-def is_in_a_field(text: str, start: int, offset: int) -> bool:
-    """For an offset in the f-string that starts at `start`: whether it is between braces."""
-    position = start
-    while stop := _LITERAL_STOP.search(text, position, offset):
-        position = _field_end(text, stop.end()) if stop.group() == "{" else stop.end()
-        if position > offset:
-            return True
-    return False
+def skeleton_of(text: str) -> str:
+    """The masked text with one kind of bracket, and with form feeds as line breaks."""
+    masked = mask(text)
+    for old, new in ("[(", "{(", "])", "})"):
+        masked = masked.replace(old, new)
+    if "\f" in masked:
+        masked = re.sub(r"(?m)^[ \t\f]*\f", lambda lead: "\n" * len(lead.group()), masked)
+    return masked
 
 
 def _line_end(text: str, start: int) -> int:

@@ -9,12 +9,14 @@ from functools import cached_property
 from typing import Literal
 
 from cudalint.core.edits import Span
+from cudalint.syntax.pieces import Piece
 
 
 class Origin(ABC):
     """The parsed piece that a node came from."""
 
     source: str
+    piece: Piece
     block: Block
 
     @abstractmethod

@@ -1,4 +1,4 @@
-from cudalint.engine.recent import Recent
+from cudalint.core.recent import Recent
 
 
 def test_the_least_recently_used_goes_once_the_sizes_pass_the_total():

@@ -1,18 +1,9 @@
-import json
 import sys
 from functools import partial
 
 import pytest
 
-from support import BUG, findings, run_module, write
-
-REPORTS_ITS_IMPORTS = """
-    import json, sys
-    from cudalint.cli.main import main
-
-    main()
-    print(json.dumps(sorted(sys.modules)))
-"""
+from support import BUG, findings, write
 
 
 def test_workers_find_what_one_process_finds_wherever_the_faulty_files_lie(tmp_path):
@@ -25,7 +16,7 @@ def test_workers_find_what_one_process_finds_wherever_the_faulty_files_lie(tmp_p
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces this limit")
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_with_no_room_for_a_thread_only_triggered_files_fail_and_say_why(tmp_path, jobs):
+def test_with_no_room_for_a_thread_only_suspect_files_fail_and_say_why(tmp_path, jobs):
     import resource
 
     write(tmp_path, {"a.py": "x = 1\n", "b.py": BUG, "c.py": "x = 1\n"})
@@ -33,13 +24,3 @@ def test_with_no_room_for_a_thread_only_triggered_files_fail_and_say_why(tmp_pat
     (found,) = findings(f"--jobs={jobs}", cwd=tmp_path, preexec_fn=limit)
     assert (found["path"], found["code"]) == ("b.py", "CUD900")
     assert "cannot start a thread" in found["message"]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="workers inherit imports only by forking")
-@pytest.mark.parametrize("text", ["x = 1\n", BUG])
-def test_the_analysis_is_imported_for_the_workers_only_if_a_file_needs_it(tmp_path, text):
-    write(tmp_path, {f"src/{n}.py": "x = 1\n" for n in range(50)} | {"src/7.py": text})
-    write(tmp_path, {"reports.py": REPORTS_ITS_IMPORTS})
-    done = run_module("reports", "src", "--jobs=2", cwd=tmp_path)
-    imported = json.loads(done.stdout.splitlines()[-1])
-    assert ("cudalint.flow.gpu.state.machine" in imported) == (text == BUG)

@@ -16,7 +16,7 @@ each_program = pytest.mark.parametrize("path", PROGRAMS, ids=fixture_id)
 
 def process(path, data, **changes):
     overrides = arguments.overrides(arguments.parse(flags_of(path.read_text())))
-    options = SettingsTree(overrides, isolated=True).options_for(str(path))
+    options = SettingsTree(overrides, isolated=True, cache_folder="").options_for(str(path))
     return process_bytes(str(path), data, options._replace(**changes))
 
 
@@ -36,9 +36,9 @@ def test_findings_are_the_expected_ones(path):
 
 
 @each_program
-def test_slicing_changes_nothing(path):
+def test_skipping_changes_nothing(path):
     data = path.read_bytes()
-    assert process(path, data)[0] == process(path, data, sliced=False)[0]
+    assert process(path, data)[0].findings == process(path, data, skips=False)[0].findings
 
 
 @each_program

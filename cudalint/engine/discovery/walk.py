@@ -28,7 +28,7 @@ def discover(paths: list[str], tree: SettingsTree, *, force_exclude: bool) -> li
             continue
         shown = "" if os.path.normpath(path) == "." else os.path.join(os.path.normpath(path), "")
         real = os.path.join(os.path.realpath(path), "")
-        for file, is_link in _walk(absolute, tree, _outer_ignores(absolute)):
+        for file, is_link in search(absolute, tree):
             inner = file[len(absolute) :].lstrip(os.sep)
             key = os.path.realpath(file) if is_link else real + inner
             if not is_link or key not in found:
@@ -36,9 +36,9 @@ def discover(paths: list[str], tree: SettingsTree, *, force_exclude: bool) -> li
     return sorted(found.values())
 
 
-def _walk(top: str, tree: SettingsTree, outer: list[Patterns]) -> Iterator[tuple[str, bool]]:
+def search(top: str, tree: SettingsTree, *, is_flat: bool = False) -> Iterator[tuple[str, bool]]:
     """Links to folders are not followed. A folder that cannot be listed is given as a file."""
-    stack = [(top, outer)]
+    stack = [(top, _outer_ignores(top))]
     while stack:
         folder, ignores = stack.pop()
         try:
@@ -60,7 +60,7 @@ def _walk(top: str, tree: SettingsTree, outer: list[Patterns]) -> Iterator[tuple
             ):
                 continue
             if is_folder:
-                stack.append((entry.path, ignores))
+                stack += [] if is_flat else [(entry.path, ignores)]
             else:
                 yield entry.path, entry.is_symlink()
 

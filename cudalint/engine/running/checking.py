@@ -1,79 +1,127 @@
-"""Analyses a triggered document and asks the rules. Importing this is what costs time."""
+"""Analyses a document that has seeds, and asks the rules. Importing this is what costs time."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from cudalint.core.finding import Finding, Note
-from cudalint.engine.project import ProjectFiles, sketched
-from cudalint.engine.running.lint import Linted
-from cudalint.engine.screening import Screened
+from cudalint.core.limits import Limit
+from cudalint.engine.cache.results import Checked, End
 from cudalint.engine.settings.options import FileOptions
 from cudalint.fixes.fixer import Fixer
 from cudalint.flow.analysis import analyse
-from cudalint.flow.state.modules import Module, Vocabulary, references_in
-from cudalint.rules.common.catalogue import all_rules
+from cudalint.flow.state.modules import Module, Sight, Vocabulary
+from cudalint.flow.state.sites import Site
+from cudalint.index.units import FileIndex, Unit
+from cudalint.project.seeds import Project, Seed
 from cudalint.rules.common.declaration import Report, Rule
+from cudalint.source import noqa
 from cudalint.source.document import Document
-from cudalint.syntax.program import Program, SliceError
-from cudalint.syntax.references import References
-from cudalint.syntax.sketch.program import SketchError
+from cudalint.syntax.program import UnparsedError
+
+if TYPE_CHECKING:
+    from cudalint.engine.running.planning import Plan
 
 _LONGEST_SOURCE = 4000
-_ALWAYS_PARSED = 12_000
-"""Up to this many characters, a triggered file is checked for syntax errors as a whole."""
 
 
-def check(document: Document, screened: Screened, options: FileOptions) -> Linted:
-    """A sketch can only clear a file. What is reported always comes from LibCST's trees."""
-    if options.sliced:
-        with suppress(SketchError):
-            return _check(document, sketched(document.path, document.text), screened, options)
-        with suppress(SliceError):
-            return _check(document, references_in(Program(document.text)), screened, options)
-    whole = Program(document.text, sliced=False)
-    return _check(document, references_in(whole), screened, options)
+class Checker:
+    def __init__(self, project: Project, options: FileOptions) -> None:
+        self._project = project
+        self._options = options
+        self._hits: dict[tuple[Limit, Unit | None], None] = {}
+        self._claims: dict[tuple[FileIndex, str], set[tuple[str, int]]] = {}
+
+    def check(
+        self, document: Document, index: FileIndex, planned: list[tuple[Plan, list[Seed]]]
+    ) -> Checked:
+        home = Module(document.path, index, document.text, is_imported=False)
+        found: dict[tuple[object, ...], tuple[Finding, list[End]]] = {}
+        for plan, seeds in planned:
+            for rule, report in self._reports(home, plan, seeds, self._hits):
+                ends = list(_other_ends(report.site))
+                if not any(self._is_settled_at(end, report, rule, plan) for end in ends):
+                    finding = _finding(document, rule, report)
+                    found.setdefault(finding[:4], (finding, [_as_text(end) for end in ends]))
+        bounds = [
+            limit.name + (f", from {unit.title}" if unit else "") for limit, unit in self._hits
+        ]
+        cut_short = {unit for limit, unit in self._hits if limit.cuts_short}
+        return Checked(list(found.values()), bounds, len(cut_short))
+
+    def _reports(
+        self,
+        home: Module,
+        plan: Plan,
+        seeds: list[Seed],
+        hits: dict[tuple[Limit, Unit | None], None],
+    ) -> list[tuple[Rule, Report]]:
+        options = self._options
+        names = Vocabulary(options.sync_functions, options.device_setters, options.device_contexts)
+        sight, lifetimes = (
+            Sight(self._project, home, names),
+            any(r.needs_lifetimes for r in plan.rules),
+        )
+        while True:
+            try:
+                analysis = analyse(
+                    sight,
+                    seeds,
+                    plan.concerns,
+                    is_strict=plan.rules[0].is_strict,
+                    checks_lifetimes=lifetimes,
+                )
+                analysis.is_strict = options.strict
+                fixer = Fixer(home.program, analysis.own_calls)
+                reports = [
+                    (r, each) for r in plan.rules if r.check for each in r.check(analysis, fixer)
+                ]
+            except UnparsedError as error:
+                if error.program is home.program:
+                    raise
+                sight.lose(error.program)
+            else:
+                hits.update(dict.fromkeys(analysis.hits))
+                return reports
+
+    def _is_settled_at(self, end: Site, report: Report, rule: Rule, plan: Plan) -> bool:
+        """Whether the other file silences the fault, or is nearer to it and reports it itself."""
+        there = end.module
+        if noqa.is_silenced(rule.code, end.line, there.program.text):
+            return True
+        if end in report.site.at_home.callers():
+            return False
+        key = there.index, plan.rules[0].code
+        if key not in self._claims:
+            home = Module(there.path, there.index, there.program.text, is_imported=False)
+            try:
+                reports = self._reports(
+                    home, plan, self._project.seeds(there.index, plan.concerns), {}
+                )
+            except UnparsedError:
+                reports = []
+            self._claims[key] = {(r.code, each.site.at_home.node.span.start) for r, each in reports}
+        return (rule.code, end.node.span.start) in self._claims[key]
 
 
-def _check(
-    document: Document, references: References, screened: Screened, options: FileOptions
-) -> Linted:
-    rules, program = screened.rules, references.program
-    # The default rules' entry points are always run, so that selecting fewer changes no verdict.
-    active = [rule for rule in all_rules().values() if not rule.is_strict or rule in rules]
-    declared = dict.fromkeys(trigger for rule in active for trigger in rule.triggers)
-    triggers = list(filter(screened.fires, declared))
-    vocabulary = Vocabulary(options.sync_functions, options.device_setters, options.device_contexts)
-    home = Module(document.path, references, screened.search)
-    project = ProjectFiles(home, screened.neighbours, options)
-    analysis = project.attempt(partial(analyse, home, triggers, vocabulary))
-    analysis.is_strict = options.strict
-    fixer = Fixer(program, analysis.own_calls)
-    findings = [
-        _finding(document, rule, report)
-        for rule in rules
-        for report in (rule.check(analysis, fixer) if rule.check else ())
-        if _is_ours(report)
-    ]
-    if findings or len(document.text) <= _ALWAYS_PARSED:
-        program.check_syntax()
-    distinct = {finding[:4]: finding for finding in reversed(findings)}
-    return Linted(list(distinct.values()), tuple(dict.fromkeys(analysis.bounds_hit)))
+def _other_ends(site: Site) -> Iterator[Site]:
+    """The innermost place in each other file on the way to it."""
+    seen = set()
+    for each in (site, *site.callers()):
+        if each.module.is_imported and each.module not in seen:
+            seen.add(each.module)
+            yield each
 
 
-def _is_ours(report: Report) -> bool:
-    """A fault that lies wholly inside one call into another file is that file's own."""
-    home = report.site.at_home
-    if home is report.site:
-        return not home.module.is_imported
-    way_in = {site.node for site in report.site.callers()}
-    causes = (site for site, _ in report.notes if site.node not in way_in)
-    return any(not site.module.is_imported or site.at_home.node is not home.node for site in causes)
+def _as_text(end: Site) -> End:
+    return end.module.index.path, end.module.program.text.split("\n")[end.line - 1]
 
 
 def _finding(document: Document, rule: Rule, report: Report) -> Finding:
     site, noted = report.site.at_home, list(report.notes)
+    named = {each.node for each, _ in noted}
+    noted += [(e, "called from here") for e in _other_ends(site) if e.node not in named]
     if site is not report.site:
         noted = [each for each in noted if each[0].node is not site.node]
         noted.append((report.site, "the fault is completed here"))

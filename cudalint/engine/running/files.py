@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from cudalint.core.errors import NotAnalysedError
-from cudalint.core.finding import FileResult, Finding
-from cudalint.engine.running.lint import lint_document, not_analysed
-from cudalint.engine.screening import Screened, screen
+from cudalint.core.finding import FileResult
+from cudalint.engine.cache import results
+from cudalint.engine.cache.workspace import workspace_for
+from cudalint.engine.running.lint import Linted, lint_document, not_analysed
 from cudalint.engine.settings.options import FileOptions
 from cudalint.libraries import packages
 from cudalint.source import files, kinds
@@ -23,13 +26,24 @@ def process_file(path: str, options: FileOptions) -> FileResult:
     return result._replace(rewrite=(data, fixed)) if is_changed else result
 
 
-def pass_untriggered(path: str, options: FileOptions) -> FileResult | None:
-    """The empty result of a file that triggers no rule. `None` for any other."""
-    try:
-        is_triggered, _ = _screen(path, _read(path), options)
-    except NotAnalysedError:
-        return None
-    return None if is_triggered else FileResult(path)
+def from_the_cache(tasks: list[tuple[str, FileOptions]]) -> dict[str, FileResult]:
+    """The results of the plain files that need no analysis, and no fix."""
+    loaded = {}
+    for path, options in tasks:
+        with contextlib.suppress(NotAnalysedError):
+            if options.cache_folder and not kinds.kind_of(path):
+                document = Document.decode(path, _read(path))
+                if kept := results.load(workspace_for(options), document, options):
+                    loaded[path] = kept, options, document if kept.data[0] else Document(path, "")
+    done = {}
+    for workspace in {workspace_for(options) for _, options, _ in loaded.values()}:
+        results.prepare(workspace, (kept for kept, _, _ in loaded.values()))
+    for path, (kept, options, document) in loaded.items():
+        if kept.holds(workspace_for(options)):
+            linted = lint_document(document, options, kept.checked())
+            if options.mode == "lint" or not any(finding.fix for finding in linted.findings):
+                done[path] = _result(document, linted)
+    return done
 
 
 def write_fixes(result: FileResult, options: FileOptions) -> FileResult:
@@ -45,15 +59,18 @@ def write_fixes(result: FileResult, options: FileOptions) -> FileResult:
 
 def process_bytes(path: str, data: bytes, options: FileOptions) -> tuple[FileResult, bytes]:
     """The result, and the bytes with the fixes that the options ask for."""
+    is_page = kinds.kind_of(path)
+    if is_page and not packages.may_be_gpu_code(searchable(data)):
+        return FileResult(path), data
+    if not is_page and len(data) > MAX_CODE:
+        return failure(path, NotAnalysedError(TOO_LARGE), options), data
     try:
-        is_triggered, screened = _screen(path, data, options)
-        if not is_triggered:
-            return FileResult(path), data
         document = kinds.decode(path, data)
     except NotAnalysedError as error:
-        return failure(path, error, options), data
-    findings, bounds_hit, known = lint_document(document, options, screened)
-    result = _result(document, findings)._replace(bounds_hit=bounds_hit, known=known)
+        is_wanted = is_page or packages.may_have_a_fault(searchable(data))
+        return failure(path, error, options) if is_wanted else FileResult(path), data
+    linted = lint_document(document, options)
+    findings, result = linted.findings, _result(document, linted)
     if options.mode == "lint" or not any(finding.fix for finding in findings):
         return result, data
     if document.encode() != data:
@@ -61,8 +78,8 @@ def process_bytes(path: str, data: bytes, options: FileOptions) -> tuple[FileRes
     from cudalint.engine.running.fixing import fix_document
 
     fixed, left = fix_document(document, findings, options)
-    result = _result(fixed, left)._replace(
-        bounds_hit=bounds_hit, known=known, fixed=len(findings) - len(left)
+    result = _result(fixed, linted._replace(findings=left))._replace(
+        fixed=len(findings) - len(left)
     )
     if options.mode == "diff":
         from cudalint.source.diff import unified_diff
@@ -79,21 +96,13 @@ def _read(path: str) -> bytes:
     return files.read(path, at_most=-1 if kinds.kind_of(path) else MAX_CODE + 1)
 
 
-def _screen(path: str, data: bytes, options: FileOptions) -> tuple[bool, Screened | None]:
-    """Whether the file needs a closer look. A page's code is screened once it is taken out."""
-    if kinds.kind_of(path):
-        return packages.may_be_gpu_code(searchable(data)), None
-    if len(data) > MAX_CODE:
-        raise NotAnalysedError(TOO_LARGE)
-    screened = screen(path, searchable(data), options)
-    return bool(screened.rules), screened
-
-
-def _result(document: Document, findings: list[Finding]) -> FileResult:
+def _result(document: Document, linted: Linted) -> FileResult:
+    findings, bounds_hit, known, cut_short = linted
+    result = FileResult(document.path, bounds_hit=bounds_hit, known=known, cut_short=cut_short)
     if not findings:
-        return FileResult(document.path)
+        return result
     placed = tuple(map(document.placed, findings))
-    return FileResult(document.path, placed, document.text, line_numbers=document.line_numbers)
+    return result._replace(findings=placed, text=document.text, line_numbers=document.line_numbers)
 
 
 def _with_refusal(result: FileResult, cause: str, options: FileOptions) -> FileResult:

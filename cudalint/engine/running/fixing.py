@@ -14,7 +14,7 @@ from cudalint.engine.running.lint import lint_document
 from cudalint.engine.settings.options import FileOptions
 from cudalint.rules.common.catalogue import NOT_ANALYSED
 from cudalint.source.document import Document
-from cudalint.syntax.program import Program
+from cudalint.syntax.parsing import tree_of
 
 _MAX_PASSES = 10
 _MAX_SINGLE_TRIES = 50
@@ -100,7 +100,7 @@ def _compatible_edits(findings: list[Finding]) -> list[Edit]:
 
 def _is_python(document: Document) -> bool:
     try:
-        deep_stack.run(lambda: Program(document.text).check_syntax())
+        deep_stack.run(lambda: tree_of(document.text))
         document.encode()
     except (NotAnalysedError, UnicodeError):
         return False

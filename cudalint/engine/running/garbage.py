@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _RARELY = (1_000_000, 1000, 1000)
-_BEFORE_THE_FIRST_COLLECTION = 750_000
-"""In objects. Up to here most are sketches that are kept, so a collection would free little."""
 _BETWEEN_COLLECTIONS = 200_000
-_BETWEEN_FULL_COLLECTIONS = 1_000_000
-_made = 0
-"""How many objects have been gone through."""
+_BETWEEN_FULL_COLLECTIONS = 1_500_000
+"""In objects that have outlived a collection."""
+
+_survivors = 0
 
 
 def collect_rarely() -> None:
@@ -26,16 +25,17 @@ def keep_for_good() -> None:
 
 @contextmanager
 def collected_afterwards() -> Iterator[None]:
-    """An analysis keeps nearly all that it makes until it ends, and then frees most itself."""
-    global _made
+    """An analysis keeps nearly all that it makes until it ends."""
+    global _survivors
     usual = gc.get_threshold()
     collect_rarely()
     try:
         yield
     finally:
         young = gc.get_count()[0]
-        enough = _BETWEEN_COLLECTIONS if _made else _BEFORE_THE_FIRST_COLLECTION
-        if gc.isenabled() and young > enough:
-            gc.collect(2 if (_made + young) % _BETWEEN_FULL_COLLECTIONS < young else 0)
-            _made += young
+        if gc.isenabled() and young > _BETWEEN_COLLECTIONS:
+            _survivors += young - gc.collect(0)
+            if _survivors > _BETWEEN_FULL_COLLECTIONS:
+                _survivors = 0
+                gc.collect()
         gc.set_threshold(*usual)

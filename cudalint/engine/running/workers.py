@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import multiprocessing
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import NamedTuple
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import FileResult
+from cudalint.engine.cache.workspace import workspace_for
 from cudalint.engine.running import deep_stack, garbage
-from cudalint.engine.running.files import failure, pass_untriggered, process_file
+from cudalint.engine.running.files import failure, process_file
 from cudalint.engine.running.stretches import Stretches
 from cudalint.engine.settings.options import FileOptions
 
 Task = tuple[str, FileOptions]
 _FORKS = sys.platform == "linux"
-_ANALYSIS = "cudalint.engine.running.checking"
 _LARGEST_BATCH = 128
-_FILES_DURING_THE_IMPORT = 700
 
 
 class Batch(NamedTuple):
@@ -34,16 +32,13 @@ class Batch(NamedTuple):
 
 
 class _Worker:
-    """A scout only passes files that need no analysis, and answers `None` for the others."""
-
-    def __init__(self, *, is_scout: bool) -> None:
+    def __init__(self) -> None:
         context = multiprocessing.get_context("fork" if _FORKS else "spawn")
         self.connection, theirs = context.Pipe()
-        arguments = theirs, self.connection, is_scout
+        arguments = theirs, self.connection
         self.process = context.Process(target=_serve, args=arguments, daemon=True)  # type: ignore[attr-defined]
         self.process.start()
         theirs.close()
-        self.is_scout = is_scout
         self.batch = Batch([])
         self.reached: int | None = None
 
@@ -54,10 +49,7 @@ class _Worker:
 
 
 class Pool:
-    """It starts with scouts, so that the analysis is imported once, and only if a file needs it.
-
-    The files of a worker that dies are tried again one by one, to find the one to blame.
-    """
+    """The files of a worker that dies are tried again one by one, to find the one to blame."""
 
     def __init__(self, tasks: list[Task], jobs: int) -> None:
         self._stretches = Stretches(len(tasks))
@@ -66,7 +58,6 @@ class Pool:
         self._jobs = jobs
         self._idle: list[_Worker] = []
         self._busy: dict[object, _Worker] = {}
-        self._is_scouting = _FORKS
 
     def results(self) -> Iterator[FileResult]:
         try:
@@ -84,7 +75,7 @@ class Pool:
         return max(1, min(_LARGEST_BATCH, len(self._stretches) // (self._jobs * 8)))
 
     def _hand_out(self, size: int) -> None:
-        worker = self._idle.pop() if self._idle else _Worker(is_scout=self._is_scouting)
+        worker = self._idle.pop() if self._idle else _Worker()
         self._busy[worker.connection] = worker
         if self._urgent:
             worker.batch = self._urgent.popleft()
@@ -97,31 +88,14 @@ class Pool:
     def _collect(self, worker: _Worker) -> list[FileResult]:
         tasks, is_alone = worker.batch
         try:
-            answers: list[FileResult | None] = worker.connection.recv()
+            answers: list[FileResult] = worker.connection.recv()
         except (EOFError, OSError):
             self._busy.pop(worker.connection).stop()
             self._urgent.extend(Batch([task], is_alone=True) for task in tasks if not is_alone)
             return [_blame(worker)] if is_alone else []
         del self._busy[worker.connection]
-        if worker.is_scout and not self._is_scouting:
-            worker.stop()
-        else:
-            self._idle.append(worker)
-        left = [task for task, answer in zip(tasks, answers, strict=True) if answer is None]
-        if left and self._is_scouting:
-            self._import_the_analysis()
-        self._urgent.extend(Batch([task], is_alone=True) for task in left)
-        return list(filter(None, answers))
-
-    def _import_the_analysis(self) -> None:
-        """One scout goes on meanwhile. Later workers are forked with it all in place."""
-        if self._stretches:
-            self._hand_out(_FILES_DURING_THE_IMPORT)
-        self._is_scouting = False
-        while self._idle:
-            self._idle.pop().stop()
-        importlib.import_module(_ANALYSIS)
-        garbage.keep_for_good()
+        self._idle.append(worker)
+        return answers
 
 
 def _blame(worker: _Worker) -> FileResult:
@@ -131,19 +105,19 @@ def _blame(worker: _Worker) -> FileResult:
     return failure(path, NotAnalysedError(f"cannot analyse the file: its worker {how}"), options)
 
 
-def _serve(connection: Connection, parents_end: Connection, is_scout: bool) -> None:
+def _serve(connection: Connection, parents_end: Connection) -> None:
     parents_end.close()
-    # Ctrl-C is the parent's to handle. Being told to stop unwinds, so no draft file is left.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    answer = pass_untriggered if is_scout else process_file
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    garbage.keep_for_good()
     try:
-        deep_stack.in_its_thread(partial(_answer_each, connection, answer))
+        deep_stack.in_its_thread(partial(_answer_each, connection))
     except deep_stack.NoThreadError:
-        _answer_each(connection, answer)  # Only the files that need the thread will fail.
+        _answer_each(connection)  # Each file that may have a fault then says why it failed.
 
 
-def _answer_each(connection: Connection, answer: Callable[..., FileResult | None]) -> None:
+def _answer_each(connection: Connection) -> None:
     with contextlib.suppress(EOFError, OSError):
-        while True:
-            connection.send([answer(*task) for task in connection.recv()])
+        while tasks := connection.recv():
+            with workspace_for(tasks[0][1]).store.session():
+                answers = [process_file(*task) for task in tasks]
+            connection.send(answers)

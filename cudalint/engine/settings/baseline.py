@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from cudalint.core.errors import UsageError
@@ -39,13 +39,23 @@ def load(path: str) -> dict[str, Known]:
     return {real: tuple(entries) for real, entries in known.items()}
 
 
-def without_known(findings: list[Finding], text: str, known: Known) -> list[Finding]:
-    """Of lines that read alike, the last are taken to be the new ones."""
-    left, lines, new = Counter(known), text.split("\n"), []
-    for finding in findings:
+def without_known(
+    found: list[tuple[Finding, Sequence[tuple[str, str]]]], text: str, options: FileOptions
+) -> list[Finding]:
+    """Of lines that read alike, the last are taken to be the new ones.
+
+    Each finding comes with its other ends, and an entry for one of those counts too.
+    """
+    left, lines, new = Counter(options.known), text.split("\n"), []
+    known = load(options.baseline) if options.baseline else {}
+    for finding, ends in found:
         key = _key(finding, lines)
         left[key] -= 1
-        new += [finding] * (left[key] < 0)
+        is_known_elsewhere = any(
+            (finding.code, " ".join(line.split())) in known.get(os.path.realpath(path), ())
+            for path, line in ends
+        )
+        new += [finding] * (left[key] < 0 and not is_known_elsewhere)
     return new
 
 
@@ -57,7 +67,7 @@ def unmatched(
     for result in results:
         options = options_for(result.path)
         count += sum(code in options.codes for code, _ in options.known) - result.known
-    return count
+    return max(count, 0)
 
 
 def text_for(path: str, results: Iterable[FileResult]) -> str:

@@ -26,6 +26,7 @@ _FLAGS = (
     "unsafe-fixes",
     "diff",
     "strict",
+    "affected",
     "force-exclude",
     "quiet",
     "exit-zero",

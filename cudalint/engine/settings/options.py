@@ -18,5 +18,17 @@ class FileOptions(NamedTuple):
     mode: Literal["lint", "fix", "diff"] = "lint"
     unsafe_fixes: bool = False
     obeys_noqa: bool = True
-    sliced: bool = True
-    """Without slicing, LibCST parses the whole file. The findings are the same."""
+    baseline: str | None = None
+    config: str | None = None
+    isolated: bool = False
+    """These two say which settings decide what belongs to the file's project."""
+    cache_folder: str = ""
+    """Empty for no cache."""
+    skips: bool = True
+    """Without skipping, every function is run. The findings are the same."""
+
+    @property
+    def analysis(self) -> tuple[object, ...]:
+        """Those that can change what is found, besides the codes."""
+        names = self.sync_functions, self.device_setters, self.device_contexts, self.source_roots
+        return *names, self.strict, self.config, self.isolated, self.skips

@@ -19,7 +19,8 @@ DEFAULT_EXCLUDES = frozenset(
 
 
 class Settings:
-    def __init__(self, layers: list[Layer]) -> None:
+    def __init__(self, layers: list[Layer], shared: FileOptions) -> None:
+        self._shared = shared
         self._layers = layers
 
     def get(self, key: str, default: Any = None) -> Any:
@@ -42,7 +43,7 @@ class Settings:
             from cudalint.engine.settings import baseline
 
             known = baseline.load(self.baseline).get(os.path.realpath(path), ())
-            options = options._replace(known=known)
+            options = options._replace(known=known, baseline=self.baseline)
         return options
 
     @cached_property
@@ -55,13 +56,15 @@ class Settings:
 
     @cached_property
     def _options(self) -> FileOptions:
-        return FileOptions(
-            selected_codes((layer.values for layer in self._layers), self.get("strict", False)),
-            tuple(self.get("sync-functions", ())),
-            tuple(self.get("device-setters", ())),
-            tuple(self.get("device-contexts", ())),
-            self._source_roots(),
-            self.get("strict", False),
+        return self._shared._replace(
+            codes=selected_codes(
+                (layer.values for layer in self._layers), self.get("strict", False)
+            ),
+            sync_functions=tuple(self.get("sync-functions", ())),
+            device_setters=tuple(self.get("device-setters", ())),
+            device_contexts=tuple(self.get("device-contexts", ())),
+            source_roots=self._source_roots(),
+            strict=self.get("strict", False),
         )
 
     def _source_roots(self) -> tuple[str, ...]:
@@ -95,14 +98,34 @@ class Settings:
         ]
 
 
+def _usual_cache() -> str:
+    if folder := os.environ.get("CUDALINT_CACHE_DIR"):
+        return os.path.abspath(folder)
+    import platformdirs
+
+    return platformdirs.user_cache_dir("cudalint")
+
+
 class SettingsTree:
     def __init__(
-        self, overrides: dict[str, Any], config_file: str | None = None, *, isolated: bool = False
+        self,
+        overrides: dict[str, Any],
+        config_file: str | None = None,
+        *,
+        isolated: bool = False,
+        cache_folder: str | None = None,
     ) -> None:
+        """No file can name the cache, so that a cloned repository cannot bring its own."""
+        self._shared = FileOptions(
+            frozenset(),
+            config=config_file and os.path.abspath(config_file),
+            isolated=isolated,
+            cache_folder=_usual_cache() if cache_folder is None else cache_folder,
+        )
         self._overrides = Layer(config.checked(overrides), os.getcwd())
         self._fixed = config.load(config_file, is_required=True) if config_file else []
         self._searches = not isolated and not config_file
-        self._outermost = Settings([*self._fixed, self._overrides])
+        self._outermost = Settings([*self._fixed, self._overrides], self._shared)
         self._by_folder: dict[str, Settings] = {}
         self._by_spelling: dict[str, tuple[str, Settings]] = {}
         """For each folder as files' paths spell it: its absolute path, and its settings."""
@@ -115,7 +138,7 @@ class SettingsTree:
             layers = config.load(os.path.join(folder, "pyproject.toml"), is_required=False)
             parent = os.path.dirname(folder)
             if layers:
-                self._by_folder[folder] = Settings([*layers, self._overrides])
+                self._by_folder[folder] = Settings([*layers, self._overrides], self._shared)
             else:
                 self._by_folder[folder] = (
                     self._outermost if parent == folder else self.for_folder(parent)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import (
     devices,
     dispatch,
@@ -129,6 +130,11 @@ class Bridge:
             m.timeline, m.placement = outer
 
         return go_back
+
+    def lose_track(self) -> None:
+        LIMITS.contradictions.hit()
+        self._m.timeline.wait(None, self._m.path)
+        self._m.trail.has_gaps = True
 
     def begin_statement(self, statement: op.Statement) -> None:
         m = self._m

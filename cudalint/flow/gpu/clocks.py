@@ -93,11 +93,11 @@ def notice_comparison(m: Machine, left: Value, right: Value) -> None:
 
 
 def says_it_times_the_host(difference: op.Node) -> bool:
-    """By the names that it is made from or given, or by the words that are printed with it."""
+    """By what the figure is called: its target, or the words that are printed with it."""
     statement = difference
     while statement.parent and not isinstance(statement, op.Statement):
         statement = statement.parent
-    named = [difference, *(statement.targets if isinstance(statement, op.Assign) else ())]
+    named: list[op.Node] = [*statement.targets] if isinstance(statement, op.Assign) else []
     named += [statement.target] if isinstance(statement, op.Update) else []
     if isinstance(statement, op.Evaluate) and isinstance(statement.value, op.Call):
         named.append(statement.value.callee)

@@ -36,6 +36,17 @@ def conclude(m: Machine) -> None:
         _judge_clock(m, interval, windows)
 
 
+def times_the_unknown(m: Machine) -> bool:
+    """Whether a measured interval ends with something unawaited that may be work."""
+    for each in m.clocks.intervals:
+        waits = between(m.timeline.waits, each.opening.tick, each.closing.tick)
+        since = max([each.opening.tick, *(w.tick for w in waits if each.when.implies(w.when))])
+        if any(since <= tick < each.closing.tick for tick in m.timeline.unknown_work):
+            if each.seen.is_measurement and not clocks.says_it_times_the_host(each.seen.difference):
+                return True
+    return False
+
+
 def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     opening, closing, seen = interval.opening, interval.closing, interval.seen
     if opening.turn != closing.turn or closing.placement.capture:
@@ -45,7 +56,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     begun = (each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick)
     loops = [each for each in begun if _blocks(m, each, interval.when)]
     if any(closing.tick in loop for loop in loops):
-        seen.is_measurement = False  # A running time: what one round misses, the next counts.
+        seen.is_measurement &= not _is_a_running_time(m, interval)
         return
     if (
         len(set(m.timeline.host_calls[opening.host_calls : closing.host_calls]))
@@ -92,6 +103,14 @@ def _blocks(m: Machine, loop: range, world: Condition) -> bool:
     return any(w.when.meets(world) for log in logs for w in between(log, loop.start, loop.stop))
 
 
+def _is_a_running_time(m: Machine, lap: Interval) -> bool:
+    """What one lap misses, the next counts, unless the host waits for it between the two."""
+    laps = (each for each in m.clocks.intervals if each.seen.difference is lap.seen.difference)
+    end = lap.closing.tick
+    reopened = min((each.opening.tick for each in laps if each.opening.tick >= end), default=end)
+    return not any(lap.when.implies(w.when) for w in between(m.timeline.waits, end, reopened))
+
+
 def _is_measured_otherwise(
     m: Machine, interval: Interval, work: Work, windows: list[Window]
 ) -> bool:
@@ -136,7 +155,7 @@ def _judge_events(m: Machine, window: Window, windows: list[Window]) -> None:
             if not any(
                 _covers(m, end, work).meets(work.when) for _, end, _ in others if end is not last
             ):
-                m.observe(MissedWork(last.site, work, read.site))
+                m.observe(MissedWork(last.site, work, read.site, root=read.root))
                 return
 
 

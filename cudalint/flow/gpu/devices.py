@@ -61,7 +61,7 @@ def as_device(value: Value, *, on_gpu: bool = False) -> Device:
         return device
     number = integer(value)
     if number is not None:
-        return Device(Const(number)) if number >= 0 else HOST
+        return Device(value) if number >= 0 else HOST
     if not isinstance(value, Unknown):
         return Device(None) if is_none(value) else Device(Unknown(), "")
     if value.label == "index" and isinstance(value.owner, Unknown):
@@ -185,6 +185,8 @@ def device_context(m: Machine, call: Invocation) -> Value:
 @action
 def set_device(m: Machine, call: Invocation) -> None:
     device = as_device(call.get("device") or unknown_device(), on_gpu=True)
+    if isinstance(device.index, Unknown) and device.index.default is None:
+        device.index.default = Const(0)  # So it is a GPU wherever else it is given.
     if device.index is not None:
         change(m, lambda here: replace(here, device=device))
 

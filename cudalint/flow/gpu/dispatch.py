@@ -40,11 +40,14 @@ def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
     if m.is_wary:
         is_inert = m.rehearsal.is_inert
         is_inert[node] = is_inert.get(node, True) and _is_inert(callee, call)
-    if any(m.vocabulary) and (meaning := _configured(m.vocabulary, node.callee, callee)):
+    if any(m.sight.vocabulary) and (
+        meaning := _configured(m.sight.vocabulary, node.callee, callee)
+    ):
         call.is_open, call.positional = True, call.values
         return perform(m, registry.DEFAULT, meaning, call)
-    if type(callee) is Choice or (type(callee) is Unknown and not callee.label):
-        _wait_where_the_callee_is_lost(m, callee, call)
+    is_vague = type(callee) is Choice or (type(callee) is Unknown and not callee.label)
+    if is_vague and isinstance(node.callee, op.Attribute):
+        _wait_where_the_callee_is_lost(m, callee, node.callee)
     return None
 
 
@@ -53,6 +56,13 @@ def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
         return kernels.launch(m, callee, invocation)
     if not isinstance(callee, Unknown):
         return Unknown()
+    result = _call_unknown(m, callee, invocation)
+    if callee.may_wait:
+        m.timeline.wait(None, m.path)
+    return result
+
+
+def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if callee.label == pytorch_tensors.APPLY and isinstance(callee.owner, Class):
         if applied := callbacks.apply_function(m, callee.owner, invocation):
             return applied
@@ -75,9 +85,9 @@ def _is_inert(callee: Value, invocation: Invocation) -> bool:
     return is_known and not any(isinstance(v, acting) for v in reach.within(invocation.values))
 
 
-def _wait_where_the_callee_is_lost(m: Machine, callee: Value, invocation: Invocation) -> None:
+def _wait_where_the_callee_is_lost(m: Machine, callee: Value, spelled: op.Attribute) -> None:
     """A bound may have given up what is called on some paths. Its spelling still counts there."""
-    name = invocation.callee_name
+    name = spelled.name
     if naming.says_it_waits(name) or name.startswith(naming.ORDER) or name in naming.ENDS_ON_HOST:
         lost = m.path
         for when, option in m.options(callee):

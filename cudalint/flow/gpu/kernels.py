@@ -62,11 +62,6 @@ def launch_unknown(m: Machine, callee: Unknown, call: Invocation) -> Value | Non
     node = call.site.node
     if isinstance(node, op.Call) and isinstance(node.callee, op.Subscript):
         source = callee.items.get("of")
-        if (
-            isinstance(source, Unknown)
-            and source.dotted
-            and naming.KERNEL_NAME.search(source.label)
-        ):
-            if source.label.islower() and not source.label.endswith(("kernels", "map", "cache")):
-                return launch(m, Kernel(source.label, registry.DEFAULT_KERNELS), call)
+        if isinstance(source, Unknown) and source.dotted and naming.is_a_kernel(source.label):
+            return launch(m, Kernel(source.label, registry.DEFAULT_KERNELS), call)
     return None

@@ -43,6 +43,8 @@ def call(m: Machine, method: Unknown, invocation: Invocation) -> Value | None:
     """`None` if nothing is known of the method."""
     assert method.owner is not None
     owner, name = method.owner, method.label
+    if found := _through_its_class(owner, name):
+        return perform(m, *found, invocation)
     if name in _TELLING and isinstance(owner, Unknown):
         if owner.role is None and events.may_be_anything(owner):
             _adopt(m, owner, name, invocation)
@@ -54,6 +56,13 @@ def call(m: Machine, method: Unknown, invocation: Invocation) -> Value | None:
     if isinstance(owner, Unknown) and not packages.is_standard(owner.dotted):
         return tensor_calls.method(m, owner, name, invocation) or _guess(m, owner, name, invocation)
     return None
+
+
+def _through_its_class(owner: Value, name: str) -> tuple[Library, Meaning] | None:
+    """As in `Event.elapsed_time(start, end)`."""
+    library, maker = registry.FUNCTIONS.get(getattr(owner, "dotted", ""), (None, None))
+    table = library.methods.get(maker.action.removeprefix("make_"), {}) if library and maker else {}
+    return (library, table[name]) if library and name in table else None
 
 
 def _of_known(m: Machine, owner: Value, name: str, invocation: Invocation) -> Value | None:

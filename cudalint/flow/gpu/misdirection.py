@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.core.triggers import Clue
 from cudalint.flow.gpu import devices
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.observations import DefaultedCall, Evidence, IntervalRead, Kind, Stray
@@ -20,9 +19,6 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
-
-
-_SETS_A_DEVICE = Clue(f"{naming.SETS_DEVICE_WORD}(")
 
 
 def notice(
@@ -93,11 +89,12 @@ def conclude(m: Machine) -> None:
 
 
 def _an_import_sets_the_device(m: Machine) -> bool:
-    modules = [
-        *m.module_scopes,
-        *(each.module for each in m.project.helpers((_SETS_A_DEVICE,), thorough=True)),
-    ]
-    return any(module.is_imported and module.sets_a_device_on_import for module in modules)
+    names, home = m.sight.project.names, m.module.index
+    located = filter(None, (names.locate(home, path) for path in home.packages))
+    files = dict.fromkeys(
+        [*(each.index for each in m.module_scopes), *(file for file, _ in located)]
+    )
+    return any(file is not home and m.sight.sets_a_device_on_import(file) for file in files)
 
 
 def _was_awaited_elsewhere(
@@ -199,8 +196,8 @@ def _evidence(
         return (
             "option" if devices.is_gpu(device) or naming.DEVICE_NAME.search(index.label) else None
         )
-    if index.origin == "caller" and m.starts_process and naming.RANK_NAME.search(index.label):
-        return "rank"
+    if index.origin == "caller" and index.key in m.ranks:
+        return "caller" if m.has_unseen_callers else "rank"
     inside = work.placement if work else None
     if inside and inside.block and inside.block is not here.block and inside.block.stream is None:
         if inside.device.is_same(device) and inside.device.is_named and index.origin:

@@ -53,7 +53,7 @@ def join(parts: list[Value]) -> Value | None:
     *start, last = parts
     prefix = "".join(str(part.value) if type(part) is Const else "?" for part in start)
     if (
-        isinstance(last, Unknown)
+        (isinstance(last, Unknown) or integer(last) is not None)
         and prefix[-1:] == ":"
         and prefix[:-1] in pytorch_tensors.GPU_TYPES
     ):

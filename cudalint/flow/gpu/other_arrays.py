@@ -27,7 +27,7 @@ def make_array(m: Machine, call: Invocation) -> Value:
 @placed_action
 def compute_array(m: Machine, call: Invocation) -> Value:
     """Any function of a library that mirrors NumPy."""
-    name, array = call.callee_name, make_array(m, call)
+    name, array = call.name, make_array(m, call)
     assert isinstance(array, Tensor)
     reads = [each for each in tensors.among(m, call.values) if each[1].device is not HOST]
     if (

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices
 from cudalint.flow.gpu.state.values import FIRST, HOST, Placement, Tensor
-from cudalint.flow.language import containers, loops, objects, sequences
+from cudalint.flow.language import containers, definitions, loops, objects, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state import reach
 from cudalint.flow.state.values import (
@@ -27,6 +27,7 @@ from cudalint.flow.state.values import (
     text,
 )
 from cudalint.libraries import naming
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -58,23 +59,22 @@ def _races_at_once(m: Machine, target: Value, call: Invocation) -> bool:
     has_copy = any(each.device is HOST and each.memory.accesses for each in handed)
     if not isinstance(function, Function) or not has_copy:
         return False
-    references = function.scope.module.references
-    if function.piece:
-        return not references.reaches(function.piece, naming.COORDINATING_CODE)
-    return function.node is not None and not naming.COORDINATING_CODE.are_in(function.node.text)
+    parts = list(definitions.definition_of(function).walk())
+    names = (part.name for part in parts if isinstance(part, op.Attribute))
+    is_told = any(isinstance(part, (op.While, op.With)) for part in parts)
+    return not is_told and not any(map(naming.TELLS_A_THREAD.search, names))
 
 
 def _elsewhere(
     m: Machine, run: Callable[[], object], *, is_process: bool, is_racing: bool = False
 ) -> None:
     """A new thread starts on the first device. It is run at once, with nothing pending."""
-    outer, path, started = m.placement, m.path, m.starts_process
+    outer, path = m.placement, m.path
     if not is_racing:
         m.timeline.wait(None, m.path)
     m.placement = Placement(FIRST, parent_device=None if is_process else m.here.device)
-    m.starts_process = started or is_process
     run()
-    m.placement, m.path, m.starts_process = outer, path, started
+    m.placement, m.path = outer, path
     m.timeline.wait(None, m.path)
     m.trail.has_gaps = True
 
@@ -104,7 +104,7 @@ def rank(m: Machine, call: Invocation) -> Value:
 
 @action
 def start_process(m: Machine, call: Invocation) -> None:
-    m.starts_process = True
+    m.ranks.add(key_of(call["rank"]))
 
 
 @action

@@ -10,24 +10,29 @@ from cudalint.flow.gpu.state.observations import DroppedStatus
 from cudalint.flow.language import sequences
 from cudalint.flow.language.invocation import Invocation, action, perform
 from cudalint.flow.state.values import Const, Unknown, Value
+from cudalint.index.units import walk
 from cudalint.libraries import naming
 from cudalint.libraries.meaning import Meaning
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.state.modules import Module
+    from cudalint.flow.state.sites import Site
 
 
 @action
 def return_status(m: Machine, call: Invocation) -> Value:
     """The detail is what else the call means, if anything. Its result then follows the status."""
-    if call.is_written and (call.is_discarded or _is_dropped(call.site.node)):
+    if call.is_written and (call.is_discarded or _is_dropped(call.site)):
         is_best_effort = call.library.returns_status and (
-            _cleans_up(call) or _has_its_result_tested(call.site.node)
+            _cleans_up(m, call) or _has_its_result_tested(call.site.node)
         )
         m.observe(
             DroppedStatus(call.site, call.library, Names(m), call.is_discarded, is_best_effort)
         )
+    if naming.ACQUIRES.search(call.name):
+        m.acquirers.add(call.site.node.origin.piece)
     inner = call.meaning.detail
     if not isinstance(inner, Meaning):
         m.timeline.doubt(m.path)
@@ -38,33 +43,32 @@ def return_status(m: Machine, call: Invocation) -> Value:
     return sequences.make(m, [Unknown()] if isinstance(result, Const) else [Unknown(), result])
 
 
-def _cleans_up(call: Invocation) -> bool:
+def _cleans_up(m: Machine, call: Invocation) -> bool:
     """There, raising would hide an earlier error, or leave the rest unreleased."""
-    releases, node = naming.RELEASES.search(call.callee_name), call.site.node
+    releases, node = naming.RELEASES.search(call.name), call.site.node
     while parent := node.parent:
         is_final = isinstance(parent, op.Try) and node in parent.final
         if isinstance(parent, op.Handler) or (releases and is_final):
             return True
         if isinstance(parent, op.FunctionDef):
-            return bool(releases and naming.TEARS_DOWN.search(parent.name))
+            return bool(releases) and node.origin.piece not in m.acquirers
         node = parent
     return False
 
 
-def _is_dropped(call: op.Node) -> bool:
-    """A lone target that starts with `_` says that the status is meant to be ignored."""
-    parent = call.parent
+def _is_dropped(site: Site) -> bool:
+    """Where only the result is wanted. A lone target says that the status is not overlooked."""
+    parent = site.node.parent
     if isinstance(parent, op.Subscript):
         index = parent.index
         return isinstance(index, op.Constant) and isinstance(index.value, int) and index.value > 0
     if not isinstance(parent, op.Assign) or len(parent.targets) != 1:
         return False
     target = parent.targets[0]
-    if isinstance(target, op.Display) and target.items:
-        name = op.dotted_name(target.items[0])
-        return name.isidentifier() and (name == "_" or not _is_ever_read(parent, name))
-    name = op.dotted_name(target)
-    return name.isidentifier() and not name.startswith("_") and not _is_ever_read(parent, name)
+    name = (
+        op.dotted_name(target.items[0]) if isinstance(target, op.Display) and target.items else ""
+    )
+    return name.isidentifier() and not _is_ever_read(site.module, parent, name)
 
 
 def _following(statement: op.Node) -> op.Block:
@@ -96,15 +100,14 @@ def _is_overwritten(statement: op.Node, name: str) -> bool:
     return False
 
 
-def _is_ever_read(statement: op.Node, name: str) -> bool:
-    """A global may be read from anywhere."""
+def _is_ever_read(module: Module, statement: op.Node, name: str) -> bool:
     if _is_overwritten(statement, name):
         return False
     scope: op.Node | None = statement
     while scope and not isinstance(scope, op.FunctionDef):
         scope = scope.parent
     if scope is None:
-        return True
+        return any(name in each.references for each in walk(module.index.pieces))
     nodes = list(scope.walk())
     assignments = (node for node in nodes if isinstance(node, op.Assign))
     targets = [target for assignment in assignments for target in assignment.targets]

@@ -76,7 +76,8 @@ def given_or_current(m: Machine, call: Invocation) -> Stream:
     if given is None or is_none(given) or integer(given) == 0:
         return current(m, call.library)
     stream = as_stream(m, given)
-    if call.library.package == pytorch_tensors.PACKAGE and stream.device.is_named:
+    is_spelled = stream.device.is_named and not getattr(stream.device.index, "is_counted", False)
+    if call.library.package == pytorch_tensors.PACKAGE and is_spelled:
         node = call.node_of("stream")
         is_argument = call.meaning.roles["stream"][0] != 0
         m.observe(StreamUse(call.site, stream, node, m.here.device, Names(m), is_argument))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, graphs, unresolved
 from cudalint.flow.gpu.state.values import Device, Event, Graph, Stream, Tensor
-from cudalint.flow.language import definitions, objects
+from cudalint.flow.language import containers, objects
 from cudalint.flow.state import reach
 from cudalint.flow.state.values import (
+    Class,
     Context,
     Function,
     Generator,
@@ -16,62 +18,109 @@ from cudalint.flow.state.values import (
     Unknown,
     Value,
     key_of,
+    known,
     text,
 )
-from cudalint.libraries import naming, pytorch_tensors
+from cudalint.libraries import pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
+    from cudalint.index.units import Unit
 
-_TRACKED = (Event, Stream, Device, Graph, Tensor, Function, Context, Generator)
+_TRACKED = (Event, Stream, Device, Graph, Tensor, Function, Class, Context, Generator)
+_SWITCHES = "set_device set_stream lose_device"
+_RECORDS = "record record_on_stream replay"
+_JOINS = "joins order_after_event order_after_stream stream_context"
+_AT_WORK = f"{_SWITCHES} {_RECORDS} {_JOINS} blocks host compute launch gpu"
+_TELLS_SOMETHING = f"""{_SWITCHES} {_RECORDS} pin async_copy make_event make_stream
+    current_stream default_stream stream_context device_context set_default_device current_device
+    is_available current_accelerator make_device device_module namespace begin_capture
+    capture_context open_clock rank_variable rank make_parser spawn make_thread make_pool
+    start_process make_kernel compile_kernel compile_kernels compute_array make_array launch_work
+    is_capturing"""
 
 
-def is_worth_following(m: Machine, function: Function, invocation: Invocation) -> bool:
-    piece, references = function.piece, function.scope.module.references
+def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool:
+    piece = function.piece
     assert piece is not None
-    if m.is_spent or (m.is_hurried and not references.reaches(piece, m.sites)):
+    leads_on = piece in m.way or bool(m.sight.project.near(piece, m.goal) & m.goal)
+    if not leads_on and not _matters(m, piece, call):
+        return False
+    if m.is_spent or (m.is_hurried and not leads_on):
         m.budget.hit()
         return False
+    return True
+
+
+def apply(m: Machine, function: Function, call: Invocation) -> Value:
+    """Whatever its summary allows that would hide a finding is taken to happen.
+
+    A run that is not careful takes the worst for granted, and looks nothing up.
+    """
+    piece, uses = function.piece, m.sight.uses
+
+    def may(names: str) -> bool:
+        return piece is None or (m.is_careful and uses.may(piece, names))
+
+    result = Unknown(key=m.symbols.key("call", function, *map(key_of, call.values)))
+    if m.is_careful and piece and piece.result and uses.classes(piece):
+        result.may_wait = uses.may_wait(piece.result)
+    computes = not m.is_careful or may("compute launch")
+    computed = unresolved.unseen_effects(m, call, result, computes=computes, is_read=True)
+    if piece is None or (m.is_careful and _may_wait(m, piece, call)):
+        m.timeline.wait(None, m.path, is_implicit=True)
+    elif may(_JOINS):
+        m.timeline.doubt(m.path)
+    if may(_SWITCHES):
+        devices.lose(m)
+    if may("end_capture"):
+        graphs.end_any_capture(m)
+    m.trail.has_gaps = m.trail.has_gaps or may(_RECORDS)
+    if piece and call.positional and isinstance(call.positional[0], Instance):
+        objects.forget_assigned(call.positional[0], piece)
+    return computed
+
+
+def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
+    """For the values that it makes, or for what it does with those that are at stake."""
+    uses, result = m.sight.uses, piece.result
+    if not piece.shows("calls_method calls_value"):
+        return True  # It gives a constant, sets a flag or passes a call on.
+    made = uses.values(result) if result else 0
+    if piece.shows(_TELLS_SOMETHING) or made & signs(f"{_TELLS_SOMETHING} gpu"):
+        return True
+    if piece.shows("gpu") and (piece.shows("place") or piece.stores):
+        return True
+    if piece.name == "__init__" and (m.is_careful or piece.shows("compute") or m.frame.depth < 2):
+        return True
+    if result and (result.shows("launch pauses") or uses.classes(result)):
+        return True
+    handed = call.values[1:] if piece.owner and len(call.values) > 1 else call.values
+    parts = (part for value in handed for part in containers.contents(m, value))
+    if any(_is_tracked(each) for part in parts for each in m.possible(part)):
+        return True
+    is_at_stake = m.timeline.work or m.clocks.readings
+    return bool(is_at_stake and uses.summary(piece, 1) & signs(_AT_WORK))
+
+
+def _is_tracked(value: Value) -> bool:
     return (
-        references.size(piece) <= 200
-        or piece.name == "__init__"
-        or references.reaches(piece, m.sites)
-        or definitions.uses_gpu(function.scope.module, piece)
-        or _is_tracked(invocation.values)
-    )
-
-
-def _is_tracked(values: list[Value]) -> bool:
-    return any(
-        isinstance(value, _TRACKED)
+        isinstance(known(value), _TRACKED)
         or (text(value) or "").startswith(pytorch_tensors.DEFAULT_TYPE)
         or (isinstance(value, Unknown) and value.origin in ("rank", "option"))
-        for value in reach.within(values, plain=True)
     )
 
 
-def apply(m: Machine, function: Function, invocation: Invocation) -> Value:
-    """Whatever its words allow that would hide a finding is taken to happen."""
-    piece, references = function.piece, function.scope.module.references
-    if piece is None or references.reaches(piece, naming.WAITING_CODE):
-        m.timeline.wait(None, m.path)
-    elif references.reaches(piece, naming.JOINING_CODE):
-        m.timeline.doubt(m.path)
-    if piece and references.reaches(piece, naming.DEVICE_SETTING_CODE):
-        devices.lose(m)
-    if piece is None or references.reaches(piece, naming.CAPTURE_ENDING_CODE):
-        graphs.end_any_capture(m)
-    if piece is None or references.reaches(piece, naming.RECORDING_CODE):
-        m.trail.has_gaps = True
-    receiver = invocation.positional[0] if invocation.positional else None
-    if piece and isinstance(receiver, Instance):
-        objects.forget_assigned(receiver, function.scope, piece)
-    is_imported = function.scope.module.is_imported
-    if is_imported:
-        # What it calls in a third file has not been read.
-        unresolved.by_its_name(m, Unknown(function.name), invocation)
-    result = Unknown(
-        function.name, m.symbols.key("call", function, *map(key_of, invocation.values))
-    )
-    return unresolved.unseen_effects(m, invocation, result, is_read=not is_imported)
+def _may_wait(m: Machine, piece: Unit, call: Invocation) -> bool:
+    """Itself, or through an object that it is handed."""
+    uses = m.sight.uses
+    if uses.may_wait(piece):
+        return True
+    held = reach.within(call.values, plain=True)
+    classes = dict.fromkeys(each.of.scope.piece for each in held if isinstance(each, Instance))
+    names = piece.attributes.split()
+    members = (uses.names.members(of) for of in classes if of)
+    methods = (each for table in members for name in names for each in table.get(name, ()))
+    is_unfollowed = any(isinstance(each, Unknown) and each.may_wait for each in held)
+    return is_unfollowed or any(map(uses.may_wait, methods))

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import callbacks, devices, memory, streams, tensors, transfers
 from cudalint.flow.gpu.state.values import HOST, Device, Tensor, TensorKind
-from cudalint.flow.language import objects, operators, predicates
+from cudalint.flow.language import containers, objects, operators, predicates, sequences
+from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.values import (
     NO,
     NONE,
     Const,
     Instance,
+    Mapping,
     Sequence,
     Unknown,
     Value,
@@ -43,6 +45,8 @@ def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
         return _make(
             m, name, call, call.values[0] if name.endswith("_like") and call.values else None
         )
+    if dotted.startswith(table.LAYERS) and (holder := _holder(m, name, call)):
+        return holder
     if dotted.startswith(table.SCHEDULERS):
         return Unknown()
     if dotted.startswith((table.LAYERS, table.OPTIMIZERS)) and name[0].isupper():
@@ -113,10 +117,7 @@ def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invoca
     has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
     # What takes text or gives pictures moves its own data, and so waits.
     takes_host_data = not has_data and not (call.values and type(call.values[0]) is Unknown)
-    name = call.callee_name
-    if not is_layer and (takes_host_data or not (has_data or naming.says_it_computes(name))):
-        return _guess(m, call, operands)
-    if tensor.is_opaque and not naming.says_it_computes(name):
+    if not is_layer and (takes_host_data or (tensor.is_opaque and not has_data)):
         return _guess(m, call, operands)
     otherwise = Unknown() if tensor.is_opaque else None
     kind: TensorKind = "tensor" if is_layer else "result"
@@ -186,7 +187,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
             first.memory.recorded.append((m.path, streams.as_stream(m, stream)))
         return NONE
     if name in table.METADATA:
-        return objects.part_of(m, first, "", (name, len(operands)))
+        return objects.part_of(m, first, "", (name, *map(key_of, operands[1:])))
     if name in table.VIEWS and isinstance(first, Tensor):
         is_part = name in table.PARTIAL_VIEWS
         return first.view(part=((name, *map(key_of, operands[1:])),) if is_part else ())
@@ -244,6 +245,27 @@ def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value
         return made
 
     return m.each_of([given, m.placement], on)
+
+
+def _holder(m: Machine, name: str, call: Invocation) -> Value | None:
+    """A list or a dict of modules is just that, if it may come to hold the project's own."""
+    has_own = any(isinstance(each, Instance) for each in reach.within(call.values))
+    if name not in table.HOLDERS or not (has_own or not call.values):
+        return None
+    first = known(call.values[0]) if call.values else NONE
+    if name == table.NAMED_LAYERS:
+        made = Mapping()
+        containers.update(m, made, first)
+        return made
+    layers = sequences.make(m, [])
+    layers.is_callable, layers.is_open = name == table.LAYERS_IN_TURN, call.is_open
+    if isinstance(first, Mapping):
+        containers.extend(m, layers, sequences.of_mapping(m, first, "values"))
+    elif call.values:
+        containers.extend(
+            m, layers, sequences.make(m, call.values) if layers.is_callable else first
+        )
+    return layers
 
 
 def _make_module(m: Machine, name: str, call: Invocation, is_holder: bool) -> Value:

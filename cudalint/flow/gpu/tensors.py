@@ -18,8 +18,9 @@ from cudalint.flow.gpu.state.values import (
     unknown_device,
 )
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.paths import is_plain, merge
+from cudalint.flow.state.paths import either, is_plain, merge
 from cudalint.flow.state.values import (
+    NONE,
     Choice,
     Const,
     Mapping,
@@ -112,6 +113,8 @@ def compute(
     `otherwise` is the result where none is on a GPU, and `target` is written in place.
     """
     found = among(m, operands)
+    if not found or any(not tensor.device.type for _, tensor in found):
+        m.timeline.note_unknown_work()
     if not found and work != "heavy" and not target:
         return None
     if work != "guess":
@@ -260,15 +263,25 @@ def _read(m: Machine, tensor: Tensor, site: Site, *, is_certain: bool) -> None:
         block(m, tensor.device, library)
 
 
-def presume_work(m: Machine, call: Invocation, result: Unknown, *, computes: bool) -> Value:
+def presume_work(
+    m: Machine, call: Invocation, result: Unknown, *, computes: bool, touches: bool
+) -> Value:
     """Code out of sight that is handed GPU data may compute on it, or may read it on the host."""
     work: WorkKind = "heavy" if computes else "guess"
     kind: TensorKind = "result" if computes else "guess"
     queued = len(m.timeline.work)
-    computed = compute(m, call.site, call.values, work, kind, otherwise=result) or result
+    # Without `touches` nothing says that it uses the very data, so it gets tensors of its own.
+    operands = (
+        call.values
+        if touches
+        else [either(when, Tensor(each.device), NONE) for when, each in among(m, call.values)]
+    )
+    computed = compute(m, call.site, operands, work, kind, otherwise=result) or result
     if not computes and len(m.timeline.work) > queued:
         m.timeline.doubt(m.path)
     for option in m.possible(computed):
         if isinstance(option, Tensor):
             option.key, option.label = result.key, result.label
+            option.may_wait = result.may_wait
+            option.memory = option.memory if touches else Memory()
     return computed

@@ -156,7 +156,8 @@ def _target(m: Machine, given: Value | None, on_gpu: bool) -> Device | None:
     if not on_gpu and is_none(given):
         return None
     if not on_gpu and type(given) is Unknown:
-        if given.dotted.startswith(table.INSIDE) or naming.DTYPE_NAME.search(given.label):
+        dotted = given.dotted or getattr(given.default, "dotted", "")
+        if dotted.startswith(table.INSIDE) or naming.DTYPE_NAME.search(given.label):
             return None
     return devices.resolve(m, given, on_gpu=on_gpu)
 
@@ -174,6 +175,7 @@ def _move(
         else isinstance(source, Instance) or call.is_discarded or bool(source.role)
     )
     moved = Tensor(device, "module" if is_module else "moved", call.site)
+    moved.may_wait = source.may_wait
     if old and old.kind in SURE_KINDS:
         moved.kind = old.kind
     if device is HOST and not is_module:

@@ -19,6 +19,7 @@ from cudalint.flow.state.values import (
     Value,
     known,
 )
+from cudalint.index.units import Unit
 from cudalint.libraries import naming, packages, python, pytorch_tensors
 
 if TYPE_CHECKING:
@@ -56,14 +57,29 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
             m.timeline.doubt(m.path)
             m.lifetimes.escaped += invocation.values if m.lifetimes.are_checked else []
     else:
-        result.label = name
-        by_its_name(m, callee, invocation)
+        result.label, result.may_wait = name, callee.may_wait
+        stores = _stores_of(m, callee)
+        # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
+        computes = not name or bool(stores) or naming.says_it_computes(name)
+        if not stores:
+            _by_its_name(m, callee, invocation)
         _read_what_is_on_the_host(m, callee, invocation)
-        return unseen_effects(m, invocation, result)
+        computed = unseen_effects(m, invocation, result, computes=computes)
+        is_bare = (not name or bool(stores)) and invocation.is_discarded and not values
+        is_bare = is_bare and len(m.timeline.records) != 1  # After a start, it is what is timed.
+        if is_bare or (m.is_careful and any(map(m.sight.uses.may_wait, stores))):
+            m.timeline.wait(None, m.path, is_implicit=True)  # It may be a wait that was handed in.
+        return computed
     return result
 
 
-def by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
+def _stores_of(m: Machine, callee: Unknown) -> list[Unit]:
+    """Where the class of its owner sets the attribute that is called."""
+    of = callee.owner.of.scope.piece if isinstance(callee.owner, Instance) else None
+    return m.sight.uses.names.members(of).get(callee.label, []) if of else []
+
+
+def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
     name, owner = callee.label, callee.owner
     effects = naming.effects_of(name)
     if effects.waits or (name in naming.HOST_COPIES and not invocation.values):
@@ -105,10 +121,10 @@ def _names_a_device(m: Machine, invocation: Invocation) -> bool:
 
 
 def unseen_effects(
-    m: Machine, invocation: Invocation, result: Unknown, *, is_read: bool = False
+    m: Machine, invocation: Invocation, result: Unknown, *, computes: bool, is_read: bool = False
 ) -> Value:
-    """With `is_read`, the function's words are known, and have been allowed for."""
-    for value in reach.within(invocation.values):
+    """With `is_read`, the function's summary is known, and is allowed for."""
+    for value in reach.within(invocation.values) if m.is_careful or not is_read else ():
         if type(value) not in _AFFECTED:
             continue
         if isinstance(value, Event) and not is_read:
@@ -118,24 +134,25 @@ def unseen_effects(
             m.timeline.wait(m.timeline.end_of(value), m.path)
         elif isinstance(value, Function):
             reach.share(value)
-            if _may_wait(value):
+            if m.is_careful and _may_wait(m, value):
                 m.timeline.wait(None, m.path)
     for value in map(known, invocation.values):
         if isinstance(value, Mapping) or (isinstance(value, Sequence) and not value.items):
             value.is_open = True
     result.timed_at = result.timed_at or tensors.maybe_tensor(m).timed_at
-    if m.lifetimes.are_checked and not naming.says_it_computes(result.label):
+    if m.lifetimes.are_checked and (is_read or not computes):
         m.lifetimes.escaped += invocation.values
-    computes = naming.says_it_computes(result.label or invocation.callee_name)
     queued = len(m.timeline.work)
-    computed = tensors.presume_work(m, invocation, result, computes=computes)
+    computed = tensors.presume_work(m, invocation, result, computes=computes, touches=not is_read)
+    if len(m.timeline.work) == queued:
+        m.timeline.note_unknown_work()
     if not computes or len(m.timeline.work) == queued:
         m.timeline.host_calls.append(invocation.site.node)
     return computed
 
 
-def _may_wait(function: Function) -> bool:
-    if function.piece:
-        return function.scope.module.references.reaches(function.piece, naming.WAITING_CODE)
-    names = (getattr(node, "name", "") for node in function.node.walk()) if function.node else ()
-    return any(naming.WAITING_CODE.are_in("." + name) for name in names)
+def _may_wait(m: Machine, function: Function) -> bool:
+    """A closure is judged with the function that holds it."""
+    holder = function.node.origin.piece if function.node else function.piece
+    assert isinstance(holder, Unit)
+    return m.sight.uses.may_wait(holder)

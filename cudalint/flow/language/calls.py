@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.language import (
     contexts,
+    loops,
     methods,
     objects,
     parameters,
     sequences,
 )
+from cudalint.flow.language.definitions import definition_of
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.language.scopes import Frame, Scope
 from cudalint.flow.state.conditions import FALSE
@@ -72,18 +74,22 @@ def call(m: Interpreter, callee: Value, invocation: Invocation) -> Value:
         return callee.run(invocation)
     if isinstance(callee, Class):
         return objects.instantiate(m, callee, invocation)
+    if isinstance(callee, Sequence) and callee.is_callable:
+        return _call_each(m, callee, invocation)
     if isinstance(callee, (Generator, Context)) and invocation.positional:
         return contexts.as_decorator(m, callee, invocation.positional[0])
     return m.gpu.call(callee, invocation)
 
 
-def definition_of(function: Function) -> op.FunctionDef | op.Lambda:
-    if function.node is None:
-        assert function.piece is not None
-        node = function.scope.module.program.lower(function.piece)[0]
-        assert isinstance(node, op.FunctionDef)
-        function.node = node
-    return function.node
+def _call_each(m: Interpreter, layers: Sequence, invocation: Invocation) -> Value:
+    results = invocation.values[:1] or [NONE]
+
+    def step(layer: Value) -> None:
+        made = m.call(layer, Invocation(invocation.site, [m.narrow(results[-1])]))
+        results.append(m.written(made, results[-1]))
+
+    loops.iterate(m, layers, step)
+    return m.narrow(results[-1])
 
 
 def follow(m: Interpreter, function: Function, invocation: Invocation) -> Value:
@@ -100,6 +106,7 @@ def _run(
     consume: Callable[[Value], None] | None,
 ) -> Value:
     node, outer, entry, tick = definition_of(function), m.frame, m.path, m.gpu.now()
+    cuts = LIMITS.cuts
     if not m.is_declaring:
         m.trail.entered[node] = None
         m.trail.entered_pieces.update([function.piece] if function.piece else [])
@@ -110,12 +117,12 @@ def _run(
     frame.is_cached = outer.is_cached or "cached" in function.marks
     frame.receiver = invocation.positional[0] if invocation.positional else NONE
     with m.inside(frame):
-        scope.variables = parameters.bind(m, node.parameters, invocation)
+        scope.variables = parameters.bind(m, function, invocation)
         if isinstance(node, op.Lambda):
             return m.evaluate(node.result)
         m.execute(node.body)
-    if function.piece and not m.is_declaring:
-        m.trail.finished_pieces.add(function.piece)
+    if function.piece and site and not m.is_declaring and LIMITS.cuts == cuts:
+        m.trail.judged.add(function.piece)
     result = m.written(NONE, frame.result, entry) if m.path else frame.result
     m.path |= frame.returned
     if m.path is not entry and m.gpu.now() == tick:
@@ -126,6 +133,7 @@ def _run(
 
 
 def _call_unknown(m: Interpreter, callee: Unknown, invocation: Invocation) -> Value:
+    invocation.name = callee.label
     if callee.dotted and (described := registry.meaning_of(callee.dotted)):
         return perform(m, *described, invocation)
     is_method = callee.owner is not None and callee.role is None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.language import objects, operators, sequences
+from cudalint.flow.language import objects, operators, registries, sequences
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
@@ -233,12 +233,14 @@ def _entry(
             if isinstance(made, Sequence):
                 made.is_open = may_match or mapping.is_open
         elif default is None or may_match or mapping.is_open:
-            made = Unknown()
+            made = registries.any_entry(m, mapping, key)
         else:
             return default
         _put(m, mapping, key, made)
         return made
 
+    if mapping.declared_by and not m.is_declaring:
+        registries.fill(m, mapping)
     _, entry = mapping.entries.get(key_of(key), (key, UNBOUND))
     if isinstance(entry, Choice) and default is None and not (mapping.is_open or mapping.factory):
         entry = m.without(entry, lambda option: option is UNBOUND)

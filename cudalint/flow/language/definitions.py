@@ -4,62 +4,94 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cudalint.core.signs import signs
 from cudalint.flow.language import scopes
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.values import Class, Function, Unknown, Value
-from cudalint.libraries import naming, python
+from cudalint.index.units import walk
+from cudalint.libraries import python
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
-    from cudalint.flow.state.modules import Module
-    from cudalint.syntax.outline import Piece
+    from cudalint.index.units import Unit
+
+_ACTS = """blocks compute gpu make_event make_stream read_clock read_interval record set_device
+    return_status dropped_context uncalled_wait stream_context order_after_event"""
 
 
-def uses_gpu(module: Module, piece: Piece) -> bool:
-    return module.references.reaches(piece, naming.GPU_CODE)
+def acts_where_it_stands(m: Interpreter, piece: Unit) -> bool:
+    """Whether a definition does more than bind a name, which can wait until the name is needed."""
+    parts = [each if each.kind == "statement" else each.head for each in walk([piece])]
+    return any(m.sight.uses.summary(each, 1) & signs(_ACTS) for each in parts if each)
 
 
-def outlined(m: Interpreter, piece: Piece) -> Value:
+def outlined(m: Interpreter, piece: Unit) -> Value:
     program = m.frame.scope.module.program
-    if piece.kind == "def":
-        return _decorated(m, plain_function(m.frame.scope, piece), program.decorators(piece))
-    node = program.lower(piece)[0]
-    assert isinstance(node, op.ClassDef)
-    return make_class(m, node, piece)
+    if piece.kind == "class":
+        node = program.lower(piece)[0]
+        assert isinstance(node, op.ClassDef)
+        return define_class(m, node, piece)
+    function, decorators = plain_function(m.frame.scope, piece), program.decorators(piece)
+    made = [m.evaluate(each) for each in decorators]
+    if not m.is_declaring and acts_where_it_stands(m, piece):
+        _evaluate_defaults(m, function, definition_of(function))
+    return _decorated(m, function, decorators, made)
 
 
-def plain_function(scope: scopes.Scope, piece: Piece) -> Function:
+def definition_of(function: Function) -> op.FunctionDef | op.Lambda:
+    if function.node is None:
+        assert function.piece is not None
+        node = function.scope.module.program.lower(function.piece)[0]
+        assert isinstance(node, op.FunctionDef)
+        function.node = node
+    return function.node
+
+
+def plain_function(scope: scopes.Scope, piece: Unit) -> Function:
     return Function(piece.name, _outside_classes(scope), piece, owner=scope.of_class)
 
 
 def closure(m: Interpreter, node: op.FunctionDef | op.Lambda) -> Value:
     scope = m.frame.scope
-    name = node.name if isinstance(node, op.FunctionDef) else "lambda"
+    name, decorators = (
+        (node.name, node.decorators) if isinstance(node, op.FunctionDef) else ("", [])
+    )
     function = Function(name, _outside_classes(scope), node=node, owner=scope.of_class)
     if not scope.module.is_imported:
         m.trail.closures[node] = function
-    return _decorated(m, function, node.decorators if isinstance(node, op.FunctionDef) else [])
+    made = [m.evaluate(each) for each in decorators]
+    _evaluate_defaults(m, function, node)
+    return _decorated(m, function, decorators, made)
 
 
-def make_class(m: Interpreter, node: op.ClassDef, piece: Piece | None = None) -> Class:
+def define_class(m: Interpreter, node: op.ClassDef, piece: Unit | None = None) -> Value:
+    """A decorator may register it or wait, but is taken to keep it."""
+    made = make_class(m, node, piece)
+    _decorated(m, made, node.decorators, [m.evaluate(each) for each in node.decorators])
+    return made
+
+
+def make_class(m: Interpreter, node: op.ClassDef, piece: Unit | None = None) -> Class:
     outer = m.frame.scope
-    scope = scopes.Scope("class", outer.module, _outside_classes(outer), piece=piece)
+    scope = scopes.Scope("class", outer.module, _outside_classes(outer), m.path, piece=piece)
     made = scope.of_class = Class(node.name, scope, [m.evaluate(base) for base in node.bases])
     decorators = [each.callee if isinstance(each, op.Call) else each for each in node.decorators]
     made.is_record = any(
         isinstance(marker, Unknown) and marker.dotted in python.RECORD_BASES
         for marker in [*made.bases, *map(m.evaluate, decorators)]
     )
-    if piece is None:
-        made.fields = annotated_names(node.body)
-        scope.born = m.path
-        with m.inside(scopes.Frame(scope, m.frame.call_site, depth=m.frame.depth)):
+    with m.inside(scopes.Frame(scope, m.frame.call_site, depth=m.frame.depth)):
+        if piece is None or not piece.children:
+            made.fields = _annotated_names(node.body)
             m.execute(node.body)
+        for child in piece.children if piece and not m.is_declaring else ():
+            if child not in scope.ran and acts_where_it_stands(m, child):
+                scopes.run_piece(m, scope, child)
     return made
 
 
-def annotated_names(block: op.Block) -> list[str]:
+def _annotated_names(block: op.Block) -> list[str]:
     return [
         op.dotted_name(statement.targets[0])
         for statement in block
@@ -67,17 +99,25 @@ def annotated_names(block: op.Block) -> list[str]:
     ]
 
 
-def _decorated(m: Interpreter, function: Value, decorators: list[op.Expression]) -> Value:
-    for node in reversed(decorators):
+def _evaluate_defaults(
+    m: Interpreter, function: Function, node: op.FunctionDef | op.Lambda
+) -> None:
+    function.defaults = {p.name: m.evaluate(p.default) for p in node.parameters if p.default}
+
+
+def _decorated(
+    m: Interpreter, value: Value, nodes: list[op.Expression], made: list[Value]
+) -> Value:
+    for node, decorator in zip(reversed(nodes), reversed(made), strict=True):
         if isinstance(node, op.Attribute) and node.name in ("setter", "deleter"):
             return m.evaluate(node.owner)
-        result = m.call(m.evaluate(node), Invocation(m.site(node), [function]))
+        result = m.call(decorator, Invocation(m.site(node), [value]))
         # A decorator out of sight is taken to keep what the function does.
         if not all(
-            isinstance(option, Unknown) and not option.attributes for option in m.possible(result)
+            isinstance(each, Unknown) and not each.attributes for each in m.possible(result)
         ):
-            function = result
-    return function
+            value = result
+    return value
 
 
 def _outside_classes(scope: scopes.Scope) -> scopes.Scope:

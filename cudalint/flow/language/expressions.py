@@ -12,6 +12,7 @@ from cudalint.flow.language import (
     loops,
     operators,
     predicates,
+    registries,
     scopes,
     sequences,
 )
@@ -101,6 +102,7 @@ def _display(m: Interpreter, node: op.Display) -> Value:
 
 def _dict_display(m: Interpreter, node: op.DictDisplay) -> Value:
     made = Mapping(is_open=m.is_declaring and not node.entries)
+    made.declared_by = registries.declaring_statement(m) if not node.entries else None
     for entry in node.entries:
         if entry.key is None:
             containers.update(m, made, m.evaluate(entry.value))

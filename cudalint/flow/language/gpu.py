@@ -62,6 +62,9 @@ class Gpu(Protocol):
     def set_aside(self) -> Callable[[], None]:
         """What runs next ran long ago, and queues nothing now. Returns what goes back."""
 
+    def lose_track(self) -> None:
+        """The analysis has gone wrong somewhere, so nothing is known to be pending any more."""
+
     def begin_statement(self, statement: op.Statement) -> None: ...
 
     def end_statement(self, statement: op.Statement, dropped: Value | None) -> None:

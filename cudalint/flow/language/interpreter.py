@@ -23,13 +23,13 @@ from cudalint.flow.language.gpu import Gpu
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.language.scopes import Frame, Scope
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.modules import Module, Project, Vocabulary
+from cudalint.flow.state.modules import Module, Sight
 from cudalint.flow.state.paths import Paths
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.symbols import Symbols
 from cudalint.flow.state.values import Const, Function, Value
+from cudalint.index.units import Unit
 from cudalint.syntax import operations as op
-from cudalint.syntax.outline import Piece
 
 # Importing these registers their actions.
 _HANDLERS = (builtins, contexts, decorators, iteration, reflection)
@@ -40,8 +40,9 @@ class Trail:
     """Where a run has been."""
 
     entered: dict[op.Node, None] = field(default_factory=dict)
-    entered_pieces: set[Piece] = field(default_factory=set)
-    finished_pieces: set[Piece] = field(default_factory=set)
+    entered_pieces: set[Unit] = field(default_factory=set)
+    judged: set[Unit] = field(default_factory=set)
+    """The functions that real code called, and that were run in full."""
     closures: dict[op.Node, Function] = field(default_factory=dict)
     own_calls: set[op.Node] = field(default_factory=set)
     """Where the project's own code is called."""
@@ -52,8 +53,7 @@ class Trail:
 @dataclass(slots=True, eq=False, repr=False)
 class Interpreter(Paths):
     module: Module
-    project: Project
-    vocabulary: Vocabulary
+    sight: Sight
     gpu: Gpu = field(init=False)
     symbols: Symbols = field(init=False)
     frame: Frame = field(init=False)
@@ -64,6 +64,8 @@ class Interpreter(Paths):
     """What each import that leads into another file of the project stands for."""
     trail: Trail = field(default_factory=Trail)
     steps: int = 0
+    effort_before: float = 0
+    """What earlier turns used, each of which has a budget of its own."""
     raised: Condition = FALSE
     is_catching: bool = False
     error_guards: list[float] = field(default_factory=list)
@@ -121,7 +123,7 @@ class Interpreter(Paths):
 
     @property
     def effort(self) -> float:
-        return self.steps + self.atoms.operations / 10
+        return self.steps + self.atoms.operations / 10 - self.effort_before
 
     @property
     def is_spent(self) -> bool:

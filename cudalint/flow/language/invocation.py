@@ -28,25 +28,19 @@ class Invocation:
     """The expressions of the first positional arguments."""
     is_open: bool = False
     """Whether there may be more arguments, out of sight."""
-    from_outside: Callable[[op.Parameter], Value] | None = None
-    """For a caller out of sight: what it passes."""
+    from_outside: Callable[[op.Parameter, Value | None], Value] | None = None
+    """For a caller out of sight: what it passes, given a parameter and its default."""
     is_discarded: bool = False
     is_written: bool = False
     """Whether the site is this very call, and not one that leads to it."""
+    name: str = ""
+    """The last name of what is called, where that is out of sight."""
     library: Library = registry.DEFAULT
     meaning: Meaning = _NO_MEANING
 
     @property
     def values(self) -> list[Value]:
         return [*self.positional, *self.keywords.values()]
-
-    @property
-    def callee_name(self) -> str:
-        """The last name of what is called, as it is written."""
-        node = self.site.node.callee if isinstance(self.site.node, op.Call) else self.site.node
-        while isinstance(node, op.Subscript):
-            node = node.owner
-        return op.dotted_name(node).rpartition(".")[2] if isinstance(node, op.Expression) else ""
 
     def get(self, role: str) -> Value | None:
         position, keyword = self.meaning.roles.get(role, (None, ""))

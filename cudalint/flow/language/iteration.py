@@ -12,6 +12,7 @@ from cudalint.flow.language import (
     objects,
     operators,
     predicates,
+    registries,
     sequences,
 )
 from cudalint.flow.language.invocation import Invocation, action
@@ -57,7 +58,7 @@ def length(m: Interpreter, call: Invocation) -> Value:
 
 @action
 def enumerate_(m: Interpreter, call: Invocation) -> Value:
-    start = call.get("start") or Const(0)
+    start = call.get("start") or Const(0, is_counted=True)
     if isinstance(known(call["items"]), (Generator, Instance)):
         return Generator(lambda consume: _count_along(m, call, start, consume))
     source = sequences.of(m, call["items"])
@@ -199,6 +200,7 @@ def next_(m: Interpreter, call: Invocation) -> Value:
 @action
 def make_mapping(m: Interpreter, call: Invocation) -> Value:
     made = Mapping(is_open=m.is_declaring or call.is_open, factory=call.get("factory"))
+    made.declared_by = registries.declaring_statement(m)
     containers.update(m, made, call["items"])
     for keyword, value in call.keywords.items():
         containers.store(m, made, Const(keyword), value, call.site.node)

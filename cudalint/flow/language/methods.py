@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.language import containers, operators
+from cudalint.flow.language import containers, objects, operators
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state.values import (
     Const,
@@ -16,7 +17,7 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries import registry
+from cudalint.libraries import pytorch_tensors, registry
 from cudalint.libraries.meaning import means
 
 if TYPE_CHECKING:
@@ -27,6 +28,11 @@ def call(m: Interpreter, method: Unknown, invocation: Invocation) -> Value | Non
     """`None` if its owner is none of those."""
     assert method.owner is not None
     owner, receiver, name = method.owner, known(method.owner), method.label
+    if isinstance(receiver, (Sequence, Mapping)) and name in pytorch_tensors.OF_EACH_LAYER:
+        for layer in containers.contents(m, receiver):
+            each = objects.attribute(m, layer, name, invocation.site.node)
+            m.call(each, replace(invocation, is_discarded=True))
+        return owner
     if isinstance(receiver, Sequence):
         return containers.sequence_method(m, receiver, name, invocation)
     if isinstance(receiver, Mapping):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
@@ -34,11 +33,8 @@ from cudalint.libraries import pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
+    from cudalint.index.units import Unit
     from cudalint.syntax import operations as op
-    from cudalint.syntax.outline import Piece
-
-_FIELD = re.compile(r"(\w+)\s*:(?!\s*(?:typing\.)?ClassVar)")
-_ASSIGNED_ATTRIBUTE = re.compile(r"\.(\w+)\b\s*(?::[^=\n()]+)?[-+*/|&]?=(?!=)")
 
 
 def attribute(m: Interpreter, owner: Value, name: str, node: op.Node) -> Value:
@@ -96,10 +92,10 @@ def fields(of: Class) -> list[str]:
     names: list[str] = []
     for each in reversed(lineage(of)):
         if each.fields is None and each.scope.piece:
-            skeleton = each.scope.module.program.skeleton
-            statements = (c for c in each.scope.piece.children if c.kind == "statement")
-            matches = (_FIELD.match(skeleton, child.start, child.end) for child in statements)
-            each.fields = [match.group(1) for match in matches if match]
+            children = each.scope.piece.children
+            each.fields = [
+                name for child in children if child.shows("field") for name in child.binds
+            ]
         names += each.fields or [] if each.is_record else []
     return list(dict.fromkeys(names))
 
@@ -127,16 +123,16 @@ def forget_changeable(instance: Instance) -> None:
     for each in lineage(instance.of):
         for piece in each.scope.piece.children if each.scope.piece else ():
             if piece.name not in ("", "__init__", "__post_init__"):
-                forget_assigned(instance, each.scope, piece)
+                forget_assigned(instance, piece)
     for value in instance.attributes.values():
         for option in any_of(value):
             if isinstance(option, Mapping) or (isinstance(option, Sequence) and not option.items):
                 option.is_open = True
 
 
-def forget_assigned(instance: Instance, scope: scopes.Scope, piece: Piece) -> None:
+def forget_assigned(instance: Instance, piece: Unit) -> None:
     """A function that was not followed may have changed these flags and counters."""
-    for name in scope.module.references.matches(piece, _ASSIGNED_ATTRIBUTE):
+    for name in piece.stores:
         value = instance.attributes.get(name, NONE)
         options = any_of(value)
         if all(type(option) is Const or option is UNBOUND for option in options):

@@ -54,7 +54,7 @@ def shifted(value: Value, by: int) -> Value:
     assert isinstance(value, (Const, Unknown))
     from_last = None if value.from_last is None else value.from_last + by
     if type(value) is Const:
-        return Const((number or 0) + by, from_last)
+        return Const((number or 0) + by, from_last, is_counted=value.is_counted)
     result = Unknown(key=value.key, origin=value.origin)
     result.offset, result.from_last = value.offset + by, from_last
     result.is_count, result.timed_at = value.is_count, value.timed_at
@@ -113,7 +113,9 @@ def _joined(m: Interpreter, parts: list[Value]) -> Value:
     constants = [str(part.value) for part in parts if type(part) is Const]
     joined = "".join(constants)
     if len(constants) == len(parts) and not LIMITS.text_length.is_passed(len(joined)):
-        return Const(joined)
+        return (any(getattr(p, "is_counted", False) for p in parts) and m.gpu.join(parts)) or Const(
+            joined
+        )
     return m.gpu.join(parts) or derived(m, "text", parts)
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.language import sequences
-from cudalint.flow.state.values import Const, Mapping, Unknown, Value, key_of
+from cudalint.flow.language import definitions, sequences
+from cudalint.flow.state.values import Const, Function, Mapping, Unknown, Value, key_of
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from cudalint.flow.language.invocation import Invocation
 
 
-def bind(m: Interpreter, parameters: list[op.Parameter], call: Invocation) -> dict[str, Value]:
+def bind(m: Interpreter, function: Function, call: Invocation) -> dict[str, Value]:
     variables: dict[str, Value] = {}
     positional, keywords = list(call.positional), dict(call.keywords)
-    for parameter in parameters:
+    for parameter in definitions.definition_of(function).parameters:
         name = parameter.name
         if parameter.kind == "*":
             variables[name] = rest = sequences.make(m, positional)
@@ -29,9 +29,18 @@ def bind(m: Interpreter, parameters: list[op.Parameter], call: Invocation) -> di
         elif name in keywords:
             variables[name] = keywords.pop(name)
         elif call.from_outside:
-            variables[name] = call.from_outside(parameter)
+            variables[name] = call.from_outside(parameter, _default(m, function, parameter))
         elif parameter.default is None or call.is_open:
-            variables[name] = Unknown(name)
+            variables[name] = Unknown()
         else:
-            variables[name] = m.evaluate(parameter.default)
+            variables[name] = _default(m, function, parameter) or Unknown()
     return variables
+
+
+def _default(m: Interpreter, function: Function, parameter: op.Parameter) -> Value | None:
+    if isinstance(parameter.default, op.Constant):
+        return Const(parameter.default.value)
+    if parameter.default and parameter.name not in function.defaults:
+        with m.declaring(function.scope):
+            function.defaults[parameter.name] = m.evaluate(parameter.default)
+    return function.defaults.get(parameter.name)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import builtins
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.language import definitions, imports
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.paths import is_plain
@@ -19,10 +20,8 @@ if TYPE_CHECKING:
     from cudalint.flow.state.modules import Module
     from cudalint.flow.state.sites import Site
     from cudalint.flow.state.values import Class
+    from cudalint.index.units import Unit
     from cudalint.syntax import operations as op
-    from cudalint.syntax.outline import Piece
-
-LONGEST_PLAIN_STATEMENT = 4000
 
 
 @dataclass(slots=True, eq=False)
@@ -34,11 +33,11 @@ class Scope:
     variables: dict[str, Value] = field(default_factory=dict)
     outer_names: dict[str, str] = field(default_factory=dict)
     """Those declared `global` or `nonlocal`."""
-    piece: Piece | None = None
+    piece: Unit | None = None
     of_class: Class | None = None
     progress: float = math.inf
-    """In a module that is run from its top: the offset that the run has reached."""
-    ran: set[Piece] = field(default_factory=set)
+    """In a module that is run from its top: the line that the run has reached."""
+    ran: set[Unit] = field(default_factory=set)
     settled: set[str] = field(default_factory=set)
     presumed: set[str] = field(default_factory=set)
     """The names that are used with no import, and taken for the libraries that go by them."""
@@ -70,8 +69,8 @@ class Frame:
     """Whether it runs only the first time, which is out of sight."""
     on_yield: Callable[[Value], None] | None = None
     receiver: Value = NONE
-    piece: Piece | None = None
-    """The statement of the outline that is running."""
+    piece: Unit | None = None
+    """The statement of a module or a class that is running."""
     result: Value = NONE
     returned: Condition = FALSE
     loop: Loop = field(default_factory=Loop)
@@ -94,7 +93,7 @@ def lookup(m: Interpreter, node: op.Name) -> Value:
                 value = m.without(value, _is_unbound)
             if type(value) is Unknown and value.importer is not None:
                 return imports.resolved(m, value)
-            return Unknown(name) if value is UNBOUND else value
+            return Unknown() if value is UNBOUND else value
         scope = scope.parent
     return _unbound(m, name)
 
@@ -130,13 +129,18 @@ def imported(m: Interpreter, dotted: str, importer: Module | None = None) -> Val
     return m.imported[key]
 
 
-def run_piece(m: Interpreter, scope: Scope, piece: Piece) -> None:
+def run_piece(m: Interpreter, scope: Scope, piece: Unit) -> None:
     scope.ran.add(piece)
     if piece.kind != "statement":
         bind(m, piece.name, definitions.outlined(m, piece))
-    elif is_plain_data(scope.module, piece):
-        for name in scope.module.references.bound_by(piece):
-            bind(m, name, Unknown(name))
+    elif piece.shows("import"):
+        bring_in(m, piece.imports)
+    elif piece.shows("prose"):
+        pass
+    elif piece.shows("table"):
+        LIMITS.items.hit()
+        for name in piece.binds:
+            bind(m, name, Unknown())
     else:
         m.frame.piece = piece
         block = scope.module.program.lower(piece)
@@ -145,14 +149,13 @@ def run_piece(m: Interpreter, scope: Scope, piece: Piece) -> None:
         m.execute(block)
 
 
-def is_plain_data(module: Module, piece: Piece) -> bool:
-    """Whether it is a long table or the like, which is not worth parsing."""
-    is_long = piece.end - piece.start > LONGEST_PLAIN_STATEMENT
-    return (
-        is_long
-        and not module.references.is_import(piece)
-        and not definitions.uses_gpu(module, piece)
-    )
+def bring_in(m: Interpreter, bindings: Iterable[tuple[str, str]]) -> None:
+    scope = m.frame.scope
+    for name, dotted in bindings:
+        if name != "*":
+            bind(m, name, imported(m, dotted, scope.module))
+        elif dotted not in scope.starred:
+            scope.starred += (dotted,)
 
 
 def _holder(scope: Scope, name: str) -> Scope:
@@ -166,13 +169,13 @@ def _holder(scope: Scope, name: str) -> Scope:
 
 def _settle(m: Interpreter, scope: Scope, name: str) -> None:
     scope.settled.add(name)
-    for piece in scope.module.references.binders(scope.piece, name):
-        if piece not in scope.ran and piece.start < scope.progress:
+    for piece in scope.module.index.binders(scope.piece, name):
+        if piece not in scope.ran and piece.first <= scope.progress:
             with m.declaring(scope):
                 run_piece(m, scope, piece)
     is_stale = scope.progress == math.inf and isinstance(scope.variables.get(name), Const)
-    if is_stale and scope.kind == "module" and name in scope.module.rebound_globals:
-        scope.variables[name] = Unknown(name)
+    if is_stale and scope.kind == "module" and name in scope.module.index.rebound_globals:
+        scope.variables[name] = Unknown()
 
 
 def _unbound(m: Interpreter, name: str) -> Value:

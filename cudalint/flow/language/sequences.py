@@ -223,8 +223,8 @@ def _of_range(m: Interpreter, bounds: Range) -> Sequence:
     if start is not None and stop is not None and step:
         numbers = range(start, stop, step)
         if not LIMITS.range_length.is_passed(len(numbers[: LIMITS.range_length.value + 1])):
-            return make(m, [Const(number) for number in numbers])
-        last = Const(numbers[-1])
+            return make(m, [Const(number, is_counted=True) for number in numbers])
+        last = Const(numbers[-1], is_counted=True)
     elif step == 1 and isinstance(bounds.stop, Unknown):
         last = operators.shifted(bounds.stop, -1)
         m.assume(predicates.compare(m, last, ">", bounds.start))

@@ -113,7 +113,10 @@ def _assert(m: Interpreter, node: op.Assert) -> None:
     holds = expressions.test(m, node.test)
     if node.message is not None and _has_call(node.message):
         m.branch(~holds, partial(m.evaluate, node.message))
-    m.survive(holds)
+    if m.path.meets(holds) or isinstance(node.test, op.Constant) or m.is_catching:
+        m.survive(holds)
+    else:
+        m.gpu.lose_track()  # Its author knows better.
 
 
 def _has_call(node: op.Node) -> bool:
@@ -128,22 +131,16 @@ def _jump(m: Interpreter, node: op.Jump) -> None:
         loop.continued, m.path = loop.continued | m.path, FALSE
 
 
-def _import(m: Interpreter, node: op.Import) -> None:
-    for name, dotted in node.bindings.items():
-        scope = m.frame.scope
-        if name != "*":
-            scopes.bind(m, name, scopes.imported(m, dotted, scope.module))
-        elif dotted not in scope.starred:
-            scope.starred += (dotted,)
-
-
 def _if(m: Interpreter, node: op.If) -> None:
     holds = expressions.test(m, node.test)
     before = m.path
     m.branch(holds, lambda: m.execute(node.body), lambda: m.execute(node.otherwise))
     if isinstance(node.body[0], op.Raise) and not node.otherwise:
         m.path = before
-        m.survive(~holds)
+        if before is TRUE and not before.meets(~holds) and not m.is_catching:
+            m.gpu.lose_track()  # It cannot be that every run ends here.
+        else:
+            m.survive(~holds)
 
 
 def _match(m: Interpreter, node: op.Match) -> None:
@@ -157,7 +154,7 @@ def _match(m: Interpreter, node: op.Match) -> None:
         for value in case.values:
             matches |= predicates.compare(m, subject, "==", m.evaluate(value))
         for name in case.captures:
-            scopes.bind(m, name, Unknown(name))
+            scopes.bind(m, name, Unknown())
         if case.guard is not None:
             matches &= predicates.truth(m, m.branch(matches, partial(m.evaluate, case.guard)))
         m.branch(matches, lambda: m.execute(case.body), lambda: from_case(place + 1))
@@ -180,7 +177,7 @@ _EXECUTORS: dict[type[op.Statement], Callable[[Interpreter, Any], object]] = {
     op.Raise: lambda m, node: exceptions.run_raise(m, node),
     op.Assert: _assert,
     op.Jump: _jump,
-    op.Import: _import,
+    op.Import: lambda m, node: scopes.bring_in(m, node.bindings.items()),
     op.Declare: lambda m, node: m.frame.scope.outer_names.update(
         dict.fromkeys(node.names, node.kind)
     ),
@@ -191,6 +188,6 @@ _EXECUTORS: dict[type[op.Statement], Callable[[Interpreter, Any], object]] = {
     op.Try: lambda m, node: exceptions.run_try(m, node),
     op.With: lambda m, node: contexts.run_with(m, node),
     op.FunctionDef: lambda m, node: scopes.bind(m, node.name, definitions.closure(m, node)),
-    op.ClassDef: lambda m, node: scopes.bind(m, node.name, definitions.make_class(m, node)),
+    op.ClassDef: lambda m, node: scopes.bind(m, node.name, definitions.define_class(m, node)),
     op.Outlined: _outlined,
 }

@@ -4,105 +4,101 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
+from cudalint.core.signs import signs
 from cudalint.flow.language import objects
 from cudalint.flow.state.values import Unknown
 from cudalint.libraries import naming, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.state.values import Class
-    from cudalint.syntax.outline import Piece
-    from cudalint.syntax.references import References
+    from cudalint.index.units import Unit
+    from cudalint.project.uses import Uses
 
 SETS_UP, MAKES, STARTS, RECORDS, RECORDS_AND_WAITS, WAITS, READS = range(7)
-MAX_PREPARATIONS = 12
-_SHORT_METHOD = 600
+_RECORDS = "record record_on_stream replay"
+_OFFERS_A_WAIT = f"""{_RECORDS} wait_for_event wait_for_stream wait_for_device wait_for_everything
+    poll_event order_after_event order_after_stream"""
+_SHARED = "make_event make_stream make_graph record_on_stream async_copy pin"
+_MAKES_AN_OBJECT = ("__init__", "__post_init__", "__new__", "__del__")
 
 
-def preparations(of: Class, targets: list[Piece]) -> list[tuple[int, Piece]]:
+def preparations(uses: Uses, of: Unit, targets: list[Unit], goal: int) -> list[tuple[int, Unit]]:
     """The methods that a user would call before reading, each with its phase, in order."""
-    methods: dict[str, tuple[References, Piece]] = {}
-    for each in objects.lineage(of):
-        for piece in each.scope.piece.children if each.scope.piece else ():
-            if piece.kind == "def":
-                methods.setdefault(piece.name, (each.scope.module.references, piece))
-    shared = {name for name, (refs, piece) in methods.items() if piece in targets}
-    state = set().union(*(_attributes(*methods[name], methods) for name in shared))
-    inner = {
-        called
-        for name, (references, piece) in methods.items()
-        for called in references.matches(piece, naming.OWN_CALL)
-        if called != name
-    }
+    members = uses.names.members(of)
+    methods = {name: units[0] for name, units in members.items() if units[0].kind == "def"}
+    state = set().union(*(_state(each, methods) for each in targets))
+    if not goal & signs("read_interval"):  # An event may have come from anywhere.
+        state = {
+            n
+            for n in state
+            if any(uses.values(each) & signs(_SHARED) for each in members.get(n, ()))
+        }
+    inner = {name for each in methods.values() for name in own_attributes(each) - {each.name}}
     phases = [
-        (_phase(references, piece), piece)
-        for name, (references, piece) in methods.items()
-        if name not in ("__init__", "__post_init__", "__new__", "__del__")
-        and (piece in targets or name not in inner)
-        and (piece in targets or _shares_state(references, piece, methods, state))
+        (phase, piece)
+        for name, piece in methods.items()
+        if name not in _MAKES_AN_OBJECT and (piece in targets or name not in inner)
+        if (state or piece in targets) and (phase := _phase(uses, piece)) != READS
+        # A method that only waits, or sets the device, needs no attribute to matter.
+        if piece in targets
+        or _state(piece, methods) & state
+        or (state and phase in (SETS_UP, WAITS) and not piece.stores and not piece.result)
     ]
-    ordered = sorted((each for each in phases if each[0] != READS), key=lambda each: each[0])
-    return ordered if len(ordered) <= MAX_PREPARATIONS else []
+    return [] if LIMITS.methods.is_passed(len(phases)) else sorted(phases, key=lambda each: each[0])
 
 
-def consumers(of: Class, targets: list[Piece], in_flight: set[str]) -> list[Piece]:
+def consumers(of: Class, targets: list[Unit], in_flight: set[str]) -> list[Unit]:
     """The other public methods that use what is in flight, unless the class offers a wait."""
     if not in_flight or of.scope.piece is None:
         return []
     for each in objects.lineage(of):
-        code = each.scope.module.references.code
         pieces = each.scope.piece.children if each.scope.piece else ()
         is_open = any(
             isinstance(b, Unknown) and b.label not in pytorch_tensors.PLAIN_BASES
             for b in each.bases
         )
-        if is_open or any(naming.OFFERS_A_WAIT.are_in(code(piece)) for piece in pieces):
+        if is_open or any(piece.shows(_OFFERS_A_WAIT) for piece in pieces):
             return []
-    code = of.scope.module.references.code
-    return [
-        piece
-        for piece in of.scope.piece.children
-        if piece.kind == "def" and piece not in targets and not piece.name.startswith("_")
-        if not in_flight.isdisjoint(naming.OWN_ATTRIBUTE.findall(code(piece)))
-    ][:MAX_PREPARATIONS]
+    return LIMITS.methods.first(
+        [
+            piece
+            for piece in of.scope.piece.children
+            if piece.kind == "def" and piece not in targets and not piece.name.startswith("_")
+            if not in_flight.isdisjoint(own_attributes(piece))
+        ]
+    )
 
 
-def _phase(references: References, piece: Piece) -> int:
-    waits = references.reaches(piece, naming.WAITING_CODE)
-    if references.reaches(piece, naming.RECORDING_CODE):
-        if naming.STARTS.search(piece.name):
-            return STARTS
-        code = references.code(piece)
-        last_record = naming.RECORDING_CODE.last_end(code)
-        waits_after = naming.WAITING_CODE.are_in(code, last_record) or (waits and not last_record)
-        return RECORDS_AND_WAITS if waits_after else RECORDS
-    if references.reaches(piece, naming.DEVICE_SETTING_CODE):
+def own_attributes(method: Unit) -> set[str]:
+    return {name[1:] for name in method.references if name[0] == "."}.union(method.stores)
+
+
+def _phase(uses: Uses, piece: Unit) -> int:
+    near = uses.summary(piece, LIMITS.helper_depth.value)
+    waits, is_start = near & signs("blocks"), naming.STARTS.search(piece.name)
+    if near & signs(_RECORDS):
+        waits_after = (
+            piece.shows("waits_last") if piece.shows(_RECORDS) and piece.shows("blocks") else waits
+        )
+        return STARTS if is_start else RECORDS_AND_WAITS if waits_after else RECORDS
+    if near & signs("set_device set_stream"):
         return SETS_UP
-    if references.reaches(piece, naming.MAKING_CODE):
+    if any(
+        each.shows("make_event make_stream")
+        for each in (piece, *uses.used(piece))
+        if each.kind == "def"
+    ):
         return MAKES
-    return WAITS if waits and not naming.STARTS.search(piece.name) else READS
+    return WAITS if waits and not is_start else READS
 
 
-def _attributes(
-    references: References, piece: Piece, methods: dict[str, tuple[References, Piece]]
-) -> set[str]:
+def _state(method: Unit, methods: dict[str, Unit]) -> set[str]:
     """The attributes of `self` that a method touches, itself or through its siblings."""
     found: set[str] = set()
-    queue = [(references, piece)]
-    for refs, each in queue:
-        fresh = set(refs.matches(each, naming.OWN_ATTRIBUTE)) - found
+    queue = [method]
+    for each in queue:
+        fresh = own_attributes(each) - found
         found |= fresh
-        queue += [methods[name] for name in sorted(fresh) if name in methods]
+        queue += [methods[name] for name in fresh if name in methods]
     return found - methods.keys()
-
-
-def _shares_state(
-    references: References,
-    piece: Piece,
-    methods: dict[str, tuple[References, Piece]],
-    state: set[str],
-) -> bool:
-    """A method that only waits, or sets the device, needs no attribute to matter."""
-    is_short = piece.end - piece.start < _SHORT_METHOD
-    if state and is_short and _phase(references, piece) in (SETS_UP, WAITS):
-        return True
-    return bool(_attributes(references, piece, methods) & state)

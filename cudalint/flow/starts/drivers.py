@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import devices, graphs, lifetimes
@@ -16,7 +15,6 @@ from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import (
-    Class,
     Function,
     Generator,
     Instance,
@@ -24,33 +22,74 @@ from cudalint.flow.state.values import (
     Unknown,
     Value,
 )
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.state.modules import Module
-    from cudalint.syntax import operations as op
-    from cudalint.syntax.outline import Piece
-
-_TAKES_OPTIONS = re.compile(r"@[\w.]*\b(?:command|option)\b")
+    from cudalint.index.units import Unit
 
 
-def run_module(m: Machine) -> None:
-    scope, references = m.globals, m.module.references
+class Start(NamedTuple):
+    targets: tuple[Unit, ...]
+    """A module, a function, or methods of one class."""
+    goal: int
+    way: frozenset[Unit] = frozenset()
+    is_careful: bool = False
+    has_callers: bool = False
+    callers_wait: bool = False
+    callers_switch: bool = False
+    """Whether they may have made any device or stream current."""
+
+
+def run(m: Machine, start: Start) -> None:
+    m.goal, m.way, m.has_unseen_callers = start.goal, start.way, start.has_callers
+    m.is_careful = start.is_careful
+    m.root = first = start.targets[0]
+    if first.kind == "module":
+        _run_module(m)
+        return
+    if start.callers_switch:
+        m.placement = unknown_placement(ambient=True)
+    elif m.is_careful and _may_have_set_the_device(m, start):
+        devices.lose(m)
+    if first.owner:
+        _run_methods(m, first.owner, list(start.targets), callers_wait=start.callers_wait)
+    else:
+        _run_function(m, first)
+
+
+def _may_have_set_the_device(m: Machine, start: Start) -> bool:
+    """Its module on import, or another method of its class."""
+    first, uses = start.targets[0], m.sight.uses
+    members = uses.names.members(first.owner).values() if first.owner else ()
+    others = (
+        e for units in members for e in units if e not in start.targets and e.name != "__init__"
+    )
+    is_set = any(each.kind == "def" and each.shows("set_device") for each in others)
+    return is_set or m.sight.sets_a_device_on_import(first.file)
+
+
+def _run_module(m: Machine) -> None:
+    scope = m.globals
     scope.progress = 0
     scope.variables["__name__"] = Unknown("__name__")
-    for piece in m.module.program.pieces:
-        scope.progress = piece.end
-        if piece.kind != "statement" or references.is_import(piece):
-            scope.settled -= references.bound_by(piece)
-        elif m.path:
-            scopes.run_piece(m, scope, piece)
+    for piece in m.module.index.pieces:
+        scope.progress = piece.last
+        if piece.shows("import") or (
+            piece.kind != "statement" and not definitions.acts_where_it_stands(m, piece)
+        ):
+            scope.settled.difference_update(piece.binds)
+            continue
+        before = m.path
+        scopes.run_piece(m, scope, piece)
+        if not m.path:
+            m.path = before  # Nobody writes more after an end that every run comes to.
+            m.gpu.lose_track()
 
 
-def run_function(m: Machine, piece: Piece) -> None:
-    _set_the_scene(m)
-    outside = Outside(
-        m, "option" if _TAKES_OPTIONS.search(m.module.references.code(piece)) else "caller"
-    )
+def _run_function(m: Machine, piece: Unit) -> None:
+    outside = Outside(m, "option" if piece.head and piece.head.shows("options") else "caller")
     with m.declaring(m.globals):
         function = definitions.outlined(m, piece)
     _call(m, outside, function, piece, [])
@@ -58,23 +97,19 @@ def run_function(m: Machine, piece: Piece) -> None:
         _call(m, outside, definitions.plain_function(m.globals, piece), piece, [])
 
 
-def run_plain_function(m: Machine, piece: Piece) -> None:
-    """With no decorators, and for a method with nothing known of its object."""
-    _call(m, Outside(m), Function(piece.name, m.globals, piece), piece, [])
-
-
-def run_methods(m: Machine, targets: list[Piece], *, callers_wait: bool) -> None:
+def _run_methods(m: Machine, owner: Unit, targets: list[Unit], *, callers_wait: bool) -> None:
     """Make an object, record with it, wait with it, and only then read from it."""
-    _set_the_scene(m)
-    assert targets[0].owner is not None
-    outside = Outside(m)
+    outside, node = Outside(m), m.module.program.lower(owner)[0]
+    assert isinstance(node, op.ClassDef)
     with m.declaring(m.globals):
-        of = definitions.outlined(m, targets[0].owner)
-    assert isinstance(of, Class)
+        of = definitions.make_class(m, node, owner)
+    m.root = next(iter(m.sight.uses.names.members(owner).get("__init__", ())), m.root)
     instance = objects.instantiate(m, of, outside.call(m.module, targets[0]))
     instance.origin = "caller"
     objects.forget_changeable(instance)
-    prepared = class_order.preparations(of, targets)
+    prepared = class_order.preparations(m.sight.uses, owner, targets, m.goal)
+    if m.way:  # It is only here as a caller, and its own order of calls is not in question.
+        prepared = [each for each in prepared if each[0] < class_order.STARTS]
     for phase, piece in prepared:
         _take_turn(m, outside, instance, piece)
         if phase < class_order.STARTS:
@@ -88,7 +123,9 @@ def run_methods(m: Machine, targets: list[Piece], *, callers_wait: bool) -> None
         chosen = m.atoms.fresh()
         _take_turn(m, outside, instance, piece, left & chosen)
         left &= ~chosen
-    for piece in class_order.consumers(of, targets, _in_flight(m, instance)):
+    for piece in (
+        [] if callers_wait else class_order.consumers(of, targets, _in_flight(m, instance))
+    ):
         _take_turn(m, outside, instance, piece, m.atoms.fresh())
 
 
@@ -132,34 +169,20 @@ def run_leftover_closures(m: Machine) -> None:
         )
 
 
-def _set_the_scene(m: Machine) -> None:
-    module = m.module
-    if m.has_unseen_callers and module.switches_devices:
-        m.placement = unknown_placement(ambient=True)
-    elif module.sets_a_device_on_import:
-        devices.lose(m)
-
-
 def _take_turn(
-    m: Machine, outside: Outside, instance: Instance, piece: Piece, path: Condition = TRUE
+    m: Machine, outside: Outside, instance: Instance, piece: Unit, path: Condition = TRUE
 ) -> None:
-    m.turn, m.path = m.turn + 1, path
+    m.turn, m.path, m.root = m.turn + 1, path, piece
+    m.effort_before += m.effort
     graphs.end_any_capture(m)
     method = objects.class_attribute(m, instance.of, piece.name)
     marks = method.marks if isinstance(method, Function) else frozenset[str]()
     receiver: list[Value] = (
         [] if "static" in marks else [instance.of if "class" in marks else instance]
     )
-    if method is not None:
-        owners = (each.scope for each in objects.lineage(instance.of))
-        _call(
-            m,
-            outside,
-            method,
-            piece,
-            receiver,
-            next(s.module for s in owners if s.piece is piece.owner),
-        )
+    module = m.sight.module(piece.file)
+    if method is not None and module:
+        _call(m, outside, method, piece, receiver, module)
     if piece not in m.trail.entered_pieces and piece.owner is instance.of.scope.piece:
         m.path = path
         _call(m, outside, definitions.plain_function(instance.of.scope, piece), piece, receiver)
@@ -169,7 +192,7 @@ def _call(
     m: Machine,
     outside: Outside,
     function: Value,
-    piece: Piece,
+    piece: Unit,
     receiver: list[Value],
     module: Module | None = None,
 ) -> None:

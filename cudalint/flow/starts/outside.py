@@ -15,7 +15,7 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.state.modules import Module
-    from cudalint.syntax.outline import Piece
+    from cudalint.index.units import Unit
 
 _MAY_HOLD_EVENTS = re.compile(r"(?i)event|any|object|list|tuple|dict|^$")
 
@@ -28,20 +28,26 @@ class Outside:
         self._origin = origin
         self.arguments: dict[str, Unknown] = {}
 
-    def call(self, module: Module, piece: Piece) -> Invocation:
+    def call(self, module: Module, piece: Unit) -> Invocation:
         site = Site(module.program.lower(piece)[0], module, None)
         return Invocation(site, is_open=True, from_outside=self.argument)
 
-    def argument(self, parameter: op.Parameter) -> Value:
+    def argument(self, parameter: op.Parameter, default: Value | None) -> Value:
         m, name = self._m, parameter.name
-        value = self.arguments.setdefault(name, Unknown(name, origin=self._origin))
-        annotation = op.dotted_name(parameter.annotation) if parameter.annotation else ""
+        label = name if self._origin == "option" else ""  # It is then what a user types.
+        value = self.arguments.setdefault(name, Unknown(label, origin=self._origin))
+        annotation = _path_of(m.module, parameter.annotation) if parameter.annotation else ""
         value.is_handed = not m.has_unseen_callers and bool(_MAY_HOLD_EVENTS.search(annotation))
-        if parameter.default is not None:
-            with m.declaring(m.frame.scope.parent or m.globals):
-                default = m.evaluate(parameter.default)
-            device = devices.named_by(default)
-            if device and device.literal:
-                return either(m.symbols.fact("default", name), default, value)
-            value.default = default
+        value.label = annotation.rpartition(".")[2] if annotation.endswith(".dtype") else label
+        device = devices.named_by(default)
+        if default and device and device.literal:
+            return either(m.symbols.fact("default", name), default, value)
+        value.default = default
         return value
+
+
+def _path_of(module: Module, annotation: op.Expression) -> str:
+    """Under the name by which it is imported, and not under the file's own for it."""
+    head, dot, rest = op.dotted_name(annotation).partition(".")
+    imports = (each for piece in module.index.binders(None, head) for each in piece.imports)
+    return next((path for name, path in imports if name == head), head) + dot + rest

@@ -1,23 +1,20 @@
-"""A file as the analysis sees it, and what a project tells the analysis about its own names."""
+"""The files as one analysis sees them: the one that is being linted, and its project."""
 
 from __future__ import annotations
 
-import re
+import os
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from cudalint.core.search import Search
-from cudalint.core.triggers import Clue
-from cudalint.libraries import naming, pytorch_tensors
-from cudalint.syntax import places
-from cudalint.syntax.outline import Piece
-from cudalint.syntax.piece_code import code_size
+from cudalint.core.recent import Recent
+from cudalint.core.signs import signs
+from cudalint.index.units import FileIndex
+from cudalint.libraries import packages
+from cudalint.project.seeds import Project
 from cudalint.syntax.program import Program
-from cudalint.syntax.references import References
 
-LARGE_MODULE = 14_000
-"""In characters of code, whatever its spacing, comments and strings."""
-_MAIN_GUARD = re.compile(r"if\s+__name__")
+_PROGRAMS: Recent[Program] = Recent(8_000_000)
+"""By characters. A helper is often needed again, and is then parsed only once."""
 
 
 class Vocabulary(NamedTuple):
@@ -26,78 +23,60 @@ class Vocabulary(NamedTuple):
     device_contexts: tuple[str, ...] = ()
 
 
-def references_in(program: Program) -> References:
-    return References(program, pytorch_tensors.FORWARD)
-
-
 class Module:
-    def __init__(
-        self, path: str, references: References, search: Search, *, is_imported: bool = False
-    ) -> None:
+    def __init__(self, path: str, index: FileIndex, text: str, *, is_imported: bool) -> None:
         self.path = path
+        self.index = index
+        self.program = _PROGRAMS.get(index, len(text), lambda: Program(text))
         self.is_imported = is_imported
-        self.program = references.program
-        self.references = references
-        self._search = search
+        """Whether it is another file than the one being linted."""
 
-    def holding(self, clues: tuple[Clue, ...], *, in_code: bool) -> list[Piece]:
-        """The pieces with one of the clues in code, or unless `in_code`, in a short string."""
-        counts = places.is_code if in_code else places.is_code_or_name
-        offsets = sorted(offset for clue in clues for offset in self._search.offsets(clue))
-        wanted = (offset for offset in offsets if counts(self.program, offset))
-        return list(dict.fromkeys(filter(None, map(self.references.piece_at, wanted))))
-
-    @cached_property
-    def is_large(self) -> bool:
-        """Then it is a library, whose faults lie near their sites if they are in sight at all."""
-        skeleton = self.program.skeleton
-        middle = 8 * LARGE_MODULE  # Its start is often enough to tell.
-        size = code_size(skeleton[:middle])
-        return size > LARGE_MODULE or size + code_size(skeleton[middle:]) > LARGE_MODULE
-
-    @cached_property
-    def switches_devices(self) -> bool:
-        """If so, a caller that the analysis could not follow may have changed what is current."""
-        return naming.SWITCHING_CODE.are_in(self.program.skeleton)
-
-    @cached_property
-    def sets_a_device_on_import(self) -> bool:
-        skeleton = self.program.skeleton
-        return naming.SETS_DEVICE_WORD in skeleton and any(
-            piece.kind == "statement"
-            and not _MAIN_GUARD.match(skeleton, piece.start)
-            and self.references.reaches(piece, naming.DEVICE_SETTING_CODE)
-            for piece in self.program.pieces
-        )
-
-    @cached_property
+    @property
     def may_have_blocking_collectives(self) -> bool:
-        return pytorch_tensors.BLOCKING_BACK_END in self.program.text
+        return bool(self.index.signs & signs("blocking_back_end"))
 
     @cached_property
-    def speaks_of_gpu_events(self) -> bool:
-        return naming.ABOUT_GPU_EVENTS.search(self.program.skeleton) is not None
-
-    @cached_property
-    def rebound_globals(self) -> set[str]:
-        declared = re.findall(r"global(?<!\wglobal)[ \t]+([\w, \t]+)", self.program.skeleton)
-        return set(" ".join(declared).replace(",", " ").split())
+    def may_hold_gpu_events(self) -> bool:
+        """Whether an `elapsed_time` of unknown origin is a GPU's. A snippet imports nothing."""
+        imported = {path.partition(".")[0] for path in self.index.packages}
+        return not imported or not imported.isdisjoint(packages.DESCRIBED)
 
 
-class Helper(NamedTuple):
-    """An import whose file holds some trigger's clue."""
+class Sight:
+    def __init__(self, project: Project, home: Module, vocabulary: Vocabulary) -> None:
+        self.project = project
+        self.uses = project.uses
+        self.home = home
+        self.vocabulary = vocabulary
+        self._modules: dict[FileIndex, Module | None] = {home.index: home}
 
-    local_name: str
-    module: Module
-    name: str
-    """Empty if the whole module is imported."""
+    def module(self, index: FileIndex) -> Module | None:
+        if index not in self._modules:
+            text = self.project.tracer.files.text(index.path)
+            module = (
+                Module(self._shown(index.path), index, text, is_imported=True) if text else None
+            )
+            self._modules[index] = module
+        return self._modules[index]
 
+    def locate(self, importer: Module, dotted: str) -> tuple[Module, list[str]] | None:
+        located = self.project.names.locate(importer.index, dotted)
+        module = self.module(located[0]) if located and located[1] else None
+        return (module, located[1]) if located and module else None
 
-class Project(Protocol):
-    """The other files, which the engine finds and reads."""
+    def lose(self, program: Program) -> None:
+        """It has turned out not to parse, and is out of sight from now on."""
+        for index, module in self._modules.items():
+            if module and module.program is program:
+                self._modules[index] = None
 
-    def locate(self, importer: Module, dotted: str) -> tuple[Module, tuple[str, ...]] | None:
-        """The file that an imported path leads into, and the names that are left of the path."""
+    def sets_a_device_on_import(self, index: FileIndex) -> bool:
+        statements = (p for p in index.pieces if p.kind == "statement" and not p.shows("main"))
+        return any(self.uses.may(piece, "set_device set_stream") for piece in statements)
 
-    def helpers(self, clues: tuple[Clue, ...], *, thorough: bool = False) -> list[Helper]:
-        """With `thorough`, a large file's imports are looked at whatever they are called."""
+    def _shown(self, path: str) -> str:
+        """Relative, if the file being linted is."""
+        try:
+            return path if os.path.isabs(self.home.path) else os.path.relpath(path)
+        except ValueError:
+            return path

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from cudalint.flow.language.scopes import Scope
     from cudalint.flow.state.conditions import Condition
     from cudalint.flow.state.modules import Module
+    from cudalint.index.units import Unit
     from cudalint.syntax import operations as op
-    from cudalint.syntax.outline import Piece
 
 Origin = Literal["", "rank", "loop", "option", "caller"]
 new_key = count().__next__
@@ -36,10 +36,12 @@ class Value:
 
 @final
 class Const(Value):
-    __slots__ = ("from_last", "value")
+    __slots__ = ("from_last", "is_counted", "value")
 
-    def __init__(self, value: object, from_last: int | None = None) -> None:
+    def __init__(self, value: object, from_last: int | None = None, *, is_counted: bool = False):
         self.value = value
+        self.is_counted = is_counted
+        """Whether a loop counted up to it, and the code does not spell it out."""
         self.from_last = from_last
         """For an index: its distance from that of a loop's last round."""
 
@@ -71,6 +73,7 @@ class Unknown(Value):
     __slots__ = (
         *("attributes", "default", "dotted", "from_last", "importer", "is_count", "is_handed"),
         *("items", "key", "label", "offset", "origin", "owner", "remainder", "role", "timed_at"),
+        "may_wait",
     )
 
     def __init__(self, label: str = "", key: Hashable = None, origin: Origin = "") -> None:
@@ -92,6 +95,8 @@ class Unknown(Value):
         """What it is unless a caller or a user says otherwise."""
         self.remainder: tuple[Hashable, int] | None = None
         self.is_count = False
+        self.may_wait = False
+        """Whether it may be the project's own object, not followed, whose calls wait."""
         self.is_handed = False
         """Whether it came in through a parameter of a function with no caller in sight."""
         self.timed_at: int | None = None
@@ -117,6 +122,8 @@ class Sequence(Value):
     """What was found at the indices that match no item."""
     is_iterator: bool = False
     """Whether it can be gone through only once, as the result of `zip`."""
+    is_callable: bool = False
+    """Whether a call of it calls each item in turn."""
 
 
 @dataclass(slots=True, eq=False)
@@ -131,19 +138,25 @@ class Mapping(Value):
     entries: dict[Hashable, tuple[Value, Value]] = field(default_factory=dict)
     is_open: bool = False
     factory: Value | None = None
+    declared_by: Unit | None = None
+    """For a module's empty table, until it is first looked in: the statement that made it."""
+    may_wait: bool = False
+    """Whether a class or a function that is registered in it, and was not followed, waits."""
 
 
 @dataclass(slots=True, eq=False)
 class Function(Value):
-    """A function of the outline has a `piece`, and is parsed only if it is followed."""
+    """A function of a module or a class has a `piece`, and is parsed only if it is followed."""
 
     name: str
     scope: Scope
-    piece: Piece | None = None
+    piece: Unit | None = None
     node: op.FunctionDef | op.Lambda | None = None
     marks: frozenset[str] = frozenset()
     """`static`, `class`, `property`, `context`, `cached` or `compiled`."""
     owner: Class | None = None
+    defaults: dict[str, Value] = field(default_factory=dict)
+    """Those that were evaluated where it was defined."""
 
 
 @dataclass(slots=True, eq=False)

@@ -63,7 +63,7 @@ _CORE = {
     "device": means("make_device", "device=type index"),
     "set_default_device": means("set_default_device", "device"),
     "compile jit.script jit.trace": means("compile", "function=model"),
-    "distributed.init_process_group": means("start_process"),
+    "distributed.init_process_group": means("start_process", "_ _ _ _ rank"),
     "distributed.get_rank distributed.get_node_local_rank": means("rank"),
     "distributed.barrier distributed.monitored_barrier": means("wait_for_everything"),
     "distributed.all_gather_object distributed.gather_object": means("wait_for_everything"),

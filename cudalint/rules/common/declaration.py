@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cudalint.core.edits import Edit, Fix, Safety
 from cudalint.core.finding import Severity
-from cudalint.core.triggers import Trigger
+from cudalint.core.signs import Concern
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
@@ -54,10 +54,12 @@ class Rule(NamedTuple):
     right: str
     fix: str = ""
     """What its fix does; empty if it has none."""
-    triggers: tuple[Trigger, ...] = ()
+    concerns: tuple[Concern, ...] = ()
     check: Callable[[Analysis, Fixer], Iterable[Report]] | None = None
     severity: Severity = "error"
     is_strict: bool = False
+    needs_lifetimes: bool = False
+    """Whether its runs must follow when each tensor is freed, which is slow."""
     probe: Probe | None = None
 
 

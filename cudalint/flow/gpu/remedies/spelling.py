@@ -20,7 +20,7 @@ from cudalint.flow.state.values import (
     key_of,
     known,
 )
-from cudalint.libraries import naming, pytorch_tensors
+from cudalint.libraries import pytorch_tensors
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -123,8 +123,8 @@ class Names:
                 return variables[name]
             if scope.kind == "function" and name in self._locals:
                 return UNBOUND
-        binders = self.module.references.binders(None, name)
-        if binders and all(piece.start >= self._progress for piece in binders):
+        binders = self.module.index.binders(None, name)
+        if binders and all(piece.first > self._progress for piece in binders):
             return UNBOUND
         return scopes.own_value(self._machine, self._scopes[-1], name)
 
@@ -153,7 +153,7 @@ class Names:
         self, spelled: str, value: Value | None, device: Device, penalty: int, around: Surroundings
     ) -> Iterator[tuple[int, str]]:
         options = [known(option) for option in self._options(value)]
-        named = [_device_in(option, spelled, device) for option in options]
+        named = [_device_in(option, device) for option in options]
         if None in named or not any(each and each.is_same(device) for each in named):
             return
         is_gpu = all(each and each is not HOST and each.type for each in named)
@@ -175,7 +175,7 @@ class Names:
             yield 2 + penalty, f"{constructor}({spelled}).index"
 
 
-def _device_in(value: Value, spelled: str, wanted: Device) -> Device | None:
+def _device_in(value: Value, wanted: Device) -> Device | None:
     if isinstance(value, (Tensor, Stream)):
         return value.device
     if isinstance(value, Unknown):
@@ -183,6 +183,5 @@ def _device_in(value: Value, spelled: str, wanted: Device) -> Device | None:
             return None
         return Device(value, wanted.type)
     if isinstance(value, Const) and integer(value) is not None:
-        is_index = naming.DEVICE_NAME.search(spelled) or value is wanted.index
-        return Device(value) if is_index else None
+        return Device(value) if value is wanted.index else None
     return devices.named_by(value)

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.remedies.surroundings import Scene
     from cudalint.flow.gpu.state.observations import Observation, Race
     from cudalint.flow.state.conditions import Condition
+    from cudalint.index.units import Unit
     from cudalint.syntax import operations as op
-    from cudalint.syntax.outline import Piece
 
 AT_THE_START = Placement(FIRST)
 
@@ -59,7 +59,14 @@ class Rehearsal:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Machine(Interpreter):
-    sites: frozenset[Piece] = frozenset()
+    goal: int = 0
+    """The signs of the sites that the run is for."""
+    way: frozenset[Unit] = frozenset()
+    """The functions that lead to them."""
+    is_careful: bool = False
+    """Whether it looks up what the calls that it does not follow may do."""
+    root: Unit | None = None
+    """The function that the analysis itself has called."""
     timeline: Timeline = field(default_factory=Timeline)
     placement: Value = AT_THE_START
     default_streams: dict[Hashable, Stream] = field(default_factory=dict)
@@ -69,7 +76,10 @@ class Machine(Interpreter):
     turn: int = 0
     """Counts the calls that the analysis makes itself, in an order that it guesses."""
     has_unseen_callers: bool = False
-    starts_process: bool = False
+    ranks: set[Hashable] = field(default_factory=set)
+    """The keys of the values that a process group was given as this process's rank."""
+    acquirers: set[object] = field(default_factory=set)
+    """The functions that have asked the driver for something that must be released."""
     clocks: Clocks = field(default_factory=Clocks)
     callbacks: Callbacks = field(default_factory=Callbacks)
     lifetimes: Lifetimes = field(default_factory=Lifetimes)
@@ -83,6 +93,7 @@ class Machine(Interpreter):
 
     def observe(self, observation: Observation) -> None:
         if self.path and not self.is_declaring:
+            observation.root = observation.root or self.root
             self.observations.append(observation)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from cudalint.syntax import operations as op
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     )
     from cudalint.flow.state.conditions import Condition
     from cudalint.flow.state.sites import Site
+    from cudalint.index.units import Unit
     from cudalint.libraries.meaning import Library
 
 Kind = Literal["device wait", "record", "event wait", "new stream", "current stream", "launch"]
@@ -32,6 +33,15 @@ Evidence = Literal["literal", "rank", "loop", "option", "context", "thread", "ca
 class Observation:
     site: Site
     expects_error: bool = field(default=False, kw_only=True)
+    root: Unit | None = field(default=None, kw_only=True)
+    """The function that its run started from."""
+    is_local: ClassVar[bool] = False
+    """Whether no caller can excuse it."""
+
+    @property
+    def causes(self) -> list[Site] | None:
+        """The other places that make it a fault. `None` if nothing is amiss."""
+        return []
 
     @property
     def sites_of_fixes(self) -> list[Site]:
@@ -75,11 +85,29 @@ class IntervalRead(Observation):
         events = self.start.event, self.end.event
         return [self.site, *(each.untimed.call.site for each in events if each.untimed)]
 
+    @property
+    def causes(self) -> list[Site] | None:
+        uses = self.start, self.end
+        found = [use.pending.site for use in uses if use.pending and any(self.awaits)]
+        found += [use.event.untimed.call.site for use in uses if use.event.untimed]
+        found += [use.event.made for use in uses if use.is_unrecorded and use.event.made]
+        if self.is_reversed or self.two_devices:
+            found += [use.records[0].site for use in uses]
+        return found if found or self.is_left_to_the_caller else None
+
+    @property
+    def is_left_to_the_caller(self) -> bool:
+        return self.start.is_handed and self.end.is_handed and not self.host_has_waited
+
 
 @dataclass(slots=True, eq=False)
 class EventWait(Observation):
     use: EventUse
     by_host: bool
+
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.use.event.made] if self.use.is_unrecorded and self.use.event.made else None
 
 
 @dataclass(slots=True, eq=False)
@@ -89,6 +117,10 @@ class RecordMoved(Observation):
     node: op.Expression | None
     earlier: Record
     later: Record
+
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.earlier.site]
 
 
 @dataclass(slots=True, eq=False)
@@ -116,6 +148,10 @@ class DefaultedCall(Observation):
     spans_devices: bool = False
     """Whether the work is spread over several devices."""
 
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.stray.site] if self.stray else None
+
 
 @dataclass(slots=True, eq=False)
 class StreamUse(Observation):
@@ -127,6 +163,10 @@ class StreamUse(Observation):
     names: Names
     is_argument: bool
 
+    @property
+    def causes(self) -> list[Site] | None:
+        return None if self.stream.device.may_be(self.current) else [self.stream.made or self.site]
+
 
 @dataclass(slots=True, eq=False)
 class UncalledWait(Observation):
@@ -134,11 +174,15 @@ class UncalledWait(Observation):
     """Set for a library's function, which raises where there is no GPU."""
     names: Names
 
+    is_local = True
+
 
 @dataclass(slots=True, eq=False)
 class DroppedContext(Observation):
     kind: Literal["device", "stream"]
     library: Library
+
+    is_local = True
 
 
 @dataclass(slots=True, eq=False)
@@ -158,6 +202,10 @@ class ClockInterval(Observation):
     def sites_of_fixes(self) -> list[Site]:
         return [self.site, self.opening]
 
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.opening, self.missed.site] if self.missed and self.is_measurement else None
+
 
 @dataclass(slots=True, eq=False)
 class MissedWork(Observation):
@@ -165,6 +213,10 @@ class MissedWork(Observation):
 
     work: Work
     read: Site
+
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.work.site, self.read]
 
 
 @dataclass(slots=True, eq=False)
@@ -181,6 +233,10 @@ class Race(Observation):
     is_certain: bool = True
     """False while the site has only made an array of the memory, which nothing has read."""
 
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.earlier.site] if self.is_certain else None
+
 
 @dataclass(slots=True, eq=False)
 class EarlyFree(Observation):
@@ -191,10 +247,18 @@ class EarlyFree(Observation):
     freed: Site
     remedy: Remedy
 
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.made or self.site, self.freed]
+
 
 @dataclass(slots=True, eq=False)
 class CaptureWait(Observation):
     capture: Site | None
+
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.capture or self.site]
 
 
 @dataclass(slots=True, eq=False)
@@ -204,3 +268,5 @@ class DroppedStatus(Observation):
     is_discarded: bool
     is_best_effort: bool
     """Whether it only cleans up, or has its result tested, and leaves PyTorch no error."""
+
+    is_local = True

@@ -70,11 +70,16 @@ class Timeline:
         """The ticks of each loop of which only some rounds were run."""
         self.host_calls: list[op.Node] = []
         """The calls out of sight, any of which may keep the host busy."""
+        self.unknown_work: list[int] = []
+        """When something was done that would be work if its unknown operands were on a GPU."""
         self._used: dict[Stream, None] = {}
 
     def advance(self) -> int:
         self.tick += 1
         return self.tick
+
+    def note_unknown_work(self) -> None:
+        self.unknown_work.append(self.tick)
 
     def enqueue(self, stream: Stream) -> int:
         self._used[stream] = None
@@ -113,7 +118,7 @@ class Timeline:
         self.has_waited = True
         self.orders_given += not is_implicit
         if until is None:
-            self.waits.append(Wait(tick, when, None))
+            self.waits.append(Wait(tick, when, None, is_implicit))
         else:
             self.waits += [Wait(tick, when & on, clock, is_implicit) for on, clock in until.items()]
 

@@ -1,0 +1,84 @@
+"""A file's findings, kept with every question about the disk that they rested on."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from cudalint.core.edits import Edit, Fix
+from cudalint.core.finding import Finding, Note
+from cudalint.engine.cache.store import digest_of
+from cudalint.engine.cache.workspace import Workspace, text_digest
+from cudalint.engine.settings.options import FileOptions
+from cudalint.source.document import Document
+
+End = tuple[str, str]
+"""Another file that a finding's calls pass through, and the text of the line there."""
+
+
+class Checked(NamedTuple):
+    """Before the file's own `noqa` comments, and the baseline."""
+
+    findings: Sequence[tuple[Finding, Sequence[End]]] = ()
+    bounds_hit: Sequence[str] = ()
+    cut_short: int = 0
+
+
+class Kept(NamedTuple):
+    questions: list[list[str]]
+    answers: str
+    data: list[Any]
+
+    def holds(self, workspace: Workspace) -> bool:
+        return _answers(workspace, self.questions) == self.answers
+
+    def checked(self) -> Checked:
+        findings, *rest = self.data
+        return Checked([(_finding(*each), ends) for each, ends in findings], *rest)
+
+
+def load(workspace: Workspace, document: Document, options: FileOptions) -> Kept | None:
+    kept = workspace.store.get(_key(document, options))
+    return Kept(*json.loads(kept)) if kept else None
+
+
+def save(
+    workspace: Workspace,
+    document: Document,
+    options: FileOptions,
+    checked: Checked,
+    questions: Sequence[Sequence[str]],
+) -> None:
+    entry = [questions, _answers(workspace, questions), checked]
+    workspace.store.put(_key(document, options), json.dumps(entry).encode())
+
+
+def prepare(workspace: Workspace, entries: Iterable[Kept]) -> None:
+    """Answers together the questions that many of them ask."""
+    wanted = defaultdict(set)
+    for question in (each for entry in entries for each in entry.questions):
+        if question[0] == "holders":
+            wanted[question[1]].add(question[2])
+    for scope, words in wanted.items():
+        workspace.words(scope).look_up(words)
+
+
+def _answers(workspace: Workspace, questions: Sequence[Sequence[str]]) -> str:
+    answers = [getattr(workspace, name)(*arguments) for name, *arguments in questions]
+    return digest_of(ascii(answers).encode())
+
+
+def _key(document: Document, options: FileOptions) -> str:
+    """Notes give paths from the current folder."""
+    settings = sorted(options.codes), options.analysis
+    return ascii(("findings", os.getcwd(), document.path, text_digest(document.text), settings))
+
+
+def _finding(*fields: Any) -> Finding:
+    finding = Finding(*fields)
+    notes, fix = tuple(Note(*each) for each in fields[9]), fields[10]
+    fix = fix and Fix(fix[0], fix[1], tuple(Edit(*each) for each in fix[2]))
+    return finding._replace(notes=notes, fix=fix)

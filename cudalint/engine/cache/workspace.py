@@ -1,0 +1,167 @@
+"""The files of one run: each is hashed once, and indexed once for all runs."""
+
+from __future__ import annotations
+
+import json
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from cudalint.core.errors import NotAnalysedError
+from cudalint.core.limits import LIMITS
+from cudalint.engine.cache.store import Store, digest_of
+from cudalint.engine.discovery.projects import Layout
+from cudalint.engine.settings.options import FileOptions
+from cudalint.index import words
+from cudalint.index.units import FileIndex
+from cudalint.source import files
+from cudalint.source.document import Document
+
+_MODULES = (".py", ".pyw")
+
+
+def workspace_for(options: FileOptions) -> Workspace:
+    return _workspace(options.cache_folder, options.config, options.isolated)
+
+
+@cache
+def _workspace(cache_folder: str, config: str | None, isolated: bool) -> Workspace:
+    return Workspace(Store(cache_folder), Layout(config, isolated=isolated))
+
+
+def forget() -> None:
+    """What was learned about the disk holds for one run."""
+    _workspace.cache_clear()
+
+
+def text_digest(text: str) -> str:
+    return digest_of(text.encode(errors="surrogatepass"))
+
+
+class Workspace:
+    """`project.files.Files` says what its questions mean."""
+
+    def __init__(self, store: Store, layout: Layout) -> None:
+        self.store = store
+        self.layout = layout
+        self.child, self.roots, self.scope = layout.child, layout.roots, layout.scope
+        self._digests: dict[str, str] = {}
+        self._indexes: dict[str, FileIndex | None] = {}
+        self._hashes: dict[str, bytes] = {}
+        self._words: dict[str, _Words] = {}
+
+    def digest(self, path: str) -> str:
+        if path not in self._digests:
+            text = _read(path)
+            self._digests[path] = "" if text is None else text_digest(text)
+        return self._digests[path]
+
+    def text(self, path: str) -> str | None:
+        """`None` too if it has changed during the run."""
+        text = _read(path)
+        return text if text is not None and text_digest(text) == self.digest(path) else None
+
+    def index(self, path: str) -> FileIndex | None:
+        if path not in self._indexes:
+            try:
+                digest = self.digest(path)
+                self._indexes[path] = self.indexed(path, digest) if digest else None
+            except NotAnalysedError:
+                self._indexes[path] = None
+        return self._indexes[path]
+
+    def indexed(self, path: str, digest: str, text: str | None = None) -> FileIndex:
+        """Raises `NotAnalysedError` for what is not Python."""
+        kept = self.store.get(f"index {digest}")
+        data = json.loads(kept) if kept else _index_of(self.text(path) if text is None else text)
+        if not kept:
+            self.store.put(f"index {digest}", json.dumps(data, separators=(",", ":")).encode())
+        if "error" in data:
+            raise NotAnalysedError(*data["error"])
+        return FileIndex(path, data)
+
+    def glance(self, path: str) -> dict[str, Any]:
+        from cudalint.index.glance import glance_at
+
+        key = f"glance {self.digest(path)}"
+        if kept := self.store.get(key):
+            return dict(json.loads(kept))
+        text = self.text(path)
+        data = glance_at(text or "")
+        if text is not None:
+            self.store.put(key, json.dumps(data).encode())
+        return data
+
+    def has_word(self, path: str, word: str) -> bool:
+        return words.hashed({word.encode()}).tobytes() in self._words_of(path)
+
+    def holders(self, scope: str, word: str) -> list[str]:
+        return self.words(scope).holders(word)
+
+    def words(self, scope: str) -> _Words:
+        if scope not in self._words:
+            paths = [path for path in self.layout.files(scope) or () if path.endswith(_MODULES)]
+            self._words[scope] = _Words(paths, list(map(self._words_of, paths)))
+        return self._words[scope]
+
+    def drop_indexes(self) -> None:
+        self._indexes.clear()
+        self._hashes.clear()
+        self._words.clear()
+
+    def _words_of(self, path: str) -> bytes:
+        key = f"words {self.digest(path)}"
+        kept = self._hashes.get(path) or self.store.get(key)
+        if kept is None:
+            text = self.text(path)
+            kept = words.hashed(words.words_in((text or "").encode(errors="replace"))).tobytes()
+            if text is not None:
+                self.store.put(key, kept)
+        self._hashes[path] = kept
+        return kept
+
+
+class _Words:
+    def __init__(self, paths: list[str], hashes: list[bytes]) -> None:
+        self._files = [(path, array("I", each)) for path, each in zip(paths, hashes, strict=True)]
+        self._holders: dict[str, list[str]] = {}
+
+    def holders(self, word: str) -> list[str]:
+        if word not in self._holders:
+            wanted = words.hashed({word.encode()})[0]
+            self._holders[word] = [
+                path
+                for path, each in self._files
+                if each and each[bisect_right(each, wanted) - 1] == wanted
+            ]
+        return self._holders[word]
+
+    def look_up(self, many: Iterable[str]) -> None:
+        """One pass for all of them, which is quicker than a search for each."""
+        hashes = {word: words.hashed({word.encode()})[0] for word in many}
+        found: dict[int, list[str]] = {each: [] for each in hashes.values()}
+        for path, held in self._files:
+            for each in found.keys() & held:
+                found[each].append(path)
+        self._holders.update({word: found[each] for word, each in hashes.items()})
+
+
+def _read(path: str) -> str | None:
+    try:
+        data = files.read(path, at_most=LIMITS.file_size.value + 1)
+        return Document.decode(path, data).text if len(data) <= LIMITS.file_size.value else None
+    except NotAnalysedError:
+        return None
+
+
+def _index_of(text: str | None) -> dict[str, Any]:
+    from cudalint.index.building import index_of
+
+    if text is None:
+        raise NotAnalysedError("the file changed while it was being linted")
+    try:
+        return index_of(text)
+    except NotAnalysedError as error:
+        return {"error": [error.cause, error.line, error.column]}

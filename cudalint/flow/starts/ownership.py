@@ -1,0 +1,75 @@
+"""Which run decides on an observation, and which file reports a fault that spans several."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator
+from typing import TYPE_CHECKING, cast
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.observations import Observation
+    from cudalint.flow.starts.runs import Run
+    from cudalint.flow.state.sites import Site
+    from cudalint.index.units import Unit
+
+
+def decisive(runs: list[Run]) -> Iterator[Observation]:
+    """A function that real code has called in full is judged by those calls alone."""
+    judges: dict[Unit | None, list[Run]] = defaultdict(list)
+    for run in runs:
+        for unit in run.judged:
+            judges[unit].append(run)
+    for run in runs:
+        for seen in run.observations:
+            # Of two functions that call each other, neither is above the other.
+            above = (
+                each
+                for each in judges.get(seen.root, ())
+                if each is run or run.judged.isdisjoint(each.start.targets)
+            )
+            if seen.is_local or not any(above):
+                yield seen
+
+
+def passes_through_home(site: Site) -> bool:
+    return not site.at_home.module.is_imported
+
+
+def is_ours(
+    seen: Observation, amiss_alone: Container[object], is_seed: Callable[[Unit], bool]
+) -> bool:
+    """A fault belongs to the function in which the ways to its two ends part."""
+    causes = seen.causes
+    if causes is None or not passes_through_home(seen.site):
+        return causes is None and passes_through_home(seen.site)
+    way = _way_to(seen.site)
+    depth = min([len(way) - 1, *(_shared(way, _way_to(cause)) for cause in causes)])
+    parting, home = way[depth], seen.site.at_home
+    # A helper that is handed its caller's code cannot tell what that code leaves pending.
+    is_handed = any(
+        c.module.is_imported and c.module is each.module and is_seed(_unit(each))
+        for c in causes
+        for each in way[:depth][-1:]
+    )
+    if not parting.module.is_imported:
+        return not is_handed
+    if home is seen.site and home.node in amiss_alone:
+        return True
+    is_below = home in way[:depth]
+    if is_below and any(not cause.module.is_imported for cause in causes):
+        return True
+    return not is_seed(_unit(parting))
+
+
+def _unit(site: Site) -> Unit:
+    piece = cast("Unit", site.node.origin.piece)
+    return piece if piece.kind == "def" else piece.file.module
+
+
+def _way_to(site: Site) -> list[Site]:
+    return [site, *site.callers()][::-1]
+
+
+def _shared(first: list[Site], second: list[Site]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((place for place, (a, b) in pairs if a is not b), min(len(first), len(second)) - 1)

@@ -1,0 +1,76 @@
+"""One run, from its start to the questions that can only be answered when it is over."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from cudalint.core.limits import LIMITS, BoundError, Limit
+from cudalint.flow.gpu import coverage, events, memory, misdirection, unrecorded
+from cudalint.flow.gpu.bridge import Bridge
+from cudalint.flow.gpu.remedies.surroundings import Scene
+from cudalint.flow.gpu.state.machine import Machine
+from cudalint.flow.gpu.state.observations import Observation
+from cudalint.flow.language.scopes import Frame
+from cudalint.flow.starts import drivers
+from cudalint.flow.starts.drivers import Start
+from cudalint.flow.state.conditions import TRUE
+from cudalint.flow.state.modules import Module, Sight
+from cudalint.index.units import Unit
+from cudalint.syntax import operations as op
+
+
+class Run(NamedTuple):
+    start: Start
+    observations: list[Observation]
+    judged: set[Unit]
+    own_calls: set[op.Node]
+    hits: list[Limit]
+    left_open: set[str]
+    """How a caller could show more: see `Concern.open_when`."""
+
+
+def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -> Run:
+    m = _machine(sight, module)
+    m.lifetimes.are_checked = checks_lifetimes
+    with LIMITS.watched() as hits:
+        try:
+            drivers.run(m, start)
+            unrecorded.conclude(m)
+            seen = len(m.observations)
+            drivers.run_leftover_closures(m)
+            unrecorded.conclude(m, since=seen)
+        except BoundError:
+            m.trail.has_gaps = True
+            unrecorded.conclude(m)
+        _stop(m)
+        misdirection.conclude(m)
+        coverage.conclude(m)
+        memory.conclude(m)
+    is_open = {"timing": coverage.times_the_unknown(m), "unknowns": bool(m.timeline.unknown_work)}
+    left_open = set(filter(is_open.get, is_open))
+    return Run(start, m.observations, m.trail.judged, m.trail.own_calls, list(hits), left_open)
+
+
+def rehearse(
+    sight: Sight, module: Module, start: Start, watched: dict[op.Node, list[Scene]]
+) -> tuple[set[op.Node], dict[op.Node, bool]]:
+    """Fills in the scenes. Gives the calls that may be the project's own, and which are inert."""
+    m = _machine(sight, module)
+    m.rehearsal.watched, m.is_wary = watched, True
+    with LIMITS.watched(), suppress(BoundError):
+        drivers.run(m, start)
+        drivers.run_leftover_closures(m)
+    _stop(m)
+    return m.trail.own_calls | events.mixed_reads(m), m.rehearsal.is_inert
+
+
+def _machine(sight: Sight, module: Module) -> Machine:
+    m = Machine(module, sight)
+    m.gpu = Bridge(m)
+    return m
+
+
+def _stop(m: Machine) -> None:
+    m.atoms.lift_limit()
+    m.path, m.steps, m.frame = TRUE, 0, Frame(m.globals)

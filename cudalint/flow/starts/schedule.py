@@ -1,0 +1,118 @@
+"""Which runs a file gets. Each seed runs alone, and its callers if they can change a verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import groupby, islice
+
+from cudalint.core.limits import LIMITS
+from cudalint.core.signs import signs
+from cudalint.flow.gpu.state.observations import DefaultedCall, Observation
+from cudalint.flow.starts import class_order, ownership, runs
+from cudalint.flow.starts.drivers import Start
+from cudalint.flow.starts.runs import Run
+from cudalint.flow.state.modules import Sight
+from cudalint.index.units import Unit
+from cudalint.project.seeds import Route, Seed
+
+_SWITCHES = "set_device set_stream device_context stream_context lose_device"
+
+
+class Schedule:
+    def __init__(self, sight: Sight, *, is_strict: bool, checks_lifetimes: bool) -> None:
+        self._is_strict = is_strict
+        self._sight = sight
+        self._checks_lifetimes = checks_lifetimes
+        self._runs: dict[tuple[Unit, ...], Run] = {}
+        self._confirmed: set[Start] = set()
+        self.amiss_alone: set[object] = set()
+        """The sites at which the file's own code goes wrong with no help from another's."""
+
+    def run_all(self, seeds: list[Seed]) -> list[Run]:
+        alone = dict(self._run_alone(seeds))
+        for seed in seeds:
+            for concern in seed.concerns:
+                if concern.open_when in alone[seed.unit].left_open:
+                    self._run_callers(self._sight.project.routes(seed.unit, concern), _goal([seed]))
+        while due := [run for run in self._runs.values() if run.start not in self._confirmed]:
+            self._confirm(due[0])
+        return list(self._runs.values())
+
+    def _run_alone(self, seeds: list[Seed]) -> Iterator[tuple[Unit, Run]]:
+        """The methods of a class go together, but for those that another of them calls."""
+        for _, group in groupby(seeds, lambda seed: seed.unit.owner or seed.unit):
+            left = list(group)
+            while left:
+                inner = {
+                    n for s in left for n in class_order.own_attributes(s.unit) - {s.unit.name}
+                }
+                outer = [seed for seed in left if seed.unit.name not in inner] or left[:1]
+                run = self._run(Start(tuple(seed.unit for seed in outer), _goal(left)))
+                done = [seed for seed in left if seed in outer or seed.unit in run.judged]
+                yield from ((seed.unit, run) for seed in done)
+                left = [seed for seed in left if seed not in done]
+
+    def _confirm(self, run: Run) -> None:
+        """What seems amiss is judged through the callers, or else with an eye to what they do."""
+        self._confirmed.add(run.start)
+        if not any(map(self._is_suspect, run.observations)):
+            return
+        start = run.start._replace(is_careful=True)
+        suspects = list(filter(self._is_suspect, self._again(start).observations))
+        if start.targets[0].file is self._sight.home.index:
+            self.amiss_alone.update(seen.site.node for seen in suspects if seen.causes)
+        project, roots = self._sight.project, dict.fromkeys(s.root for s in suspects if s.root)
+        if routes := [route for root in roots for route in project.above(root)]:
+            self._again(self._with_callers(start, routes))
+        for root in (
+            roots if routes and not LIMITS.caller_depth.is_passed(len(start.way) + 1) else ()
+        ):
+            nearest = (Route(each, start.way | {root}) for each in project.callers.of(root))
+            self._run_callers(nearest, start.goal)
+
+    def _with_callers(self, start: Start, routes: list[Route]) -> Start:
+        project, owner = self._sight.project, start.targets[0].owner
+        own = frozenset(owner.children if owner else ())
+        doings = [(caller, project.uses.doings(caller, way | own)) for caller, way in routes]
+        is_cut = project.has_callers_out_of_reach(routes)
+        return start._replace(
+            has_callers=True,
+            callers_wait=any(
+                done & signs("blocks") for caller, done in doings if caller not in own
+            ),
+            callers_switch=is_cut or any(done & signs(_SWITCHES) for _, done in doings),
+        )
+
+    def _is_suspect(self, seen: Observation) -> bool:
+        is_a_guess = (
+            isinstance(seen, DefaultedCall) and seen.stray and seen.stray.evidence == "caller"
+        )
+        is_amiss = (
+            seen.causes is not None and not seen.is_local and (self._is_strict or not is_a_guess)
+        )
+        return is_amiss and ownership.passes_through_home(seen.site)
+
+    def _run_callers(self, routes: Iterator[Route], goal: int) -> None:
+        limit = LIMITS.runs_of_callers
+        for caller, way in limit.first(list(islice(routes, limit.value + 1))):
+            earlier = self._runs.get((caller,))
+            if earlier is None:
+                self._run(Start((caller,), goal, way))
+            elif not way <= earlier.judged | earlier.start.way:
+                self._run(Start((caller,), goal | earlier.start.goal, way | earlier.start.way))
+
+    def _again(self, start: Start) -> Run:
+        self._confirmed.add(start)
+        return self._run(start)
+
+    def _run(self, start: Start) -> Run:
+        module = self._sight.module(start.targets[0].file)
+        run = Run(start, [], set(), set(), [], set())
+        if module:
+            run = runs.run(self._sight, module, start, checks_lifetimes=self._checks_lifetimes)
+        self._runs[start.targets] = run
+        return run
+
+
+def _goal(seeds: list[Seed]) -> int:
+    return signs(" ".join(f"{c.sites} {c.helpers}" for seed in seeds for c in seed.concerns))

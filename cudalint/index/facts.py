@@ -1,0 +1,216 @@
+"""Turns tokens into signs, references and attributes, once all of a file's names are known."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+from cudalint.index import meanings
+from cudalint.index.reading import BRANCH, Reader
+from cudalint.index.units import Row
+from cudalint.libraries import naming, packages, pytorch_tensors, registry
+
+_CONTEXTS = {"device_context", "stream_context"}
+_CALLS_AN_OBJECT = ["__call__", pytorch_tensors.FORWARD]
+_DEVICE_WAIT = f"{pytorch_tensors.DEFAULT_TYPE}.{naming.WAIT}(;"
+_RECORDS = {"record", "record_on_stream", "replay"}
+
+
+class _Meaning(NamedTuple):
+    signs: frozenset[str]
+    references: list[str]
+    attributes: list[str]
+
+
+class Resolver:
+    def __init__(
+        self,
+        imports: dict[str, list[str]],
+        defined: set[str],
+        readers: list[Reader],
+        on_import: list[Reader],
+    ) -> None:
+        self._imports = imports
+        self._defined = defined.union(*(each.declared for each in readers))
+        self._numbers = set().union(*(each.numbers for each in on_import))
+        self._subtracted = {
+            token.rpartition(".")[2]
+            for reader in readers
+            for part in reader.subtracted
+            for token in reader.tokens[part]
+        }
+        self._known: dict[tuple[str, str], _Meaning] = {}
+        self._keeps_a_back_end = False
+        for token in set().union(*(each.tokens for each in readers)):
+            head = token.partition(".")[0].rstrip("(;")
+            for path in imports.get(head, ()):
+                found = meanings.of_path(path + token[len(head) :].rstrip("(;"), is_called=True)
+                self._keeps_a_back_end |= found in ("namespace", "device_module")
+        self.seen: set[str] = set()
+
+    def facts(self, reader: Reader, parameters: Collection[str] = (), receiver: str = "") -> Row:
+        """Of a whole function or statement."""
+        signs, references, attributes = self._gather(reader.tokens, reader, parameters, receiver)
+        if "read_clock" in signs:
+            signs.update(self._clock_signs(reader, receiver))
+        if "make_stream" in signs and "with" in reader.flows:
+            entered = self._gather(_sources(reader, "with"), reader, parameters, receiver)[0]
+            signs.update(["stream_context"] * ("make_stream" in entered))
+        if "blocks" in signs and not _RECORDS.isdisjoint(signs):
+            order = (self._meaning(t, receiver, parameters).signs for t in reversed(reader.tokens))
+            last = next(each for each in order if "blocks" in each or not _RECORDS.isdisjoint(each))
+            signs.update(["waits_last"] * ("blocks" in last))
+        self.seen |= signs
+        return _row(signs, references, attributes)
+
+    def flows(self, reader: Reader, parameters: Collection[str], receiver: str) -> dict[str, Any]:
+        """What a function returns, and what it stores in each attribute of its object."""
+        more: dict[str, Any] = {}
+        for name in reader.flows:
+            owner, _, attribute = name.partition(".")
+            if not name or (receiver and owner == receiver and attribute.isidentifier()):
+                row = _row(*self._gather(_sources(reader, name), reader, parameters, receiver))
+                if name:
+                    more.setdefault("stores", {})[attribute] = row
+                else:
+                    more["result"] = row
+        return more
+
+    def _gather(
+        self, tokens: Iterable[str], reader: Reader, parameters: Collection[str], receiver: str
+    ) -> tuple[set[str], set[str], set[str]]:
+        signs: set[str] = set()
+        references: set[str] = set()
+        attributes: set[str] = set()
+        for token in set(tokens):
+            if token.isidentifier() and token not in self._imports and token not in self._defined:
+                if "*" not in self._imports or token in reader.flows or token in parameters:
+                    continue  # Most are local variables.
+            if token[0] == "#":
+                is_index = (
+                    token[1:] in reader.numbers
+                    or token[1:] in self._numbers
+                    or token[1:] in self._imports
+                )
+                token = "!place gpu other_gpu" if is_index else "!place"
+            meaning = self._meaning(token, receiver, parameters)
+            signs |= meaning.signs
+            references.update(meaning.references)
+            attributes.update(meaning.attributes)
+        return signs, references, attributes
+
+    def _meaning(self, token: str, receiver: str, parameters: Collection[str]) -> _Meaning:
+        head = token.partition(".")[0].rstrip("(;")
+        role = "self" if receiver and head == receiver else "parameter" * (head in parameters)
+        meaning = self._known.get((token, role))
+        if meaning is None:
+            meaning = self._known[token, role] = self._work_out(token, role)
+        return meaning
+
+    def _work_out(self, token: str, role: str) -> _Meaning:
+        if token[0] == "!":
+            names = token[1:].split()
+            return _Meaning(frozenset(names), [], _CALLS_AN_OBJECT * ("calls_value" in names))
+        dotted, is_called = token.rstrip("(;"), "(" in token
+        head, *rest = dotted.split(".")
+        tail, name = dotted[len(head) :], dotted.rpartition(".")[2]
+        paths = [] if role else self._paths(head)
+        signs = [
+            meanings.of_path(path + tail, is_called=is_called, is_member=bool(tail))
+            for path in paths
+        ]
+        references = [f"@{path}{tail}" for path in paths if not packages.is_described(path)]
+        is_defined = not role and head in self._defined
+        is_library = bool(paths) and not references and not is_defined
+        references += [head] * is_defined + [f".{each}" for each in rest[:1] if role == "self"]
+        if "*" in self._imports and head and not (role or is_defined or head in self._imports):
+            references.append(f"*{dotted}")
+        if rest and not is_library:
+            signs += [meanings.of_method(name, is_called=is_called), "calls_method" * is_called]
+            signs += [meanings.of_back_end(name)] * (is_called and self._keeps_a_back_end)
+        elif is_called and not rest and not paths and not is_defined:
+            signs += [meanings.of_free_name(head), "calls_value" * (not hasattr(builtins, head))]
+        found = set(" ".join(signs).split())
+        if token[-1] == ";" and is_called and not _CONTEXTS.isdisjoint(found):
+            found.add("dropped_context")
+        elif (
+            token[-1] == ";"
+            and not is_called
+            and naming.WAIT in (name, *(p[-len(naming.WAIT) :] for p in paths))
+        ):
+            found.add("uncalled_wait")
+        if not found.isdisjoint(naming.WAITING_ACTIONS):
+            found.add("blocks")
+        is_an_object = (
+            "calls_value" in found
+            or (role == "self" and len(rest) < 2)
+            or (is_defined and not rest)
+        )
+        implied = _CALLS_AN_OBJECT * (is_called and is_an_object)
+        implied += ["__next__"] * (dotted == "next")
+        is_free = is_called and not rest and not role
+        return _Meaning(
+            frozenset(found), references, [] if is_library else rest + [name] * is_free + implied
+        )
+
+    def _paths(self, name: str) -> list[str]:
+        if name in self._imports or name in self._defined:
+            return self._imports.get(name, [])
+        starred = (module + name for module in self._imports.get("*", ()))
+        paths = [path for path in starred if registry.usual_path(path) in registry.FUNCTIONS]
+        return [registry.CONVENTIONS[name]] if not paths and name in registry.CONVENTIONS else paths
+
+    def _clock_signs(self, reader: Reader, receiver: str) -> list[str]:
+        """Whether it holds an interval, and whether it leaves one open for its caller."""
+
+        def reads(tokens: Iterable[str]) -> int:
+            return sum(
+                "read_clock" in self._meaning(t, receiver, ()).signs for t in tokens if t[0] != "#"
+            )
+
+        count, subtracts = reads(reader.tokens), bool(reader.subtracted)
+        is_half = count == 1 and subtracts
+        is_handed_on = any(
+            (not subtracts if not name else name.rpartition(".")[2] in self._subtracted)
+            and reads(_sources(reader, name))
+            for name in reader.flows
+            if not name or "." in name or name in reader.declared
+        )
+        is_open = is_half or is_handed_on or "!pauses" in reader.tokens
+        is_interval = is_half or (count > 1 and self._may_end_unawaited(reader.tokens, receiver))
+        return ["interval"] * is_interval + ["open_clock"] * is_open
+
+    def _may_end_unawaited(self, tokens: list[str], receiver: str) -> bool:
+        """Not if each read but the first comes straight after a wait for the device."""
+        is_awaited = is_first = True
+        for token in tokens:
+            meaning = self._meaning(token, receiver, ())
+            if "read_clock" in meaning.signs:
+                if not is_awaited and not is_first:
+                    return True
+                is_awaited = is_first = False
+            elif meaning.signs == {"wait_for_device", "blocks"} and token.endswith(_DEVICE_WAIT):
+                is_awaited = True
+            elif token == BRANCH or token[-1] in "(;" or meaning.signs:
+                is_awaited = False
+        return False
+
+
+def _sources(reader: Reader, name: str) -> set[str]:
+    """The tokens that flow into it, through local variables too."""
+    found: set[str] = set()
+    queue, seen = [name], {name}
+    for each in queue:
+        for part in reader.flows[each]:
+            found.update(tokens := reader.tokens[part])
+            for token in tokens:
+                head = token.partition(".")[0].rstrip("(;")
+                if head and head in reader.flows and head not in seen:
+                    seen.add(head)
+                    queue.append(head)
+    return found
+
+
+def _row(*parts: set[str]) -> Row:
+    return [" ".join(sorted(part)) for part in parts]

@@ -1,0 +1,243 @@
+"""Goes through some code, and writes down what it names, calls and shows, as tokens.
+
+A token is a dotted name, with `(` after it if it is called and `;` if its value is dropped; or
+signs after a `!`; or after a `#`, a variable that is given as a device.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from typing import Any
+
+from cudalint.index import meanings
+from cudalint.libraries import naming
+from cudalint.libraries import pytorch_tensors as table
+
+BRANCH = "! "
+"""What came before may not have run."""
+_UNREAD = ("ctx", "op", "ops", "annotation", "returns", "type_comment", "type_params")
+_FIELDS: dict[type, tuple[str, ...]] = {}
+_LONGEST_NAME = 40
+_FILLS = {*naming.ADDS, "extend", "setdefault", "update"}
+_PLACES = (table.DEVICE, "map_location")
+_COUNTS = ("range", "enumerate", "int")
+
+
+class Reader:
+    def __init__(self, imports: dict[str, list[str]], takes_a_device: set[str]) -> None:
+        """Both are the whole file's, and grow as imports are met."""
+        self._imports = imports
+        self._takes_a_device = takes_a_device
+        self.tokens: list[str] = []
+        self.flows: dict[str, list[slice]] = defaultdict(list)
+        """For a variable, an attribute of one, `with`, or "" for the result: what is put in it."""
+        self.imported: list[tuple[str, str]] = []
+        self.numbers: set[str] = set()
+        self.subtracted: list[slice] = []
+        self.declared: list[str] = []
+
+    def read(self, node: Any) -> None:
+        kind = type(node)
+        if kind is ast.Name:
+            self.tokens.append(node.id)
+        elif kind is ast.Constant:
+            if type(node.value) is str and len(node.value) < _LONGEST_NAME:
+                if signs := meanings.of_text(node.value):
+                    self.tokens.append("!" + signs)
+        elif kind is ast.Attribute:
+            self.tokens.append(self._dotted(node))
+        elif reader := _READERS.get(kind):
+            reader(self, node)
+        else:
+            self._parts(node)
+
+    def _parts(self, node: ast.AST) -> None:
+        fields = _FIELDS.get(type(node))
+        if fields is None:
+            fields = _FIELDS[type(node)] = tuple(f for f in node._fields if f not in _UNREAD)
+        for name in fields:
+            value = getattr(node, name)
+            if type(value) is list:
+                for each in value:
+                    if type(each) is ast.Name:
+                        self.tokens.append(each.id)
+                    elif isinstance(each, ast.AST):
+                        self.read(each)
+            elif isinstance(value, ast.AST):
+                self.read(value)
+
+    def _dotted(self, node: Any) -> str:
+        """It starts with a dot if it does not start with a name."""
+        rest = ""
+        while type(node) is ast.Attribute:
+            rest, node = f".{node.attr}{rest}", node.value
+        if type(node) is ast.Name:
+            return node.id + rest
+        self.read(node)
+        return rest or "."
+
+    def _call(self, node: ast.Call, ending: str = "(") -> None:
+        callee, tokens, arguments = self._dotted(node.func), self.tokens, node.args
+        name, start = callee.rpartition(".")[2], len(tokens)
+        for each in arguments[:1] if callee == "isinstance" else arguments:
+            self.read(each)
+        for keyword in node.keywords:
+            value = keyword.value
+            if keyword.arg == table.DEVICE:
+                self._device(value)
+            elif keyword.arg in (table.NON_BLOCKING, table.PIN) and getattr(value, "value", True):
+                tokens.append("!pin" if keyword.arg == table.PIN else "!async_copy")
+            # Only a copy can be a download: a tensor that is made on the host is none.
+            is_told_apart = type(value) is ast.Constant and value.value == table.HOST_TYPE
+            if not is_told_apart or name == table.MOVE or keyword.arg not in _PLACES:
+                self.read(value)
+        if not name:
+            tokens.append(
+                "!launch calls_value" if type(node.func) is ast.Subscript else "!calls_value"
+            )
+        elif name in self._takes_a_device and arguments:
+            self._device(arguments[0 if name == table.MOVE else -1])
+        elif name in _FILLS:
+            self._flow(callee.rpartition(".")[0], start)
+        elif name == "getattr" and arguments[1:] and type(arguments[1]) is ast.Constant:
+            tokens.append(f".{arguments[1].value!s}(".replace(" ", "_"))
+        if name in (table.MOVE, table.COPY) and arguments[1:]:
+            is_flag = name == table.COPY or getattr(arguments[-1], "value", None) is True
+            tokens += ["!async_copy"] * is_flag
+        tokens.append(callee + ending)
+
+    def _device(self, node: Any) -> None:
+        if type(node) is ast.Name:
+            self.tokens.append("#" + node.id)
+        elif type(node) is ast.Constant:
+            is_index = type(node.value) is int
+            self.tokens.append(
+                "!place" + " gpu" * is_index + " other_gpu" * (is_index and node.value != 0)
+            )
+        elif type(node) is not ast.Attribute or not naming.DTYPE_NAME.search(node.attr):
+            self.tokens.append("!place")
+
+    def _statement(self, node: ast.Expr) -> None:
+        if type(node.value) is ast.Call:
+            self._call(node.value, "(;")
+        elif type(node.value) in (ast.Name, ast.Attribute):
+            self.tokens.append(self._dotted(node.value) + ";")
+        else:
+            self.read(node.value)
+
+    def _assignment(self, node: Any) -> None:
+        start, value = len(self.tokens), node.iter if hasattr(node, "iter") else node.value
+        if value is not None:
+            self.read(value)
+        if type(getattr(node, "op", None)) is ast.Sub:
+            self.subtracted.append(slice(start, len(self.tokens)))
+        for target in node.targets if type(node) is ast.Assign else [node.target]:
+            self._target(target, start, is_number=_gives_numbers(value))
+
+    def _loop(self, node: Any) -> None:
+        self._assignment(node)
+        self.tokens.append(".__iter__.__next__")
+        for each in node.ifs if type(node) is ast.comprehension else node.body + node.orelse:
+            self.read(each)
+
+    def _target(self, node: Any, start: int, *, is_number: bool = False) -> None:
+        if type(node) in (ast.Tuple, ast.List, ast.Starred):
+            for each in getattr(node, "elts", None) or [getattr(node, "value", None)]:
+                self._target(each, start, is_number=is_number)
+        elif type(node) is ast.Subscript:
+            self.read(node)
+            while type(node) is ast.Subscript:
+                node = node.value
+            self._flow(self._dotted(node), start)
+        elif type(node) in (ast.Name, ast.Attribute):
+            name = self._dotted(node)
+            self._flow(name, start, is_bound=True)
+            self.numbers.update([name] * is_number)
+
+    def _flow(self, name: str, start: int, *, is_bound: bool = False) -> None:
+        if name and (is_bound or "." in name or name in self.flows):
+            self.flows[name].append(slice(start, len(self.tokens)))
+
+    def _branch(self, node: Any) -> None:
+        self._parts(node)
+        self.tokens.append(BRANCH)
+
+    def _result(self, node: Any) -> None:
+        start = len(self.tokens)
+        self._parts(node)
+        self.flows[""].append(slice(start, len(self.tokens)))
+        self.tokens += ["!pauses"] * (type(node) is not ast.Return)
+
+    def _operation(self, node: ast.BinOp) -> None:
+        start = len(self.tokens)
+        self.read(node.left)
+        self.read(node.right)
+        self.tokens += ["!compute"] * (type(node.op) is ast.MatMult)
+        if type(node.op) is ast.Sub and ast.Constant not in (type(node.left), type(node.right)):
+            self.subtracted.append(slice(start, len(self.tokens)))
+
+    def _comparison(self, node: ast.Compare) -> None:
+        """A device that is only compared with is not chosen."""
+        start = len(self.tokens)
+        self._parts(node)
+        self.tokens[start:] = ["!" if t in ("!gpu", "!host") else t for t in self.tokens[start:]]
+
+    def _manager(self, node: ast.withitem) -> None:
+        start = len(self.tokens)
+        self.read(node.context_expr)
+        self.tokens += ["!enter"] * (type(node.context_expr) is not ast.Call)
+        self.tokens.append(".__enter__.__exit__")
+        self._flow("with", start, is_bound=True)
+        self._target(node.optional_vars, start)
+
+    def _definition(self, node: Any) -> None:
+        """It runs later, perhaps round code that is handed to it."""
+        start = len(self.tokens)
+        self._parts(node)
+        self.tokens.append("!pauses")
+        self._flow(getattr(node, "name", ""), start, is_bound=True)
+
+    def _import(self, node: Any) -> None:
+        is_from = type(node) is ast.ImportFrom
+        prefix = "." * node.level + f"{node.module}." * bool(node.module) if is_from else ""
+        for each in node.names:
+            path = each.name if is_from or each.asname else each.name.partition(".")[0]
+            name, dotted = each.asname or path, prefix + path.strip("*")
+            self.imported.append((name, dotted))
+            self._imports[name].append(dotted)
+            if path in self._takes_a_device:
+                self._takes_a_device.add(name)
+
+    def _global(self, node: ast.Global) -> None:
+        self.declared += node.names
+
+    def _capture(self, node: Any) -> None:
+        self._parts(node)
+        self._flow(node.name or "", len(self.tokens), is_bound=True)
+
+
+def _gives_numbers(node: Any) -> bool:
+    if type(node) is ast.Call:
+        return getattr(node.func, "id", "") in _COUNTS
+    items = getattr(node, "elts", [node])
+    return any(type(each) is ast.Constant and type(each.value) is int for each in items)
+
+
+_READERS: dict[type, Any] = {
+    ast.Call: Reader._call,
+    ast.Expr: Reader._statement,
+    ast.BinOp: Reader._operation,
+    ast.Compare: Reader._comparison,
+    ast.withitem: Reader._manager,
+    ast.Global: Reader._global,
+    **dict.fromkeys((ast.If, ast.IfExp, ast.BoolOp), Reader._branch),
+    **dict.fromkeys((ast.Assign, ast.AnnAssign, ast.AugAssign, ast.NamedExpr), Reader._assignment),
+    **dict.fromkeys((ast.For, ast.AsyncFor, ast.comprehension), Reader._loop),
+    **dict.fromkeys((ast.Return, ast.Yield, ast.YieldFrom), Reader._result),
+    **dict.fromkeys((ast.Import, ast.ImportFrom), Reader._import),
+    **dict.fromkeys((ast.ExceptHandler, ast.MatchAs, ast.MatchStar), Reader._capture),
+    **dict.fromkeys(
+        (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda), Reader._definition
+    ),
+}

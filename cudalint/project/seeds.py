@@ -1,0 +1,131 @@
+"""Which functions of a file the rules need run, and from which of their callers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from cudalint.core.limits import LIMITS
+from cudalint.core.signs import Concern, signs
+from cudalint.index.units import FileIndex, Unit
+from cudalint.project.callers import Callers
+from cudalint.project.files import Files, Tracer, remembered
+from cudalint.project.names import Names
+from cudalint.project.offers import Offers
+from cudalint.project.uses import Uses
+
+
+class Seed(NamedTuple):
+    unit: Unit
+    concerns: list[Concern]
+
+
+class Route(NamedTuple):
+    caller: Unit
+    way: frozenset[Unit]
+    """The functions through which it calls the seed."""
+
+
+class Project:
+    def __init__(
+        self, files: Files, source_roots: tuple[str, ...], configured: dict[str, str]
+    ) -> None:
+        self.tracer = Tracer(files)
+        self.names = Names(self.tracer, source_roots)
+        self.uses = Uses(self.names, configured)
+        self._offers = Offers(self.names)
+        self.callers = Callers(self.uses)
+
+    def may_have_seeds(self, path: str, concerns: list[Concern]) -> bool:
+        """With no parse: whether it has a word that a site needs, or imports a helper."""
+        sites = signs(" ".join(f"{each.sites} {each.helpers}" for each in concerns))
+        has_a_site = signs(self.names.glance(path)["signs"]) & sites
+        return bool(
+            has_a_site or self._offers.taken(path, _helpers(concerns), LIMITS.import_depth.value)
+        )
+
+    def seeds(self, file: FileIndex, concerns: list[Concern]) -> list[Seed]:
+        """Any other function of the file lacks something that each fault needs."""
+        found = []
+        for unit in file.runnable():
+            mine = [
+                each
+                for each in self.concerns_of(unit, concerns)
+                if _has_evidence(self._setting(unit, each), each) or any(self.routes(unit, each))
+            ]
+            found += [Seed(unit, mine)] * bool(mine)
+        return found
+
+    def concerns_of(self, unit: Unit, concerns: list[Concern]) -> list[Concern]:
+        near = self.near(unit, _helpers(concerns))
+        return [c for c in concerns if unit.signs & signs(c.sites) or near & signs(c.helpers)]
+
+    @remembered
+    def near(self, unit: Unit, wanted: int) -> int:
+        """Its signs, and those of the helpers that it calls, if any of them has a wanted one."""
+        nearby, top = self._offers.near(unit.file.path, wanted), unit
+        while top.owner:
+            top = top.owner
+        found = unit.signs
+        for helper in (
+            self.uses.used(unit) if top in nearby or (unit.kind == "module" and nearby) else ()
+        ):
+            is_a_wrapper = (
+                helper.kind != "def" or helper.shows("pauses") or len(helper.references) == 1
+            )
+            is_a_door = helper.file is not unit.file and self._offers.has_own(
+                helper.file.path, wanted
+            )
+            found |= self.uses.summary(
+                helper, int(is_a_wrapper or is_a_door or helper.file is unit.file)
+            )
+        return found
+
+    def routes(self, unit: Unit, concern: Concern) -> Iterator[Route]:
+        """From the nearest callers that have a value which the concern needs."""
+        wanted = signs(concern.callers)
+        is_at_hand = unit.signs & signs(concern.sites) or concern.open_when == "timing"
+        for route in self.above(unit, until=wanted) if wanted and is_at_hand else ():
+            if self.uses.values(route.caller, route.way) & wanted:
+                setting = reduce(
+                    or_, (self._setting(e, concern) for e in (route.caller, *route.way))
+                )
+                yield from [route] * _has_evidence(setting, concern)
+
+    def _setting(self, unit: Unit, concern: Concern) -> int:
+        """A clock times whatever is called, and the other faults need a value at hand."""
+        is_timing = concern.open_when == "timing"
+        called = self.uses.summary(unit, LIMITS.helper_depth.value) if is_timing else 0
+        wanted = signs(concern.helpers)
+        used = self.uses.used(unit) if wanted and not unit.signs & wanted else ()
+        helpers = (self.uses.values(each) for each in used if self.uses.summary(each, 1) & wanted)
+        return reduce(or_, helpers, self.uses.values(unit) | called)
+
+    def above(self, unit: Unit, until: int = 0) -> Iterator[Route]:
+        """Its callers, and theirs, nearest first. It stops at one with such signs."""
+        queue, seen = [Route(unit, frozenset())], {unit}
+        for callee, way in queue:
+            callers = [each for each in self.callers.of(callee) if each not in seen]
+            if callers and self.tracer.is_passed(LIMITS.caller_depth, len(way) + 1):
+                continue
+            for caller in callers:
+                if self.tracer.is_passed(LIMITS.callers, len(seen)):
+                    return
+                seen.add(caller)
+                route = Route(caller, way | {callee})
+                yield route
+                queue += [route] * (not until or not self.uses.values(*route) & until)
+
+    def has_callers_out_of_reach(self, routes: list[Route]) -> bool:
+        highest = (each.caller for each in routes if len(each.way) >= LIMITS.caller_depth.value)
+        return len(routes) >= LIMITS.callers.value or any(map(self.callers.of, highest))
+
+
+def _has_evidence(setting: int, concern: Concern) -> bool:
+    return all(setting & signs(group) for group in concern.evidence)
+
+
+def _helpers(concerns: list[Concern]) -> int:
+    return signs(" ".join(each.helpers for each in concerns) + " make_kernel namespace")

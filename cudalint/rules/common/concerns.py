@@ -1,0 +1,39 @@
+"""The concerns that several rules share. `index/meanings.py` says what gives each sign."""
+
+from cudalint.core.signs import Concern
+
+READS_AN_INTERVAL = Concern("read_interval", helpers="read_interval")
+
+_RUNS_ON_A_GPU = """make_stream replay make_kernel kernel compile_kernel compile_kernels
+    launch_work compute_array make_array"""
+_NAMES_A_GPU = (
+    f"gpu rank_variable spawn set_device current_device current_accelerator {_RUNS_ON_A_GPU}"
+)
+TIMES_ON_THE_HOST = Concern(
+    "interval time_function make_timer",
+    helpers="open_clock",
+    evidence=(_NAMES_A_GPU, f"place set_default_device {_RUNS_ON_A_GPU}"),
+    callers=_NAMES_A_GPU,
+    open_when="timing",
+)
+
+_SWITCHES = "stream_context set_stream"
+SWITCHES_STREAMS = (
+    Concern(_SWITCHES, helpers=_SWITCHES, evidence=("make_stream",), callers="make_stream gpu"),
+    Concern("enter", evidence=("make_stream",)),
+)
+
+COPIES_WITHOUT_WAITING = Concern(
+    "async_copy", helpers="async_copy", evidence=("pin host",), callers="pin host"
+)
+
+OMITS_THE_DEVICE = "wait_for_device record make_stream current_stream default_stream"
+KERNELS = "make_kernel kernel"
+_MAY_BE_ANOTHER_GPU = (
+    "other_gpu rank_variable spawn make_parser options device_context make_thread make_pool"
+)
+
+
+def on_another_gpu(sites: str, *evidence: str, helpers: str | None = None) -> Concern:
+    needed = (_MAY_BE_ANOTHER_GPU, "place device_handle set_device", *evidence)
+    return Concern(sites, sites if helpers is None else helpers, needed, _MAY_BE_ANOTHER_GPU)
