@@ -45,7 +45,6 @@ class Limits:
     file_size = Limit(2_000_000)
     re_exports = Limit(8)
     classes = Limit(32)
-    import_depth = Limit(3)
     helper_depth = Limit(2)
     reach = Limit(500)
     namesakes = Limit(60)

@@ -44,8 +44,7 @@ class _Builder:
         pieces = [draft(resolver) for draft in drafts]
         module = self._reader()
         for each in self._on_import:
-            module.tokens += each.tokens
-            module.subtracted += [slice(0)] * bool(each.subtracted)
+            module.append(each)
         return {
             "module": [*resolver.facts(module), "module", "", 0, 0, 0, {}],
             "pieces": pieces,

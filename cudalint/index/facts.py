@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from cudalint.index import meanings
-from cudalint.index.reading import BRANCH, Reader
+from cudalint.index.reading import BRANCH, YIELD, Reader
 from cudalint.index.units import Row
 from cudalint.libraries import naming, packages, pytorch_tensors, registry
 
 _CONTEXTS = {"device_context", "stream_context"}
 _CALLS_AN_OBJECT = ["__call__", pytorch_tensors.FORWARD]
 _DEVICE_WAIT = f"{pytorch_tensors.DEFAULT_TYPE}.{naming.WAIT}(;"
+_PINS = f".{pytorch_tensors.PIN}("
 _RECORDS = {"record", "record_on_stream", "replay"}
+_SWITCHES = {"stream_context", "set_stream"}
+_JOINS = {"order_after_stream", "order_after_event", "blocks"}
+_ORDER_MATTERS = {*_RECORDS, *_SWITCHES, "async_copy"}
 
 
 class _Meaning(NamedTuple):
@@ -42,25 +47,41 @@ class Resolver:
         }
         self._known: dict[tuple[str, str], _Meaning] = {}
         self._keeps_a_back_end = False
-        for token in set().union(*(each.tokens for each in readers)):
+        self._tokens = set().union(*(each.tokens for each in readers))
+        self._has_pinned = not self._tokens.isdisjoint(("!pin", "!host"))
+        for token in self._tokens:
+            self._has_pinned |= token.endswith(_PINS)
             head = token.partition(".")[0].rstrip("(;")
             for path in imports.get(head, ()):
                 found = meanings.of_path(path + token[len(head) :].rstrip("(;"), is_called=True)
                 self._keeps_a_back_end |= found in ("namespace", "device_module")
         self.seen: set[str] = set()
+        self._readers = readers
+
+    @cached_property
+    def _streams(self) -> set[str]:
+        """The variables and attributes that a new stream is put in, anywhere in the file."""
+        calls = (each for each in self._tokens if each[-1] == "(")
+        makers = {each for each in calls if "make_stream" in self._meaning(each, "", ()).signs}
+        return {
+            name.rpartition(".")[2]
+            for reader in self._readers
+            if not makers.isdisjoint(reader.tokens)
+            for name in reader.flows
+            if not makers.isdisjoint(_put_in(reader, name))
+        }
 
     def facts(self, reader: Reader, parameters: Collection[str] = (), receiver: str = "") -> Row:
         """Of a whole function or statement."""
         signs, references, attributes = self._gather(reader.tokens, reader, parameters, receiver)
         if "read_clock" in signs:
             signs.update(self._clock_signs(reader, receiver))
-        if "make_stream" in signs and "with" in reader.flows:
-            entered = self._gather(_sources(reader, "with"), reader, parameters, receiver)[0]
-            signs.update(["stream_context"] * ("make_stream" in entered))
-        if "blocks" in signs and not _RECORDS.isdisjoint(signs):
-            order = (self._meaning(t, receiver, parameters).signs for t in reversed(reader.tokens))
-            last = next(each for each in order if "blocks" in each or not _RECORDS.isdisjoint(each))
-            signs.update(["waits_last"] * ("blocks" in last))
+        if "enter" in signs and self._streams:
+            entered = {each.rpartition(".")[2] for each in _put_in(reader, "with")}
+            signs.update(["stream_context"] * bool(entered & self._streams))
+        if not _ORDER_MATTERS.isdisjoint(signs):
+            order = [(t, self._meaning(t, receiver, parameters).signs) for t in reader.tokens]
+            signs.update(list(_left_open(signs, order, has_pinned=self._has_pinned)))
         self.seen |= signs
         return _row(signs, references, attributes)
 
@@ -70,7 +91,7 @@ class Resolver:
         for name in reader.flows:
             owner, _, attribute = name.partition(".")
             if not name or (receiver and owner == receiver and attribute.isidentifier()):
-                row = _row(*self._gather(_sources(reader, name), reader, parameters, receiver))
+                row = _row(*self._gather(_put_in(reader, name), reader, parameters, receiver))
                 if name:
                     more.setdefault("stores", {})[attribute] = row
                 else:
@@ -88,17 +109,20 @@ class Resolver:
                 if "*" not in self._imports or token in reader.flows or token in parameters:
                     continue  # Most are local variables.
             if token[0] == "#":
-                is_index = (
-                    token[1:] in reader.numbers
-                    or token[1:] in self._numbers
-                    or token[1:] in self._imports
-                )
-                token = "!place gpu other_gpu" if is_index else "!place"
+                token = self._as_a_device(token[1:], reader, receiver)
             meaning = self._meaning(token, receiver, parameters)
             signs |= meaning.signs
             references.update(meaning.references)
             attributes.update(meaning.attributes)
         return signs, references, attributes
+
+    def _as_a_device(self, name: str, reader: Reader, receiver: str) -> str:
+        if name in reader.numbers or name in self._numbers or name in self._imports:
+            return "!place chooses gpu other_gpu"
+        sources = _put_in(reader, name) if name in reader.flows else {name}
+        owners = {each.removesuffix(f".{pytorch_tensors.DEVICE}") for each in sources}
+        is_borrowed = owners.isdisjoint(sources) and receiver not in owners
+        return "!place" if is_borrowed else "!place chooses"
 
     def _meaning(self, token: str, receiver: str, parameters: Collection[str]) -> _Meaning:
         head = token.partition(".")[0].rstrip("(;")
@@ -109,8 +133,8 @@ class Resolver:
         return meaning
 
     def _work_out(self, token: str, role: str) -> _Meaning:
-        if token[0] == "!":
-            names = token[1:].split()
+        if token[0] in "!#":
+            names = token[1:].split() if token[0] == "!" else []
             return _Meaning(frozenset(names), [], _CALLS_AN_OBJECT * ("calls_value" in names))
         dotted, is_called = token.rstrip("(;"), "(" in token
         head, *rest = dotted.split(".")
@@ -165,21 +189,25 @@ class Resolver:
         """Whether it holds an interval, and whether it leaves one open for its caller."""
 
         def reads(tokens: Iterable[str]) -> int:
-            return sum(
-                "read_clock" in self._meaning(t, receiver, ()).signs for t in tokens if t[0] != "#"
-            )
+            return sum("read_clock" in self._meaning(t, receiver, ()).signs for t in tokens)
 
-        count, subtracts = reads(reader.tokens), bool(reader.subtracted)
+        minuends = (_sources(reader, reader.tokens[part]) for part in reader.subtracted)
+        count, subtracts = reads(reader.tokens), any(map(reads, minuends))
         is_half = count == 1 and subtracts
-        is_handed_on = any(
-            (not subtracts if not name else name.rpartition(".")[2] in self._subtracted)
-            and reads(_sources(reader, name))
+        kept = [
+            name
             for name in reader.flows
-            if not name or "." in name or name in reader.declared
+            if ("." in name or name in reader.declared) and reads(_put_in(reader, name))
+        ]
+        result = _put_in(reader, "")
+        is_open = (
+            is_half
+            or YIELD in reader.tokens
+            or any(name.rpartition(".")[2] in self._subtracted for name in kept)
+            or (reads(result) > 0 and (not subtracts or "!pauses" in result))
         )
-        is_open = is_half or is_handed_on or "!pauses" in reader.tokens
-        is_interval = is_half or (count > 1 and self._may_end_unawaited(reader.tokens, receiver))
-        return ["interval"] * is_interval + ["open_clock"] * is_open
+        is_interval = is_half or (subtracts and self._may_end_unawaited(reader.tokens, receiver))
+        return ["interval"] * is_interval + ["open_clock"] * is_open + ["keeps_clock"] * bool(kept)
 
     def _may_end_unawaited(self, tokens: list[str], receiver: str) -> bool:
         """Not if each read but the first comes straight after a wait for the device."""
@@ -197,18 +225,40 @@ class Resolver:
         return False
 
 
-def _sources(reader: Reader, name: str) -> set[str]:
-    """The tokens that flow into it, through local variables too."""
+def _left_open(
+    signs: set[str], order: list[tuple[str, frozenset[str]]], *, has_pinned: bool
+) -> Iterator[str]:
+    """What it starts and may leave for its caller to wait for."""
+
+    def ends_with(waits: set[str], starts: set[str]) -> bool:
+        either = waits | starts
+        return next((bool(each & waits) for _, each in reversed(order) if each & either), False)
+
+    if signs & _RECORDS and ends_with({"blocks"}, _RECORDS):
+        yield "waits_last"
+    joins_both_ways = len({token for token, each in order if each & _JOINS}) > 1
+    is_closed = joins_both_ways and ends_with(_JOINS, _SWITCHES) and "pauses" not in signs
+    if signs & _SWITCHES and not is_closed:
+        yield "open_stream"
+    if "async_copy" in signs and not ends_with({"blocks"}, {"async_copy"}):
+        yield "open_copy"
+        yield from ["open_download"] * ("host" in signs or (has_pinned and "copies_into" in signs))
+
+
+def _put_in(reader: Reader, name: str) -> set[str]:
+    return _sources(reader, [t for part in reader.flows.get(name, ()) for t in reader.tokens[part]])
+
+
+def _sources(reader: Reader, tokens: list[str]) -> set[str]:
+    """The tokens, and those that flow into them through variables."""
     found: set[str] = set()
-    queue, seen = [name], {name}
+    queue, seen = [tokens], {""}
     for each in queue:
-        for part in reader.flows[each]:
-            found.update(tokens := reader.tokens[part])
-            for token in tokens:
-                head = token.partition(".")[0].rstrip("(;")
-                if head and head in reader.flows and head not in seen:
-                    seen.add(head)
-                    queue.append(head)
+        found.update(each)
+        for name in {n for token in each for n in (token, token.partition(".")[0].rstrip("(;"))}:
+            if name in reader.flows and name not in seen:
+                seen.add(name)
+                queue += [reader.tokens[part] for part in reader.flows[name]]
     return found
 
 

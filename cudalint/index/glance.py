@@ -16,15 +16,17 @@ _STATEMENT = re.compile(
     r"(?:from[\s\\]*([\w.\s\\]*?)[\s\\]*)?\bimport\b[ \t]*"
     rf"(\((?:{_NAME}|[\s,\\]+|#.*)*|(?:{_NAME}|[.,* \t\f]+|\\\n?)*)"
 )
+_OBJECT = re.compile(r"\n(\w+)[^\n=(]*=[^\n(]*\(")
 _ITEM = re.compile(r"([\w.]+|\*)(?:[\s\\]+as[\s\\]+(\w+))?")
 
 
 def glance_at(text: str) -> dict[str, Any]:
-    """The signs that its words allow, and what it may import from the project, by what name."""
+    """The signs that its words allow, its imports from the project, and its global objects."""
     bindings = dict.fromkeys(each for line in _import_lines(text) for each in _bound_by(line))
     libraries = [path for _, path in bindings if packages.is_described(path)]
     signs = meanings.of_words(words_in(text.encode(errors="replace")), libraries)
-    return {"signs": signs, "imports": [e for e in bindings if not packages.is_described(e[1])]}
+    imports = [each for each in bindings if not packages.is_described(each[1])]
+    return {"signs": signs, "imports": imports, "objects": sorted(set(_OBJECT.findall(text)))}
 
 
 def _import_lines(text: str) -> list[str]:

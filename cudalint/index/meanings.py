@@ -24,9 +24,11 @@ _BACK_ENDS = {
 _FOLLOW_FROM = {
     "read_clock": "interval open_clock time_function make_timer",
     "make_kernel": "launch",
-    "make_stream": "enter stream_context",
+    "make_stream": "enter stream_context open_stream",
     "device_context": "dropped_context",
-    "stream_context": "dropped_context",
+    "stream_context": "dropped_context open_stream",
+    "set_stream": "open_stream",
+    "async_copy": "open_copy open_download",
     "wait_for_device": "uncalled_wait",
 }
 """The signs that only the shape of the code can rule out."""

@@ -1,7 +1,7 @@
 """Goes through some code, and writes down what it names, calls and shows, as tokens.
 
 A token is a dotted name, with `(` after it if it is called and `;` if its value is dropped; or
-signs after a `!`; or after a `#`, a variable that is given as a device.
+signs after a `!`; or after a `#`, a variable, or an attribute of one, that is given as a device.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from cudalint.libraries import pytorch_tensors as table
 
 BRANCH = "! "
 """What came before may not have run."""
+YIELD = "!pauses "
 _UNREAD = ("ctx", "op", "ops", "annotation", "returns", "type_comment", "type_params")
 _FIELDS: dict[type, tuple[str, ...]] = {}
 _LONGEST_NAME = 40
@@ -35,6 +36,7 @@ class Reader:
         self.imported: list[tuple[str, str]] = []
         self.numbers: set[str] = set()
         self.subtracted: list[slice] = []
+        """What something is taken from."""
         self.declared: list[str] = []
 
     def read(self, node: Any) -> None:
@@ -51,6 +53,18 @@ class Reader:
             reader(self, node)
         else:
             self._parts(node)
+
+    def append(self, other: Reader) -> None:
+        """As if it had read the other's code next."""
+
+        def moved(parts: list[slice]) -> list[slice]:
+            return [slice(each.start + shift, each.stop + shift) for each in parts]
+
+        shift = len(self.tokens)
+        self.tokens += other.tokens
+        self.subtracted += moved(other.subtracted)
+        for name, parts in other.flows.items():
+            self.flows[name] += moved(parts)
 
     def _parts(self, node: ast.AST) -> None:
         fields = _FIELDS.get(type(node))
@@ -105,6 +119,7 @@ class Reader:
         if name in (table.MOVE, table.COPY) and arguments[1:]:
             is_flag = name == table.COPY or getattr(arguments[-1], "value", None) is True
             tokens += ["!async_copy"] * is_flag
+        tokens += ["!copies_into"] * (name == table.COPY and "!async_copy" in tokens[start:])
         tokens.append(callee + ending)
 
     def _device(self, node: Any) -> None:
@@ -115,8 +130,11 @@ class Reader:
             self.tokens.append(
                 "!place" + " gpu" * is_index + " other_gpu" * (is_index and node.value != 0)
             )
-        elif type(node) is not ast.Attribute or not naming.DTYPE_NAME.search(node.attr):
-            self.tokens.append("!place")
+        elif type(node) is not ast.Attribute:
+            self.tokens.append("!place chooses")
+        elif not naming.DTYPE_NAME.search(node.attr):
+            owner = getattr(node.value, "id", "")
+            self.tokens.append(f"#{owner}.{node.attr}" if owner else "!place chooses")
 
     def _statement(self, node: ast.Expr) -> None:
         if type(node.value) is ast.Call:
@@ -167,20 +185,22 @@ class Reader:
         start = len(self.tokens)
         self._parts(node)
         self.flows[""].append(slice(start, len(self.tokens)))
-        self.tokens += ["!pauses"] * (type(node) is not ast.Return)
+        self.tokens += [YIELD] * (type(node) is not ast.Return)
 
     def _operation(self, node: ast.BinOp) -> None:
         start = len(self.tokens)
         self.read(node.left)
+        middle = len(self.tokens)
         self.read(node.right)
         self.tokens += ["!compute"] * (type(node.op) is ast.MatMult)
         if type(node.op) is ast.Sub and ast.Constant not in (type(node.left), type(node.right)):
-            self.subtracted.append(slice(start, len(self.tokens)))
+            self.subtracted.append(slice(start, middle))
 
     def _comparison(self, node: ast.Compare) -> None:
-        """A device that is only compared with is not chosen."""
-        start = len(self.tokens)
+        """A device that is only compared with is not chosen, and such a time is a deadline."""
+        start, differences = len(self.tokens), len(self.subtracted)
         self._parts(node)
+        del self.subtracted[differences:]
         self.tokens[start:] = ["!" if t in ("!gpu", "!host") else t for t in self.tokens[start:]]
 
     def _manager(self, node: ast.withitem) -> None:

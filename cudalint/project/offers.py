@@ -11,82 +11,89 @@ from cudalint.project.names import Names, library
 
 
 class Offers:
+    """A helper that is further off than one import is judged from its own file, by its callers."""
+
     def __init__(self, names: Names) -> None:
         self._names = names
         self.tracer = names.tracer
 
     @remembered
-    def taken(self, path: str, wanted: int, depth: int) -> frozenset[str]:
+    def taken(self, path: str, wanted: int, hops: int = 0) -> frozenset[str]:
         """The words by which a file may refer to the helpers of others."""
         found: set[str] = set()
-        for name, dotted in self._names.glance(path)["imports"] if depth else ():
+        for name, dotted in self._names.glance(path)["imports"]:
             target, rest = self._names.locate_path(path, dotted) or (path, [])
-            offered = self._offered(target, wanted, depth - 1) if target != path else frozenset()
-            if rest:
-                found.update((name, rest[0]) if rest[0] in offered else ())
-            elif _is_a_package(path):
-                found |= offered
-            else:
-                found.update(each for each in offered if self.tracer.files.has_word(path, each))
+            if target != path and rest:
+                found.update((name, rest[0]) if self._offers(target, rest[0], wanted, hops) else ())
+            elif target != path:
+                used = (n for n in self._all(target, wanted, 0) if self._has_word(path, n))
+                found.update(each for each in used if self._offers(target, each, wanted, hops))
         return frozenset(found)
 
     @remembered
     def near(self, path: str, wanted: int) -> set[Unit]:
         """The pieces of a file's top level that hold such a helper, or mention one."""
-        index = self._names.index(path)
-        words = set(self.taken(path, wanted, LIMITS.import_depth.value))
-        found: set[Unit] = set()
-        for _ in range(LIMITS.helper_depth.value + 1):
-            tops = _tops(index.pieces) if index else []
-            found = {
-                top
-                for top in tops
-                if any(u.signs & wanted or _mentions(u, words) for u in walk([top]))
-            }
-            words.update(name for top in found for name in top.binds)
-        return found
+        return self._mentioning(path, wanted, set(self.taken(path, wanted)))
 
     def has_own(self, path: str, wanted: int) -> bool:
         return bool(path and signs(self._names.glance(path)["signs"]) & wanted)
 
     @remembered
-    def _offered(self, path: str, wanted: int, depth: int) -> frozenset[str]:
-        taken = self.taken(path, wanted, depth)
-        may_hold = self.has_own(path, wanted)
-        index = self._names.index(path) if may_hold or (taken and not _is_a_package(path)) else None
-        if index is None:
-            return taken
-        tops = _tops(index.pieces)
-        own = {
-            name for top in tops if any(u.signs & wanted for u in walk([top])) for name in top.binds
-        }
-        own.update(n for top in tops for n, path in top.imports if self._is_wanted(path, wanted))
-        found = own.union(
-            *(top.binds for top in tops if any(_mentions(u, own) for u in walk([top])))
-        )
-        words = found | taken
-        passing = (top for top in tops if any(_mentions(each, words) for each in _handed_on(top)))
-        return frozenset(found.union(taken, *(top.binds for top in passing)))
+    def _offers(self, path: str, name: str, wanted: int, hops: int) -> bool:
+        if self.tracer.is_passed(LIMITS.re_exports, hops):
+            return False
+        sources = self._imported(path)
+        for dotted in [*sources.get(name, ()), *(each + name for each in sources.get("*", ()))]:
+            target, rest = self._names.locate_path(path, dotted) or (path, [])
+            if target != path and rest and self._offers(target, rest[0], wanted, hops + 1):
+                return True
+        if name in self._names.glance(path)["objects"] and hops < LIMITS.helper_depth.value:
+            taken = self.taken(path, wanted, hops + 1)
+            if taken and any(name in t.binds for t in self._mentioning(path, wanted, set(taken))):
+                return True
+        return name in self._own(path, wanted)
 
-    def _is_wanted(self, path: str, wanted: int) -> bool:
-        return packages.is_described(path) and bool(library(path).signs & wanted)
+    @remembered
+    def _all(self, path: str, wanted: int, hops: int) -> frozenset[str]:
+        """The names that a module may offer: its own helpers, and all that it passes on."""
+        sources = self._imported(path) if hops < LIMITS.re_exports.value else {}
+        stars = filter(None, (self._names.locate_path(path, each) for each in sources.get("*", ())))
+        starred = (self._all(target, wanted, hops + 1) for target, _ in stars if target != path)
+        passed_on = sources if path.endswith("__init__.py") else ()
+        objects = self._names.glance(path)["objects"]
+        return self._own(path, wanted).union(passed_on, objects, *starred)
+
+    @remembered
+    def _own(self, path: str, wanted: int) -> frozenset[str]:
+        tops = self._mentioning(path, wanted, set()) if self.has_own(path, wanted) else ()
+        return frozenset(name for top in tops for name in top.binds)
+
+    @remembered
+    def _imported(self, path: str) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name, dotted in self._names.glance(path)["imports"]:
+            found.setdefault(name, []).append(dotted)
+        return found
+
+    def _mentioning(self, path: str, wanted: int, words: set[str]) -> set[Unit]:
+        index = self._names.index(path)
+        tops = [each for each in walk(index.pieces) if each.owner is None] if index else []
+        found = {top for top in tops if _holds(top, wanted)}
+        mentioned = {top: _words_of(top) for top in tops} if found or words else {}
+        for _ in range(LIMITS.helper_depth.value):
+            words.update(name for top in found for name in top.binds)
+            found.update(top for top in mentioned if not words.isdisjoint(mentioned[top]))
+        return found
+
+    def _has_word(self, path: str, word: str) -> bool:
+        return self.tracer.files.has_word(path, word)
 
 
-def _tops(pieces: list[Unit]) -> list[Unit]:
-    return [each for each in walk(pieces) if each.owner is None]
+def _holds(top: Unit, wanted: int) -> bool:
+    libraries = (library(path) for _, path in top.imports if packages.is_described(path))
+    return any(each.signs & wanted for each in (*walk([top]), *libraries))
 
 
-def _handed_on(top: Unit) -> list[Unit]:
-    """The parts through which its users get at what it mentions: bases, stores and results."""
-    if top.kind != "def":
-        return [top, *(store for each in top.children for store in each.stores.values())]
-    is_a_wrapper = top.shows("pauses") or len(top.references) == 1
-    return [top] if is_a_wrapper else [top.result] if top.result else []
-
-
-def _mentions(unit: Unit, words: set[str]) -> bool:
-    return any(not words.isdisjoint(each.lstrip("@*").split(".")) for each in unit.references)
-
-
-def _is_a_package(path: str) -> bool:
-    return path.endswith("__init__.py")
+def _words_of(top: Unit) -> set[str]:
+    references = ".".join(name for each in walk([top]) for name in each.references)
+    return set(references.replace("@", "").replace("*", "").split("."))

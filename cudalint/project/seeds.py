@@ -16,6 +16,8 @@ from cudalint.project.names import Names
 from cudalint.project.offers import Offers
 from cudalint.project.uses import Uses
 
+_ENDS_A_TIMING = signs("read_interval open_clock")
+
 
 class Seed(NamedTuple):
     unit: Unit
@@ -42,9 +44,7 @@ class Project:
         """With no parse: whether it has a word that a site needs, or imports a helper."""
         sites = signs(" ".join(f"{each.sites} {each.helpers}" for each in concerns))
         has_a_site = signs(self.names.glance(path)["signs"]) & sites
-        return bool(
-            has_a_site or self._offers.taken(path, _helpers(concerns), LIMITS.import_depth.value)
-        )
+        return bool(has_a_site or self._offers.taken(path, _helpers(concerns)))
 
     def seeds(self, file: FileIndex, concerns: list[Concern]) -> list[Seed]:
         """Any other function of the file lacks something that each fault needs."""
@@ -60,7 +60,14 @@ class Project:
 
     def concerns_of(self, unit: Unit, concerns: list[Concern]) -> list[Concern]:
         near = self.near(unit, _helpers(concerns))
-        return [c for c in concerns if unit.signs & signs(c.sites) or near & signs(c.helpers)]
+        fitting = (c for c in concerns if unit.shows(c.sites) or near & signs(c.helpers))
+        return [each for each in fitting if not each.own or self._adds(unit) & signs(each.own)]
+
+    @remembered
+    def _adds(self, unit: Unit) -> int:
+        """Its own signs, and those of the constants and plain results that it names."""
+        values = (each.result if each.kind == "def" else each for each in self.uses.named(unit))
+        return unit.signs | reduce(or_, (e.signs for e in values if e), 0) & ~signs("chooses")
 
     @remembered
     def near(self, unit: Unit, wanted: int) -> int:
@@ -68,26 +75,30 @@ class Project:
         nearby, top = self._offers.near(unit.file.path, wanted), unit
         while top.owner:
             top = top.owner
-        found = unit.signs
-        for helper in (
-            self.uses.used(unit) if top in nearby or (unit.kind == "module" and nearby) else ()
-        ):
-            is_a_wrapper = (
-                helper.kind != "def" or helper.shows("pauses") or len(helper.references) == 1
-            )
-            is_a_door = helper.file is not unit.file and self._offers.has_own(
-                helper.file.path, wanted
-            )
-            found |= self.uses.summary(
-                helper, int(is_a_wrapper or is_a_door or helper.file is unit.file)
-            )
+        if top not in nearby and not (unit.kind == "module" and nearby):
+            return unit.signs
+        found, named = unit.signs, self.uses.named(unit)
+        classes = (self.names.members(each) for each in named if each.kind == "class")
+        made = [each for members in classes for each in members.get("__init__", ())]
+        for helper in self.uses.used(unit):
+            if helper.name != "__init__" or helper in made or helper in named:
+                found |= self._brought_by(helper, unit, wanted)
         return found
+
+    def _brought_by(self, helper: Unit, caller: Unit, wanted: int) -> int:
+        """What lies further down is judged from there, through its callers."""
+        if helper.kind != "def":
+            functions = (each for each in self.uses.named(helper) if each.kind == "def")
+            return reduce(or_, (self.uses.summary(each, 0) for each in (helper, *functions)))
+        if helper.file is caller.file or helper.shows("pauses") or len(helper.references) == 1:
+            return self.uses.summary(helper, 1)
+        may_time = self._offers.has_own(helper.file.path, wanted & _ENDS_A_TIMING)
+        return self.uses.summary(helper, 0) | self.uses.summary(helper, may_time) & _ENDS_A_TIMING
 
     def routes(self, unit: Unit, concern: Concern) -> Iterator[Route]:
         """From the nearest callers that have a value which the concern needs."""
         wanted = signs(concern.callers)
-        is_at_hand = unit.signs & signs(concern.sites) or concern.open_when == "timing"
-        for route in self.above(unit, until=wanted) if wanted and is_at_hand else ():
+        for route in self.above(unit, until=wanted) if wanted else ():
             if self.uses.values(route.caller, route.way) & wanted:
                 setting = reduce(
                     or_, (self._setting(e, concern) for e in (route.caller, *route.way))

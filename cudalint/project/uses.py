@@ -16,7 +16,7 @@ _NAMES_A_DEVICE = signs("gpu other_gpu rank_variable options current_device make
 """A function that puts nothing on a device can hand these on only in its result."""
 _ALWAYS_RUN = ("__init__", "__post_init__", "__getitem__")
 _CALLED = ("__call__", pytorch_tensors.FORWARD)
-_OWN = signs("import field main prose table pauses waits_last interval enter")
+_OWN = signs("import field main prose table pauses waits_last interval enter chooses")
 """These describe a unit itself, and not those that use it."""
 
 

@@ -53,7 +53,7 @@ RULE = Rule(
         print(host.tolist())
     """,
     fix="unsafe: waits for the stream of the copy",
-    concerns=(concerns.COPIES_WITHOUT_WAITING,),
+    concerns=concerns.COPIES_WITHOUT_WAITING,
     check=check,
     probe=Probe(watcher="pending.Copy", notes=1, is_in_every_run=True),
 )

@@ -66,7 +66,7 @@ RULE = Rule(
                 done = torch.cuda.Event()
                 done.record()
     """,
-    concerns=(concerns.on_another_gpu("record record_on_stream"),),
+    concerns=concerns.on_another_gpu("record record_on_stream"),
     check=check,
     probe=Probe("ordering", r"does not match|invalid resource handle", gpus=2),
 )

@@ -53,7 +53,7 @@ RULE = Rule(
         staging.fill_(2)
     """,
     fix="unsafe: waits for the stream of the upload",
-    concerns=(concerns.COPIES_WITHOUT_WAITING,),
+    concerns=concerns.COPIES_WITHOUT_WAITING,
     check=check,
     probe=Probe(watcher="pending.Copy", notes=1),
 )

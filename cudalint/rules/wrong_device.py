@@ -43,8 +43,8 @@ RULE = Rule(
     """,
     fix="unsafe: names the device, or wraps the call in `with torch.cuda.device(...)`",
     concerns=(
-        concerns.on_another_gpu(concerns.OMITS_THE_DEVICE),
-        concerns.on_another_gpu("order_after_event", "make_event", helpers=""),
+        *concerns.on_another_gpu(concerns.OMITS_THE_DEVICE),
+        concerns.on_another_gpu("order_after_event", "make_event")[0],
     ),
     check=check,
     probe=Probe("device", gpus=2, needs_every_visit=True),

@@ -174,14 +174,14 @@ def test_the_death_of_a_worker_costs_only_its_file(tmp_path):
     dies = """
         import os, sys
         from cudalint.cli.main import main
-        from cudalint.source import files
+        from cudalint.engine.running import files
 
-        read = files.read
+        process = files.process_bytes
 
-        def read_or_die(path, **options):
-            return os.kill(os.getpid(), 9) if path.endswith("07.py") else read(path, **options)
+        def process_or_die(path, *rest):
+            return os.kill(os.getpid(), 9) if path.endswith("07.py") else process(path, *rest)
 
-        files.read = read_or_die
+        files.process_bytes = process_or_die
         sys.exit(main())
     """
     write(tmp_path, {"dies.py": dies})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cache
 from itertools import islice
 
 from cudalint.core.errors import UsageError
@@ -22,6 +23,9 @@ class Layout:
     def __init__(self, config: str | None, *, isolated: bool) -> None:
         self._settings = config, isolated
         self._entries: dict[str, frozenset[str]] = {}
+        self.roots = cache(self._roots)
+        self.scope = cache(self._scope)
+        self._above = cache(self._up_to_the_root)
         self._files: dict[str, dict[str, None] | None] = {}
 
     def child(self, folder: str, name: str) -> Child:
@@ -30,7 +34,7 @@ class Layout:
             return "package"
         return "module" if f"{name}.py" in entries else "folder" if name in entries else ""
 
-    def roots(self, folder: str) -> list[str]:
+    def _roots(self, folder: str) -> list[str]:
         """Each folder above the file that is no package, up to the project's."""
         root, above = self._above(folder)
         found = [each for each in above if _PACKAGE_FILE not in self._listed(each)]
@@ -42,7 +46,7 @@ class Layout:
         folder = os.path.dirname(path)
         return self._above(folder)[0] or self._without_a_root(folder)
 
-    def scope(self, path: str) -> str:
+    def _scope(self, path: str) -> str:
         """Empty if it has too many files."""
         scope = self.top(path)
         files = self.files(scope)
@@ -73,7 +77,7 @@ class Layout:
         packages = [each for each in near if _PACKAGE_FILE in self._listed(each)]
         return packages[-1] if packages else os.path.join(folder, "*")
 
-    def _above(self, folder: str) -> tuple[str, list[str]]:
+    def _up_to_the_root(self, folder: str) -> tuple[str, list[str]]:
         """The project's root if there is one, and the folders up to there."""
         found = [folder]
         while _MARKS.isdisjoint(self._listed(found[-1])):

@@ -29,8 +29,8 @@ class Plan(NamedTuple):
         seeds = project.seeds(index, self.concerns)
         if options.skips:
             return seeds
-        chosen = {seed.unit: seed for seed in seeds}
-        return [chosen.get(unit, Seed(unit, [])) for unit in index.runnable()]
+        chosen = {seed.unit for seed in seeds}
+        return seeds + [Seed(unit, []) for unit in index.runnable() if unit not in chosen]
 
 
 def check(

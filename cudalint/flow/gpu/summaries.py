@@ -32,13 +32,14 @@ _TRACKED = (Event, Stream, Device, Graph, Tensor, Function, Class, Context, Gene
 _SWITCHES = "set_device set_stream lose_device"
 _RECORDS = "record record_on_stream replay"
 _JOINS = "joins order_after_event order_after_stream stream_context"
-_AT_WORK = f"{_SWITCHES} {_RECORDS} {_JOINS} blocks host compute launch gpu"
+_STARTS_WORK = "gpu launch replay"
+_AT_WORK = f"{_SWITCHES} {_RECORDS} {_JOINS} {_STARTS_WORK} blocks host compute"
 _TELLS_SOMETHING = f"""{_SWITCHES} {_RECORDS} pin async_copy make_event make_stream
     current_stream default_stream stream_context device_context set_default_device current_device
     is_available current_accelerator make_device device_module namespace begin_capture
-    capture_context open_clock rank_variable rank make_parser spawn make_thread make_pool
-    start_process make_kernel compile_kernel compile_kernels compute_array make_array launch_work
-    is_capturing"""
+    capture_context open_clock keeps_clock rank_variable rank make_parser spawn make_thread
+    make_pool start_process make_kernel compile_kernel compile_kernels compute_array make_array
+    launch_work is_capturing"""
 
 
 def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool:
@@ -100,8 +101,8 @@ def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
     parts = (part for value in handed for part in containers.contents(m, value))
     if any(_is_tracked(each) for part in parts for each in m.possible(part)):
         return True
-    is_at_stake = m.timeline.work or m.clocks.readings
-    return bool(is_at_stake and uses.summary(piece, 1) & signs(_AT_WORK))
+    at_stake = _AT_WORK if m.timeline.work else _STARTS_WORK * bool(m.clocks.readings)
+    return bool(at_stake and uses.summary(piece, 1) & signs(at_stake))
 
 
 def _is_tracked(value: Value) -> bool:

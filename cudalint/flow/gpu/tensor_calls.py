@@ -13,6 +13,7 @@ from cudalint.flow.state.values import (
     NO,
     NONE,
     Const,
+    Generator,
     Instance,
     Mapping,
     Sequence,
@@ -249,7 +250,7 @@ def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value
 
 def _holder(m: Machine, name: str, call: Invocation) -> Value | None:
     """A list or a dict of modules is just that, if it may come to hold the project's own."""
-    has_own = any(isinstance(each, Instance) for each in reach.within(call.values))
+    has_own = any(isinstance(each, (Instance, Generator)) for each in reach.within(call.values))
     if name not in table.HOLDERS or not (has_own or not call.values):
         return None
     first = known(call.values[0]) if call.values else NONE

@@ -10,7 +10,7 @@ from cudalint.flow.gpu import coverage, events, memory, misdirection, unrecorded
 from cudalint.flow.gpu.bridge import Bridge
 from cudalint.flow.gpu.remedies.surroundings import Scene
 from cudalint.flow.gpu.state.machine import Machine
-from cudalint.flow.gpu.state.observations import Observation
+from cudalint.flow.gpu.state.observations import DefaultedCall, Observation
 from cudalint.flow.language.scopes import Frame
 from cudalint.flow.starts import drivers
 from cudalint.flow.starts.drivers import Start
@@ -47,7 +47,11 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
         misdirection.conclude(m)
         coverage.conclude(m)
         memory.conclude(m)
-    is_open = {"timing": coverage.times_the_unknown(m), "unknowns": bool(m.timeline.unknown_work)}
+    is_open = {
+        "timing": coverage.times_the_unknown(m),
+        "device": any(isinstance(each, DefaultedCall) and each.stray for each in m.observations),
+        "unknowns": bool(m.timeline.unknown_work),
+    }
     left_open = set(filter(is_open.get, is_open))
     return Run(start, m.observations, m.trail.judged, m.trail.own_calls, list(hits), left_open)
 

@@ -40,7 +40,9 @@ class Schedule:
 
     def _run_alone(self, seeds: list[Seed]) -> Iterator[tuple[Unit, Run]]:
         """The methods of a class go together, but for those that another of them calls."""
-        for _, group in groupby(seeds, lambda seed: seed.unit.owner or seed.unit):
+        for _, group in groupby(
+            seeds, lambda seed: (seed.concerns and seed.unit.owner) or seed.unit
+        ):
             left = list(group)
             while left:
                 inner = {

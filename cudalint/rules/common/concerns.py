@@ -19,12 +19,16 @@ TIMES_ON_THE_HOST = Concern(
 
 _SWITCHES = "stream_context set_stream"
 SWITCHES_STREAMS = (
-    Concern(_SWITCHES, helpers=_SWITCHES, evidence=("make_stream",), callers="make_stream gpu"),
+    Concern(_SWITCHES, helpers="open_stream", evidence=("make_stream",)),
+    Concern("open_stream", evidence=("make_stream",), callers="make_stream gpu"),
     Concern("enter", evidence=("make_stream",)),
 )
 
-COPIES_WITHOUT_WAITING = Concern(
-    "async_copy", helpers="async_copy", evidence=("pin host",), callers="pin host"
+_ON_THE_HOST = "pin host"
+COPIES_WITHOUT_WAITING = (
+    Concern("async_copy", helpers="open_download", evidence=(_ON_THE_HOST,)),
+    Concern("open_download", callers=_ON_THE_HOST),
+    Concern("", helpers="open_copy", own="pin"),
 )
 
 OMITS_THE_DEVICE = "wait_for_device record make_stream current_stream default_stream"
@@ -34,6 +38,11 @@ _MAY_BE_ANOTHER_GPU = (
 )
 
 
-def on_another_gpu(sites: str, *evidence: str, helpers: str | None = None) -> Concern:
+def on_another_gpu(sites: str, *evidence: str) -> tuple[Concern, ...]:
+    """Through helpers and callers, only from a function that has a say in the device."""
     needed = (_MAY_BE_ANOTHER_GPU, "place device_handle set_device", *evidence)
-    return Concern(sites, sites if helpers is None else helpers, needed, _MAY_BE_ANOTHER_GPU)
+    return (
+        Concern(sites, evidence=needed),
+        Concern(sites, sites, needed, _MAY_BE_ANOTHER_GPU, "device", own="chooses"),
+        Concern("", sites, needed, own=_MAY_BE_ANOTHER_GPU),
+    )

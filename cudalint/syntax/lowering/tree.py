@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import libcst as cst
 from libcst.metadata import CodePosition, CodeRange, MetadataWrapper, PositionProvider
@@ -21,11 +21,16 @@ def parse(text: str) -> cst.Module:
         raise NotAnalysedError(f"LibCST cannot parse the file: {cause}") from None
 
 
+_A_LINE = 80
+_parse_line = lru_cache(maxsize=2048)(parse)
+"""Decorators, headers of classes and the like come again and again."""
+
+
 class Tree:
     """`parsed[n]` stands for the file's character `n + shift`."""
 
     def __init__(self, parsed: str, shift: int = 0) -> None:
-        self.module = parse(parsed)
+        self.module = _parse_line(parsed) if len(parsed) < _A_LINE else parse(parsed)
         self._parsed = parsed
         self._shift = shift
 
