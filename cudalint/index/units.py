@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from sys import intern
 from typing import Any
 
 from cudalint.core.signs import signs
@@ -10,6 +11,7 @@ from cudalint.core.signs import signs
 Row = list[Any]
 """A unit as plain data, in the order in which `Unit` takes it apart."""
 _OF_A_VALUE: Row = ["value", "", 0, 0, 0, {}]
+_NO_STORES: Mapping[str, Unit] = {}
 
 
 class Unit:
@@ -29,27 +31,29 @@ class Unit:
         names, references, attributes, *rest = row
         self.file = file
         self.signs = signs(names)
-        self.references: list[str] = references.split()
+        self.references = tuple(map(intern, references.split()))
         self.attributes: str = attributes
         """The attributes that it names on anything but a library, with spaces between."""
         self.is_nested = parent is not None
         self.owner: Unit | None = parent.owner if parent and parent.kind != "class" else parent
         """The class that it belongs to."""
         kind, name, first, header, last, more = rest or _OF_A_VALUE
-        self.kind: str = kind
-        self.name: str = name
+        self.kind = intern(kind)
+        self.name = intern(name)
         self.first: int = first
         self.header: int = header
         self.last: int = last
-        self.binds: list[str] = more.get("binds", [name])
+        self.binds = tuple(map(intern, more.get("binds", (name,))))
         self.imports: list[tuple[str, str]] = more.get("imports", ())
         """Each name that a statement imports, with its dotted path."""
         self.head = Unit(more["head"], file, parent) if "head" in more else None
         """What runs where it is defined: decorators and defaults."""
         self.result = Unit(more["result"], file, parent) if "result" in more else None
-        self.stores = {k: Unit(each, file, parent) for k, each in more.get("stores", {}).items()}
+        self.stores: Mapping[str, Unit] = _NO_STORES
         """What it puts in each attribute of `self`."""
-        self.children = [Unit(each, file, self) for each in more.get("children", ())]
+        if "stores" in more:
+            self.stores = {k: Unit(each, file, parent) for k, each in more["stores"].items()}
+        self.children = tuple([Unit(each, file, self) for each in more.get("children", ())])
 
     def shows(self, names: str) -> bool:
         return bool(self.signs & signs(names))
@@ -85,7 +89,7 @@ class FileIndex:
         return [self.module, *(each for each in walk(self.pieces) if each.kind == "def")]
 
 
-def walk(pieces: list[Unit]) -> Iterator[Unit]:
+def walk(pieces: Iterable[Unit]) -> Iterator[Unit]:
     for piece in pieces:
         yield piece
         if piece.children:

@@ -41,6 +41,9 @@ class Files(Protocol):
     def text(self, path: str) -> str | None: ...
 
 
+_NO_PARTS: list[Any] = []
+
+
 class Grounds:
     """Questions, hit limits and other grounds. A remembered answer keeps its own."""
 
@@ -89,6 +92,7 @@ def remembered(method: MethodT) -> MethodT:
                 answer.value = method(self, *arguments)
             finally:
                 tracer.grounds = outer
+            answer.parts = [*{*answer.parts}] if answer.parts else _NO_PARTS
             tracer.answers[key] = answer
         if answer.parts:
             tracer.grounds.parts.append(answer)

@@ -32,8 +32,10 @@ class Route(NamedTuple):
 
 class Project:
     def __init__(
-        self, files: Files, source_roots: tuple[str, ...], configured: dict[str, str]
+        self, files: Files, source_roots: tuple[str, ...], configured: dict[str, str], helpers: str
     ) -> None:
+        """`helpers` are the signs for which any rule looks into the functions that are called."""
+        self._wanted = signs(f"{helpers} make_kernel namespace")
         self.tracer = Tracer(files)
         self.names = Names(self.tracer, source_roots)
         self.uses = Uses(self.names, configured)
@@ -44,7 +46,7 @@ class Project:
         """With no parse: whether it has a word that a site needs, or imports a helper."""
         sites = signs(" ".join(f"{each.sites} {each.helpers}" for each in concerns))
         has_a_site = signs(self.names.glance(path)["signs"]) & sites
-        return bool(has_a_site or self._offers.taken(path, _helpers(concerns)))
+        return bool(has_a_site or self._offers.taken(path, self._wanted))
 
     def seeds(self, file: FileIndex, concerns: list[Concern]) -> list[Seed]:
         """Any other function of the file lacks something that each fault needs."""
@@ -59,7 +61,7 @@ class Project:
         return found
 
     def concerns_of(self, unit: Unit, concerns: list[Concern]) -> list[Concern]:
-        near = self.near(unit, _helpers(concerns))
+        near = self.near(unit)
         fitting = (c for c in concerns if unit.shows(c.sites) or near & signs(c.helpers))
         return [each for each in fitting if not each.own or self._adds(unit) & signs(each.own)]
 
@@ -70,29 +72,30 @@ class Project:
         return unit.signs | reduce(or_, (e.signs for e in values if e), 0) & ~signs("chooses")
 
     @remembered
-    def near(self, unit: Unit, wanted: int) -> int:
+    def near(self, unit: Unit) -> int:
         """Its signs, and those of the helpers that it calls, if any of them has a wanted one."""
-        nearby, top = self._offers.near(unit.file.path, wanted), unit
+        nearby, top = self._offers.near(unit.file.path, self._wanted), unit
         while top.owner:
             top = top.owner
         if top not in nearby and not (unit.kind == "module" and nearby):
             return unit.signs
         found, named = unit.signs, self.uses.named(unit)
-        classes = (self.names.members(each) for each in named if each.kind == "class")
+        called = unit.attributes.split()
+        classes = (self.names.members(e) for e in named if e.kind == "class" and e.name in called)
         made = [each for members in classes for each in members.get("__init__", ())]
         for helper in self.uses.used(unit):
             if helper.name != "__init__" or helper in made or helper in named:
-                found |= self._brought_by(helper, unit, wanted)
+                found |= self._brought_by(helper, unit)
         return found
 
-    def _brought_by(self, helper: Unit, caller: Unit, wanted: int) -> int:
+    def _brought_by(self, helper: Unit, caller: Unit) -> int:
         """What lies further down is judged from there, through its callers."""
         if helper.kind != "def":
             functions = (each for each in self.uses.named(helper) if each.kind == "def")
             return reduce(or_, (self.uses.summary(each, 0) for each in (helper, *functions)))
         if helper.file is caller.file or helper.shows("pauses") or len(helper.references) == 1:
             return self.uses.summary(helper, 1)
-        may_time = self._offers.has_own(helper.file.path, wanted & _ENDS_A_TIMING)
+        may_time = self._offers.has_own(helper.file.path, _ENDS_A_TIMING)
         return self.uses.summary(helper, 0) | self.uses.summary(helper, may_time) & _ENDS_A_TIMING
 
     def routes(self, unit: Unit, concern: Concern) -> Iterator[Route]:
@@ -136,7 +139,3 @@ class Project:
 
 def _has_evidence(setting: int, concern: Concern) -> bool:
     return all(setting & signs(group) for group in concern.evidence)
-
-
-def _helpers(concerns: list[Concern]) -> int:
-    return signs(" ".join(each.helpers for each in concerns) + " make_kernel namespace")

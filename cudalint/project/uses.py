@@ -55,10 +55,12 @@ class Uses:
         )
         attributes = set(" ".join(handlers).split())
         found = dict.fromkeys(each for each in named if each.kind != "class")
+        only_made = set() if unit.shows("calls_value") or not unit.stores else set(named)
+        only_made.difference_update(of for each in found for of in self.classes(each))
         for of in classes:
             members = self.names.members(of)
             wanted = [
-                *sorted(attributes & members.keys()),
+                *sorted((attributes & members.keys()).difference(_CALLED * (of in only_made))),
                 *(n for n in _ALWAYS_RUN if n in members),
             ]
             for name in wanted:

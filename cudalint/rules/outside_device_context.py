@@ -75,7 +75,10 @@ RULE = Rule(
             far.synchronize()
     """,
     fix="safe where it moves nothing else: wraps the call in `with torch.cuda.device(s.device)`",
-    concerns=(Concern(_GIVES_A_STREAM, helpers=_GIVES_A_STREAM, evidence=("other_gpu",)),),
+    concerns=(
+        Concern(_GIVES_A_STREAM, evidence=("other_gpu",)),
+        Concern("", helpers=_GIVES_A_STREAM, own="other_gpu"),
+    ),
     check=check,
     probe=Probe("stream device", gpus=2),
     severity="warning",

@@ -6,7 +6,8 @@ import json
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property, lru_cache
+from itertools import compress
 from typing import Any
 
 from cudalint.core.errors import NotAnalysedError
@@ -20,6 +21,7 @@ from cudalint.source import files
 from cudalint.source.document import Document
 
 _MODULES = (".py", ".pyw")
+_SLOTS = 2048
 
 
 def workspace_for(options: FileOptions) -> Workspace:
@@ -47,9 +49,11 @@ class Workspace:
         self.store = store
         self.layout = layout
         self.child, self.roots, self.scope = layout.child, layout.roots, layout.scope
+        self.weight = 0
+        """Of the indexes that it holds, in bytes as they are stored."""
         self._digests: dict[str, str] = {}
         self._indexes: dict[str, FileIndex | None] = {}
-        self._hashes: dict[str, bytes] = {}
+        self._words_of = lru_cache(maxsize=64)(self._hashed_words)
         self._words: dict[str, _Words] = {}
 
     def digest(self, path: str) -> str:
@@ -76,8 +80,10 @@ class Workspace:
         """Raises `NotAnalysedError` for what is not Python."""
         kept = self.store.get(f"index {digest}")
         data = json.loads(kept) if kept else _index_of(self.text(path) if text is None else text)
-        if not kept:
-            self.store.put(f"index {digest}", json.dumps(data, separators=(",", ":")).encode())
+        plain = b"" if kept else json.dumps(data, separators=(",", ":")).encode()
+        if plain:
+            self.store.put(f"index {digest}", plain)
+        self.weight += len(kept or plain)
         if "error" in data:
             raise NotAnalysedError(*data["error"])
         return FileIndex(path, data)
@@ -102,41 +108,52 @@ class Workspace:
 
     def words(self, scope: str) -> _Words:
         if scope not in self._words:
+            self._words.clear()  # Files come in order, so one project at a time is enough.
             paths = [path for path in self.layout.files(scope) or () if path.endswith(_MODULES)]
-            self._words[scope] = _Words(paths, list(map(self._words_of, paths)))
+            self._words[scope] = _Words(paths, map(self._words_of, paths))
         return self._words[scope]
 
     def drop_indexes(self) -> None:
         self._indexes.clear()
-        self._hashes.clear()
-        self._words.clear()
+        self.weight = 0
 
-    def _words_of(self, path: str) -> bytes:
+    def _hashed_words(self, path: str) -> bytes:
         key = f"words {self.digest(path)}"
-        kept = self._hashes.get(path) or self.store.get(key)
+        kept = self.store.get(key)
         if kept is None:
             text = self.text(path)
             kept = words.hashed(words.words_in((text or "").encode(errors="replace"))).tobytes()
             if text is not None:
                 self.store.put(key, kept)
-        self._hashes[path] = kept
         return kept
 
 
 class _Words:
-    def __init__(self, paths: list[str], hashes: list[bytes]) -> None:
+    def __init__(self, paths: list[str], hashes: Iterable[bytes]) -> None:
         self._files = [(path, array("I", each)) for path, each in zip(paths, hashes, strict=True)]
         self._holders: dict[str, list[str]] = {}
 
     def holders(self, word: str) -> list[str]:
         if word not in self._holders:
             wanted = words.hashed({word.encode()})[0]
+            column = self._sieve[wanted % _SLOTS :: _SLOTS]
             self._holders[word] = [
                 path
-                for path, each in self._files
-                if each and each[bisect_right(each, wanted) - 1] == wanted
+                for path, each in compress(self._files, column)
+                if each[bisect_right(each, wanted) - 1] == wanted
             ]
         return self._holders[word]
+
+    @cached_property
+    def _sieve(self) -> bytearray:
+        """A row for each file, which spares most of them a search."""
+        rows = bytearray()
+        for _, held in self._files:
+            row = bytearray(_SLOTS)
+            for each in held:
+                row[each % _SLOTS] = 1
+            rows += row
+        return rows
 
     def look_up(self, many: Iterable[str]) -> None:
         """One pass for all of them, which is quicker than a search for each."""

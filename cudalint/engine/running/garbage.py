@@ -6,7 +6,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_RARELY = (1_000_000, 1000, 1000)
+_RARELY = (500_000, 1000, 1000)
 _BETWEEN_COLLECTIONS = 200_000
 _BETWEEN_FULL_COLLECTIONS = 1_500_000
 """In objects that have outlived a collection."""

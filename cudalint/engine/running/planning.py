@@ -18,6 +18,9 @@ from cudalint.rules.common.catalogue import all_rules
 from cudalint.rules.common.declaration import Rule
 from cudalint.source.document import Document
 
+_HEAVIEST_PROJECT = 25_000_000
+"""Past it, what is known of a project is dropped, and read from the cache again."""
+
 
 class Plan(NamedTuple):
     """The default rules share one, so that selecting fewer changes no verdict."""
@@ -72,9 +75,11 @@ def _plans(codes: frozenset[str]) -> list[Plan]:
 
 def _project(workspace: Workspace, path: str, text: str, options: FileOptions) -> Project:
     names = options.sync_functions, options.device_setters, options.device_contexts
+    if workspace.weight > _HEAVIEST_PROJECT:
+        _shared.cache_clear()
     if path and workspace.digest(path) == text_digest(text):
         return _shared(workspace, workspace.layout.top(path), options.source_roots, names)
-    return Project(_Overlay(workspace, path, text), options.source_roots, _signs_of(names))
+    return _new_project(_Overlay(workspace, path, text), options.source_roots, names)
 
 
 def _indexed(workspace: Workspace, path: str, text: str) -> FileIndex:
@@ -90,12 +95,16 @@ def _shared(
 ) -> Project:
     """Files come in order, so one project at a time is enough."""
     workspace.drop_indexes()
-    return Project(workspace, source_roots, _signs_of(names))
+    return _new_project(workspace, source_roots, names)
 
 
-def _signs_of(names: tuple[tuple[str, ...], ...]) -> dict[str, str]:
+def _new_project(
+    files: Any, source_roots: tuple[str, ...], names: tuple[tuple[str, ...], ...]
+) -> Project:
     kinds = zip(names, ("blocks", "set_device", "device_context"), strict=True)
-    return {name.rpartition(".")[2]: sign for listed, sign in kinds for name in listed}
+    configured = {name.rpartition(".")[2]: sign for listed, sign in kinds for name in listed}
+    helpers = " ".join(each.helpers for rule in all_rules().values() for each in rule.concerns)
+    return Project(files, source_roots, configured, helpers)
 
 
 class _Overlay:

@@ -45,7 +45,7 @@ _TELLS_SOMETHING = f"""{_SWITCHES} {_RECORDS} pin async_copy make_event make_str
 def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool:
     piece = function.piece
     assert piece is not None
-    leads_on = piece in m.way or bool(m.sight.project.near(piece, m.goal) & m.goal)
+    leads_on = piece in m.way or bool(m.sight.project.near(piece) & m.goal)
     if not leads_on and not _matters(m, piece, call):
         return False
     if m.is_spent or (m.is_hurried and not leads_on):

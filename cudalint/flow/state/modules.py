@@ -13,7 +13,7 @@ from cudalint.libraries import packages
 from cudalint.project.seeds import Project
 from cudalint.syntax.program import Program
 
-_PROGRAMS: Recent[Program] = Recent(8_000_000)
+_PROGRAMS: Recent[Program] = Recent(5_000_000)
 """By characters. A helper is often needed again, and is then parsed only once."""
 
 

@@ -39,10 +39,14 @@ _MAY_BE_ANOTHER_GPU = (
 
 
 def on_another_gpu(sites: str, *evidence: str) -> tuple[Concern, ...]:
-    """Through helpers and callers, only from a function that has a say in the device."""
+    """Through helpers and callers, only from a function that has a say in the device.
+
+    A helper that only gets a stream does no harm until that is used.
+    """
     needed = (_MAY_BE_ANOTHER_GPU, "place device_handle set_device", *evidence)
+    helpers = " ".join(each for each in sites.split() if not each.endswith("_stream"))
     return (
         Concern(sites, evidence=needed),
-        Concern(sites, sites, needed, _MAY_BE_ANOTHER_GPU, "device", own="chooses"),
-        Concern("", sites, needed, own=_MAY_BE_ANOTHER_GPU),
+        Concern(sites, helpers, needed, _MAY_BE_ANOTHER_GPU, "device", own="chooses"),
+        Concern("", helpers, needed, own=_MAY_BE_ANOTHER_GPU),
     )
