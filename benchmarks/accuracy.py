@@ -14,9 +14,10 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from sources import CORPUS, PINS, fetch
+from sources import PINS, copied
 
 TABLES = Path(__file__).with_name("corpus")
 RECORDED = TABLES / "recorded.tsv"
@@ -28,22 +29,22 @@ def rows(name):
         return list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-def lint(*arguments, source=None):
+def lint(folder, *arguments, source=None):
     command = ["cudalint", "--isolated", "--quiet", "--exit-zero", "--output-format=json"]
     done = subprocess.run(
-        [*command, *arguments], cwd=CORPUS, input=source, stdout=subprocess.PIPE, check=True
+        [*command, *arguments], cwd=folder, input=source, stdout=subprocess.PIPE, check=True
     )
     found = json.loads(done.stdout)
     return {(Path(each["path"]).as_posix(), each["line"], each["code"]) for each in found}
 
 
-def is_caught(mutation):
+def is_caught(folder, mutation):
     """The mutated file goes in by standard input, so the corpus stays as it was fetched."""
-    lines = (CORPUS / mutation["path"]).read_bytes().split(b"\n")
+    lines = (folder / mutation["path"]).read_bytes().split(b"\n")
     for number in map(int, mutation["blank_lines"].split(",")):
         line = lines[number - 1]
         lines[number - 1] = line[: len(line) - len(line.lstrip())] + b"pass"
-    found = lint("--stdin-filename", mutation["path"], "-", source=b"\n".join(lines))
+    found = lint(folder, "--stdin-filename", mutation["path"], "-", source=b"\n".join(lines))
     return (mutation["path"], int(mutation["line"]), MUTATED_RULE) in found
 
 
@@ -76,13 +77,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--record", action="store_true", help="make this the recorded run")
     options = parser.parse_args()
-    found = lint(*(fetch(pin).name for pin in PINS))
     labels = {
         (row["path"], int(row["line"]), row["rule"]): row["label"] for row in rows("labels.tsv")
     }
     mutations = rows("mutations.tsv")
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        caught = list(pool.map(is_caught, mutations))
+    with copied(PINS) as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        found = lint(folder)
+        caught = list(pool.map(partial(is_caught, folder), mutations))
     print_scores(found, labels, caught)
 
     outcome = {f"{path}\t{line}\t{code}" for path, line, code in found} | {

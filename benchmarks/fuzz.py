@@ -100,7 +100,7 @@ def main():
     programs = [
         path.read_text() for path in sorted(FIXTURES.rglob("*.py")) if "fixed" not in path.parts
     ]
-    options = SettingsTree({"strict": True}, isolated=True).options_for("a.py")
+    options = SettingsTree({"strict": True}, isolated=True, cache_folder="").options_for("a.py")
     options = options._replace(mode="fix", unsafe_fixes=True, follows_imports=False)
     signal.signal(signal.SIGALRM, signal.default_int_handler)
     count, faults = 0, set()

@@ -11,7 +11,6 @@ FLAKE8 = "flake8==7.5.0"
 REQUIREMENTS = {
     "ruff": ["ruff==0.17.8"],
     "flake8": [FLAKE8],
-    "torchfix": ["torchfix==0.7.0"],
     "cudalint": [FLAKE8, str(ROOT)],
 }
 

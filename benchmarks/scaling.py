@@ -1,8 +1,8 @@
-"""Time and memory for files of a usual size and of ten times that, in the shapes that cost most.
+"""Time and memory at a usual size and at ten times that, in the shapes that cost most.
 
     python benchmarks/scaling.py
 
-It needs `cudalint` on the PATH. It fails if ten times the size costs more than 15 times as much.
+It fails if ten times the size costs more than 15 times as much.
 """
 
 import sys
@@ -30,20 +30,32 @@ SHAPES = {
 }
 
 
-def cost(folder, part, ending, count):
-    parts = (part.format(n=n, m=n % 7, next=(n + 1) % count) for n in range(count))
-    path = Path(folder, "program.py")
-    path.write_text("import torch\n" + "".join(parts) + ending)
-    return min(measure("cudalint", [path]) for _ in range(3))
+IN_A_CHAIN = """from part{next} import step as following
+def step(x):
+    return following(x @ x)
+def timed():
+    x = torch.ones(8, device="cuda")
+    began = time.time()
+    step(x).sum().item()
+    return time.time() - began
+"""
+
+
+def cost(part, ending, count):
+    """With no ending, each part is a file of its own."""
+    parts = [part.format(n=n, m=n % 7, next=(n + 1) % count) for n in range(count)]
+    with tempfile.TemporaryDirectory() as folder:
+        for number, text in enumerate(parts if ending is None else ["".join(parts) + ending]):
+            Path(folder, f"part{number}.py").write_text(f"import time, torch\n{text}")
+        return min(measure("cudalint", ["--no-cache", "--jobs=1"], folder, "") for _ in range(3))
 
 
 def main():
     worst = 0
-    with tempfile.TemporaryDirectory() as folder:
-        for name, shape in SHAPES.items():
-            small, large = (cost(folder, *shape, count) for count in (USUAL, 10 * USUAL))
-            print(f"| {name} |", *(f"{s:.1f} s, {mb:.0f} MB |" for s, mb in (small, large)))
-            worst = max(worst, large[0] / small[0], large[1] / small[1])
+    for name, shape in {**SHAPES, "files that import each other": (IN_A_CHAIN, None)}.items():
+        small, large = (cost(*shape, count) for count in (USUAL, 10 * USUAL))
+        print(f"| {name} |", *(f"{s:.1f} s, {mb:.0f} MB |" for s, mb in (small, large)))
+        worst = max(worst, large[0] / small[0], large[1] / small[1])
     return int(worst > LIMIT)
 
 

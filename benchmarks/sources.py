@@ -1,9 +1,11 @@
 """Fetches the Python sources of a pinned wheel. They are only ever parsed, never run."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 CORPUS = Path(__file__).resolve().parent.parent / ".corpus"
@@ -25,3 +27,12 @@ def fetch(pin):
                 wheel.extractall(Path(scratch, "sources"), sources)
             Path(scratch, "sources").rename(folder)
     return folder
+
+
+@contextmanager
+def copied(pins):
+    """Outside this repository, so that each package is a project of its own, and can be edited."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for folder in map(fetch, pins):
+            shutil.copytree(folder, Path(scratch, folder.name))
+        yield Path(scratch)

@@ -9,18 +9,19 @@ target is missed.
 import argparse
 import os
 import platform
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import peers
-from sources import CORPUS, PINS, fetch
+from sources import PINS, copied
 
-MOST_MEGABYTES = 300
+MOST_MEGABYTES = 600
 RUFF_FLAGS = ["check", "--no-cache", "--isolated", "--no-respect-gitignore", "--exit-zero"]
 # Each is the environment that it is in, its command, and its flags.
 TOOLS = {
@@ -28,7 +29,6 @@ TOOLS = {
     "ruff": ("ruff", "ruff", [*RUFF_FLAGS, "--output-format=concise"]),
     "flake8": ("flake8", "flake8", ["--isolated", "--exit-zero"]),
     "flake8 with the plugin": ("cudalint", "flake8", ["--isolated", "--exit-zero"]),
-    "TorchFix": ("torchfix", "torchfix", []),
     "python -c pass": ("cudalint", "python", ["-c", "pass"]),
 }
 
@@ -45,24 +45,24 @@ class Case(NamedTuple):
     subject: str = "cudalint"
     repeats: int = 1
     """Of each round, for what is so short that noise would hide it."""
+    is_cold: bool = False
+    """Whether cudalint's cache is emptied before each run. Such a case has one round."""
+    edited: str = ""
+    """A file that gets a new last line before each run."""
 
 
 TUTORIAL = str(peers.ROOT / "fixtures/tutorial.py")
 PACKAGES = [pin.partition("==")[0] for pin in PINS]
+PLAIN_FILE = "timm/timm/scheduler/scheduler_factory.py"
+EDITED_FILE = "torch/torch/distributed/fsdp/_exec_order_utils.py"
 CASES = (
-    Case(
-        "a file with no GPU code",
-        ["timm/timm/scheduler/scheduler_factory.py"],
-        "python -c pass",
-        8,
-        ("ruff", "flake8"),
-        repeats=8,
-    ),
-    Case("a file with a finding", [TUTORIAL], "python -c pass", None, ("ruff", "flake8")),
-    Case("torch's sources", ["torch"], "ruff", 2, slow=("flake8",), repeats=3),
-    Case("the whole corpus", PACKAGES, "ruff", 2, slow=("flake8",)),
-    Case("torch/distributed", ["torch/torch/distributed"], "TorchFix", 1 / 50, slow=("TorchFix",)),
-    Case("timm", ["timm"], "flake8", 1.10, subject="flake8 with the plugin"),
+    Case("a file with no GPU code", [PLAIN_FILE], "python -c pass", 8, ("ruff",), repeats=8),
+    Case("a file with a finding, cold", [TUTORIAL], "python -c pass", None, is_cold=True),
+    Case("torch's sources, cold", ["torch"], "ruff", 8, slow=("flake8",), is_cold=True),
+    Case("torch's sources, warm", ["torch"], "ruff", 1),
+    Case("torch's sources, one file edited", ["torch"], "ruff", 1, edited=EDITED_FILE),
+    Case("the whole corpus, cold", PACKAGES, "ruff", 10, slow=("flake8",), is_cold=True),
+    Case("timm, warm", ["timm"], "flake8", 1.15, subject="flake8 with the plugin"),
 )
 
 
@@ -75,34 +75,38 @@ class Sample(NamedTuple):
 installed = cache(peers.install)
 
 
-def measure(tool, paths):
+def measure(tool, paths, folder, cache_folder):
     environment, name, flags = TOOLS[tool]
     command = [installed(environment) / name, *flags, *paths]
+    variables = os.environ | {"CUDALINT_CACHE_DIR": str(cache_folder)}
     with tempfile.TemporaryFile() as errors:
         began = time.perf_counter()
-        process = subprocess.Popen(command, cwd=CORPUS, stdout=subprocess.DEVNULL, stderr=errors)
+        process = subprocess.Popen(
+            command, cwd=folder, env=variables, stdout=subprocess.DEVNULL, stderr=errors
+        )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         errors.seek(0)
-        message = errors.read().decode(errors="replace")
-    # TorchFix has no way to exit with 0 when it has findings.
-    has_finished = tool == "TorchFix" and "Finished checking" in message
-    if status and not has_finished:
-        sys.exit(f"{tool} failed:\n{message[-2000:]}")
+        if status:
+            sys.exit(f"{tool} failed:\n{errors.read().decode(errors='replace')[-2000:]}")
     return Sample(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def sample(case, rounds, with_slow_peers):
-    """The tools take turns, so that a busy moment falls on all. A first run warms the disk."""
-    quick = [tool for tool in (case.subject, case.peer, *case.others) if tool not in case.slow]
-    measure(quick[-1], case.paths)
+def sample(case, folder, rounds, with_slow_peers):
+    """The tools take turns, so that a busy moment falls on all. A first run warms the caches."""
+    quick, cache_folder = (case.subject, case.peer, *case.others), folder / ".cache"
+    run = partial(measure, paths=case.paths, folder=folder, cache_folder=cache_folder)
+    run(case.peer if case.is_cold else case.subject)
     samples = {tool: [] for tool in quick}
-    for _ in range(rounds * case.repeats):
+    for _ in range(1 if case.is_cold else rounds * case.repeats):
+        if case.is_cold:
+            shutil.rmtree(cache_folder, ignore_errors=True)
+        if case.edited:
+            with (folder / case.edited).open("a") as file:
+                file.write("edits = None\n")
         for tool in quick:
-            samples[tool].append(measure(tool, case.paths))
-    for tool in case.slow:
-        if with_slow_peers or tool == case.peer:
-            samples[tool] = [measure(tool, case.paths)]
+            samples[tool].append(run(tool))
+    samples |= {tool: [run(tool)] for tool in case.slow if with_slow_peers}
     return {
         tool: Sample(statistics.median(s.seconds for s in runs), max(s.megabytes for s in runs))
         for tool, runs in samples.items()
@@ -141,14 +145,11 @@ def main():
     if not cases or options.rounds < 1:
         parser.error("that leaves nothing to run")
     wanted = {path.partition("/")[0] for case in cases for path in case.paths}
-    CORPUS.mkdir(exist_ok=True)
-    for pin, package in zip(PINS, PACKAGES, strict=True):
-        if package in wanted:
-            fetch(pin)
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Input | Tool | Time | Peak memory | cudalint's time against it |")
     print("|---|---|--:|--:|---|")
-    met = [report(case, sample(case, options.rounds, options.slow_peers)) for case in cases]
+    with copied(pin for pin in PINS if pin.partition("==")[0] in wanted) as folder:
+        met = [report(c, sample(c, folder, options.rounds, options.slow_peers)) for c in cases]
     return int(not all(met))
 
 

@@ -8,6 +8,8 @@ import sysconfig
 
 import pytest
 
+from cudalint.core.limits import Limit, Limits
+
 from support import ROOT, cudalint
 
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -62,3 +64,11 @@ def test_every_link_leads_somewhere():
     ]
     assert len(links) > 25
     assert [link for link in links if link[1] not in anchors(link[0])] == []
+
+
+def test_every_bound_is_described_with_its_value():
+    rows = re.findall(
+        r"(?m)^\| ([a-z ]+)(\*?) \| ([\d,]+) \|", PAGES[ROOT / "docs/architecture.md"]
+    )
+    limits = [each for each in vars(Limits).values() if isinstance(each, Limit)]
+    assert rows == [(each.name, "*" * each.cuts_short, f"{each.value:,}") for each in limits]

@@ -24,13 +24,6 @@ class Recent(Generic[T]):
         self._entries[key] = value, size
         self._room -= size
         while self._room < 0:
-            self._drop_oldest()
+            _, (_, freed) = self._entries.popitem(last=False)
+            self._room += freed
         return value
-
-    def clear(self) -> None:
-        while self._entries:
-            self._drop_oldest()
-
-    def _drop_oldest(self) -> None:
-        _, (_, size) = self._entries.popitem(last=False)
-        self._room += size

@@ -38,7 +38,7 @@ class Unit:
         self.owner: Unit | None = parent.owner if parent and parent.kind != "class" else parent
         """The class that it belongs to."""
         kind, name, first, header, last, more = rest or _OF_A_VALUE
-        self.kind = intern(kind)
+        self.kind: str = intern(kind)
         self.name = intern(name)
         self.first: int = first
         self.header: int = header

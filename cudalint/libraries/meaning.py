@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -32,18 +31,17 @@ def under(prefix: str, table: Mapping[str, Meaning]) -> dict[str, Meaning]:
     return {prefix + name: meaning for names, meaning in table.items() for name in names.split()}
 
 
-@dataclass(frozen=True, eq=False)
-class Library:
+class Library(NamedTuple):
     namespace: str
     functions: Mapping[str, Meaning]
     """By dotted path."""
-    methods: Mapping[str, Mapping[str, Meaning]] = field(default_factory=dict)
+    methods: Mapping[str, Mapping[str, Meaning]] = {}
     """By the kind of receiver (`event`, `stream`, `graph`, `device`), then by name."""
-    aliases: Mapping[str, str] = field(default_factory=dict)
+    aliases: Mapping[str, str] = {}
     """From a dotted path to the one that the tables use."""
-    conventions: Mapping[str, str] = field(default_factory=dict)
+    conventions: Mapping[str, str] = {}
     """What a name stands for in a snippet that omits its imports."""
-    families: Mapping[str, tuple[str, Meaning]] = field(default_factory=dict)
+    families: Mapping[str, tuple[str, Meaning]] = {}
     """By module: a pattern for the names of its other functions, and what they all mean."""
     device_wait: str = ""
     """The function that waits for the current device."""
@@ -67,6 +65,9 @@ class Library:
     launches_on_torch: bool = False
     """Whether its kernels run on PyTorch's current device and stream."""
     kernels_take_host_arrays: bool = False
+
+    def __hash__(self) -> int:
+        return hash(self.namespace)
 
     @property
     def package(self) -> str:

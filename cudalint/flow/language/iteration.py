@@ -69,7 +69,7 @@ def enumerate_(m: Interpreter, call: Invocation) -> Value:
         last = operators.binary(m, start, "+", operators.shifted(size[0], -1), call.site.node)
         indices[1:] = [*(Unknown(origin="loop") for _ in items[2:]), sequences.last_index(last)]
     pairs = zip(indices, items, strict=True)
-    return _once(source, [Item(i.when, sequences.make(m, [n, i.value])) for n, i in pairs])
+    return sequences.like(source, [Item(i.when, sequences.make(m, [n, i.value])) for n, i in pairs])
 
 
 def _count_along(
@@ -97,13 +97,7 @@ def _later_index(m: Interpreter, start: Value) -> Value:
 @action
 def make_iterator(m: Interpreter, call: Invocation) -> Value:
     source = known(call["items"])
-    return _once(source, source.items) if isinstance(source, Sequence) else call["items"]
-
-
-def _once(model: Sequence, items: list[Item]) -> Sequence:
-    made = sequences.like(model, items)
-    made.is_iterator = True
-    return made
+    return sequences.like(source, source.items) if isinstance(source, Sequence) else call["items"]
 
 
 @action
@@ -121,7 +115,6 @@ def _zipped(m: Interpreter, values: list[Value]) -> Sequence:
     leading = [len(c) for c, rank in zip(columns, ranks, strict=True) if rank == min(ranks)]
     count = min(leading, default=0) if all(columns) else 0
     made = sequences.make(m, [], is_sampled=all(ranks))
-    made.is_iterator = True
     for place in range(count):
         row = [
             _spread(c, place, count) if r else c[place] for c, r in zip(columns, ranks, strict=True)
@@ -152,7 +145,7 @@ def chain(m: Interpreter, call: Invocation) -> Value:
     made = sequences.make(m, [])
     for value in call.positional:
         containers.extend(m, made, value)
-    return _once(made, made.items)
+    return sequences.like(made, made.items)
 
 
 @action
@@ -180,7 +173,7 @@ def collect(m: Interpreter, call: Invocation) -> Value:
 @action
 def reverse(m: Interpreter, call: Invocation) -> Value:
     source = sequences.of(m, call["items"])
-    return _once(source, source.items[::-1])
+    return sequences.like(source, source.items[::-1])
 
 
 @action

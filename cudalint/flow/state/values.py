@@ -120,8 +120,6 @@ class Sequence(Value):
     sampling_depth: int = 0
     picked: dict[Hashable, Item] = field(default_factory=dict)
     """What was found at the indices that match no item."""
-    is_iterator: bool = False
-    """Whether it can be gone through only once, as the result of `zip`."""
     is_callable: bool = False
     """Whether a call of it calls each item in turn."""
 
