@@ -44,6 +44,7 @@ class Limits:
     project_files = Limit(20_000)
     file_size = Limit(2_000_000)
     re_exports = Limit(8)
+    stars = Limit(48)
     classes = Limit(32)
     helper_depth = Limit(2)
     reach = Limit(500)

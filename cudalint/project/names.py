@@ -49,12 +49,10 @@ class Names:
         if self.tracer.is_passed(LIMITS.re_exports, depth):
             return []
         if reference[0] == "*":
-            stars = (
-                path for each in file.binders(None, "*") for n, path in each.imports if n == "*"
-            )
-            return [
-                u for path in stars for u in self.lookup(file, f"@{path}{reference[1:]}", depth + 1)
-            ]
+            imports = (each for piece in file.binders(None, "*") for each in piece.imports)
+            stars = self.few([path for name, path in imports if name == "*"])
+            paths = (f"@{path}{reference[1:]}" for path in stars)
+            return [unit for path in paths for unit in self.lookup(file, path, depth + 1)]
         if reference[0] != "@":
             return _definitions(file, reference)
         if packages.is_described(reference[1:]):
@@ -69,6 +67,9 @@ class Names:
         onward += [".".join([f"*{name}", *rest])] * (not binders)
         found = [unit for each in onward for unit in self.lookup(target, each, depth + 1)]
         return list(dict.fromkeys(_definitions(target, name) + found))
+
+    def few(self, stars: list[str]) -> list[str]:
+        return [] if self.tracer.is_passed(LIMITS.stars, len(stars)) else stars
 
     @remembered
     def lineage(self, of: Unit) -> list[Unit]:

@@ -43,7 +43,7 @@ class Offers:
         if self.tracer.is_passed(LIMITS.re_exports, hops):
             return False
         sources = self._imported(path)
-        for dotted in [*sources.get(name, ()), *(each + name for each in sources.get("*", ()))]:
+        for dotted in sources.get(name) or (each + name for each in sources.get("*", ())):
             target, rest = self._names.locate_path(path, dotted) or (path, [])
             if target != path and rest and self._offers(target, rest[0], wanted, hops + 1):
                 return True
@@ -73,7 +73,7 @@ class Offers:
         found: dict[str, list[str]] = {}
         for name, dotted in self._names.glance(path)["imports"]:
             found.setdefault(name, []).append(dotted)
-        return found
+        return found | {"*": self._names.few(found.get("*", []))}
 
     def _mentioning(self, path: str, wanted: int, words: set[str]) -> set[Unit]:
         index = self._names.index(path)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, graphs, unresolved
-from cudalint.flow.gpu.state.values import Device, Event, Graph, Stream, Tensor
+from cudalint.flow.gpu.state.values import HOST, Device, Event, Graph, Stream, Tensor
 from cudalint.flow.language import containers, objects
 from cudalint.flow.state import reach
 from cudalint.flow.state.values import (
@@ -34,19 +34,21 @@ _RECORDS = "record record_on_stream replay"
 _JOINS = "joins order_after_event order_after_stream stream_context"
 _STARTS_WORK = "gpu launch replay"
 _AT_WORK = f"{_SWITCHES} {_RECORDS} {_JOINS} {_STARTS_WORK} blocks host compute"
-_TELLS_SOMETHING = f"""{_SWITCHES} {_RECORDS} pin async_copy make_event make_stream
-    current_stream default_stream stream_context device_context set_default_device current_device
-    is_available current_accelerator make_device device_module namespace begin_capture
-    capture_context open_clock keeps_clock rank_variable rank make_parser spawn make_thread
-    make_pool start_process make_kernel compile_kernel compile_kernels compute_array make_array
-    launch_work is_capturing"""
+_CHANGES_THE_SCENE = f"""{_SWITCHES} {_RECORDS} set_default_device begin_capture capture_context
+    open_clock keeps_clock spawn make_thread make_pool start_process"""
+_MAKES_A_VALUE = """gpu pin async_copy make_event make_stream current_stream default_stream
+    stream_context device_context device_module namespace rank_variable rank make_parser make_kernel
+    compile_kernel compile_kernels compute_array make_array make_graph"""
+_TELLS_SOMETHING = f"""{_CHANGES_THE_SCENE} {_MAKES_A_VALUE.removeprefix("gpu")} current_device
+    is_available current_accelerator make_device launch_work is_capturing"""
 
 
 def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool:
     piece = function.piece
     assert piece is not None
     leads_on = piece in m.way or bool(m.sight.project.near(piece) & m.goal)
-    if not leads_on and not _matters(m, piece, call):
+    is_thorough = m.is_careful or m.here.capture
+    if not leads_on and not (_matters if is_thorough else _may_add_a_fault)(m, piece, call):
         return False
     if m.is_spent or (m.is_hurried and not leads_on):
         m.budget.hit()
@@ -83,11 +85,38 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
     return computed
 
 
+def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
+    """A first run leaves out what can only excuse one: a careful run follows if need be."""
+    uses = m.sight.uses
+    if piece.shows(_CHANGES_THE_SCENE) or (m.timeline.work and piece.shows("blocks")):
+        return True
+    made = filter(None, (piece.result, *piece.stores.values()))
+    if any(uses.values(each) & signs(_MAKES_A_VALUE) for each in made):
+        return True
+    if piece.shows("gpu") and piece.shows("place"):
+        return True
+    if _is_plain(piece) and (piece.result or piece.shows("read_clock")):
+        return True
+    if piece.name == "__init__" and m.frame.depth < 2:
+        return True
+    parts = (part for value in call.values for part in containers.contents(m, value))
+    return any(_is_at_stake(m, known(each)) for part in parts for each in m.possible(part))
+
+
+def _is_at_stake(m: Machine, value: Value) -> bool:
+    if isinstance(value, Tensor):
+        accesses = value.memory.accesses
+        return any(value.device is HOST or each.stream.kind == "new" for each in accesses)
+    if isinstance(value, Function):
+        return value.piece is None or bool(m.sight.project.near(value.piece) & m.goal)
+    return _is_tracked(value) and not isinstance(value, Class)
+
+
 def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
     """For the values that it makes, or for what it does with those that are at stake."""
     uses, result = m.sight.uses, piece.result
-    if not piece.shows("calls_method calls_value"):
-        return True  # It gives a constant, sets a flag or passes a call on.
+    if _is_plain(piece):
+        return True
     made = uses.values(result) if result else 0
     if piece.shows(_TELLS_SOMETHING) or made & signs(f"{_TELLS_SOMETHING} gpu"):
         return True
@@ -103,6 +132,11 @@ def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     at_stake = _AT_WORK if m.timeline.work else _STARTS_WORK * bool(m.clocks.readings)
     return bool(at_stake and uses.summary(piece, 1) & signs(at_stake))
+
+
+def _is_plain(piece: Unit) -> bool:
+    """It gives a constant, sets a flag or passes a call on."""
+    return not piece.shows("calls_method calls_value")
 
 
 def _is_tracked(value: Value) -> bool:

@@ -42,13 +42,19 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
             unrecorded.conclude(m, since=seen)
         except BoundError:
             m.trail.has_gaps = True
+            _stop(m)
             unrecorded.conclude(m)
         _stop(m)
-        misdirection.conclude(m)
-        coverage.conclude(m)
-        memory.conclude(m)
+        try:
+            misdirection.conclude(m)
+            coverage.conclude(m)
+            memory.conclude(m)
+            is_timing_open = coverage.times_the_unknown(m)
+        except BoundError:
+            certain = [each for each in m.observations if each.is_local]
+            return Run(start, certain, set(), set(), list(hits), set())
     is_open = {
-        "timing": coverage.times_the_unknown(m),
+        "timing": is_timing_open,
         "device": any(isinstance(each, DefaultedCall) and each.stray for each in m.observations),
         "unknowns": bool(m.timeline.unknown_work),
     }
@@ -76,5 +82,5 @@ def _machine(sight: Sight, module: Module) -> Machine:
 
 
 def _stop(m: Machine) -> None:
-    m.atoms.lift_limit()
+    m.atoms.renew_limit()
     m.path, m.steps, m.frame = TRUE, 0, Frame(m.globals)

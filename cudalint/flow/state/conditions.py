@@ -150,9 +150,9 @@ class Atoms:
     def is_running_short(self) -> bool:
         return self.operations > self.limit // 12
 
-    def lift_limit(self) -> None:
-        """The questions that follow a run are few, and must be answered."""
-        self.limit = _NUMBERS - 2
+    def renew_limit(self) -> None:
+        """For the questions that follow a run."""
+        self.limit = self.operations + LIMITS.conditions.value
 
     def fresh(self) -> Condition:
         self._count += 1
