@@ -49,6 +49,7 @@ class Limits:
     helper_depth = Limit(2)
     reach = Limit(500)
     namesakes = Limit(60)
+    importers = Limit(12)
     caller_depth = Limit(3)
     callers = Limit(24)
     runs_of_callers = Limit(3)

@@ -19,7 +19,7 @@ _PINS = f".{pytorch_tensors.PIN}("
 _RECORDS = {"record", "record_on_stream", "replay"}
 _SWITCHES = {"stream_context", "set_stream"}
 _JOINS = {"order_after_stream", "order_after_event", "blocks"}
-_ORDER_MATTERS = {*_RECORDS, *_SWITCHES, "async_copy"}
+_ORDER_MATTERS = {*_RECORDS, *_SWITCHES, "async_copy", "read_interval"}
 
 
 class _Meaning(NamedTuple):
@@ -236,6 +236,8 @@ def _left_open(
 
     if signs & _RECORDS and ends_with({"blocks"}, _RECORDS):
         yield "waits_last"
+    if "read_interval" in signs and not signs >= {"make_event", "record", "blocks"}:
+        yield "open_interval"
     joins_both_ways = len({token for token, each in order if each & _JOINS}) > 1
     is_closed = joins_both_ways and ends_with(_JOINS, _SWITCHES) and "pauses" not in signs
     if signs & _SWITCHES and not is_closed:

@@ -24,6 +24,7 @@ _BACK_ENDS = {
 _FOLLOW_FROM = {
     "read_clock": "interval open_clock time_function make_timer",
     "make_kernel": "launch",
+    "read_interval": "open_interval",
     "make_stream": "enter stream_context open_stream",
     "device_context": "dropped_context",
     "stream_context": "dropped_context open_stream",

@@ -66,6 +66,17 @@ class Callers:
                 )
         return list(dict.fromkeys(found))
 
+    @remembered
+    def is_popular(self, unit: Unit) -> bool:
+        """So many files import it that it is judged through a few of them, from its own."""
+        top, path = unit.owner or unit, unit.file.path
+        scope = self.tracer.ask("scope", path) if path and top.name else ""
+        holders = self.tracer.ask("holders", scope, top.name) if scope else []
+        named = {path, *holders}
+        users = (each for each in holders if self._may_import(each, top.name, named))
+        limit = LIMITS.importers
+        return len(holders) > limit.value and self.tracer.is_passed(limit, sum(1 for _ in users))
+
     def _is_decorated_by(self, piece: Unit, unit: Unit) -> bool:
         return piece.head is not None and unit in self._uses.named(piece.head)
 

@@ -16,7 +16,7 @@ from cudalint.project.names import Names
 from cudalint.project.offers import Offers
 from cudalint.project.uses import Uses
 
-_ENDS_A_TIMING = signs("read_interval open_clock")
+_ENDS_A_TIMING = signs("open_interval open_clock")
 
 
 class Seed(NamedTuple):
@@ -85,7 +85,9 @@ class Project:
         made = [each for members in classes for each in members.get("__init__", ())]
         for helper in self.uses.used(unit):
             if helper.name != "__init__" or helper in made or helper in named:
-                found |= self._brought_by(helper, unit)
+                brought = self._brought_by(helper, unit)
+                is_far = brought & self._wanted & ~found and helper.file is not unit.file
+                found |= 0 if is_far and self.callers.is_popular(helper) else brought
         return found
 
     def _brought_by(self, helper: Unit, caller: Unit) -> int:

@@ -58,7 +58,7 @@ RULE = Rule(
         torch.cuda.synchronize()
         print(start.elapsed_time(end))
     """,
-    concerns=(concerns.READS_AN_INTERVAL,),
+    concerns=(concerns.READS_AN_INTERVAL, concerns.IS_TIMED_ON_A_STREAM),
     check=check,
     probe=Probe(watcher="pending.Coverage", notes=1),
 )

@@ -18,7 +18,7 @@ from cudalint.rules.common.catalogue import all_rules
 from cudalint.rules.common.declaration import Rule
 from cudalint.source.document import Document
 
-_HEAVIEST_PROJECT = 25_000_000
+_HEAVIEST_PROJECT = 32_000_000
 """Past it, what is known of a project is dropped, and read from the cache again."""
 
 

@@ -2,7 +2,8 @@
 
 from cudalint.core.signs import Concern
 
-READS_AN_INTERVAL = Concern("read_interval", helpers="read_interval")
+READS_AN_INTERVAL = Concern("read_interval", helpers="open_interval")
+IS_TIMED_ON_A_STREAM = Concern("", helpers="read_interval", own="stream_context set_stream")
 
 _RUNS_ON_A_GPU = """make_stream replay make_kernel kernel compile_kernel compile_kernels
     launch_work compute_array make_array"""
