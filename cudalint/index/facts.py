@@ -117,6 +117,8 @@ class Resolver:
         return signs, references, attributes
 
     def _as_a_device(self, name: str, reader: Reader, receiver: str) -> str:
+        if any(naming.DTYPE_NAME.search(p.split(".")[-1]) for p in self._imports.get(name, ())):
+            return "!"
         if name in reader.numbers or name in self._numbers or name in self._imports:
             return "!place chooses gpu other_gpu"
         sources = _put_in(reader, name) if name in reader.flows else {name}

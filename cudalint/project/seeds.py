@@ -16,6 +16,7 @@ from cudalint.project.names import Names
 from cudalint.project.offers import Offers
 from cudalint.project.uses import Uses
 
+_ONLY_ITS_OWN = signs("chooses device_context make_thread make_pool")
 _ENDS_A_TIMING = signs("open_interval open_clock")
 
 
@@ -69,7 +70,7 @@ class Project:
     def _adds(self, unit: Unit) -> int:
         """Its own signs, and those of the constants and plain results that it names."""
         values = (each.result if each.kind == "def" else each for each in self.uses.named(unit))
-        return unit.signs | reduce(or_, (e.signs for e in values if e), 0) & ~signs("chooses")
+        return unit.signs | reduce(or_, (e.signs for e in values if e), 0) & ~_ONLY_ITS_OWN
 
     @remembered
     def near(self, unit: Unit) -> int:

@@ -14,6 +14,7 @@ from cudalint.project.names import Names
 
 _NAMES_A_DEVICE = signs("gpu other_gpu rank_variable options current_device make_thread make_pool")
 """A function that puts nothing on a device can hand these on only in its result."""
+_ENDS_WITH_ITS_CALL = signs("device_context make_thread make_pool spawn")
 _ALWAYS_RUN = ("__init__", "__post_init__", "__getitem__")
 _CALLED = ("__call__", pytorch_tensors.FORWARD)
 _OWN = signs("import field main prose table pauses waits_last interval enter chooses")
@@ -135,7 +136,7 @@ class Uses:
 
     @remembered
     def _gives(self, unit: Unit, depth: int) -> int:
-        found = self._own(unit)
+        found = self._own(unit) & ~_ENDS_WITH_ITS_CALL
         if unit.kind == "class":
             members = self.names.members(unit)
             parts = [
@@ -146,11 +147,10 @@ class Uses:
             ]
         else:
             value = unit.result if unit.kind == "def" else unit
-            found |= value.signs & ~_OWN if value else 0
+            found |= value.signs & ~_OWN & ~_ENDS_WITH_ITS_CALL if value else 0
             parts = self.named(value) if value and value.references and depth else []
-        return reduce(
-            or_, (self._gives(each, depth - (unit.kind != "class")) for each in parts), found
-        )
+        inner = (self._gives(each, max(depth - 1, 0)) for each in parts)
+        return reduce(or_, inner, found)
 
     def _own(self, unit: Unit) -> int:
         found = unit.signs & ~_OWN

@@ -42,7 +42,7 @@ RULE = Rule(
             double[(1,)](x)
     """,
     fix="unsafe: wraps the launch in the tensors' device context",
-    concerns=concerns.on_another_gpu("launch", concerns.KERNELS),
+    concerns=concerns.LAUNCHES_ON_ANOTHER_GPU,
     check=check,
     probe=Probe("device", r"cannot be accessed from Triton", gpus=2),
 )

@@ -38,6 +38,10 @@ LAYOUTS = {
         *("main.py", "pkg/util.py", "from pkg import settle", "settle"),
         {"pkg/__init__.py": "from .util import *"},
     ),
+    "a module called setup": (
+        *("pkg/a/main.py", "pkg/util.py", "from pkg.util import settle", "settle"),
+        {**PACKAGE, "pkg/a/__init__.py": "", "pkg/a/setup.py": "", "setup.py": ""},
+    ),
     "src": (
         *("tests/main.py", "src/util.py", "from util import settle", "settle"),
         {"pyproject.toml": ""},

@@ -12,7 +12,8 @@ from functools import cache
 from hashlib import blake2b
 
 MOST_BYTES = 256 * 2**20
-_BATCH = 500
+_BATCH = 40
+"""Few, so that one worker soon finds what another has indexed."""
 _SET_UP = """pragma journal_mode = wal; pragma synchronous = off;
     create table if not exists kept (key blob primary key, value blob)"""
 _DROP_THE_OLDER_HALF = "delete from kept where rowid <= (select avg(rowid) from kept)"

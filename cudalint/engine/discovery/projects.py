@@ -80,7 +80,7 @@ class Layout:
     def _up_to_the_root(self, folder: str) -> tuple[str, list[str]]:
         """The project's root if there is one, and the folders up to there."""
         found = [folder]
-        while _MARKS.isdisjoint(self._listed(found[-1])):
+        while not _is_a_root(self._listed(found[-1])):
             if os.path.dirname(found[-1]) == found[-1]:
                 return "", found
             found.append(os.path.dirname(found[-1]))
@@ -93,3 +93,8 @@ class Layout:
             except (OSError, ValueError):
                 self._entries[folder] = frozenset()
         return self._entries[folder]
+
+
+def _is_a_root(entries: frozenset[str]) -> bool:
+    """Inside a package, `setup.py` is just one of its modules."""
+    return bool((_MARKS - {"setup.py"} if _PACKAGE_FILE in entries else _MARKS) & entries)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 _RARELY = (500_000, 1000, 1000)
 _BETWEEN_COLLECTIONS = 200_000
-_BETWEEN_FULL_COLLECTIONS = 1_500_000
+_BETWEEN_FULL_COLLECTIONS = 3_000_000
 """In objects that have outlived a collection."""
 
 _survivors = 0
@@ -21,6 +21,12 @@ def collect_rarely() -> None:
 def keep_for_good() -> None:
     """What exists now is never gone through again: by a forked worker, or as Python exits."""
     gc.freeze()
+
+
+def collect_all_soon() -> None:
+    """Much that was long-lived has just been dropped."""
+    global _survivors
+    _survivors = _BETWEEN_FULL_COLLECTIONS
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from cudalint.core.signs import Concern
 from cudalint.engine.cache.results import Checked
 from cudalint.engine.cache.workspace import Workspace, text_digest
+from cudalint.engine.running import garbage
 from cudalint.engine.settings.options import FileOptions
 from cudalint.index.glance import glance_at
 from cudalint.index.units import FileIndex
@@ -18,7 +19,7 @@ from cudalint.rules.common.catalogue import all_rules
 from cudalint.rules.common.declaration import Rule
 from cudalint.source.document import Document
 
-_HEAVIEST_PROJECT = 32_000_000
+_HEAVIEST_PROJECT = 28_000_000
 """Past it, what is known of a project is dropped, and read from the cache again."""
 
 
@@ -94,7 +95,10 @@ def _shared(
     names: tuple[tuple[str, ...], ...],
 ) -> Project:
     """Files come in order, so one project at a time is enough."""
+    is_heavy = workspace.weight > _HEAVIEST_PROJECT // 4
     workspace.drop_indexes()
+    if is_heavy:
+        garbage.collect_all_soon()
     return _new_project(workspace, source_roots, names)
 
 

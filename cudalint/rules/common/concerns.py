@@ -51,3 +51,7 @@ def on_another_gpu(sites: str, *evidence: str) -> tuple[Concern, ...]:
         Concern(sites, helpers, needed, _MAY_BE_ANOTHER_GPU, "device", own="chooses"),
         Concern("", helpers, needed, own=_MAY_BE_ANOTHER_GPU),
     )
+
+
+_AT_HAND, _CHOSEN, _FROM_ABOVE = on_another_gpu("launch", KERNELS)
+LAUNCHES_ON_ANOTHER_GPU = _AT_HAND, _CHOSEN._replace(helpers=""), _FROM_ABOVE
