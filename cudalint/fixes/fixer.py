@@ -67,6 +67,24 @@ class Fixer:
         start, end = node.span
         return self._if_owned(node, [Edit.insert(start, f"{function}("), Edit.insert(end, ")")])
 
+    def scale(self, node: op.Node, operation: str) -> list[Edit] | None:
+        if any(isinstance(p, op.Field) and p.echoes for p, _ in evaluation.ancestors(node)):
+            return None
+        text = f"{expressions.as_receiver(node)} {operation}"
+        return self._if_owned(node, [expressions.replace(node, text)])
+
+    def call_on_argument(self, call: op.Node, method: str) -> list[Edit] | None:
+        if not isinstance(call, op.Call) or len(call.arguments) != 1 or call.arguments[0].star:
+            return None
+        node = call.arguments[0].value
+        text = f"{expressions.as_receiver(node)}.{method}()"
+        return self._if_owned(call, [expressions.replace(node, text)])
+
+    def await_dropped(self, call: op.Node) -> list[Edit] | None:
+        """For a call that is a whole statement, and whose handle is lost."""
+        is_dropped = isinstance(call.parent, op.Evaluate)
+        return self._if_owned(call, [Edit.insert(call.span.end, ".wait()")]) if is_dropped else None
+
     def is_whole_statement(self, call: op.Node) -> bool:
         """Whether its statement does nothing else but pass it names and keep its result."""
         statement = statement_of(call)

@@ -15,14 +15,22 @@ from cudalint.flow.gpu.state.observations import (
     DroppedContext,
     DroppedStatus,
     EarlyFree,
+    EarlyStart,
     EventWait,
     IntervalRead,
+    LoneCollective,
     MissedWork,
+    MisusedBuffer,
     Observation,
+    OnTheFirstGpu,
+    OwnStreamRecorded,
     Race,
     RecordMoved,
     StreamUse,
     UncalledWait,
+    Unjoined,
+    WaitForEach,
+    WrongUnit,
 )
 from cudalint.flow.state.sites import Site
 from cudalint.index.units import Unit
@@ -97,6 +105,30 @@ class Analysis:
 
     def dropped_statuses(self) -> list[list[DroppedStatus]]:
         return self._visits(DroppedStatus)
+
+    def wrong_units(self) -> list[list[WrongUnit]]:
+        return self._visits(WrongUnit)
+
+    def early_starts(self) -> list[list[EarlyStart]]:
+        return self._visits(EarlyStart)
+
+    def unjoined_streams(self) -> list[list[Unjoined]]:
+        return self._visits(Unjoined)
+
+    def own_streams_recorded(self) -> list[list[OwnStreamRecorded]]:
+        return self._visits(OwnStreamRecorded)
+
+    def work_on_the_first_gpu(self) -> list[list[OnTheFirstGpu]]:
+        return self._visits(OnTheFirstGpu)
+
+    def misused_buffers(self) -> list[list[MisusedBuffer]]:
+        return self._visits(MisusedBuffer)
+
+    def lone_collectives(self) -> list[list[LoneCollective]]:
+        return self._visits(LoneCollective)
+
+    def waits_for_each(self) -> list[list[WaitForEach]]:
+        return self._visits(WaitForEach)
 
     def _visits(self, kind: type[ObservationT]) -> list[list[ObservationT]]:
         """One list for each place in the code. A visit that expects the error is left out."""

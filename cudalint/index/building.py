@@ -12,11 +12,13 @@ from cudalint.core.limits import LIMITS
 from cudalint.index.facts import Resolver
 from cudalint.index.reading import Reader
 from cudalint.index.units import Row
+from cudalint.libraries import frameworks
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax.parsing import tree_of
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
+_GIVEN_GPU_WORK = (table.FORWARD, *frameworks.ROUND_THEIR_WORK)
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 
 Draft = Callable[[Resolver], Row]
@@ -87,6 +89,8 @@ class _Builder:
         reader = self._reader(*node.body)
         reader.tokens += head.tokens
         parameters = [each.arg for each in (*given.posonlyargs, *given.args, *given.kwonlyargs)]
+        reader.tokens += ["!time_function"] * (frameworks.TIMES_A_TEST in parameters)
+        reader.tokens += ["!runs_a_model"] * (node.name in _GIVEN_GPU_WORK)
         receiver = "".join(parameters[:1]) if is_in_a_class else ""
         return partial(_function_row, reader, head, parameters, receiver, place)
 

@@ -209,7 +209,24 @@ class Resolver:
             or (reads(result) > 0 and (not subtracts or "!pauses" in result))
         )
         is_interval = is_half or (subtracts and self._may_end_unawaited(reader.tokens, receiver))
+        is_interval = is_interval or (subtracts and self._may_start_early(reader.tokens, receiver))
         return ["interval"] * is_interval + ["open_clock"] * is_open + ["keeps_clock"] * bool(kept)
+
+    def _may_start_early(self, tokens: list[str], receiver: str) -> bool:
+        """Whether a call comes both before a read and after it, with no wait before that read."""
+        queued: set[str] = set()
+        pending: set[str] = set()
+        for token in tokens:
+            found, callee = self._meaning(token, receiver, ()).signs, token.rstrip(";")
+            if "read_clock" in found:
+                pending = set(queued)
+            elif "wait_for_device" in found:
+                queued.clear()
+            elif callee in pending:
+                return True
+            elif callee[-1] == "(" and not hasattr(builtins, callee[:-1]):
+                queued.add(callee)
+        return False
 
     def _may_end_unawaited(self, tokens: list[str], receiver: str) -> bool:
         """Not if each read but the first comes straight after a wait for the device."""

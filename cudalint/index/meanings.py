@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from functools import cache, lru_cache
 
-from cudalint.libraries import naming, packages, registry
+from cudalint.libraries import frameworks, naming, packages, registry
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries.meaning import Library, Meaning
 
 _GPU = re.compile(rf"(?:{'|'.join(sorted(table.GPU_TYPES))})(?::(0*)(.*))?")
-_PLAIN_WORDS = ("device", "device_index", "graph", "event", "jit", "use", "Device")
+_PLAIN_WORDS = ("device", "device_index", "graph", "event", "jit", "use", "Device", "Graph")
 _BACK_ENDS = {
     word.encode()
     for word in (
@@ -21,6 +21,14 @@ _BACK_ENDS = {
         "get_device_module",
     )
 }
+_GIVEN_BY_A_WORD = {
+    **dict.fromkeys((table.ASYNC, *table.ALWAYS_ASYNC), "async_collective"),
+    **dict.fromkeys(table.PARAMETERS, "walks_parameters"),
+    frameworks.TIMES_A_TEST: "time_function",
+    "get_rank": "may_meet_alone load",
+    "set_device": "make_thread",
+}
+"""No fault with such a sign can do without the word."""
 _FOLLOW_FROM = {
     "read_clock": "interval open_clock time_function make_timer",
     "make_kernel": "launch",
@@ -49,6 +57,8 @@ def of_path(dotted: str, *, is_called: bool, is_member: bool = False) -> str:
         return "options"
     if packages.is_standard(path):
         return ""
+    if path.rpartition(".")[0] in registry.NAMESPACES and name.endswith(table.TENSOR):
+        return "gpu place"
     if package == table.PACKAGE:
         is_method = path.rpartition(".")[0] in registry.FUNCTIONS
         return f"compute {of_method(name, is_called=is_called) if is_method else _hints(name)}"
@@ -80,6 +90,7 @@ def of_words(words: set[bytes], imported: list[str]) -> str:
     found = [each for name in names for each in _of_word(name, tuple(named), has_a_back_end)]
     if b"cudart" in words or any(path.startswith("cuda.") for path in imported):
         found.append("return_status")
+    found += [sign for word, sign in _GIVEN_BY_A_WORD.items() if word.encode() in words]
     found += [of_path(path, is_called=False) for path in imported]
     packages_used = {path.partition(".")[0] for path in imported}
     if (

@@ -11,7 +11,7 @@ from collections import defaultdict
 from typing import Any
 
 from cudalint.index import meanings
-from cudalint.libraries import naming
+from cudalint.libraries import frameworks, naming
 from cudalint.libraries import pytorch_tensors as table
 
 BRANCH = "! "
@@ -22,6 +22,7 @@ _FIELDS: dict[type, tuple[str, ...]] = {}
 _LONGEST_NAME = 40
 _FILLS = {*naming.ADDS, "extend", "setdefault", "update"}
 _PLACES = (table.DEVICE, "map_location")
+_TELLING = {*table.RUNS_A_MODEL, *table.PARAMETERS, *table.MEETINGS, *table.ALWAYS_ASYNC}
 _COUNTS = ("range", "enumerate", "int")
 
 
@@ -38,6 +39,7 @@ class Reader:
         self.subtracted: list[slice] = []
         """What something is taken from."""
         self.declared: list[str] = []
+        self._branches = 0
 
     def read(self, node: Any) -> None:
         kind = type(node)
@@ -98,10 +100,12 @@ class Reader:
             self.read(each)
         for keyword in node.keywords:
             value = keyword.value
-            if keyword.arg == table.DEVICE:
+            if keyword.arg in (table.DEVICE, frameworks.PLACES_A_MODEL):
                 self._device(value)
             elif keyword.arg in (table.NON_BLOCKING, table.PIN) and getattr(value, "value", True):
                 tokens.append("!pin" if keyword.arg == table.PIN else "!async_copy")
+            elif keyword.arg == table.ASYNC and _is_true(value):
+                tokens.append("!async_collective")
             # Only a copy can be a download: a tensor that is made on the host is none.
             is_told_apart = type(value) is ast.Constant and value.value == table.HOST_TYPE
             if not is_told_apart or name == table.MOVE or keyword.arg not in _PLACES:
@@ -119,8 +123,19 @@ class Reader:
         if name in (table.MOVE, table.COPY) and arguments[1:]:
             is_flag = name == table.COPY or getattr(arguments[-1], "value", None) is True
             tokens += ["!async_copy"] * is_flag
+        if name in _TELLING:
+            tokens += ["!" + self._sign_of(name, node)]
         tokens += ["!copies_into"] * (name == table.COPY and "!async_copy" in tokens[start:])
         tokens.append(callee + ending)
+
+    def _sign_of(self, name: str, call: ast.Call) -> str:
+        if name in table.MEETINGS:
+            has_a_group = any(each.arg == "group" for each in call.keywords)
+            is_conditional = self._branches > 0 or "" in self.flows
+            return "may_meet_alone" * (is_conditional and not has_a_group)
+        if name in table.ALWAYS_ASYNC:
+            return "async_collective"
+        return "walks_parameters" if name in table.PARAMETERS else "runs_a_model"
 
     def _device(self, node: Any) -> None:
         if type(node) is ast.Name:
@@ -178,7 +193,9 @@ class Reader:
             self.flows[name].append(slice(start, len(self.tokens)))
 
     def _branch(self, node: Any) -> None:
+        self._branches += 1
         self._parts(node)
+        self._branches -= 1
         self.tokens.append(BRANCH)
 
     def _result(self, node: Any) -> None:
@@ -235,6 +252,11 @@ class Reader:
     def _capture(self, node: Any) -> None:
         self._parts(node)
         self._flow(node.name or "", len(self.tokens), is_bound=True)
+
+
+def _is_true(node: ast.expr) -> bool:
+    """A name may be a constant."""
+    return type(node) is ast.Name or getattr(node, "value", None) is True
 
 
 def _gives_numbers(node: Any) -> bool:

@@ -17,12 +17,26 @@ _MAY_SET_THE_DEVICE = """
     torch.distributed.fsdp.fully_shard torch.distributed._composable.fsdp.fully_shard
 """
 
+_GIVES_THE_BACK_END = """deepspeed.get_accelerator deepspeed.accelerator.get_accelerator
+    colossalai.accelerator.get_accelerator"""
+
+ROUND_THEIR_WORK = {
+    "on_after_backward": "on_before_backward",
+    "on_train_batch_end": "on_train_batch_start",
+    "on_optimizer_step": "on_pre_optimizer_step",
+}
+"""Lightning's and Transformers' callbacks: for one that follows GPU work, the one before it."""
+TIMES_A_TEST = "benchmark"
+"""pytest-benchmark's fixture, which pytest hands to the parameter of that name."""
+PLACES_A_MODEL = "device_map"
+
 LIBRARY = Library(
     "frameworks",
     under(
         "",
         {
             _MAY_SET_THE_DEVICE: means("lose_device"),
+            _GIVES_THE_BACK_END: means("namespace", detail="torch.cuda"),
             "deepspeed.init_distributed": means("start_process"),
         },
     ),

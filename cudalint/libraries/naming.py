@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 WAITING_ACTIONS = """wait_for_event poll_event wait_for_stream wait_for_default_stream poll_stream
-    waiting_context wait_for_device wait_for_everything make_waiter benchmark copy_and_wait
+    waiting_context wait_for_device wait_for_everything make_waiter benchmark download
+    barrier capturing_graph copy_and_wait
     profiler_context timer_context capture_context capture_callables""".split()
 GIVES_OPTIONS = ("click", "typer", "sys.argv")
 """Besides a parser of arguments."""
@@ -60,6 +61,8 @@ _ENDS_A_CAPTURE = re.compile(
 RELEASES = re.compile(r"Destroy|Free|Release|Unload|Unmap|Close|EndCapture|Exchange")
 ACQUIRES = re.compile(r"Create|Alloc|Malloc|Retain|Reserve|Import|Load|Map|Open|BeginCapture")
 """Both are for the functions of CUDA's own interface."""
+TIMES_A_KERNEL = "time_kernel"
+WITHIN_A_DEVICE = "DeviceToDevice"
 DISABLES_TIMING = re.compile(r"(?i)disable_?timing")
 _JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|complete")
 READS_ON_HOST = re.compile(
@@ -70,9 +73,17 @@ READS_ON_HOST = re.compile(
 
 NOT_A_GPU_TIME = re.compile(
     r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|compil|warm|jit|"
-    r"host|cpu|capture|setup|init|load)"
+    r"host|cpu|capture|setup|init|load|eta(?![a-z])|remaining)"
 )
 """In the name or the label of an interval that is meant to hold the host's time alone."""
+
+UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
+    **dict.fromkeys(("ms", "msec", "milliseconds"), 1e3),
+    **dict.fromkeys(("us", "usec", "microseconds"), 1e6),
+}
+UNIT_AFTER_A_FIGURE = re.compile(rf" ?({'|'.join(UNITS)})\b")
+UNIT_IN_A_NAME = re.compile(rf"(?:^|_)(?!s$)({'|'.join(UNITS)})$")
 
 EXPECTS_ERROR = re.compile(r"(?i)raises")
 CATCHES_GPU_ERROR = re.compile(r"(?i)^(?:Base)?Exception$|Runtime|ValueError|cuda|Accelerator")

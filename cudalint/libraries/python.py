@@ -44,7 +44,7 @@ _MODULES = {
     "functools.cached_property": means("mark", "function", detail="property"),
     "functools.cache functools.lru_cache": means("mark", "function", detail="cached"),
     "time.time time.perf_counter time.monotonic timeit.default_timer": means("read_clock"),
-    "time.time_ns time.perf_counter_ns time.monotonic_ns": means("read_clock"),
+    "time.time_ns time.perf_counter_ns time.monotonic_ns": means("read_clock", detail="ns"),
     "datetime.datetime.now datetime.datetime.utcnow": means("read_clock"),
     "timeit.timeit timeit.repeat": means("time_function", "function=stmt _ timer"),
     "timeit.Timer": means("make_timer", "function=stmt _ timer"),

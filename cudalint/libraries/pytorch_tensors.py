@@ -50,11 +50,20 @@ VIEWS = _names(
     """T mT H data real imag view view_as reshape reshape_as flatten unflatten squeeze unsqueeze
     t transpose permute movedim swapaxes expand expand_as narrow select detach as_strided unfold
     diagonal split chunk unbind contiguous requires_grad_ detach_ share_memory_ Parameter
-    squeeze_ unsqueeze_"""
+    squeeze_ unsqueeze_ adjoint broadcast_to conj moveaxis positive ravel resolve_conj resolve_neg
+    swapdims tensor_split split_with_sizes hsplit vsplit dsplit slice_inverse coalesce indices
+    row_indices col_indices crow_indices ccol_indices"""
 )
 """These give the same memory, or usually do."""
 
-PARTIAL_VIEWS = _names("narrow select as_strided diagonal split chunk unbind")
+PARTIAL_VIEWS = _names(
+    """narrow select as_strided diagonal split chunk unbind tensor_split split_with_sizes hsplit
+    vsplit dsplit"""
+)
+STRIDED_VIEWS = _names("t transpose permute movedim moveaxis swapaxes swapdims diagonal")
+"""A copy to or from one goes through a pageable temporary."""
+COMPACTS = _names("contiguous reshape flatten ravel")
+"""These copy a strided view."""
 COMPANIONS = _names("grad weight bias")
 """Attributes that are tensors of their own, on the same device."""
 
@@ -67,6 +76,16 @@ MODES = _names("eval train")
 PLAIN_BASES = _names("object Module ABC")
 """Base classes that add no way to wait."""
 MODULE_DATA = _names("parameters named_parameters buffers named_buffers state_dict")
+RUNS_A_MODEL = _names("backward eval no_grad inference_mode register_forward_hook")
+"""Code that calls one of these is training or evaluating something."""
+PARAMETERS = _names("parameters named_parameters")
+ASYNC = "async_op"
+ALWAYS_ASYNC = _names("isend irecv")
+MEETINGS = {"barrier": 0, "all_reduce": 2, "all_gather": 2, "all_gather_into_tensor": 2}
+"""Every rank makes the same call. Each with the position of its group."""
+TAKES_TEXT = _names("prompt text")
+"""A module with one of these keywords is a pipeline, which ends on the host."""
+SAVES_A_FILE = "save"
 HOOKS = _names("register_forward_pre_hook register_forward_hook")
 FUNCTION = "torch.autograd.Function"
 APPLY, SETS_UP_CONTEXT = "apply", "setup_context"
@@ -94,12 +113,19 @@ BLOCKING_METHODS = BLOCKING - {"save"}
 SELECTS = "where"
 """With one argument, it is `nonzero`."""
 
-MAY_BLOCK = _names(
-    """repeat_interleave one_hot multinomial histc inv inverse cholesky solve svd eig eigh lstsq
-    pinv matrix_rank pack_padded_sequence pad_packed_sequence ctc_loss load"""
+CHECKS_ON_THE_HOST = _names(
+    """cholesky inv inverse solve eig eigvals eigh eigvalsh lstsq pinv pinverse matrix_rank svdvals
+    cond tensorinv tensorsolve lu_factor ldl_factor ldl_factor_ex ldl_solve matrix_exp svd_lowrank
+    pca_lowrank combinations corrcoef cov istft unravel_index to_sparse ctc_loss
+    gaussian_nll_loss"""
 )
-"""For some arguments, or to check for an error."""
-
+"""They give a tensor, and always wait on the way, mostly to check for an error."""
+MAY_BLOCK = _names(
+    """repeat_interleave one_hot histc svd lu cholesky_inverse cholesky_solve matrix_power mode isin
+    pack_padded_sequence pad_packed_sequence load"""
+)
+"""For some arguments."""
+CONVERTS = "type"
 LIGHT = _names(
     """add sub mul div neg abs pow sqrt rsqrt square exp log clamp clip relu sigmoid tanh round
     sum mean max min argmax argmin any all norm std var clone cat stack type type_as long int
@@ -126,6 +152,7 @@ FILLS = _names(
     "zeros ones full rand randn randint randperm arange linspace logspace eye normal tril_indices"
 )
 FROM_HOST_DATA = _names("tensor as_tensor asarray new_tensor from_numpy")
+SHARES = _names("as_tensor asarray from_numpy")
 ALWAYS_COPIES = "tensor"
 FROM_LITERALS = _names("tensor new_tensor")
 
@@ -148,4 +175,7 @@ OPTIMIZERS = "torch.optim."
 SCHEDULERS = "torch.optim.lr_scheduler."
 COLLECTIVES = "torch.distributed."
 IN_PLACE_COLLECTIVE = "all_reduce"
+ON_ONE_TENSOR = _names("all_reduce irecv isend all_gather_into_tensor reduce_scatter_tensor")
+MAY_ONLY_READ = _names("isend broadcast reduce")
+"""On the rank that sends."""
 COLLECTIVE = re.compile(r"all_(?:reduce|gather|to_all)\w*|reduce\w*|broadcast|i?send|i?recv")

@@ -19,6 +19,7 @@ LIBRARIES: tuple[Library, ...] = (
 DEFAULT = torch.CUDA
 """An event or a stream of unknown origin is taken to be of this library."""
 NEUTRAL = next(each for each in LIBRARIES if each.namespace == "torch.accelerator")
+HANDLES = torch.HANDLES
 DEFAULT_KERNELS = triton.LIBRARY
 
 FUNCTIONS: dict[str, tuple[Library, Meaning]] = {

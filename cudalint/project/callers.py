@@ -72,8 +72,8 @@ class Callers:
         top, path = unit.owner or unit, unit.file.path
         scope = self.tracer.ask("scope", path) if path and top.name else ""
         holders = self.tracer.ask("holders", scope, top.name) if scope else []
-        named = {path, *holders}
-        users = (each for each in holders if self._may_import(each, top.name, named))
+        sources = map(self._sources, holders)
+        users = (each for each in sources if top.name in each or path in each.get("", ()))
         limit = LIMITS.importers
         return len(holders) > limit.value and self.tracer.is_passed(limit, sum(1 for _ in users))
 

@@ -16,7 +16,7 @@ from cudalint.project.names import Names
 from cudalint.project.offers import Offers
 from cudalint.project.uses import Uses
 
-_ONLY_ITS_OWN = signs("chooses device_context make_thread make_pool")
+_ONLY_ITS_OWN = signs("chooses runs_a_model device_context make_thread make_pool")
 _ENDS_A_TIMING = signs("open_interval open_clock")
 
 

@@ -17,7 +17,7 @@ _NAMES_A_DEVICE = signs("gpu other_gpu rank_variable options current_device make
 _ENDS_WITH_ITS_CALL = signs("device_context make_thread make_pool spawn")
 _ALWAYS_RUN = ("__init__", "__post_init__", "__getitem__")
 _CALLED = ("__call__", pytorch_tensors.FORWARD)
-_OWN = signs("import field main prose table pauses waits_last interval enter chooses")
+_OWN = signs("import field main prose table pauses waits_last interval enter chooses runs_a_model")
 """These describe a unit itself, and not those that use it."""
 
 

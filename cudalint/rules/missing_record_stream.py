@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    freed = {each.memory for visits in analysis.early_frees() for each in visits}
+    for pointless in analysis.own_streams_recorded():
+        if freed.isdisjoint(each.memory for each in pointless):
+            message = "this names the stream that allocated the tensor, which protects nothing"
+            yield Report(pointless[0].site, f"{message}; name the one that will use it")
     for visits in analysis.early_frees():
         seen = visits[0]
         notes = [(seen.made, "allocated on another stream here")] if seen.made else []

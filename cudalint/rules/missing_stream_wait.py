@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    for seen, *_ in analysis.unjoined_streams():
+        yield Report(
+            seen.site,
+            f"{called(seen.site)} writes on a side stream, and the function then waits for another",
+            assumption="the caller uses what is written",
+        )
     for visits in analysis.races("streams"):
         race = visits[0]
         name = tensor_name(race.site, race.remedy.names, race.memory)
@@ -32,7 +38,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         notes = [(race.earlier.site, f"{note} on the other stream here"), *callers(race.site)]
         ahead = next((each.ahead.site for each in visits if each.ahead), None)
         if ahead is None:
-            yield Report(race.site, message, notes, _fix(analysis, fixer, visits))
+            yield Report(race.site, message, notes, _fix(analysis, fixer, visits), _assumed(race))
             continue
         place = _where_the_next_is_queued(race.site, ahead)
         file = f" in {os.path.basename(place.module.path)}" * (place.module is not race.site.module)
@@ -40,7 +46,16 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             f"; the wait belongs before {called(place, 'the next is queued')}{file}, "
             "since here it would also wait for the next and end the overlap"
         )
-        yield Report(race.site, message + advice, [*notes, (place, "the wait belongs before this")])
+        notes.append((place, "the wait belongs before this"))
+        yield Report(race.site, message + advice, notes, None, _assumed(race))
+
+
+def _assumed(race: Race) -> str:
+    if race.is_handed_back:
+        return "the caller uses the result"
+    if race.earlier.stream.is_handed:
+        return "the stream is not the current one"
+    return "it is on a GPU, and the caller has not waited" * race.memory.is_handed
 
 
 def _where_the_next_is_queued(use: Site, work: Site) -> Site:
@@ -75,6 +90,10 @@ RULE = Rule(
         Both directions need a wait: the side stream for its inputs, and the main stream for the
         results. `wait_stream`, an event's `wait()` and any wait by the host all do. `record_stream`
         does not: it only keeps the memory from being reused.
+
+        With no caller in sight, half a race gives a warning: a side stream that uses an argument
+        before anything has waited; a result that is returned from a stream that nothing can join;
+        and a write after which another, idle stream is joined.
     """,
     wrong="""
         side = torch.cuda.Stream()

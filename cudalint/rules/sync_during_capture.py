@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.core.signs import Concern
+from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import called, callers
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.outcome import Analysis
-
-_CAPTURES = "capture_context begin_capture capture_callables"
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -51,7 +49,7 @@ RULE = Rule(
         with torch.cuda.graph(torch.cuda.CUDAGraph()):
             y = x / x.max()
     """,
-    concerns=(Concern(_CAPTURES, helpers=_CAPTURES, callers="blocks gpu"),),
+    concerns=(concerns.CAPTURES,),
     check=check,
     probe=Probe(watcher="capture.Capture"),
 )

@@ -40,6 +40,7 @@ RULE = Rule(
     fix="unsafe: as CUD201",
     concerns=(
         Concern(concerns.OMITS_THE_DEVICE, evidence=("place compute",)),
+        Concern("wait_for_device", own="gpu"),
         Concern("launch", evidence=(concerns.KERNELS,)),
     ),
     check=check,

@@ -26,6 +26,9 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             if all(use.is_unrecorded for use in uses):
                 yield _report(reads[0].site, uses[0], "this always raises")
                 break
+            if all(use.is_only_captured for use in uses):
+                yield _report(reads[0].site, uses[0], "this raises: it needs `external=True`")
+                break
     timed = {
         use.event
         for reads in analysis.interval_reads()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
-from cudalint.rules.common.wording import called, callers
+from cudalint.rules.common.wording import ON_A_GPU, called, callers
 
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
@@ -36,6 +36,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             "so the time comes out too short",
             [*notes, *callers(seen.site)],
             _fix(analysis, fixer, faulty),
+            ON_A_GPU * all(each.is_assumed for each in faulty),
         )
 
 
@@ -66,10 +67,14 @@ RULE = Rule(
         before the opening one if earlier work is still queued. A blocking read such as `.item()`
         or `.cpu()` is a wait too.
 
-        The work must be known to be on a GPU. These are not reported: a deadline; a long loop
-        that blocks as it goes; an interval beside which the same work is timed properly; one that
-        waits under a flag; and one whose name or label says that it times the host, as
-        `launch_time` and `compile_ms` do.
+        Where the device is out of sight, as in `x.to(config.device)`, or a model is handed in and
+        trained or evaluated, it is taken to be a GPU. That gives a warning, which
+        `assume-gpu = false` turns off. JAX's calls, `timeit` and pytest-benchmark count too.
+
+        These are not reported: a deadline; a long loop that blocks as it goes; a running total, or
+        one in minutes or hours; a small tail after a real wait; an interval beside which the same
+        work is timed properly; one that waits under a flag; and one whose name or label says that
+        it times the host, as `launch_time` and `compile_ms` do.
     """,
     wrong="""
         x = torch.ones(8192, 8192, device="cuda")
@@ -86,7 +91,7 @@ RULE = Rule(
         print(time.perf_counter() - began)
     """,
     fix="unsafe: waits before the closing read, and before the opening one if work is pending",
-    concerns=(concerns.TIMES_ON_THE_HOST,),
+    concerns=concerns.TIMES_ON_THE_HOST,
     check=check,
     probe=Probe(watcher="pending.Clock", notes=2, is_in_every_run=True),
 )

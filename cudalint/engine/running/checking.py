@@ -59,10 +59,8 @@ class Checker:
     ) -> list[tuple[Rule, Report]]:
         options = self._options
         names = Vocabulary(options.sync_functions, options.device_setters, options.device_contexts)
-        sight, lifetimes = (
-            Sight(self._project, home, names),
-            any(r.needs_lifetimes for r in plan.rules),
-        )
+        sight = Sight(self._project, home, names, assumes_gpu=options.assumes_gpu)
+        lifetimes = any(rule.needs_lifetimes for rule in plan.rules)
         while True:
             try:
                 analysis = analyse(
@@ -136,8 +134,8 @@ def _finding(document: Document, rule: Rule, report: Report) -> Finding:
         rule.code,
         *end,
         rule.name,
-        rule.severity,
-        report.message,
+        "warning" if report.assumption else rule.severity,
+        report.message + f" (if {report.assumption})" * bool(report.assumption),
         tuple(Note(*place, source) for place, source in notes.items()),
         report.fix,
     )

@@ -27,6 +27,7 @@ _FLAGS = (
     "diff",
     "strict",
     "affected",
+    "assume-gpu",
     "force-exclude",
     "quiet",
     "exit-zero",

@@ -12,6 +12,7 @@ class FileOptions(NamedTuple):
     device_contexts: tuple[str, ...] = ()
     source_roots: tuple[str, ...] = ()
     strict: bool = False
+    assumes_gpu: bool = True
     follows_imports: bool = True
     known: tuple[tuple[str, str], ...] = ()
     """The baseline's entries for the file."""
@@ -31,4 +32,4 @@ class FileOptions(NamedTuple):
     def analysis(self) -> tuple[object, ...]:
         """Those that can change what is found, besides the codes."""
         names = self.sync_functions, self.device_setters, self.device_contexts, self.source_roots
-        return *names, self.strict, self.config, self.isolated, self.skips
+        return *names, self.strict, self.assumes_gpu, self.config, self.isolated, self.skips

@@ -64,6 +64,7 @@ class Settings:
             device_setters=tuple(self.get("device-setters", ())),
             device_contexts=tuple(self.get("device-contexts", ())),
             source_roots=self._source_roots(),
+            assumes_gpu=self.get("assume-gpu", True),
             strict=self.get("strict", False),
         )
 

@@ -7,11 +7,16 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import (
+    buffers,
     devices,
     dispatch,
+    handed,
+    kernels,
     lifetimes,
     managers,
+    memory,
     methods,
+    misdirection,
     operators,
     other_arrays,
     processes,
@@ -20,6 +25,7 @@ from cudalint.flow.gpu import (
     summaries,
     tensors,
     transfers,
+    units,
 )
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.remedies.surroundings import Scene
@@ -29,7 +35,7 @@ from cudalint.flow.gpu.state.values import SURE_KINDS, Device, Kernel, Stream, T
 from cudalint.flow.language import objects
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS
-from cudalint.flow.state.values import Function, Unknown, Value, known
+from cudalint.flow.state.values import Function, Range, Unknown, Value, known
 from cudalint.libraries import python
 from cudalint.syntax import operations as op
 
@@ -80,10 +86,17 @@ class Bridge:
             return tensors.index(m, owner, index, node) if node else tensors.part(m, owner, index)
         if isinstance(owner, Unknown) and owner.dotted == python.ENVIRONMENT:
             return processes.environment_variable(m, index)
-        return owner if isinstance(owner, Kernel) else None
+        return kernels.configured(m, owner, index) if isinstance(owner, Kernel) else None
 
     def store(self, owner: Value, index: Value, value: Value, node: op.Node) -> bool:
         if not isinstance(owner, Tensor) or owner.is_opaque:
+            is_no_key = (
+                isinstance(index, Range) or index.is_data or getattr(index, "is_sized", False)
+            )
+            if type(owner) is Unknown and is_no_key:  # It is no dict, so it copies the data.
+                memory.access_on_host(
+                    self._m, self._m.site(node), tensors.among(self._m, [value], 0), []
+                )
             return False
         transfers.store(self._m, owner, index, value, node)
         return True
@@ -96,11 +109,14 @@ class Bridge:
 
     def test(self, question: str, left: Value, right: Value) -> Condition | None:
         if question == "in":
+            misdirection.notice_test(self._m, left, right)
             return operators.contains(left, right)
         ask = operators.equal if question == "==" else operators.is_instance
         return ask(self._m, left, right)
 
     def read(self, value: Value, node: op.Node, *, is_number: bool = False) -> None:
+        if self._m.timeline.records:
+            units.notice_printed(self._m, value, node)
         tensors.read_on_host(self._m, value, node, if_any=SURE_KINDS if is_number else tensors.DATA)
 
     def enter(self, manager: Value) -> Callable[[], object]:
@@ -138,6 +154,9 @@ class Bridge:
 
     def begin_statement(self, statement: op.Statement) -> None:
         m = self._m
+        m.handed.tested = m.handed.tested[1], None
+        if m.replays.graphs:
+            buffers.notice_statement(m, statement)
         if statement in m.rehearsal.watched and not m.is_declaring:
             m.rehearsal.watched[statement].append(Scene(m, Names(m)))
 
@@ -145,6 +164,10 @@ class Bridge:
         m = self._m
         if dropped and isinstance(statement, op.Evaluate):
             streams.notice_uncalled(m, dropped, statement.value)
+        if m.timeline.records and not m.is_declaring:
+            units.notice_statement(m, statement)
+        if isinstance(statement, op.Return) and m.frame.call_site is None and m.timeline.work:
+            handed.hand_back(m, statement)
         if m.lifetimes.loans and m.path:
             lifetimes.settle(m, m.site(statement))
         if m.path.ways > ALWAYS_KEPT_WAYS:

@@ -7,9 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
+from cudalint.flow.gpu import handed, memory, streams, tensors
 from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language import objects, sequences
-from cudalint.flow.language.invocation import Invocation
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.conditions import TRUE
+from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import NONE, Class, Native, Partial, Unknown, Value, known
 from cudalint.libraries import pytorch_tensors as table
 
@@ -23,10 +26,11 @@ class Hook(NamedTuple):
     function: Value
     is_before: bool
     when: Condition
+    site: Site
 
 
-def register(m: Machine, module: Unknown, method: str, function: Value) -> Value:
-    hook = Hook(module, function, "_pre_" in method, m.path)
+def register(m: Machine, module: Unknown, method: str, call: Invocation) -> Value:
+    hook = Hook(module, call.values[0], "_pre_" in method, m.path, call.site)
     m.callbacks.hooks = [*m.callbacks.hooks, hook]
 
     def remove(_: Invocation) -> Value:
@@ -46,6 +50,8 @@ def with_hooks(m: Machine, module: Unknown, call: Invocation, run: Callable[[], 
         hooks = LIMITS.callbacks.first(hooks)
         run = partial(_then_doubt, m, run)
 
+    m.callbacks.have_run.update(hooks)
+
     def run_hooks(is_before: bool, *rest: Value) -> None:
         for hook in (each for each in hooks if each.is_before == is_before):
             given = [hook.module, sequences.make(m, call.positional), *rest]
@@ -55,6 +61,25 @@ def with_hooks(m: Machine, module: Unknown, call: Invocation, run: Callable[[], 
     result = run()
     run_hooks(False, result)
     return result
+
+
+def run_idle_hooks(m: Machine) -> None:
+    """Whoever was handed the module will call it."""
+    for hook in m.callbacks.hooks if m.sight.assumes_gpu else ():
+        if hook not in m.callbacks.have_run and type(known(hook.module)) is Unknown:
+            m.path, m.turn = hook.when, m.turn + 1
+            m.timeline.wait(None, TRUE)
+            call = Invocation(hook.site, [Unknown()])
+            with_hooks(m, hook.module, call, partial(handed.run_a_model, m, hook.site))
+
+
+@action
+def hook_saved_tensors(m: Machine, call: Invocation) -> Value:
+    """The first hook is handed an activation that the current stream has just been asked for."""
+    activation = Tensor(handed.some_device(), "tensor", call.site)
+    tensors.launch(m, call.site, activation.device, "staging", (), [(TRUE, activation)])
+    m.call(call["pack"], Invocation(call.site, [activation]))
+    return Unknown()
 
 
 def _then_doubt(m: Machine, run: Callable[[], Value]) -> Value:
@@ -90,6 +115,20 @@ def run_backward(m: Machine, loss: Value, call: Invocation) -> None:
         m.branch(when, partial(m.call, backward, Invocation(call.site, [gradient], is_open=True)))
     if LIMITS.callbacks.is_passed(len(due)):
         m.timeline.wait(None, m.path)
+    if type(tensor) is Unknown and call.positional and m.sight.assumes_gpu:
+        handed.run_a_model(m, call.site)  # As in `accelerator.backward(loss)`.
+    if not m.here.capture:
+        gradients = Tensor(tensor.device if isinstance(tensor, Tensor) else handed.some_device())
+        memory.access(m, call.site, streams.current(m), [], [(TRUE, gradients)])
+        m.callbacks.gradients = LIMITS.callbacks.last([*m.callbacks.gradients, gradients])
+
+
+def use_gradients(m: Machine, optimizer: Value, call: Invocation) -> None:
+    """Those of the latest backward pass, unless its own stream has had one too."""
+    stream, every = streams.current(m), m.callbacks.gradients
+    writers = (access.stream for each in every for access in each.memory.accesses)
+    if getattr(known(optimizer), "kind", "") == "module" and not any(map(stream.may_be, writers)):
+        memory.access(m, call.site, stream, [(TRUE, each) for each in every[-1:]], [])
 
 
 def _is_part_of(part: Unknown, module: Unknown) -> bool:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
+from cudalint.flow.gpu import units
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import ClockInterval
-from cudalint.flow.gpu.state.values import Placement
+from cudalint.flow.gpu.state.values import Placement, Time
 from cudalint.flow.language import loops, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import Condition
@@ -23,6 +24,9 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
 
+_MINUTES_AND_HOURS = (1 / 60, 1 / 3600, 1 / 60 / 60)
+"""Beside a time in these, what is still queued is of no account."""
+
 
 @dataclass(slots=True, eq=False)
 class Reading:
@@ -33,6 +37,7 @@ class Reading:
     host_calls: int
     placement: Placement
     names: Names
+    turn_began: int
 
 
 @dataclass(slots=True, eq=False)
@@ -43,43 +48,47 @@ class Interval:
     seen: ClockInterval
 
 
-class Instant(Unknown):
+class Instant(Time):
     """What a clock read, in any unit."""
 
-    def __init__(self, reading: Reading, *, is_negated: bool = False) -> None:
-        super().__init__()
+    def __init__(self, reading: Reading, scale: float | None, *, is_negated: bool = False) -> None:
+        super().__init__(scale)
         self.reading = reading
         self.is_negated = is_negated
 
 
-class Elapsed(Unknown):
+class Elapsed(Time):
     """The difference of two instants, or a multiple or a sum of such."""
 
-    def __init__(self, intervals: list[ClockInterval]) -> None:
-        super().__init__()
+    def __init__(self, intervals: list[ClockInterval], scale: float | None) -> None:
+        super().__init__(scale)
         self.intervals = intervals
         self.attributes["total_seconds"] = Native(lambda _: self)
 
 
 def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value | None:
     """`None` unless it has to do with a clock."""
+    if not isinstance(left, Time) and not isinstance(right, Time):
+        return None
+    scale = units.scale_of(left, symbol, right)
     if isinstance(left, Instant) and isinstance(right, Instant) and symbol == "-":
-        return _difference(m, right.reading, left.reading, node)
+        return _difference(m, right.reading, left.reading, node, scale)
     is_total = isinstance(node, op.Update) or isinstance(left, Const)
     if isinstance(right, Instant) and symbol == "-" and is_total:
-        return Instant(right.reading, is_negated=True)  # As in `total -= clock()`.
+        return Instant(right.reading, scale, is_negated=True)  # As in `total -= clock()`.
     if isinstance(left, Instant) and isinstance(right, Instant) and symbol == "+":
         opening, closing = (left, right) if left.is_negated else (right, left)
         if opening.is_negated:
-            return _difference(m, opening.reading, closing.reading, node)
+            return _difference(m, opening.reading, closing.reading, node, scale)
     spans = [each for each in (left, right) if isinstance(each, Elapsed)]
-    if len(spans) == 1 and symbol == "-" and spans[0] is right:
-        _excuse(spans[0])  # It gives the time that is left.
+    is_time_left = len(spans) == 1 and symbol == "-" and spans[0] is right
+    if spans and (is_time_left or scale in _MINUTES_AND_HOURS):
+        _excuse(spans[0])
     if spans:
-        return Elapsed(list(dict.fromkeys(seen for span in spans for seen in span.intervals)))
+        return Elapsed(list(dict.fromkeys(s for span in spans for s in span.intervals)), scale)
     instant = next((each for each in (left, right) if isinstance(each, Instant)), None)
     if instant and symbol in ("*", "/", "//"):
-        return Instant(instant.reading)
+        return Instant(instant.reading, scale)
     return instant and Unknown()
 
 
@@ -127,22 +136,35 @@ def read_clock(m: Machine, call: Invocation) -> Value:
     if m.is_declaring:
         return Unknown()
     m.clocks.readings.append(_read(m, call.site))
-    return Instant(m.clocks.readings[-1])
+    return Instant(m.clocks.readings[-1], 1e9 if call.meaning.detail == "ns" else 1)
 
 
 @action
 def time_function(m: Machine, call: Invocation) -> Value:
     """`timeit`, which reads the clock round a loop of calls."""
+    return _round_a_loop(m, call["function"], Invocation(call.site), call.get("timer"))
+
+
+def benchmark_fixture(m: Machine, call: Invocation) -> Value:
+    """pytest-benchmark's, which is given the function and its arguments."""
+    function, *rest = call.positional or [Unknown()]
+    _round_a_loop(m, function, Invocation(call.site, rest, call.keywords))
+    return Unknown()
+
+
+def _round_a_loop(
+    m: Machine, function: Value, call: Invocation, has_own_clock: object = None
+) -> Value:
     opening = _read(m, call.site)
     rounds = sequences.make(m, [Const(0), Const(1)], is_sampled=True)
 
     def one_round(_: Value) -> None:
-        m.call(call["function"], Invocation(call.site))
+        m.call(function, call.copy())
 
     loops.iterate(m, rounds, one_round)
-    if call.get("timer") or m.is_declaring:
+    if has_own_clock or m.is_declaring:
         return Unknown()
-    return _difference(m, opening, _read(m, call.site), call.site.node)
+    return _difference(m, opening, _read(m, call.site), call.site.node, 1)
 
 
 @action
@@ -159,8 +181,10 @@ def _read(m: Machine, site: Site) -> Reading:
     tick, calls = m.timeline.advance(), len(m.timeline.host_calls)
     if site.caller and _only_returns(m, site.node):
         caller = m.frame.caller or m.frame
-        return Reading(site.caller, tick, m.path, m.turn, calls, m.here, Names(m, caller))
-    return Reading(site, tick, m.path, m.turn, calls, m.here, Names(m))
+        return Reading(
+            site.caller, tick, m.path, m.turn, calls, m.here, Names(m, caller), m.handed.began
+        )
+    return Reading(site, tick, m.path, m.turn, calls, m.here, Names(m), m.handed.began)
 
 
 def _only_returns(m: Machine, call: op.Node) -> bool:
@@ -178,7 +202,9 @@ def _only_returns(m: Machine, call: op.Node) -> bool:
     return not any(isinstance(part, op.Binary) and part.operator == "-" for part in body[0].walk())
 
 
-def _difference(m: Machine, opening: Reading, closing: Reading, node: op.Node) -> Value:
+def _difference(
+    m: Machine, opening: Reading, closing: Reading, node: op.Node, scale: float | None
+) -> Value:
     when = m.path & opening.when & closing.when
     if (
         opening.tick >= closing.tick
@@ -189,7 +215,7 @@ def _difference(m: Machine, opening: Reading, closing: Reading, node: op.Node) -
     seen = ClockInterval(closing.site, opening.site, node)
     m.observe(seen)
     m.clocks.intervals.append(Interval(opening, closing, when, seen))
-    return Elapsed([seen])
+    return Elapsed([seen], scale)
 
 
 def _excuse(span: Elapsed) -> None:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import clocks, devices, streams
 from cudalint.flow.gpu.remedies.remedy import Remedy
-from cudalint.flow.gpu.state.observations import IntervalRead, MissedWork
+from cudalint.flow.gpu.state.observations import EarlyStart, IntervalRead, MissedWork
 from cudalint.flow.gpu.state.timeline import Work, between, covered, follows
 from cudalint.flow.gpu.state.values import Record
 from cudalint.flow.state.conditions import TRUE, Condition
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.clocks import Interval, Reading
@@ -58,6 +59,8 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     if any(closing.tick in loop for loop in loops):
         seen.is_measurement &= not _is_a_running_time(m, interval)
         return
+    if _is_a_whole_run(m, interval):
+        return
     if (
         len(set(m.timeline.host_calls[opening.host_calls : closing.host_calls]))
         > _HOST_CALLS_OF_A_JOB
@@ -67,28 +70,83 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     has_other_costs = closing.host_calls > opening.host_calls or any(
         wait.when.meets(interval.when) for wait in waits
     )
-    missed = [
-        work
-        for work in _pending(m, opening.tick, closing.tick, interval.when)
-        if (work.kind == "heavy" or not has_other_costs)
-        and not any(work.tick in loop for loop in loops)
-    ]
+    pending = _pending(m, opening.tick, closing.tick, interval.when)
+    inside = between(m.timeline.work, opening.tick, closing.tick)
+    is_a_tail = any(
+        work.kind == "heavy" and work not in pending and work.when.meets(interval.when)
+        for work in inside
+    )
+    kinds = ["heavy"] + ["medium"] * (not is_a_tail) + ["light", "copy"] * (not has_other_costs)
+    missed = [w for w in pending if w.kind in kinds and not any(w.tick in each for each in loops)]
+    if not pending:
+        _judge_the_start(m, interval, inside)
     if not missed or _is_measured_otherwise(m, interval, missed[-1], windows):
         return
     if clocks.says_it_times_the_host(seen.difference):
         return
     work = seen.missed = max(reversed(missed), key=lambda each: each.kind == "heavy")
-    seen.remedy = _remedy(work, closing)
+    seen.remedy, seen.is_assumed = _remedy(work, closing), not devices.is_gpu(work.device)
     if earlier := _pending(m, 0, opening.tick, interval.when):
         seen.remedy_at_opening = _remedy(earlier[-1], opening)
 
 
+def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None:
+    """A warm-up is an earlier call of what is timed, which no other interval holds."""
+    opening, closing = interval.opening, interval.closing
+    waits = between(m.timeline.waits, opening.tick, closing.tick)
+    if all(each.is_implicit for each in waits) or clocks.says_it_times_the_host(
+        interval.seen.difference
+    ):
+        return
+    timed = {_callee(work) for work in inside if work.kind == "heavy"}
+    for work in reversed(_pending(m, opening.turn_began, opening.tick, interval.when)):
+        laps = (range(each.opening.tick, each.closing.tick) for each in m.clocks.intervals)
+        loops = (each for each in m.timeline.long_loops if _blocks(m, each, interval.when))
+        is_excused = any(work.tick in each for each in (*laps, *loops))
+        if work.kind == "heavy" and _callee(work) in timed and not is_excused:
+            m.observe(
+                EarlyStart(
+                    opening.site,
+                    work,
+                    interval.seen,
+                    _remedy(work, opening),
+                    root=interval.seen.root,
+                )
+            )
+            return
+
+
+def _callee(work: Work) -> object:
+    node = work.site.node
+    return (isinstance(node, op.Call) and op.dotted_name(node.callee)) or node
+
+
+def _is_a_whole_run(m: Machine, interval: Interval) -> bool:
+    """A total so far, read in each round, or that of training for many epochs."""
+    opening, closing = interval.opening, interval.closing
+    begun = [each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick]
+    laps = (each for each in m.clocks.intervals if each.seen.difference is interval.seen.difference)
+    if any(closing.tick in each for each in begun):
+        return sum(each.opening is opening for each in laps) > 1
+    passes = (each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses)
+    return any(sum(tick in each for each in begun) > 1 for tick in passes)
+
+
+def _counts(m: Machine, work: Work, world: Condition) -> bool:
+    if work.kind not in ("heavy", "medium", "light", "copy"):
+        return False
+    if work.device.type:
+        return devices.is_gpu(work.device)
+    is_likely = devices.is_gpu(work.device) or (m.sight.assumes_gpu and work.kind == "heavy")
+    return is_likely and m.is_usual(world & work.when)
+
+
 def _pending(m: Machine, start: int, end: int, world: Condition) -> list[Work]:
-    """The work on a GPU for certain, from between two ticks, that is pending at the second."""
+    """The work on a GPU, from between two ticks, that is pending at the second."""
     found = []
     explicit = [wait for wait in between(m.timeline.waits, start, end) if not wait.is_implicit]
     for work in LIMITS.recent_work.last(between(m.timeline.work, start, end)):
-        if work.kind not in ("heavy", "light", "copy") or not devices.is_gpu(work.device):
+        if not _counts(m, work, world):
             continue
         # A wait that the code spells out under some flag is its author's choice.
         if not (world & work.when).meets(covered(explicit, work.stream, work.tick)):
@@ -138,7 +196,7 @@ def _remedy(work: Work, reading: Reading) -> Remedy:
 
 def _judge_events(m: Machine, window: Window, windows: list[Window]) -> None:
     first, last, read = window
-    if first.is_misdirected or last.is_misdirected or not first.stream.may_be(last.stream):
+    if first.is_misdirected or last.is_misdirected:
         return
     world = first.when & last.when
     inside = [
@@ -146,11 +204,15 @@ def _judge_events(m: Machine, window: Window, windows: list[Window]) -> None:
         for work in LIMITS.recent_work.last(between(m.timeline.work, first.tick, last.tick))
         if not work.is_record and work.when.meets(world)
     ]
+    if not first.stream.may_be(last.stream):
+        is_idle = not last.stream.follows and not any(last.stream.may_be(w.stream) for w in inside)
+        if not is_idle or last.stream.kind != "new" or last.host_calls > first.host_calls:
+            return
     missed = [work for work in inside if m.is_evident(~_covers(m, last, work), world & work.when)]
     is_overlap = len(missed) < len(inside) or last.host_calls > first.host_calls
     for work in reversed(missed):
         # Beside work that is covered, a copy on another stream is a prefetch.
-        if work.kind == "heavy" or (work.kind != "guess" and not is_overlap):
+        if work.kind in ("heavy", "medium") or (work.kind != "guess" and not is_overlap):
             others = (each for each in windows if each[0].tick < work.tick < each[1].tick)
             if not any(
                 _covers(m, end, work).meets(work.when) for _, end, _ in others if end is not last

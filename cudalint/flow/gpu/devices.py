@@ -17,8 +17,9 @@ from cudalint.flow.gpu.state.values import (
     Tensor,
     unknown_device,
 )
-from cudalint.flow.language import exceptions, objects, scopes
+from cudalint.flow.language import exceptions, objects, predicates, scopes
 from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     NONE,
@@ -183,12 +184,13 @@ def device_context(m: Machine, call: Invocation) -> Value:
 
 
 @action
-def set_device(m: Machine, call: Invocation) -> None:
+def set_device(m: Machine, call: Invocation) -> Value | None:
     device = as_device(call.get("device") or unknown_device(), on_gpu=True)
     if isinstance(device.index, Unknown) and device.index.default is None:
         device.index.default = Const(0)  # So it is a GPU wherever else it is given.
     if device.index is not None:
         change(m, lambda here: replace(here, device=device))
+    return call["device"] if call.meaning.detail == "chains" else None
 
 
 @action
@@ -209,7 +211,21 @@ def current_device(m: Machine, call: Invocation) -> Value | None:
 
 
 @action
+def device_count(m: Machine, call: Invocation | None) -> Value:
+    count = Unknown("device_count", m.symbols.key("device count"))
+    count.is_count = True
+    return count
+
+
+def has_several(m: Machine) -> Condition:
+    return predicates.compare(m, device_count(m, None), ">", Const(1))
+
+
+@action
 def is_available(m: Machine, call: Invocation) -> Value:
+    if not m.is_wary and m.root and m.root.shows("read_interval") and m.root.shows("interval"):
+        m.assume(has_one := m.symbols.fact("available"))  # The two ways of timing are compared.
+        return boolean(has_one)
     if not m.is_wary:
         return YES
     m.rehearsal.gpu_is_available = m.symbols.fact("available")

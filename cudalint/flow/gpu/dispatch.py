@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import callbacks, kernels, methods, tensor_calls, unresolved
+from cudalint.core.signs import signs
+from cudalint.flow.gpu import buffers, callbacks, kernels, methods, tensor_calls, unresolved
+from cudalint.flow.gpu.state.observations import WaitForEach
 from cudalint.flow.gpu.state.values import Event, Kernel, Tensor
 from cudalint.flow.language import objects
 from cudalint.flow.language.invocation import Invocation, perform
@@ -37,6 +39,12 @@ _CONFIGURED = (
 def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
     node = call.site.node
     assert isinstance(node, op.Call)
+    if m.group.is_first:
+        m.group.calls.append(m.path)
+    if m.replays.graphs:
+        buffers.notice_call(m, callee, call)
+    if m.goal & signs("walks_parameters") and _waits_for_each_parameter(node):
+        m.observe(WaitForEach(call.site))
     if m.is_wary:
         is_inert = m.rehearsal.is_inert
         is_inert[node] = is_inert.get(node, True) and _is_inert(callee, call)
@@ -76,6 +84,16 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if result is None and isinstance(known(callee), Tensor):
         result = tensor_calls.call_module(m, callee, None, invocation)
     return result or unresolved.call(m, callee, invocation)
+
+
+def _waits_for_each_parameter(call: op.Call) -> bool:
+    """In every round of a loop over a module's parameters, and for the one of that round."""
+    loop = op.statement_of(call).parent
+    if not isinstance(loop, op.For) or not isinstance(loop.iterable, op.Call):
+        return False
+    names = [getattr(each.callee, "name", "") for each in (call, loop.iterable)]
+    is_a_wait = names[0] == naming.ENDS_ON_HOST[0] and names[1] in pytorch_tensors.PARAMETERS
+    return is_a_wait and bool(op.names_in(call) & op.names_in(loop.target))
 
 
 def _is_inert(callee: Value, invocation: Invocation) -> bool:

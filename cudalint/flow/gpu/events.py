@@ -20,17 +20,19 @@ from cudalint.flow.gpu.state.values import (
     Tensor,
     Untimed,
 )
-from cudalint.flow.language import exceptions, objects
+from cudalint.flow.language import exceptions, objects, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Const, Instance, Unknown, Value, is_false, is_none, known
 from cudalint.libraries import naming, packages, pytorch_tensors, registry
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
-    from cudalint.syntax import operations as op
+
+_MILLISECONDS = 1000
 
 
 def may_be_anything(value: Unknown) -> bool:
@@ -78,12 +80,17 @@ def make_event(m: Machine, call: Invocation) -> Value:
         event.library = back_end if back_end.elapsed_waits else event.library
     flag = call.get("timing") or call.get("untimed")
     if call.get("flags"):
-        is_off = naming.DISABLES_TIMING.search(getattr(call["flags"], "label", "")) is not None
+        spelled = call.node_of("flags")
+        parts = [call["flags"], *(spelled.walk() if isinstance(spelled, op.Binary) else ())]
+        labels = (getattr(each, "label", "") or getattr(each, "name", "") for each in parts)
+        is_off = any(map(naming.DISABLES_TIMING.search, labels))
     elif flag is None:
         is_off = not call.library.times_by_default and not call.is_open
     else:
         # A flag out of sight may well be the one that also guards the read.
         is_off = isinstance(flag, Const) and bool(flag.value) == (call.get("timing") is None)
+    if "external" in call.meaning.roles and not call.is_open:
+        event.is_external = bool(predicates.truth(m, call["external"]))
     event.untimed = Untimed(call, Names(m), by_stream=False) if is_off else None
     return event
 
@@ -126,6 +133,8 @@ def wait_for_event(m: Machine, call: Invocation) -> Value | None:
 @action
 def poll_event(m: Machine, call: Invocation) -> Value:
     event = as_event(call["event"])
+    if event and event.made:
+        graphs.notice_wait(m, call.site, is_outside=True)
     return poll(m, lambda: wait_for(m, event) if event else None)
 
 
@@ -177,7 +186,7 @@ def read_interval(m: Machine, call: Invocation) -> Value:
         for use in (start, end):
             for latest in m.split(use.event.latest):
                 m.timeline.wait(latest.moment if isinstance(latest, Record) else {}, m.path)
-    return Duration([read])
+    return Duration([read], _MILLISECONDS)
 
 
 def record_now(m: Machine, event: Event, stream: Stream, site: Site) -> Record:
@@ -213,11 +222,12 @@ def _record(m: Machine, event: Event, call: Invocation) -> None:
         return
     if graph:
         event.latest = m.written(UNSEEN, event.latest)
+        event.is_only_captured = not event.is_external and not _records(m, event)
         graph.captured.append(
             (m.path, lambda _: record_now(m, event, streams.current(m), call.site))
         )
         return
-    earlier = _records(m, event)
+    earlier, event.is_only_captured = _records(m, event), False
     made = record_now(m, event, stream, call.site)
     misdirection.notice(m, call, "record", made)
     for when, each in earlier:
@@ -258,6 +268,7 @@ def _use(m: Machine, call: Invocation, role: str) -> EventUse | None:
         records,
         pending=next(pending, None),
         is_unrecorded=all(each is NEVER for _, each in options),
+        is_only_captured=event.is_only_captured and role != "event",
         is_handed=isinstance(value, Unknown) and value.is_handed and not records,
         is_foreign=type(value) is Unknown
         and bool(value.label)

@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, streams, tensors
+from cudalint.core.limits import LIMITS
+from cudalint.flow.gpu import buffers, devices, streams, tensors
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import CaptureWait
 from cudalint.flow.gpu.state.values import Graph, Placement, Stream
@@ -17,7 +18,7 @@ from cudalint.flow.language.predicates import where
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.paths import boolean, merge
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import NONE, Context, Unknown, Value, any_of, is_none, known
+from cudalint.flow.state.values import NONE, Context, Unknown, Value, any_of, is_none, known, text
 from cudalint.libraries import registry
 from cudalint.libraries.meaning import Library
 from cudalint.syntax import operations as op
@@ -58,15 +59,28 @@ def _is_in_a_raise(node: op.Node | None) -> bool:
     return isinstance(node, op.Raise)
 
 
-def _begun(call: Invocation) -> Graph:
+def _begun(m: Machine, call: Invocation) -> Graph:
     graph = as_graph(call["graph"], call.library)
-    graph.begun, graph.is_relaxed = call.site, call.get("mode") is not None
+    graph.begun, graph.device = call.site, m.here.device
+    m.replays.graphs = LIMITS.callbacks.last([*m.replays.graphs, graph])
+    graph.is_relaxed = not is_none(call["mode"]) and text(call["mode"]) in (None, "relaxed")
     return graph
 
 
 @action
 def make_graph(m: Machine, call: Invocation) -> Value:
     return Graph(call.library)
+
+
+@action
+def capturing_graph(m: Machine, call: Invocation) -> Value:
+    """A graph that is its own context, and captures on the current stream."""
+    return Graph(call.library, begun=call.site)
+
+
+def capture_with(m: Machine, graph: Graph) -> Callable[[], object]:
+    m.timeline.wait(None, m.path)
+    return devices.switch(m, replace(m.here, capture=graph))
 
 
 @action
@@ -79,7 +93,7 @@ def capture_context(m: Machine, call: Invocation) -> Value:
             if is_none(given)
             else streams.as_stream(m, given)
         )
-        inside = replace(streams.placement_for(m.here, stream), capture=_begun(call))
+        inside = replace(streams.placement_for(m.here, stream), capture=_begun(m, call))
         return NONE, devices.switch(m, inside, stream)
 
     return Context(enter)
@@ -96,8 +110,7 @@ def capture_callables(m: Machine, call: Invocation) -> Value:
     )
     for function, row in zip(functions, rows, strict=False):
         m.call(function, Invocation(call.site, row))
-        m.timeline.wait(None, m.path)
-        leave = devices.switch(m, replace(m.here, capture=Graph(call.library, begun=call.site)))
+        leave = capture_with(m, Graph(call.library, begun=call.site))
         m.call(function, Invocation(call.site, row))
         leave()
     m.timeline.wait(None, m.path)
@@ -106,7 +119,7 @@ def capture_callables(m: Machine, call: Invocation) -> Value:
 
 @action
 def begin_capture(m: Machine, call: Invocation) -> None:
-    devices.change(m, partial(replace, capture=_begun(call)))
+    devices.change(m, partial(replace, capture=_begun(m, call)))
 
 
 @action
@@ -117,8 +130,10 @@ def end_capture(m: Machine, call: Invocation) -> None:
 @placed_action
 def replay(m: Machine, call: Invocation) -> None:
     if not m.here.capture:
-        tensors.launch(m, call.site, m.here.device, "heavy")
-        for when, again in list(as_graph(call["graph"], call.library).captured):
+        graph = as_graph(call["graph"], call.library)
+        buffers.notice_replay(m, graph, call.site)
+        tensors.launch(m, call.site, graph.device or m.here.device, "heavy")
+        for when, again in list(graph.captured):
             m.branch(when, partial(again, call.site))
 
 

@@ -5,10 +5,20 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import misdirection, tensors
+from cudalint.flow.gpu import misdirection, streams, tensors
 from cudalint.flow.gpu.state.values import HOST, Kernel, Tensor
+from cudalint.flow.language import containers, predicates
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.state.values import NONE, Const, Function, Native, Unknown, Value
+from cudalint.flow.state.values import (
+    NONE,
+    Const,
+    Function,
+    Native,
+    Unknown,
+    Value,
+    integer,
+    is_none,
+)
 from cudalint.libraries import naming, registry
 from cudalint.syntax import operations as op
 
@@ -44,17 +54,30 @@ def launch(m: Machine, kernel: Kernel, call: Invocation) -> Value:
     found = [(when, tensor) for when, tensor in given if tensor.device is not HOST]
     is_guest = kernel.library.launches_on_torch
     library = registry.DEFAULT if is_guest else kernel.library
+    named = None if is_guest else kernel.stream or call.keywords.get("stream")
+    is_named = named is not None and not is_none(named) and integer(named) != 0
+    leave = streams.switch_to(m, streams.as_stream(m, named)) if named and is_named else None
     for _ in m.split(m.placement):
         if is_guest:
             misdirection.notice_launch(m, call, [tensor for _, tensor in found])
         device = found[0][1].device if found else m.here.device
         tensors.launch(m, call.site, device, "heavy", found, (), library)
-    if not is_guest and len(found) < len(given):
+    if leave:
+        leave()
+    if predicates.truth(m, call.keywords.get(naming.TIMES_A_KERNEL) or NONE):
+        m.timeline.wait(None, m.path)
+    elif not is_guest and len(found) < len(given):
         tensors.block(m)  # A host array is copied there and back.
     elif library.kernels_take_host_arrays:
         if not all(isinstance(each, (Const, Tensor)) for each in call.values):
             m.timeline.doubt(m.path)
     return Unknown()
+
+
+def configured(m: Machine, kernel: Kernel, launch: Value) -> Kernel:
+    """Numba's `kernel[grid, block, stream]`."""
+    given = containers.contents(m, launch)[2:3] if kernel.library.kernels_take_host_arrays else []
+    return replace(kernel, stream=given[0]) if given else kernel
 
 
 def launch_unknown(m: Machine, callee: Unknown, call: Invocation) -> Value | None:

@@ -48,7 +48,7 @@ def settle(m: Machine, site: Site, *kept: Value) -> None:
     due = [loan for loan in m.lifetimes.loans if m.frame in loan.frames]
     if not due:
         return
-    roots = [*kept, *m.lifetimes.escaped, *_variables(m)]
+    roots = [*kept, *m.lifetimes.escaped, *variables(m)]
     held = {each.memory for each in reach.held(m, roots) if isinstance(each, Tensor)}
     for loan in due:
         if loan.tensor.memory not in held and m.path.meets(loan.use.when):
@@ -71,7 +71,7 @@ def _frames(frame: Frame | None) -> Iterator[Frame]:
         frame = frame.caller
 
 
-def _variables(m: Machine) -> Iterator[Value]:
+def variables(m: Machine) -> Iterator[Value]:
     for frame in _frames(m.frame):
         yield frame.result
         for scope in frame.scope.chain():

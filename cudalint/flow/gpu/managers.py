@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, streams
-from cudalint.flow.gpu.state.values import Device, Stream, unknown_placement
+from cudalint.flow.gpu import devices, graphs, streams
+from cudalint.flow.gpu.state.values import Device, Graph, Stream, unknown_placement
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.language.contexts import Entered
 from cudalint.flow.language.invocation import Invocation, action
@@ -21,6 +21,8 @@ def enter(m: Machine, manager: Value) -> Callable[[], object]:
     subject = known(manager)
     if isinstance(subject, Stream):
         return streams.switch_to(m, subject)
+    if isinstance(subject, Graph):
+        return graphs.capture_with(m, subject)
     if isinstance(subject, Device):
         return devices.enter_handle(m, subject)
     return _enter_unknown(m, manager) if isinstance(manager, Unknown) else _nothing

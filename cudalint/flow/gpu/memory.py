@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import lifetimes, streams
-from cudalint.flow.gpu.state.observations import Race
+from cudalint.flow.gpu.state.observations import Race, RaceKind
 from cudalint.flow.gpu.state.timeline import Work, between
 from cudalint.flow.gpu.state.values import HOST, Access, Region, Stream, Tensor
 from cudalint.flow.state import values
@@ -30,7 +30,8 @@ def region_of(index: Value) -> Region:
 
 
 def allocate(m: Machine, tensor: Tensor) -> None:
-    if tensor.device is not HOST and not m.here.capture:
+    tensor.memory.graph = m.here.capture if tensor.device is not HOST else None
+    if tensor.device is not HOST and not m.here.capture and len(m.possible(m.placement)) == 1:
         tensor.memory.home = streams.current(m, tensor.memory.library, tensor.device)
 
 
@@ -40,12 +41,14 @@ def access(m: Machine, site: Site, stream: Stream, reads: Operands, writes: Oper
         return
     for operands, is_write in ((reads, False), (writes, True)):
         for when, tensor in operands:
-            if tensor.kind in ("module", "guess"):
+            is_uploaded = tensor.memory.accesses or (is_write and stream.kind == "new")
+            if tensor.kind == "guess" or (tensor.kind == "module" and not is_uploaded):
                 continue
             for earlier, both in _conflicts(m, tensor, when, is_write=is_write):
                 ordered = m.timeline.may_precede(earlier.stream, earlier.tick, stream)
                 if streams.are_apart(earlier.stream, stream) and m.is_evident(both & ~ordered):
-                    race = _race(m, site, "streams", tensor, earlier, is_write=is_write)
+                    kind: RaceKind = "collective" if earlier.stream is m.group.stream else "streams"
+                    race = _race(m, site, kind, tensor, earlier, is_write=is_write)
                     race.ahead = _queued_ahead(m, earlier, reads)
                     m.observe(race)
                     # One fault gives one finding, so what follows is judged as if it were fixed.
@@ -95,7 +98,7 @@ def _races_on_host(
 ) -> Iterator[Race]:
     for earlier, both in _conflicts(m, tensor, when, is_write=is_write):
         if m.is_evident(both & ~m.timeline.may_be_finished(earlier.stream, earlier.tick)):
-            kind: Literal["download", "upload"] = "download" if earlier.is_write else "upload"
+            kind: RaceKind = "download" if earlier.is_write else "upload"
             yield _race(m, site, kind, tensor, earlier, is_write=is_write)
 
 
@@ -120,7 +123,7 @@ def _queued_ahead(m: Machine, earlier: Access, needed: Operands) -> Work | None:
 def _race(
     m: Machine,
     site: Site,
-    kind: Literal["streams", "download", "upload"],
+    kind: RaceKind,
     tensor: Tensor,
     earlier: Access,
     *,

@@ -7,12 +7,20 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import devices
 from cudalint.flow.gpu.remedies.spelling import Names
-from cudalint.flow.gpu.state.observations import DefaultedCall, Evidence, IntervalRead, Kind, Stray
+from cudalint.flow.gpu.state.observations import (
+    DefaultedCall,
+    Evidence,
+    IntervalRead,
+    Kind,
+    OnTheFirstGpu,
+    Stray,
+)
 from cudalint.flow.gpu.state.timeline import Work, between, follows
-from cudalint.flow.gpu.state.values import Device, Placement, Record, Stream, Tensor
+from cudalint.flow.gpu.state.values import FIRST, Device, Placement, Record, Stream, Tensor
 from cudalint.flow.language import predicates
 from cudalint.flow.state.conditions import TRUE, Condition
-from cudalint.flow.state.values import NONE, Unknown, is_none
+from cudalint.flow.state.sites import Site
+from cudalint.flow.state.values import NONE, Unknown, Value, is_none, text
 from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
 
@@ -49,6 +57,14 @@ def notice_launch(m: Machine, call: Invocation, tensors: list[Tensor]) -> None:
         seen.concerns = tensor.device
         if evidence := _evidence(m, tensor.device, seen.placement, seen.when):
             seen.stray = Stray(tensor.device, tensor.made or call.site, evidence)
+
+
+def notice_thread(m: Machine, site: Site, given: Value, device: Device) -> None:
+    """Data is put on a plain "cuda" in a thread whose parent had chosen its GPU."""
+    parent, named = m.here.parent_device, devices.named_by(given)
+    is_plain = is_none(given) or (named is not None and named.index is None)
+    if parent and parent.is_named and parent.literal != 0 and device is FIRST and is_plain:
+        m.observe(OnTheFirstGpu(site))
 
 
 def surely_differ(m: Machine, first: Device, second: Device, when: Condition = TRUE) -> bool:
@@ -136,6 +152,10 @@ def _judge_wait(m: Machine, seen: DefaultedCall) -> bool:
     latest = _latest(m, seen, with_records=True)
     seen.concerns = latest[0].device if latest else None
     _judge(m, seen, [work for work in latest if is_missed(work)], with_records=True)
+    if not latest and (tested := m.handed.tested[0]) and _is_first_in_a_branch(seen.site.node):
+        device = devices.as_device(tested, on_gpu=True)
+        if evidence := _evidence(m, device, seen.placement, seen.when):
+            seen.concerns, seen.stray = device, Stray(device, seen.site, evidence)
     if seen.stray:
         others = (
             w
@@ -146,6 +166,17 @@ def _judge_wait(m: Machine, seen: DefaultedCall) -> bool:
             not w.device.is_same(seen.stray.device) and _is_fresh(m, w) for w in others
         )
     return seen.stray is not None
+
+
+def notice_test(m: Machine, kind: Value, subject: Value) -> None:
+    """Code that asks whether a name has "cuda" in it expects it to have more, such as an index."""
+    if text(kind) in pytorch_tensors.GPU_TYPES and type(subject) is Unknown:
+        m.handed.tested = m.handed.tested[0], subject
+
+
+def _is_first_in_a_branch(node: op.Node) -> bool:
+    statement = op.statement_of(node)
+    return isinstance(statement.parent, op.If) and statement.parent.body[0] is statement
 
 
 def _is_fresh(m: Machine, work: Work) -> bool:
@@ -184,7 +215,7 @@ def _evidence(
     if not isinstance(index, Unknown):
         return "literal"
     with_first = predicates.compare(m, index, "==", current.index or NONE)
-    if not m.is_evident(~with_first, when):
+    if not m.is_evident(~with_first & devices.has_several(m), when):
         return None
     if here.parent_device and here.parent_device.is_same(device) and here.parent_device.is_named:
         return "thread"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import clocks, tensors
+from cudalint.flow.gpu import clocks, tensors, units
 from cudalint.flow.gpu.state.values import Device, Duration, Event, Stream, Tensor
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
@@ -31,8 +31,11 @@ _ORDERING = {naming.STREAM, naming.EVENT}
 
 def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Value | None:
     if symbol == "reduce":
-        reads = [read for part in operands if isinstance(part, Duration) for read in part.reads]
-        return Duration(reads) if reads else tensors.operate(m, node, operands)
+        times = [part for part in operands if isinstance(part, Duration)]
+        if not times:
+            return tensors.operate(m, node, operands)
+        scale = times[0].scale if all(each.scale == times[0].scale for each in times) else None
+        return Duration([read for each in times for read in each.reads], scale)
     first, last = operands[0], operands[-1]
     if symbol == "next":
         m.timeline.host_calls.append(node)
@@ -44,7 +47,7 @@ def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Va
     if len(operands) == 2:
         return _binary(m, first, symbol, last, node)
     if symbol == "-" and isinstance(first, clocks.Instant):
-        return clocks.Instant(first.reading, is_negated=True)
+        return clocks.Instant(first.reading, first.scale, is_negated=True)
     handle_sign(m, first)
     return tensors.operate(m, node, operands, keeps_mask=True)
 
@@ -102,6 +105,7 @@ def handle_sign(m: Machine, value: Value) -> None:
 def _compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value | None:
     if m.clocks.intervals:
         clocks.notice_comparison(m, left, right)
+        units.notice_meeting(m, [left, right], node)
     if integer(left) == 0 or integer(right) == 0:
         handle_sign(m, left)
         handle_sign(m, right)
@@ -110,6 +114,7 @@ def _compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) 
 
 def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value | None:
     if isinstance(left, Duration) or isinstance(right, Duration):
+        units.notice_meeting(m, [left, right] * (symbol in ("+", "-")), node)
         return _duration(m, left, symbol, right)
     return clocks.arithmetic(m, left, symbol, right, node) or tensors.operate(
         m,
@@ -128,4 +133,6 @@ def _duration(m: Machine, left: Value, symbol: str, right: Value) -> Value:
     elif symbol == "-":
         handle_sign(m, right)
     reads = [read for each in (left, right) if isinstance(each, Duration) for read in each.reads]
-    return Duration(LIMITS.terms.last(list(dict.fromkeys(reads))))
+    return Duration(
+        LIMITS.terms.last(list(dict.fromkeys(reads))), units.scale_of(left, symbol, right)
+    )

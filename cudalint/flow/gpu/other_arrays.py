@@ -9,12 +9,15 @@ from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import TRUE
-from cudalint.flow.state.values import Unknown, Value, is_none
-from cudalint.libraries import pytorch_tensors
+from cudalint.flow.state.values import Native, Unknown, Value, is_false, is_none, known
+from cudalint.libraries import naming, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.gpu.state.timeline import WorkKind
+
+
+_MAY_BLOCK = pytorch_tensors.CHECKS_ON_THE_HOST | pytorch_tensors.MAY_BLOCK
 
 
 @placed_action
@@ -37,7 +40,9 @@ def compute_array(m: Machine, call: Invocation) -> Value:
         work: WorkKind = "heavy" if reads and name not in pytorch_tensors.LIGHT else "light"
         work = "staging" if name in pytorch_tensors.FROM_HOST_DATA | {"array"} else work
         tensors.launch(m, call.site, array.device, work, reads, [(TRUE, array)], call.library)
-    if name in pytorch_tensors.BLOCKING | pytorch_tensors.MAY_BLOCK:
+    if name in pytorch_tensors.BLOCKING:
+        tensors.block(m, array.device, call.library)
+    elif name in _MAY_BLOCK:
         m.timeline.doubt(m.path)
     return array
 
@@ -56,6 +61,41 @@ def launch_work(m: Machine, call: Invocation) -> Value:
 @action
 def copy_and_wait(m: Machine, call: Invocation) -> Value:
     """A copy to or from the host, which blocks unless it is given a stream."""
-    if is_none(call.get("stream")):
+    stays_there = getattr(call.get("kind"), "label", "").endswith(naming.WITHIN_A_DEVICE)
+    if is_none(call.get("stream")) and not stays_there:
         tensors.block(m)
     return (call.meaning.detail == "uploads" and make_array(m, call)) or Unknown()
+
+
+@action
+def download(m: Machine, call: Invocation) -> Value:
+    return copy_to_host(m, call["array"], call)
+
+
+def copy_to_host(m: Machine, array: Value, call: Invocation) -> Value:
+    if is_false(call.keywords.get("blocking")):
+        return Unknown()
+    if isinstance(known(array), Tensor) and is_none(call.keywords.get("stream")):
+        tensors.read_on_host(m, known(array), call.site.node)
+    else:
+        m.timeline.wait(None, m.path)
+    return Unknown()
+
+
+@action
+def compile_function(m: Machine, call: Invocation) -> Value:
+    """As JAX's `jit`: what it gives queues its work, and the function's own code is only traced."""
+
+    def run(inner: Invocation) -> Value:
+        result = Tensor(m.here.device, "result", inner.site)
+        result.memory.library = call.library
+        tensors.launch(m, inner.site, result.device, "heavy", library=call.library)
+        return result
+
+    compiled = Native(run)
+    return compiled if call.positional else Native(lambda _: compiled)
+
+
+@action
+def do_nothing(m: Machine, call: Invocation) -> Value:
+    return Unknown()

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices
 from cudalint.flow.gpu.state.values import FIRST, HOST, Placement, Tensor
-from cudalint.flow.language import containers, definitions, loops, objects, sequences
+from cudalint.flow.language import containers, definitions, loops, objects, predicates, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state import reach
 from cudalint.flow.state.values import (
     NONE,
+    Const,
     Context,
     Function,
     Mapping,
@@ -26,7 +27,7 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries import naming
+from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -99,12 +100,16 @@ def environment(m: Machine, call: Invocation) -> Value:
 @action
 def rank(m: Machine, call: Invocation) -> Value:
     """Whoever started the process may have set its device, so the rank alone proves nothing."""
-    return Unknown("rank", m.symbols.key("rank"), "caller")
+    value = Unknown("rank", m.symbols.key("rank"), "caller")
+    value.is_count = True
+    m.group.is_first = predicates.compare(m, value, "==", Const(0))
+    return value
 
 
 @action
 def start_process(m: Machine, call: Invocation) -> None:
     m.ranks.add(key_of(call["rank"]))
+    m.group.is_on_the_host = text(call["backend"]) == pytorch_tensors.BLOCKING_BACK_END
 
 
 @action

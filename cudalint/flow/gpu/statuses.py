@@ -37,9 +37,9 @@ def return_status(m: Machine, call: Invocation) -> Value:
     if not isinstance(inner, Meaning):
         m.timeline.doubt(m.path)
         return Unknown()
-    result = perform(m, call.library, inner, call)
-    if inner.action.startswith("poll"):
+    if inner.detail == "if tested" and not _may_be_tested(call.site.node):
         return sequences.make(m, [Unknown()])
+    result = perform(m, call.library, inner, call)
     return sequences.make(m, [Unknown()] if isinstance(result, Const) else [Unknown(), result])
 
 
@@ -86,6 +86,15 @@ def _has_its_result_tested(call: op.Node) -> bool:
         each.test for each in _following(statement)[:1] if isinstance(each, (op.If, op.Assert))
     ]
     return any(op.names_in(test) & op.names_in(statement.targets[0]) for test in tests)
+
+
+def _may_be_tested(call: op.Node) -> bool:
+    """A poll is as good as a wait only if something depends on its answer."""
+    statement = op.statement_of(call)
+    is_plain = call.parent is statement and isinstance(statement, (op.Assign, op.Evaluate))
+    if not is_plain or isinstance(statement.parent, (op.While, op.For, op.If, op.Try, op.With)):
+        return True
+    return not all(isinstance(each, op.Evaluate) for each in _following(statement))
 
 
 def _is_overwritten(statement: op.Node, name: str) -> bool:

@@ -86,7 +86,8 @@ def given_or_current(m: Machine, call: Invocation) -> Stream:
 
 def are_apart(first: Stream, second: Stream) -> bool:
     """Whether nothing orders them by itself. Two devices' default streams are another matter."""
-    return "new" in (first.kind, second.kind) and not first.may_be(second)
+    are_unordered = "new" in (first.kind, second.kind) or first.kind == second.kind == "blocking"
+    return are_unordered and not first.may_be(second)
 
 
 def remedy(m: Machine, stream: Stream, device: Device) -> Remedy:
@@ -158,14 +159,18 @@ def stream_context(m: Machine, call: Invocation) -> Value:
     devices.notice_dropped(m, call, "stream")
     if is_none(call["stream"]):
         return Context(lambda: (NONE, lambda: None))
-    return Context(lambda: (NONE, switch_to(m, as_stream(m, call["stream"]))))
+    given, stream = call["stream"], as_stream(m, call["stream"])
+    if given in m.handed.arguments and stream.kind == "unknown" and m.sight.assumes_gpu:
+        stream.kind, stream.is_handed = "new", True  # Nobody enters the stream that is current.
+    return Context(lambda: (NONE, switch_to(m, stream)))
 
 
 @action
-def set_stream(m: Machine, call: Invocation) -> None:
+def set_stream(m: Machine, call: Invocation) -> Value | None:
     if not is_none(call["stream"]):
         stream = as_stream(m, call["stream"])
         devices.change(m, lambda here: placement_for(here, stream))
+    return call["stream"] if call.meaning.detail == "chains" else None
 
 
 @placed_action
@@ -191,6 +196,7 @@ def wait_for_default_stream(m: Machine, call: Invocation) -> None:
 @placed_action
 def poll_stream(m: Machine, call: Invocation) -> Value:
     stream = given_or_current(m, call)
+    graphs.notice_wait(m, call.site, is_outside=not stream.may_be(current(m)))
     return events.poll(m, lambda: m.timeline.wait(m.timeline.end_of(stream), m.path))
 
 

@@ -38,7 +38,7 @@ _CHANGES_THE_SCENE = f"""{_SWITCHES} {_RECORDS} set_default_device begin_capture
     open_clock keeps_clock spawn make_thread make_pool start_process"""
 _MAKES_A_VALUE = """gpu pin async_copy make_event make_stream current_stream default_stream
     stream_context device_context device_module namespace rank_variable rank make_parser make_kernel
-    compile_kernel compile_kernels compute_array make_array make_graph"""
+    compile_kernel compile_kernels compute_array make_array make_graph compile_function"""
 _TELLS_SOMETHING = f"""{_CHANGES_THE_SCENE} {_MAKES_A_VALUE.removeprefix("gpu")} current_device
     is_available current_accelerator make_device launch_work is_capturing"""
 

@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import callbacks, devices, memory, streams, tensors, transfers
+from cudalint.core.signs import signs
+from cudalint.flow.gpu import (
+    callbacks,
+    collectives,
+    devices,
+    handed,
+    memory,
+    misdirection,
+    other_arrays,
+    streams,
+    tensors,
+    transfers,
+)
+from cudalint.flow.gpu.state.observations import OwnStreamRecorded
 from cudalint.flow.gpu.state.values import HOST, Device, Tensor, TensorKind
 from cudalint.flow.language import containers, objects, operators, predicates, sequences
 from cudalint.flow.state import reach
@@ -55,7 +68,7 @@ def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
             m, name, call, dotted.startswith(table.OPTIMIZERS) or name in table.HOLDERS
         )
     if dotted.startswith(table.COLLECTIVES) and name.islower():
-        return _collective(m, name, call)
+        return collectives.call(m, name, call)
     if (module == table.PACKAGE and name.islower()) or dotted.startswith(table.COMPUTING_MODULES):
         return _operation(m, name, call.values, call)
     return None
@@ -67,6 +80,8 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         return transfers.move(m, owner, name, call)
     if name in table.CASTS and not call.values:
         return transfers.cast(m, owner, call)
+    if name == table.CONVERTS and (moved := transfers.convert(m, owner, call)):
+        return moved
     if name == table.COPY:
         transfers.copy_into(m, owner, call)
         return owner
@@ -76,12 +91,16 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         device = objects.attribute(m, owner, "device", call.site.node)
         return device.index if isinstance(device, Device) else device
     if name in table.HOOKS and call.values:
-        return callbacks.register(m, owner, name, call.values[0])
+        return callbacks.register(m, owner, name, call)
     if name == table.BACKWARD:
         callbacks.run_backward(m, owner, call)
+    if name == table.STEP and not call.values:
+        callbacks.use_gradients(m, owner, call)
     tensor = known(owner)
     if not isinstance(tensor, Tensor):
         return _unknown_method(m, owner, name, call)
+    if name in naming.HOST_COPIES and tensor.memory.library.package != table.PACKAGE:
+        return other_arrays.copy_to_host(m, tensor, call)
     if name in table.MODULE_DATA and tensor.kind != "array":
         return Tensor(tensor.device, "result", tensor.made)
     if name in table.MODULE_VIEWS and not (name == "values" and tensor.kind == "array"):
@@ -118,14 +137,17 @@ def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invoca
     has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
     # What takes text or gives pictures moves its own data, and so waits.
     takes_host_data = not has_data and not (call.values and type(call.values[0]) is Unknown)
+    takes_host_data |= any(text(call.keywords.get(each)) for each in table.TAKES_TEXT)
     if not is_layer and (takes_host_data or (tensor.is_opaque and not has_data)):
-        return _guess(m, call, operands)
+        return guess(m, call, operands)
     otherwise = Unknown() if tensor.is_opaque else None
     kind: TensorKind = "tensor" if is_layer else "result"
+    if has_data and not tensor.device.type:  # It runs where its input is, or it raises.
+        operands = [*call.values, tensor]
     return tensors.compute(m, call.site, operands, "heavy", kind, otherwise=otherwise) or Unknown()
 
 
-def _guess(m: Machine, call: Invocation, operands: list[Value]) -> Value:
+def guess(m: Machine, call: Invocation, operands: list[Value]) -> Value:
     result = tensors.compute(m, call.site, operands, "guess", "guess", otherwise=Unknown())
     if any(each.device is not HOST for _, each in tensors.among(m, operands)):
         m.timeline.doubt(m.path)
@@ -141,6 +163,8 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
     is_operation = tensor.kind != "module" and name in _OPERATIONS
     if is_operation and name.endswith("_") and not tensor.is_opaque:
         return _operation(m, name, operands, call)
+    if tensor.kind == "guess" and name == table.STEP and not call.values:
+        return NONE  # Another package's optimizer, which was handed the parameters.
     has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
     is_computed = (
         is_operation
@@ -149,7 +173,7 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
         or (has_data and not tensor.is_opaque and not naming.READS_ON_HOST.search(name))
     )
     if not is_computed or (tensor.kind == "guess" and name != table.BACKWARD):
-        return _guess(m, call, operands)
+        return guess(m, call, operands)
     otherwise = Unknown() if tensor.is_opaque else None
     return tensors.compute(m, call.site, operands, _weight(name), "result", otherwise=otherwise)
 
@@ -160,6 +184,12 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         return Unknown()
     if isinstance(owner, Instance):
         return owner if name in table.MODES else None
+    if name in _OPERATIONS or name.rstrip("_") in table.LIGHT:
+        handed.notice_use(m, owner, call.site.node)
+        if name.endswith("_") and m.goal & signs("stream_context") and owner.origin == "caller":
+            handed.as_tensor(m, owner, call.site.node)
+        if isinstance(owner.role, Tensor):
+            return _operation(m, name, [owner.role, *call.values], call)
     if name in _KEEPS_ITS_ORIGIN:
         result = Unknown(origin=owner.origin)
         result.timed_at = owner.timed_at
@@ -167,17 +197,9 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
     return None
 
 
-def _collective(m: Machine, name: str, call: Invocation) -> Value | None:
-    is_sure = bool(table.COLLECTIVE.fullmatch(name)) and not m.module.may_have_blocking_collectives
-    if not is_sure:
-        return _guess(m, call, call.values) and Unknown() if tensors.among(m, call.values) else None
-    first = known(call.values[0]) if call.values else NONE
-    target = first if isinstance(first, Tensor) and name == table.IN_PLACE_COLLECTIVE else None
-    done = tensors.compute(m, call.site, call.values, "heavy", otherwise=Unknown(), target=target)
-    return done and Unknown()
-
-
 def _weight(name: str) -> WorkKind:
+    if name == table.STEP:
+        return "medium"
     return "light" if name.rstrip("_") in _LIGHT else "heavy"
 
 
@@ -186,12 +208,14 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
     if name == table.RECORD_STREAM and isinstance(first, Tensor) and len(operands) > 1:
         for stream in m.split(operands[1]):
             first.memory.recorded.append((m.path, streams.as_stream(m, stream)))
+        given = list(map(known, m.possible(operands[1])))
+        if given == [first.memory.home] == [streams.side_stream(m)]:
+            m.observe(OwnStreamRecorded(call.site, first.memory))
         return NONE
     if name in table.METADATA:
         return objects.part_of(m, first, "", (name, *map(key_of, operands[1:])))
     if name in table.VIEWS and isinstance(first, Tensor):
-        is_part = name in table.PARTIAL_VIEWS
-        return first.view(part=((name, *map(key_of, operands[1:])),) if is_part else ())
+        return _view(first, name, operands[1:])
     if name in table.VIEWS and operands:
         return m.each(operands[0], lambda one: one.view() if isinstance(one, Tensor) else Unknown())
     if name in table.HOST_READS:
@@ -199,6 +223,9 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
             return memory.as_array(m, call.site, first)
         tensors.read_on_host(m, first, call.site.node, is_explicit=True)
         return Unknown()
+    handed.notice_use(m, first, call.site.node)
+    if name == table.SAVES_A_FILE and len(operands) > 1:
+        collectives.notice_save(m, operands[0], operands[1], call.site)
     if name.endswith("_as"):
         operands = operands[:1]  # The other gives only its type or its shape.
     target = first if name.endswith("_") else known(call.keywords.get("out") or NONE)
@@ -211,9 +238,20 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
             tensors.block(m)
         tensors.read_on_host(m, result or NONE, call.site.node)
         return result if name in table.SIZED_BY_DATA and result else Unknown()
+    if name in table.CHECKS_ON_THE_HOST:
+        tensors.read_on_host(m, result or tensors.maybe_tensor(m), call.site.node)
+        m.timeline.doubt(m.path if result is None else FALSE)
     if name in table.MAY_BLOCK or name.rstrip("_") in table.MAY_BLOCK:
         m.timeline.doubt(m.path)
     return result or operators.derived(m, name, operands)
+
+
+def _view(tensor: Tensor, name: str, given: list[Value]) -> Tensor:
+    if name in table.COMPACTS and tensor.is_strided and tensor.device is HOST:
+        return Tensor(HOST, tensor.kind, tensor.made)
+    view = tensor.view(part=((name, *map(key_of, given)),) if name in table.PARTIAL_VIEWS else ())
+    view.is_strided |= name in table.STRIDED_VIEWS
+    return view
 
 
 def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value:
@@ -227,6 +265,8 @@ def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value
             return tensors.maybe_tensor(m)
         data = known(call.values[0]) if call.values else NONE
         source = data if isinstance(data, Tensor) and name in table.FROM_HOST_DATA else None
+        for _, scalar in tensors.among(m, [data]) if isinstance(data, Sequence) else ():
+            tensors.read_on_host(m, scalar, call.site.node)
         fallback = source.device if source else m.here.default_device
         device = devices.resolve(m, fallback if is_none(options[0]) else options[0])
         if source and name != table.ALWAYS_COPIES and source.device.is_same(device):
@@ -236,7 +276,9 @@ def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value
         # Only the host's memory can be pinned.
         made = Tensor(HOST if pinned is TRUE else device, "tensor", call.site)
         made.memory.pinned = pinned if made.device is HOST else FALSE
+        made.memory.is_pageable = table.PIN not in call.keywords and name not in table.SHARES
         memory.allocate(m, made)
+        misdirection.notice_thread(m, call.site, options[0], made.device)
         if name in table.FROM_HOST_DATA:
             is_literal = isinstance(data, (Const, Sequence)) or name in table.FROM_LITERALS
             origin = source or Tensor(HOST, "tensor" if is_literal and not text(data) else "guess")

@@ -24,6 +24,7 @@ from cudalint.flow.state.values import (
     Choice,
     Const,
     Mapping,
+    Range,
     Sequence,
     Unknown,
     Value,
@@ -80,6 +81,7 @@ def launch(
         if here.capture:
             again = partial(launch, m, device=device, kind=kind, reads=reads, writes=writes)
             here.capture.captured.append((m.path, again))
+            here.capture.inputs.update(t.memory for _, t in reads if t.memory.graph is None)
             continue
         stream = streams.current(m, library, device)
         source = next((tensor.made for _, tensor in reads if tensor.device is not HOST), None)
@@ -199,7 +201,13 @@ def attribute(m: Machine, tensor: Tensor, name: str) -> Tensor:
 
 
 def part(m: Machine, tensor: Tensor, where: Value) -> Tensor:
-    return tensor.view(m.symbols.key("item", tensor.key, key_of(where)), memory.region_of(where))
+    region = memory.region_of(where)
+    view = tensor.view(m.symbols.key("item", tensor.key, key_of(where)), region)
+    is_a_column = (
+        isinstance(where, Sequence) and isinstance(where.items[0].value, Range) if region else False
+    )
+    view.is_strided |= is_a_column and any(region[1:])
+    return view
 
 
 def index(m: Machine, tensor: Tensor, where: Value, node: op.Node) -> Value:
@@ -210,7 +218,7 @@ def index(m: Machine, tensor: Tensor, where: Value, node: op.Node) -> Value:
             return view
         read_on_host(m, view, node)
         return Unknown()
-    work: WorkKind = "guess" if tensor.kind == "guess" else "light"
+    work: WorkKind = "guess" if tensor.kind == "guess" else "medium"
     result = compute(m, m.site(node), [tensor, where], work, tensor.view().kind) or Unknown()
     if "mask" in kinds:
         read_on_host(m, result, node)

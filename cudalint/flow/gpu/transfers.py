@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, graphs, memory, streams, tensors
+from cudalint.flow.gpu import devices, graphs, handed, memory, misdirection, streams, tensors
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.language import predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.values import NO, Const, Instance, Unknown, Value, is_none, known
+from cudalint.flow.state.values import NO, NONE, Const, Instance, Unknown, Value, is_none, known
 from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
 
@@ -26,7 +26,7 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
     given = call.keywords.get("device") or (call.positional[0] if call.positional else None)
     if m.is_wary and given and len(m.possible(given)) > 1:
         given = Device(Unknown(), "")  # A module has one device for all paths.
-    flags = [each for each in call.positional[1:] if isinstance(each, Const)]
+    flags = [e for e in call.positional[1:] if isinstance(e, Const) and e.value is not None]
     non_blocking = call.keywords.get(table.NON_BLOCKING) or (flags[0] if flags else NO)
 
     def to(options: list[Value]) -> Value:
@@ -39,6 +39,9 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
             return cast(m, source, call)
         if name in table.GPU_TYPES and device.type != name:
             device = replace(device, type=name)
+        if device is HOST:
+            handed.notice_use(m, source, call.site.node)
+        misdirection.notice_thread(m, call.site, options[0] if given else NONE, device)
         return _move(m, source, device, non_blocking, call)
 
     return m.each_of([given or NO, m.placement], to)
@@ -48,6 +51,14 @@ def cast(m: Machine, source: Unknown, call: Invocation) -> Value:
     if isinstance(source, Tensor) and source.kind in ("tensor", "mask"):
         return tensors.operate(m, call.site.node, [source]) or source
     return source
+
+
+def convert(m: Machine, source: Unknown, call: Invocation) -> Value | None:
+    """`type(torch.cuda.FloatTensor)` names a device too. `None` if it is given no such class."""
+    module, _, name = getattr(next(iter(call.values), None), "dotted", "").rpartition(".")
+    if not name.endswith(table.TENSOR) or module.partition(".")[0] != table.PACKAGE:
+        return None
+    return _move(m, source, HOST if module == table.PACKAGE else m.here.device, NO, call)
 
 
 def pin(m: Machine, source: Unknown, call: Invocation) -> Value:
@@ -62,7 +73,11 @@ def pin(m: Machine, source: Unknown, call: Invocation) -> Value:
 def copy_into(m: Machine, target: Value, call: Invocation) -> None:
     non_blocking = call.keywords.get(table.NON_BLOCKING) or [*call.positional, NO, NO][1]
     for source in m.split(call.positional[0] if call.positional else Unknown()):
+        if getattr(_tensor_in(target), "device", None) is HOST:
+            handed.notice_use(m, source, call.site.node)
         copy(m, call.site, _tensor_in(source), _tensor_in(target), non_blocking)
+    if _tensor_in(target) is None:
+        handed.notice_write(m, call.site)
 
 
 def store(m: Machine, tensor: Tensor, index: Value, value: Value, node: op.Node) -> None:
@@ -87,6 +102,8 @@ def copy(
 ) -> None:
     """An end that is `None` is not known, and may be the host."""
     gpus = [each.device for each in (target, source) if each and each.device is not HOST]
+    if len(gpus) == 1:
+        source, target = (_as_the_driver_sees(each) for each in (source, target))
     reads, writes = _operand(source), _operand(target)
     if source and target and not gpus:
         memory.access_on_host(m, site, reads, writes)
@@ -94,14 +111,27 @@ def copy(
         _between_gpus(m, site, reads, writes)
     else:
         is_async = predicates.certainty(m, non_blocking)
+        blocks = ~predicates.truth(m, non_blocking)
         if source and target and not may_be_scalar and source.kind != "guess":
-            m.branch(~predicates.truth(m, non_blocking), lambda: graphs.notice_wait(m, site))
+            is_refused = TRUE if _is_pageable(source) or _is_pageable(target) else blocks
+            m.branch(is_refused, lambda: graphs.notice_wait(m, site))
         elif not source and not gpus:
             m.branch(~is_async, lambda: memory.access_on_host(m, site, [], writes))
         _across(m, site, gpus[0] if gpus else None, reads, writes, is_async)
-        m.branch(
-            ~predicates.truth(m, non_blocking), lambda: tensors.block(m, gpus[0] if gpus else None)
-        )
+        blocks = TRUE if source and _is_pageable(target) else blocks
+        m.branch(blocks, lambda: tensors.block(m, gpus[0] if gpus else None))
+
+
+def _as_the_driver_sees(end: Tensor | None) -> Tensor | None:
+    if not (end and end.device is HOST and end.is_strided):
+        return end
+    temporary = Tensor(HOST)
+    temporary.memory.is_pageable = True
+    return temporary
+
+
+def _is_pageable(end: Tensor | None) -> bool:
+    return bool(end and end.device is HOST and end.kind == "tensor" and end.memory.is_pageable)
 
 
 def _across(
@@ -186,6 +216,7 @@ def _move(
         return moved
     if isinstance(source, Tensor):
         source.device, source.made = device, call.site
+        source.memory.accesses = moved.memory.accesses
     else:
         source.role = moved
     return source

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, events, graphs, kernels, memory, tensors
+from cudalint.flow.gpu import devices, events, graphs, handed, kernels, memory, streams, tensors
 from cudalint.flow.gpu.operators import handle_sign
-from cudalint.flow.gpu.state.values import SURE_KINDS, Device, Event, Stream, Tensor
-from cudalint.flow.language import operators
+from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Event, Stream, Tensor
+from cudalint.flow.language import containers, operators
 from cudalint.flow.state import reach
 from cudalint.flow.state.values import (
     Function,
@@ -17,10 +17,11 @@ from cudalint.flow.state.values import (
     Super,
     Unknown,
     Value,
+    is_none,
     known,
 )
 from cudalint.index.units import Unit
-from cudalint.libraries import naming, packages, python, pytorch_tensors
+from cudalint.libraries import frameworks, naming, packages, python, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -40,7 +41,7 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         m.timeline.wait(None, m.path)  # Whatever is handed a wait is likely to call it.
     if name in naming.LOGGING or dotted.startswith(python.TAKES_NUMBERS):
         kinds = () if name == naming.SILENT_LOGGING else SURE_KINDS
-        for value in invocation.values:
+        for value in (part for each in values for part in containers.contents(m, each)):
             tensors.read_on_host(m, value, invocation.site.node, if_any=kinds)
     elif packages.is_standard(dotted) or dotted.startswith(pytorch_tensors.INSIDE):
         result.timed_at = None
@@ -61,16 +62,39 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         stores = _stores_of(m, callee)
         # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
         computes = not name or bool(stores) or naming.says_it_computes(name)
+        computes |= bool(dotted and invocation.is_discarded and streams.side_stream(m))
         if not stores:
             _by_its_name(m, callee, invocation)
         _read_what_is_on_the_host(m, callee, invocation)
         computed = unseen_effects(m, invocation, result, computes=computes)
+        is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
+        if (
+            computed is result
+            and is_a_value
+            and _takes_data(values)
+            and handed.is_a_model(m, callee)
+        ):
+            computed = handed.run_a_model(m, invocation.site)
+        _place_a_model(m, invocation, result)
         is_bare = (not name or bool(stores)) and invocation.is_discarded and not values
         is_bare = is_bare and len(m.timeline.records) != 1  # After a start, it is what is timed.
         if is_bare or (m.is_careful and any(map(m.sight.uses.may_wait, stores))):
             m.timeline.wait(None, m.path, is_implicit=True)  # It may be a wait that was handed in.
         return computed
     return result
+
+
+def _takes_data(values: list[Value]) -> bool:
+    return bool(values) and type(values[0]) is Unknown and values[0].origin != "loop"
+
+
+def _place_a_model(m: Machine, invocation: Invocation, model: Unknown) -> None:
+    """As Transformers' `from_pretrained` does."""
+    given = invocation.keywords.get(frameworks.PLACES_A_MODEL)
+    if given and not any(is_none(e) or devices.named_by(e) is HOST for e in m.possible(given)):
+        is_named = devices.named_by(given) is not None
+        device = devices.resolve(m, given) if is_named else handed.some_device()
+        model.role = Tensor(device, "module", invocation.site)
 
 
 def _stores_of(m: Machine, callee: Unknown) -> list[Unit]:

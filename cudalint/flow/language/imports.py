@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.language import scopes
 from cudalint.flow.state.values import UNBOUND, Choice, Unknown, Value, any_of
+from cudalint.libraries import registry
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
@@ -18,7 +19,7 @@ def resolved(m: Interpreter, value: Value) -> Value:
         return value
     if value not in m.definitions:
         m.definitions[value] = value  # Imports may go round in a circle.
-        if not _is_configured(m, value.dotted):
+        if not _is_configured(m, value.dotted) and not registry.meaning_of(value.dotted):
             m.definitions[value] = _definition(m, value.importer, value.dotted) or value
     return m.definitions[value]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.language import containers, objects, predicates, scopes
-from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.language.invocation import Invocation, action, perform
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     NONE,
@@ -20,7 +20,8 @@ from cudalint.flow.state.values import (
     key_of,
     text,
 )
-from cudalint.libraries import python, pytorch_tensors
+from cudalint.libraries import python, pytorch_tensors, registry
+from cudalint.libraries.meaning import means
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
@@ -31,6 +32,9 @@ def get_attribute(m: Interpreter, call: Invocation) -> Value:
     name, owner = text(call["name"]), call["owner"]
     if name is not None:
         return objects.attribute(m, owner, name, call.site.node)
+    if getattr(owner, "dotted", "") == pytorch_tensors.PACKAGE:  # As in `getattr(torch, kind)`.
+        perform(m, registry.DEFAULT, means("lose_device"), call)  # It may be any back end's.
+        return objects.attribute(m, owner, pytorch_tensors.DEFAULT_TYPE, call.site.node)
     if isinstance(owner, Instance):
         m.trail.has_gaps = True
     return objects.part_of(m, owner, "", key_of(call["name"]))

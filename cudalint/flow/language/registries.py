@@ -37,6 +37,11 @@ def fill(m: Interpreter, table: Mapping) -> None:
     table.is_open &= not (fillers and table.entries)
 
 
+def _has_only_unknown_keys(table: Mapping) -> bool:
+    """As a dict that a comprehension has made from another."""
+    return all(type(key) is Unknown for key, _ in table.entries.values())
+
+
 def any_entry(m: Interpreter, table: Mapping, key: Value) -> Value:
     """For a key that may match any of a table's own."""
     values = [value for _, value in table.entries.values()]
@@ -48,6 +53,8 @@ def any_entry(m: Interpreter, table: Mapping, key: Value) -> Value:
             options.append((left & chosen, value))
             left &= ~chosen
         return merge([*options, (left, values[-1])])
+    if values and all(each.is_data for each in values) and _has_only_unknown_keys(table):
+        return values[0]
     pieces = (
         each.piece if isinstance(each, Function) else each.scope.piece
         for each in values

@@ -123,6 +123,8 @@ def length(m: Interpreter, value: Value) -> Value:
         count.is_count, count.offset = True, 1
         return m.branch(predicates.truth(m, value), lambda: count, lambda: Const(0))
     # A container is falsy exactly when its length is, so the two share a key.
+    if isinstance(value, Unknown):
+        value.is_sized = True
     count = Unknown(key=key_of(value))
     count.is_count = True
     return count

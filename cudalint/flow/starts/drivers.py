@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import devices, graphs, lifetimes
+from cudalint.flow.gpu import callbacks, devices, graphs, handed, lifetimes
 from cudalint.flow.gpu.state.values import HOST, Kernel, Tensor, unknown_placement
 from cudalint.flow.language import calls, definitions, loops, objects, scopes
 from cudalint.flow.language.invocation import Invocation
@@ -22,6 +22,7 @@ from cudalint.flow.state.values import (
     Unknown,
     Value,
 )
+from cudalint.libraries import frameworks
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -127,6 +128,15 @@ def _run_methods(m: Machine, owner: Unit, targets: list[Unit], *, callers_wait: 
         [] if callers_wait else class_order.consumers(of, targets, _in_flight(m, instance))
     ):
         _take_turn(m, outside, instance, piece, m.atoms.fresh())
+    for piece in [] if m.has_unseen_callers else targets:
+        if piece.shows("open_copy") and _is_only_for_strangers(m, piece):
+            _take_turn(m, outside, instance, piece)  # They may well call it twice in a row.
+
+
+def _is_only_for_strangers(m: Machine, method: Unit) -> bool:
+    """Whether it is public, and no other file of the project knows of its class."""
+    users = m.sight.project.callers.users(method.owner or method)
+    return not method.name.startswith("_") and all(each.file is method.file for each in users)
 
 
 def _in_flight(m: Machine, instance: Instance) -> set[str]:
@@ -150,6 +160,7 @@ def run_leftover_closures(m: Machine) -> None:
     outside, m.error_guards = Outside(m), []
     tried: set[op.Node] = set()
     while True:
+        callbacks.run_idle_hooks(m)
         function = next(
             (f for n, f in m.trail.closures.items() if n not in m.trail.entered and n not in tried),
             None,
@@ -174,6 +185,8 @@ def _take_turn(
 ) -> None:
     m.turn, m.path, m.root = m.turn + 1, path, piece
     m.effort_before += m.effort
+    m.handed.began = m.timeline.tick
+    _run_what_comes_before(m, outside, instance, piece)
     graphs.end_any_capture(m)
     method = objects.class_attribute(m, instance.of, piece.name)
     marks = method.marks if isinstance(method, Function) else frozenset[str]()
@@ -188,6 +201,16 @@ def _take_turn(
         _call(m, outside, definitions.plain_function(instance.of.scope, piece), piece, receiver)
 
 
+def _run_what_comes_before(m: Machine, outside: Outside, instance: Instance, piece: Unit) -> None:
+    """A framework calls two of a callback's methods round some work of its own."""
+    name, owner = frameworks.ROUND_THEIR_WORK.get(piece.name, ""), instance.of.scope.piece
+    earlier = m.sight.uses.names.members(owner).get(name, []) if name and owner else []
+    method = objects.class_attribute(m, instance.of, name) if earlier else None
+    if method and earlier[0].kind == "def" and earlier[0].file is piece.file:
+        _call(m, outside, method, earlier[0], [instance])
+        handed.run_a_model(m, outside.call(m.module, earlier[0]).site)
+
+
 def _call(
     m: Machine,
     outside: Outside,
@@ -197,8 +220,10 @@ def _call(
     module: Module | None = None,
 ) -> None:
     call = outside.call(module or m.module, piece)
+    m.handed.arguments.clear()
     result = m.call(Partial(function, receiver), call)
     _consume(m, result)
+    handed.leave(m)
     if m.lifetimes.loans and m.path:
         lifetimes.settle(m, call.site, result, *receiver, *outside.arguments.values())
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices
+from cudalint.flow.gpu import clocks, devices
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.paths import either
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import Origin, Unknown, Value
+from cudalint.flow.state.values import Native, Origin, Unknown, Value
+from cudalint.libraries import frameworks
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -34,11 +36,14 @@ class Outside:
 
     def argument(self, parameter: op.Parameter, default: Value | None) -> Value:
         m, name = self._m, parameter.name
+        if name == frameworks.TIMES_A_TEST and m.root and m.root.name.startswith("test"):
+            return Native(partial(clocks.benchmark_fixture, m))
         label = name if self._origin == "option" else ""  # It is then what a user types.
         value = self.arguments.setdefault(name, Unknown(label, origin=self._origin))
         annotation = _path_of(m.module, parameter.annotation) if parameter.annotation else ""
         value.is_handed = not m.has_unseen_callers and bool(_MAY_HOLD_EVENTS.search(annotation))
         value.label = annotation.rpartition(".")[2] if annotation.endswith(".dtype") else label
+        m.handed.arguments.update([] if m.has_unseen_callers else [value])
         device = devices.named_by(default)
         if default and device and device.literal:
             return either(m.symbols.fact("default", name), default, value)

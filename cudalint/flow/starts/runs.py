@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cudalint.core.limits import LIMITS, BoundError, Limit
-from cudalint.flow.gpu import coverage, events, memory, misdirection, unrecorded
+from cudalint.flow.gpu import collectives, coverage, events, memory, misdirection, units, unrecorded
 from cudalint.flow.gpu.bridge import Bridge
 from cudalint.flow.gpu.remedies.surroundings import Scene
 from cudalint.flow.gpu.state.machine import Machine
@@ -49,6 +49,8 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
             misdirection.conclude(m)
             coverage.conclude(m)
             memory.conclude(m)
+            units.conclude(m)
+            collectives.conclude(m)
             is_timing_open = coverage.times_the_unknown(m)
         except BoundError:
             certain = [each for each in m.observations if each.is_local]

@@ -43,7 +43,10 @@ class Module:
 
 
 class Sight:
-    def __init__(self, project: Project, home: Module, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, project: Project, home: Module, vocabulary: Vocabulary, *, assumes_gpu: bool
+    ) -> None:
+        self.assumes_gpu = assumes_gpu
         self.project = project
         self.uses = project.uses
         self.home = home

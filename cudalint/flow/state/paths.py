@@ -202,6 +202,10 @@ class Paths:
         """Note what holds in any run that matters, such as that the device is a GPU."""
         self._assumptions[condition] = None
 
+    def is_usual(self, world: Condition) -> bool:
+        """Whether it lies off every branch that is only there for a run with no GPU."""
+        return all(map(world.meets, self._assumptions))
+
     def is_evident(self, fault: Condition, within: Condition | None = None) -> bool:
         """Whether a path has the fault, under every assumption that lets it get here."""
         world = self.path if within is None else within

@@ -73,7 +73,7 @@ class Unknown(Value):
     __slots__ = (
         *("attributes", "default", "dotted", "from_last", "importer", "is_count", "is_handed"),
         *("items", "key", "label", "offset", "origin", "owner", "remainder", "role", "timed_at"),
-        "may_wait",
+        *("is_sized", "may_wait"),
     )
 
     def __init__(self, label: str = "", key: Hashable = None, origin: Origin = "") -> None:
@@ -95,6 +95,8 @@ class Unknown(Value):
         """What it is unless a caller or a user says otherwise."""
         self.remainder: tuple[Hashable, int] | None = None
         self.is_count = False
+        self.is_sized = False
+        """Whether its length has been taken."""
         self.may_wait = False
         """Whether it may be the project's own object, not followed, whose calls wait."""
         self.is_handed = False

@@ -18,7 +18,9 @@ _FUNCTIONS = {
 }
 
 _CORE = {
-    "asnumpy": means("wait_for_everything"),
+    "asnumpy": means("download", "array=a"),
+    "save savez array_str flatnonzero": means("wait_for_everything"),
+    "get_array_module get_default_memory_pool get_default_pinned_memory_pool": means("do_nothing"),
     "RawKernel ElementwiseKernel ReductionKernel": means("compile_kernel"),
     "RawModule": means("compile_kernels", detail="get_function"),
 }
@@ -39,11 +41,13 @@ LIBRARY = Library(
             "wait_event": means("order_after_event", "stream event"),
             "synchronize": means("wait_for_stream", "stream"),
             "done": means("poll_stream", "stream", detail="property"),
-            "use": means("set_stream", "stream"),
+            "use": means("set_stream", "stream", detail="chains"),
+            "begin_capture": means("begin_capture"),
+            "end_capture": means("end_capture"),
         },
         "device": {
             "synchronize": means("wait_for_device", "device"),
-            "use": means("set_device", "device"),
+            "use": means("set_device", "device", detail="chains"),
         },
     },
     aliases={"cupy.cuda.stream": "cupy.cuda", "cupy.cuda.device": "cupy.cuda"},

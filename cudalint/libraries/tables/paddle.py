@@ -30,6 +30,7 @@ LIBRARY = Library(
             "query": means("poll_stream", "stream"),
         },
     },
+    aliases={"paddle.cuda": "paddle.device"},
     device_wait="paddle.device.synchronize",
     times_by_default=False,
     elapsed_waits=True,

@@ -28,7 +28,7 @@ _METHODS = {
 }
 
 _BACK_END = {
-    "Event": means("make_event", "timing=enable_timing * shared=interprocess"),
+    "Event": means("make_event", "timing=enable_timing _ shared=interprocess external"),
     "Stream": means("make_stream", "device * existing=stream_id"),
     "ExternalStream get_stream_from_external": means("adopt_stream", "_ device"),
     "current_stream": means("current_stream", "device"),
@@ -40,6 +40,7 @@ _BACK_END = {
     "set_device set_device_index set_device_idx": means("set_device", "device"),
     "current_device current_device_index current_device_idx": means("current_device"),
     "synchronize": means("wait_for_device", "device"),
+    "device_count": means("device_count"),
     "is_current_stream_capturing": means("is_capturing"),
     "CUDAGraph XPUGraph NPUGraph": means("make_graph"),
     "graph": means("capture_context", "graph=cuda_graph _ stream * mode=capture_error_mode"),
@@ -51,6 +52,7 @@ _BACK_END = {
 _NEUTRAL = {
     "Event": means("make_event", "device * timing=enable_timing shared=interprocess"),
     "Stream": means("make_stream", "device * existing=stream_id"),
+    "accelerator.Graph": means("capturing_graph"),
 }
 
 _RUNTIME = "torch.cuda.cudart()"
@@ -63,9 +65,12 @@ _CORE = {
     "device": means("make_device", "device=type index"),
     "set_default_device": means("set_default_device", "device"),
     "compile jit.script jit.trace": means("compile", "function=model"),
-    "distributed.init_process_group": means("start_process", "_ _ _ _ rank"),
+    "distributed.init_process_group": means("start_process", "backend _ _ _ rank"),
     "distributed.get_rank distributed.get_node_local_rank": means("rank"),
-    "distributed.barrier distributed.monitored_barrier": means("wait_for_everything"),
+    "distributed.barrier": means("barrier", "group async_op"),
+    "distributed.monitored_barrier": means("do_nothing"),
+    "distributed.scatter_object_list distributed.recv_object_list": means("wait_for_everything"),
+    "amp.GradScaler cuda.amp.GradScaler": means("make_waiter", detail="step get_scale"),
     "distributed.all_gather_object distributed.gather_object": means("wait_for_everything"),
     "distributed.broadcast_object_list": means("wait_for_everything"),
     "distributed.destroy_process_group": means("wait_for_everything"),
@@ -81,10 +86,13 @@ _CORE = {
         "benchmark", "function"
     ),
     "_inductor.runtime.benchmarking.benchmarker.benchmark_gpu": means("benchmark", "function"),
+    "load": means("load", "file=f map_location"),
+    "autograd.graph.saved_tensors_hooks": means("hook_saved_tensors", "pack=pack_hook"),
     "utils.checkpoint.checkpoint": means("call_first"),
     "cuda.cudart": means("namespace", detail=_RUNTIME),
 }
 
+_AWAITS_A_HANDLE = "wait synchronize is_completed is_success get_future result block_current_stream"
 _STATUS_CALLS = """cudaProfilerStart cudaProfilerStop cudaHostRegister cudaHostUnregister
     cudaStreamCreate cudaStreamDestroy"""
 
@@ -128,6 +136,12 @@ CUDA = Library(
     times_by_default=False,
 )
 
+HANDLES = Library(
+    "torch.distributed",
+    {},
+    {"event": under("", {_AWAITS_A_HANDLE: means("await_collective", "event")})},
+)
+"""What an asynchronous collective returns is much like an event."""
 LIBRARIES = (
     CUDA,
     *map(_back_end, ("accelerator", "xpu", "mtia")),

@@ -6,7 +6,8 @@ from cudalint.libraries.meaning import Library, means, under
 
 _FUNCTIONS = {
     "jit": means("make_kernel", "function=fn"),
-    "testing.do_bench testing.do_bench_cudagraph": means("benchmark", "function=fn"),
+    "testing.do_bench": means("benchmark", "function=fn"),
+    "testing.do_bench_cudagraph": means("capture_callables", "function=fn"),
 }
 
 LIBRARY = Library(

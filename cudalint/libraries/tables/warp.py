@@ -6,7 +6,7 @@ from cudalint.libraries.meaning import Library, means, under
 
 _FUNCTIONS = {
     "Event": means("make_event", "_ _ timing=enable_timing * shared=interprocess"),
-    "record_event": means("record", "event"),
+    "record_event": means("record_on_stream", "event"),
     "wait_event": means("order_after_event", "event"),
     "synchronize_event": means("wait_for_event", "event"),
     "get_event_elapsed_time": means(
@@ -19,6 +19,7 @@ _FUNCTIONS = {
 LIBRARY = Library(
     "warp",
     under("warp.", _FUNCTIONS),
+    {"event": {"is_complete": means("poll_event", "event", detail="property")}},
     device_wait="warp.synchronize",
     event_wait="warp.synchronize_event",
     times_by_default=False,

@@ -6,22 +6,24 @@ READS_AN_INTERVAL = Concern("read_interval", helpers="open_interval")
 IS_TIMED_ON_A_STREAM = Concern("", helpers="read_interval", own="stream_context set_stream")
 
 _RUNS_ON_A_GPU = """make_stream replay make_kernel kernel compile_kernel compile_kernels
-    launch_work compute_array make_array"""
+    launch_work compile_function compute_array make_array"""
 _NAMES_A_GPU = (
     f"gpu rank_variable spawn set_device current_device current_accelerator {_RUNS_ON_A_GPU}"
 )
-TIMES_ON_THE_HOST = Concern(
+_NAMED = Concern(
     "interval time_function make_timer",
     helpers="open_clock",
     evidence=(_NAMES_A_GPU, f"place set_default_device {_RUNS_ON_A_GPU}"),
     callers=_NAMES_A_GPU,
     open_when="timing",
 )
+TIMES_ON_THE_HOST = _NAMED, _NAMED._replace(evidence=(), callers="", own="place runs_a_model")
 
 _SWITCHES = "stream_context set_stream"
 SWITCHES_STREAMS = (
     Concern(_SWITCHES, helpers="open_stream", evidence=("make_stream",)),
     Concern("open_stream", evidence=("make_stream",), callers="make_stream gpu"),
+    Concern("open_stream", own="gpu compute copies_into host"),
     Concern("enter", evidence=("make_stream",)),
 )
 
@@ -55,3 +57,6 @@ def on_another_gpu(sites: str, *evidence: str) -> tuple[Concern, ...]:
 
 _AT_HAND, _CHOSEN, _FROM_ABOVE = on_another_gpu("launch", KERNELS)
 LAUNCHES_ON_ANOTHER_GPU = _AT_HAND, _CHOSEN._replace(helpers=""), _FROM_ABOVE
+
+_CAPTURES = "capture_context begin_capture capture_callables capturing_graph"
+CAPTURES = Concern(_CAPTURES, helpers=_CAPTURES, callers="blocks gpu")

@@ -20,6 +20,8 @@ class Report(NamedTuple):
     message: str
     notes: Iterable[tuple[Site, str]] = ()
     fix: Fix | None = None
+    assumption: str = ""
+    """What it takes for granted about what is out of sight. That makes it a warning."""
 
 
 class Probe(NamedTuple):

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from cudalint.flow.state.sites import Site
     from cudalint.syntax import operations as op
 
+ON_A_GPU = "it runs on a GPU"
 _LONGEST = 48
 
 

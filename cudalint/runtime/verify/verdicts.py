@@ -48,7 +48,9 @@ def _strength(fault: str) -> tuple[bool, ...]:
 def judge(finding: Finding, site: Site, gpus: int, before: Run, after: Run | None) -> Verdict:
     probe, fault = all_rules()[site.code].probe, before.fault(site)
     if probe is None:
-        return Verdict(finding, "not-reached", "the file could not be analysed")
+        is_a_rule = all_rules()[site.code].check is not None
+        cause = "this rule has no probe" if is_a_rule else "the file could not be analysed"
+        return Verdict(finding, "not-reached", cause)
     if gpus < probe.gpus:
         return Verdict(finding, "needs-2-gpus", "this machine has one GPU")
     if not before.visits(site):

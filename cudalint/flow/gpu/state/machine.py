@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.clocks import Interval, Reading
     from cudalint.flow.gpu.lifetimes import Loan
     from cudalint.flow.gpu.remedies.surroundings import Scene
-    from cudalint.flow.gpu.state.observations import Observation, Race
+    from cudalint.flow.gpu.state.observations import Observation, Race, WrongUnit
+    from cudalint.flow.gpu.state.values import Access, Graph, Tensor
     from cudalint.flow.state.conditions import Condition
+    from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
     from cudalint.syntax import operations as op
 
@@ -30,12 +32,54 @@ AT_THE_START = Placement(FIRST)
 class Clocks:
     readings: list[Reading] = field(default_factory=list)
     intervals: list[Interval] = field(default_factory=list)
+    figures: dict[Hashable, WrongUnit] = field(default_factory=dict)
+    """By variable: what is wrong with the unit of the time that it holds now."""
 
 
 @dataclass(slots=True, eq=False)
 class Callbacks:
     hooks: list[Hook] = field(default_factory=list)
     backward_calls: list[tuple[Condition, Value]] = field(default_factory=list)
+    have_run: set[Hook] = field(default_factory=set)
+    gradients: list[Tensor] = field(default_factory=list)
+    """What each `backward()` has written."""
+
+
+@dataclass(slots=True, eq=False)
+class Handed:
+    """What the analysis has passed to the function that it is running."""
+
+    arguments: set[Value] = field(default_factory=set)
+    writes: list[Access] = field(default_factory=list)
+    """By a side stream, into what may be the caller's."""
+    began: int = 0
+    tested: tuple[Value | None, Value | None] = None, None
+    """What the last statement, and this one, have tested for naming a GPU."""
+
+
+@dataclass(slots=True, eq=False)
+class Group:
+    """The process group."""
+
+    stream: Stream | None = None
+    """On which its asynchronous collectives run."""
+    is_on_the_host: bool = False
+    is_first: Condition | None = None
+    """The paths of rank 0, once the rank has been read."""
+    calls: list[Condition] = field(default_factory=list)
+    """The paths of each call since."""
+    meetings: list[tuple[Condition, Site]] = field(default_factory=list)
+    saved: dict[Hashable, Site] = field(default_factory=dict)
+    """The files to which rank 0 alone has saved GPU data."""
+
+
+@dataclass(slots=True, eq=False)
+class Replays:
+    graphs: list[Graph] = field(default_factory=list)
+    kept: list[tuple[Site, Value, Tensor]] = field(default_factory=list)
+    """Where an output was put in a list."""
+    rebound: list[tuple[Site, Tensor, int]] = field(default_factory=list)
+    """Where, and when, the variable of an input was assigned."""
 
 
 @dataclass(slots=True, eq=False)
@@ -81,6 +125,9 @@ class Machine(Interpreter):
     acquirers: set[object] = field(default_factory=set)
     """The functions that have asked the driver for something that must be released."""
     clocks: Clocks = field(default_factory=Clocks)
+    handed: Handed = field(default_factory=Handed)
+    group: Group = field(default_factory=Group)
+    replays: Replays = field(default_factory=Replays)
     callbacks: Callbacks = field(default_factory=Callbacks)
     lifetimes: Lifetimes = field(default_factory=Lifetimes)
     rehearsal: Rehearsal = field(default_factory=Rehearsal)

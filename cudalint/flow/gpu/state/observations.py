@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from cudalint.libraries.meaning import Library
 
 Kind = Literal["device wait", "record", "event wait", "new stream", "current stream", "launch"]
+RaceKind = Literal["streams", "download", "upload", "collective"]
 Evidence = Literal["literal", "rank", "loop", "option", "context", "thread", "caller"]
 
 
@@ -57,6 +58,8 @@ class EventUse:
     pending: Record | None
     is_unrecorded: bool
     """On every path, and with no record out of sight."""
+    is_only_captured: bool
+    """Whether its records are a graph's own, which the host never sees."""
     is_handed: bool
     is_foreign: bool
     """Whether a call out of sight made it."""
@@ -90,7 +93,8 @@ class IntervalRead(Observation):
         uses = self.start, self.end
         found = [use.pending.site for use in uses if use.pending and any(self.awaits)]
         found += [use.event.untimed.call.site for use in uses if use.event.untimed]
-        found += [use.event.made for use in uses if use.is_unrecorded and use.event.made]
+        unrecorded = (use for use in uses if use.is_unrecorded or use.is_only_captured)
+        found += [use.event.made for use in unrecorded if use.event.made]
         if self.is_reversed or self.two_devices:
             found += [use.records[0].site for use in uses]
         return found if found or self.is_left_to_the_caller else None
@@ -195,6 +199,8 @@ class ClockInterval(Observation):
     remedy: Remedy | None = None
     remedy_at_opening: Remedy | None = None
     """Set if earlier work is pending when the interval opens."""
+    is_assumed: bool = False
+    """Whether the work is only taken to be on a GPU."""
     is_measurement: bool = True
     """False for a deadline, a running time, and what else is right without a wait."""
 
@@ -223,7 +229,7 @@ class MissedWork(Observation):
 class Race(Observation):
     """The site touches memory that `earlier` may still be busy with."""
 
-    kind: Literal["streams", "download", "upload"]
+    kind: RaceKind
     memory: Memory
     earlier: Access
     is_write: bool
@@ -236,6 +242,10 @@ class Race(Observation):
     @property
     def causes(self) -> list[Site] | None:
         return [self.earlier.site] if self.is_certain else None
+
+    @property
+    def is_handed_back(self) -> bool:
+        return isinstance(self.site.node, op.Return)
 
 
 @dataclass(slots=True, eq=False)
@@ -269,4 +279,73 @@ class DroppedStatus(Observation):
     is_best_effort: bool
     """Whether it only cleans up, or has its result tested, and leaves PyTorch no error."""
 
+    is_local = True
+
+
+@dataclass(slots=True, eq=False)
+class EarlyStart(Observation):
+    """The site is the opening read of a clock."""
+
+    work: Work
+    interval: ClockInterval
+    remedy: Remedy
+
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.work.site] if self.interval.is_measurement else None
+
+
+@dataclass(slots=True, eq=False)
+class WrongUnit(Observation):
+    read: Site
+    """Where the events' milliseconds come from."""
+    label: str = ""
+    """The unit that it is given. Empty if it meets a time in another."""
+    excess: float = 1
+    is_local = True
+
+
+@dataclass(slots=True, eq=False)
+class Unjoined(Observation):
+    """The site writes on a side stream, and the function joins an idle one in its place."""
+
+    is_local = True
+
+
+@dataclass(slots=True, eq=False)
+class OwnStreamRecorded(Observation):
+    """`record_stream` is given the stream that allocated the tensor."""
+
+    memory: Memory
+    is_local = True
+
+
+@dataclass(slots=True, eq=False)
+class OnTheFirstGpu(Observation):
+    saved: Site | None = None
+    """For a load. Otherwise it is the work of a new thread."""
+
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.saved] if self.saved else list(self.site.callers())
+
+
+@dataclass(slots=True, eq=False)
+class MisusedBuffer(Observation):
+    kind: Literal["kept", "rebound"]
+    replay: Site
+
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.replay]
+
+
+@dataclass(slots=True, eq=False)
+class LoneCollective(Observation):
+    is_first_rank: bool
+    is_local = True
+
+
+@dataclass(slots=True, eq=False)
+class WaitForEach(Observation):
     is_local = True

@@ -26,9 +26,9 @@ class Wait(NamedTuple):
     is_implicit: bool = False
 
 
-WorkKind = Literal["heavy", "light", "copy", "staging", "guess", "record"]
-"""`light` work may be over as soon as it is launched, and `staging` is a copy that the host may
-have to see through. A `guess` may be no work at all."""
+WorkKind = Literal["heavy", "medium", "light", "copy", "staging", "guess", "record"]
+"""`medium` work is small beside a forward pass, and `light` work may be over as soon as it is
+launched. `staging` is a copy that the host may have to see through. A `guess` may be no work."""
 
 
 @dataclass(slots=True, eq=False)
@@ -141,6 +141,9 @@ class Timeline:
         if earlier.may_be(later):
             return TRUE
         ordered = self.may_be_finished(earlier, tick)
+        if earlier.kind == later.kind == "blocking":  # Each is ordered against the default stream.
+            for work in between(self.work, tick, math.inf):
+                ordered |= work.when if work.stream.kind in ("default", "unknown") else FALSE
         for moment in self.orders(later):
             ordered |= follows(moment, earlier, tick, surely=False)
         return ordered

@@ -60,6 +60,8 @@ class Stream(Value):
     kind: Literal["default", "new", "blocking", "unknown"]
     made: Site | None = None
     follows: Moment = field(default_factory=dict)
+    is_handed: bool = False
+    """Whether it came from a caller out of sight."""
 
     def may_be(self, other: Stream) -> bool:
         """Whether waiting for one may also complete the other."""
@@ -93,6 +95,9 @@ class Event(Value):
     is_kept: bool = False
     """Whether it outlives a call, in an attribute or a global."""
     turn: int = 0
+    is_external: bool = True
+    """Whether a graph's replay records it for the host to see."""
+    is_only_captured: bool = False
 
     def escape(self) -> None:
         self.is_shared = True
@@ -124,6 +129,9 @@ class Graph(Value):
     captured: list[tuple[Condition, Callable[[Site], object]]] = field(default_factory=list)
     """What a replay does again."""
     begun: Site | None = None
+    device: Device | None = None
+    inputs: set[Memory] = field(default_factory=set)
+    replays: int = 0
     is_relaxed: bool = False
     """Whether its capture allows waits for what is outside it."""
 
@@ -164,6 +172,8 @@ def unknown_placement(*, ambient: bool = False) -> Placement:
 class Kernel(Value):
     name: str
     library: Library
+    stream: Value | None = None
+    """That of its launch, if it names one."""
 
 
 TensorKind = Literal["tensor", "mask", "array", "module", "moved", "result", "guess"]
@@ -191,6 +201,11 @@ class Memory:
 
     library: Library = registry.DEFAULT
     pinned: Condition = FALSE
+    is_pageable: bool = False
+    """For certain. What is not known to be pinned may still be."""
+    is_handed: bool = False
+    graph: Graph | None = None
+    """The graph in whose capture it was made, and whose every replay overwrites it."""
     home: Stream | None = None
     """The stream whose next allocation may reuse it once it is freed."""
     accesses: list[Access] = field(default_factory=list)
@@ -206,7 +221,7 @@ class Tensor(Unknown):
     what it returned where nothing says that it computes.
     """
 
-    __slots__ = ("device", "early_read", "kind", "made", "memory", "region")
+    __slots__ = ("device", "early_read", "is_strided", "kind", "made", "memory", "region")
     is_data = True
 
     def __init__(self, device: Device, kind: TensorKind = "tensor", made: Site | None = None):
@@ -216,6 +231,7 @@ class Tensor(Unknown):
         self.made = made
         self.memory = Memory()
         self.region: Region = ()
+        self.is_strided = False
         self.early_read: Race | None = None
         """For an array that was made while its download was in flight."""
 
@@ -228,7 +244,7 @@ class Tensor(Unknown):
         view = Tensor(self.device, "result" if self.kind == "moved" else self.kind, self.made)
         view.key = view.key if key is None else key
         view.memory, view.region = self.memory, tuple(LIMITS.indices.first([*self.region, *part]))
-        view.early_read = self.early_read
+        view.early_read, view.is_strided = self.early_read, self.is_strided
         return view
 
     def has_tensor_attribute(self, name: str) -> bool:
@@ -237,9 +253,16 @@ class Tensor(Unknown):
         return name in pytorch_tensors.VIEWS or name in pytorch_tensors.COMPANIONS
 
 
-class Duration(Unknown):
+class Time(Unknown):
+    def __init__(self, scale: float | None) -> None:
+        super().__init__()
+        self.scale = scale
+        """What a second comes to in it, if that is known."""
+
+
+class Duration(Time):
     """The result of reading an interval, or a multiple of it."""
 
-    def __init__(self, reads: list[IntervalRead]) -> None:
-        super().__init__()
+    def __init__(self, reads: list[IntervalRead], scale: float | None) -> None:
+        super().__init__(scale)
         self.reads = reads

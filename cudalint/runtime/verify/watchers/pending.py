@@ -71,6 +71,15 @@ class Clock(_AfterWork):
         )
 
 
+class WarmUp(_AfterWork):
+    def judge(self) -> str:
+        if not (self.marker and self.marker.is_unawaited):
+            return ""
+        if not self.marker.is_running:
+            return "nothing had waited for the warm-up, so the time is right only by luck"
+        return "the GPU was still busy with the warm-up when the clock started"
+
+
 class Copy(_AfterWork):
     def before_work(self) -> None:
         self.stage.hold_back()

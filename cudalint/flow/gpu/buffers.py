@@ -1,0 +1,60 @@
+"""A graph reads and writes the very tensors of its capture, at every replay."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import lifetimes
+from cudalint.flow.gpu.state.observations import MisusedBuffer
+from cudalint.flow.gpu.state.values import HOST, Graph, Tensor
+from cudalint.flow.language import containers
+from cudalint.flow.state import reach
+from cudalint.flow.state.values import Sequence, Value, known
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.language.invocation import Invocation
+    from cudalint.flow.state.sites import Site
+
+
+def notice_call(m: Machine, callee: Value, call: Invocation) -> None:
+    owner, output = getattr(callee, "owner", None), call.values[0] if call.values else None
+    if getattr(callee, "label", "") == "append" and owner and isinstance(known(owner), Sequence):
+        if isinstance(output, Tensor) and output.memory.graph and output.memory.graph.replays:
+            m.replays.kept.append((call.site, known(owner), output))
+
+
+def notice_statement(m: Machine, statement: op.Statement) -> None:
+    """Before it runs."""
+    target = statement.targets[0] if isinstance(statement, op.Assign) else None
+    old = m.frame.scope.variables.get(target.name) if isinstance(target, op.Name) else None
+    if isinstance(old, Tensor) and any(old.memory in each.inputs for each in m.replays.graphs):
+        m.replays.rebound += [] if m.here.capture else [(m.site(statement), old, m.timeline.tick)]
+
+
+def notice_replay(m: Machine, graph: Graph, replay: Site) -> None:
+    graph.replays += 1
+    kept = [each for each in m.replays.kept if each[2].memory.graph is graph]
+    rebound = [each for each in m.replays.rebound if each[1].memory in graph.inputs]
+    m.replays.kept = [each for each in m.replays.kept if each not in kept]
+    m.replays.rebound = [each for each in m.replays.rebound if each not in rebound]
+    held = reach.held(m, lifetimes.variables(m)) if kept or rebound else set()
+    for site, holder, output in kept:
+        if holder in held and output in containers.contents(m, holder):
+            m.observe(MisusedBuffer(site, "kept", replay))
+    memories = {each.memory for each in held if isinstance(each, Tensor)}
+    for site, old, tick in rebound:
+        is_refilled = any(each.is_write and each.tick > tick for each in old.memory.accesses)
+        if old.memory not in memories and not is_refilled and _is_unused(m, site):
+            m.observe(MisusedBuffer(site, "rebound", replay))
+
+
+def _is_unused(m: Machine, assignment: Site) -> bool:
+    """Whether the new tensor can only have been meant for the replay."""
+    assert isinstance(assignment.node, op.Assign)
+    new = m.frame.scope.variables.get(op.dotted_name(assignment.node.targets[0]))
+    if not isinstance(new, Tensor) or new.device is HOST:
+        return False
+    is_captured = any(new.memory in each.inputs for each in m.replays.graphs)
+    return not is_captured and all(each.is_write for each in new.memory.accesses)

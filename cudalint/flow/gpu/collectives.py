@@ -1,0 +1,125 @@
+"""What ranks do together: collectives, their handles, and the files that one saves for all."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import handed, memory, streams, tensor_calls, tensors
+from cudalint.flow.gpu.state.observations import LoneCollective, OnTheFirstGpu
+from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
+from cudalint.flow.language import exceptions, predicates
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.conditions import TRUE
+from cudalint.flow.state.values import NO, NONE, Native, Unknown, Value, is_none, key_of, known
+from cudalint.libraries import pytorch_tensors as table
+from cudalint.libraries import registry
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.state.sites import Site
+
+
+def call(m: Machine, name: str, given: Invocation) -> Value | None:
+    """Any function of `torch.distributed` that no table lists."""
+    _notice_meeting(m, name, given)
+    if not table.COLLECTIVE.fullmatch(name) or m.module.may_have_blocking_collectives:
+        has_data = tensors.among(m, given.values)
+        return tensor_calls.guess(m, given, given.values) and Unknown() if has_data else None
+    first = given.values[0] if given.values else NONE
+    handed.notice_use(m, first, given.site.node)
+    is_async = predicates.certainty(m, given.keywords.get(table.ASYNC) or NO) is TRUE
+    if (is_async or name in table.ALWAYS_ASYNC) and not m.here.capture:
+        return _start(m, name, given)
+    if m.group.stream:  # It queues behind those that were started.
+        m.timeline.order(streams.current(m), m.timeline.end_of(m.group.stream), m.path)
+    first = known(first)
+    target = first if isinstance(first, Tensor) and name == table.IN_PLACE_COLLECTIVE else None
+    done = tensors.compute(m, given.site, given.values, "heavy", otherwise=Unknown(), target=target)
+    return done and Unknown()
+
+
+def _start(m: Machine, name: str, given: Invocation) -> Value:
+    for _, tensor in tensors.among(m, given.values)[:1]:
+        if tensor.device is not HOST:
+            tensors.launch(m, given.site, tensor.device, "heavy")
+    if given.positional and name in table.ON_ONE_TENSOR:
+        handed.as_tensor(m, given.positional[0], given.site.node)
+    first, rest = (
+        [each for each in tensors.among(m, values) if each[1].device is not HOST]
+        for values in (given.positional[:1], given.positional[1:])
+    )
+    stream = m.group.stream = m.group.stream or Stream(registry.DEFAULT, m.here.device, "new")
+    m.timeline.order(stream, m.timeline.end_of(streams.current(m)), m.path)
+    is_read = name in table.MAY_ONLY_READ
+    memory.access(m, given.site, stream, rest + first * is_read, first * (not is_read))
+    handle = Event(registry.HANDLES, given.site, turn=m.turn)
+    tick, moment = m.timeline.enqueue(stream), m.timeline.end_of(stream)
+    handle.latest = Record(handle, stream, tick, m.path, given.site, moment, m.turn, False, [], 0)
+    return handle
+
+
+@action
+def await_collective(m: Machine, call: Invocation) -> Value:
+    """A loop over handles may be sampled, so one stands for all that are like it."""
+    handle = known(call["event"])
+    assert isinstance(handle, Event) and isinstance(handle.latest, Record)
+    is_exact = not m.sampling_depth
+    moment = handle.latest.moment if is_exact else m.timeline.end_of(handle.latest.stream)
+    for _ in m.split(m.placement):
+        m.timeline.order(streams.current(m), moment, m.path)
+    return Unknown()
+
+
+@action
+def barrier(m: Machine, call: Invocation) -> Value:
+    def wait(_: Invocation) -> Value:
+        if not m.group.is_on_the_host or call.get("group"):
+            m.timeline.wait(None, m.path)
+        return Unknown()
+
+    _notice_meeting(m, "barrier", call)
+    if predicates.certainty(m, call["async_op"]) is not TRUE:
+        return wait(call)
+    handle = Unknown()
+    handle.attributes["wait"] = Native(wait)
+    return handle
+
+
+def notice_save(m: Machine, data: Value, file: Value, site: Site) -> None:
+    is_on_a_gpu = any(each.device.type in table.GPU_TYPES for _, each in tensors.among(m, [data]))
+    if is_on_a_gpu and m.group.is_first and m.path.implies(m.group.is_first):
+        m.group.saved[key_of(file)] = site
+
+
+@action
+def load(m: Machine, call: Invocation) -> Value:
+    """Tensors come back on the device that they were saved from."""
+    saved, is_first = m.group.saved.get(key_of(call["file"])), m.group.is_first
+    is_placed = call.is_open or not is_none(call["map_location"])
+    has_its_own = m.here.device.is_named and m.here.device.literal is None
+    if saved and is_first and has_its_own and not is_placed and m.path.meets(~is_first):
+        m.observe(OnTheFirstGpu(call.site, saved))
+    m.timeline.doubt(m.path)
+    return Unknown()
+
+
+def conclude(m: Machine) -> None:
+    """The other ranks may meet it in any call of their own, or in a function like this one."""
+    is_first = m.group.is_first
+    for when, site in m.group.meetings if is_first else ():
+        assert is_first is not None
+        side = is_first if when.implies(is_first) else ~is_first
+        units = (each for each in site.module.index.runnable() if each.shows("may_meet_alone"))
+        has_a_partner = any(each.implies(~side) for each in m.group.calls) or any(
+            each.shows("rank") and not each.first <= site.line <= each.last and each.kind == "def"
+            for each in units
+        )
+        if when.implies(side) and not has_a_partner:
+            m.observe(LoneCollective(site, side is is_first))
+
+
+def _notice_meeting(m: Machine, name: str, call: Invocation) -> None:
+    if name in table.MEETINGS and m.group.is_first and not call.is_open:
+        has_a_group = "group" in call.keywords or len(call.positional) > table.MEETINGS[name]
+        if not has_a_group and not exceptions.is_expected(m, m.timeline.tick + 1):
+            m.group.meetings.append((m.path, call.site))

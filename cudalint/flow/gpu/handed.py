@@ -1,0 +1,115 @@
+"""What a caller out of sight hands in, and the protocols that hold whatever that caller does."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.core.signs import signs
+from cudalint.flow.gpu import devices, memory, streams, tensors
+from cudalint.flow.gpu.state.observations import Unjoined
+from cudalint.flow.gpu.state.values import Access, Device, Event, Stream, Tensor
+from cudalint.flow.language import objects
+from cudalint.flow.state import reach
+from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.sites import Site
+from cudalint.flow.state.values import Unknown, Value
+from cudalint.libraries import pytorch_tensors as table
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.syntax import operations as op
+
+_JOINS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
+
+
+def some_device() -> Device:
+    """One that is only taken to be a GPU."""
+    return Device(Unknown(), "", is_named=False)
+
+
+def run_a_model(m: Machine, site: Site) -> Tensor:
+    result = Tensor(some_device(), "result", site)
+    tensors.launch(m, site, result.device, "heavy")
+    return result
+
+
+def is_a_model(m: Machine, callee: Value) -> bool:
+    """What is called in a function that trains or evaluates something, and came from outside."""
+    piece = m.frame.function.piece if m.frame.function else None
+    is_handed = type(callee) is Unknown and callee.origin == "caller"
+    return m.sight.assumes_gpu and is_handed and piece is not None and piece.shows("runs_a_model")
+
+
+def as_tensor(m: Machine, value: Value, node: op.Node) -> Tensor | None:
+    """Its use shows that an object of unknown origin is a tensor."""
+    if type(value) is not Unknown or value.role or value.dotted or not m.sight.assumes_gpu:
+        return None
+    device = devices.as_device(objects.attribute(m, value, table.DEVICE_ATTRIBUTE, node))
+    value.role = tensor = Tensor(device)
+    tensor.memory.is_handed = True
+    return tensor
+
+
+def notice_use(m: Machine, value: Value, node: op.Node) -> None:
+    """A side stream must wait for its inputs, which the caller's stream may still be writing."""
+    timeline, root = m.timeline, m.frame
+    if value not in m.handed.arguments or not streams.side_stream(m) or m.here.capture:
+        return
+    if timeline.orders_given or timeline.waits or timeline.doubts:
+        return
+    while root.call_site and root.caller:
+        root = root.caller
+    if root.function and root.function.node and (tensor := as_tensor(m, value, node)):
+        theirs = streams.default_of(m, tensor.memory.library, m.here.device)
+        site = Site(root.function.node, root.scope.module, None)
+        tick = timeline.enqueue(theirs)
+        tensor.memory.accesses.append(Access(theirs, tick, TRUE, site, (), True, m.turn))
+
+
+def notice_write(m: Machine, site: Site) -> None:
+    """Into something unknown."""
+    if side := streams.side_stream(m):
+        m.handed.writes.append(Access(side, m.timeline.enqueue(side), m.path, site, (), True, 0))
+
+
+def hand_back(m: Machine, statement: op.Return) -> None:
+    """The caller will use the result, and cannot wait for a stream that it cannot name."""
+    parts = reach.within([m.frame.result])
+    if m.has_unseen_callers or any(isinstance(each, (Event, Stream)) for each in parts):
+        return
+    after, m.path = m.path, m.frame.returned
+    for tensor in (each for each in parts if isinstance(each, Tensor)):
+        written = (each.stream for each in tensor.memory.accesses if each.is_write)
+        if tensor.device.type != table.HOST_TYPE and any(_is_lost(m, each) for each in written):
+            when = FALSE
+            for on, each in tensors.among(m, [m.frame.result]):
+                when |= on if each is tensor else FALSE
+            stream = streams.current(m, tensor.memory.library, tensor.device)
+            memory.access(m, m.site(statement), stream, [(when, tensor)], [])
+    m.path = after
+
+
+def leave(m: Machine) -> None:
+    """A function that joins an idle stream, and not the one that it wrote on, has slipped."""
+    writes, m.handed.writes = m.handed.writes, []
+    if not writes or not m.path:
+        return
+    current = streams.current(m)
+    busy = {work.stream for work in m.timeline.work if not work.is_record}
+    busy.update(each.stream for each in writes)
+    for write in writes:
+        clocks = (clock for moment in m.timeline.orders(current) for clock in moment.values())
+        lanes = (lane for clock in clocks for lane in clock.lanes_past(write.tick))
+        idle = (e for e in lanes if isinstance(e, Stream) and e.kind == "new" and e not in busy)
+        is_unordered = ~m.timeline.may_precede(write.stream, write.tick, current)
+        if next(idle, None) and m.is_evident(write.when & is_unordered):
+            m.observe(Unjoined(write.site))
+            return
+
+
+def _is_lost(m: Machine, stream: Stream) -> bool:
+    if stream.kind != "new" or stream.is_handed or stream is m.group.stream:
+        return False
+    outer = [value for scope in [*m.frame.scope.chain()][1:] for value in scope.variables.values()]
+    is_named = stream in reach.held(m, [m.frame.receiver, *outer])
+    return not is_named or not m.frame.scope.module.index.signs & signs(_JOINS)

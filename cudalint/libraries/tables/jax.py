@@ -1,0 +1,21 @@
+"""JAX, for the clock rules. Its calls return before their work is done, even on the CPU."""
+
+from __future__ import annotations
+
+from cudalint.libraries.meaning import Library, means, under
+
+_FUNCTIONS = {
+    "jax.jit jax.pmap jax.vmap jax.grad jax.value_and_grad": means("compile_function"),
+    "flax.nnx.jit equinox.filter_jit": means("compile_function"),
+    "jax.block_until_ready jax.device_get jax.effects_barrier": means("wait_for_everything"),
+    "jax.profiler.trace": means("profiler_context", detail="on entry"),
+}
+_COMPUTING = ("jax.numpy", "jax.numpy.linalg", "jax.numpy.fft", "jax.nn", "jax.lax", "jax.random")
+
+LIBRARY = Library(
+    "jax",
+    under("", _FUNCTIONS),
+    conventions={"jax": "jax", "jnp": "jax.numpy"},
+    families=dict.fromkeys(_COMPUTING, (r"\w+", means("compute_array"))),
+)
+LIBRARIES = (LIBRARY,)

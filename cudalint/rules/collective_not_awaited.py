@@ -1,0 +1,49 @@
+"""CUD406: the tensor of an asynchronous collective is touched before its handle is awaited."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.core.signs import Concern
+from cudalint.rules.common.declaration import Report, Rule, fix_from
+from cudalint.rules.common.wording import called, callers, tensor_name
+
+if TYPE_CHECKING:
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.outcome import Analysis
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    for race, *_ in analysis.races("collective"):
+        name, started = tensor_name(race.site, race.remedy.names, race.memory), race.earlier.site
+        yield Report(
+            race.site,
+            f"{name} is {'overwritten' if race.is_write else 'used'} before "
+            f"{called(started, 'its collective')} is awaited, which gives wrong values",
+            [(started, "started here"), *callers(race.site)],
+            fix_from("unsafe", "wait for the handle", fixer.await_dropped(started.node)),
+        )
+
+
+RULE = Rule(
+    "CUD406",
+    "collective-not-awaited",
+    "a tensor of an asynchronous collective is used before the handle's `wait()`",
+    explanation="""
+        With `async_op=True`, and always for `isend` and `irecv`, the transfer runs on a stream of
+        the process group. Until the handle's `wait()`, the tensor that it fills holds old values,
+        and the one that it sends must not change. Nothing raises.
+    """,
+    wrong="""
+        dist.all_reduce(gradient, async_op=True)
+        gradient.div_(dist.get_world_size())
+    """,
+    right="""
+        dist.all_reduce(gradient, async_op=True).wait()
+        gradient.div_(dist.get_world_size())
+    """,
+    fix="unsafe: waits for a handle that was dropped",
+    concerns=(Concern("async_collective"),),
+    check=check,
+)

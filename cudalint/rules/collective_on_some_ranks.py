@@ -1,0 +1,45 @@
+"""CUD408: only some ranks reach a collective."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.core.signs import Concern
+from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.wording import called, callers
+
+if TYPE_CHECKING:
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.outcome import Analysis
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    for seen, *_ in analysis.lone_collectives():
+        who = "only rank 0 reaches" if seen.is_first_rank else "rank 0 never reaches"
+        message = f"{who} {called(seen.site)}, so the job hangs, or pairs it with another call"
+        yield Report(seen.site, message, callers(seen.site))
+
+
+RULE = Rule(
+    "CUD408",
+    "collective-on-some-ranks",
+    "a test of the rank lets only some ranks reach a collective",
+    explanation="""
+        Every rank must make each barrier, `all_reduce` and `all_gather` of the default group. One
+        that sits under a test for rank 0 waits for the others until the timeout. It is not
+        reported if the other ranks make any call of their own, which may be its partner.
+    """,
+    wrong="""
+        if dist.get_rank() == 0:
+            dist.all_reduce(loss)
+            print(loss)
+    """,
+    right="""
+        dist.all_reduce(loss)
+        if dist.get_rank() == 0:
+            print(loss)
+    """,
+    concerns=(Concern("may_meet_alone", own="rank"),),
+    check=check,
+)

@@ -1,0 +1,70 @@
+"""CUD207: a rank that has chosen its GPU puts data on the first one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.core.signs import Concern
+from cudalint.rules.common.declaration import Report, Rule, fix_from
+from cudalint.rules.common.wording import called, callers
+
+if TYPE_CHECKING:
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.outcome import Analysis
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    threads = set()
+    for seen, *_ in analysis.work_on_the_first_gpu():
+        if seen.saved:
+            edits = fixer.add_argument(seen.site.node, 'map_location="cpu"')
+            yield Report(
+                seen.site,
+                f"{called(seen.site)} puts rank 0's tensors on rank 0's GPU, in every rank",
+                [(seen.saved, "saved from that GPU here")],
+                fix_from("unsafe", "load them onto the host", edits),
+            )
+        elif (start := [seen.site, *seen.site.callers()][-1].node) not in threads:
+            threads.add(start)
+            yield Report(
+                seen.site,
+                f"{called(seen.site)} uses GPU 0, since a new thread does not inherit the device "
+                "that was set; call `set_device` in the thread",
+                callers(seen.site),
+            )
+
+
+RULE = Rule(
+    "CUD207",
+    "work-on-first-gpu",
+    "a rank's thread, or what it loads, ends up on GPU 0",
+    explanation="""
+        The current device belongs to a thread, and each new one starts on device 0. A plain
+        `.cuda()` there ignores the GPU that the rank selected. Likewise `torch.load` puts tensors
+        back on the device that they were saved from. Either way every rank takes memory on GPU 0,
+        which then runs out first, or mixes two devices in one operation.
+    """,
+    wrong="""
+        dist.init_process_group("nccl")
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        if dist.get_rank() == 0:
+            torch.save(torch.ones(8, device="cuda"), "weights.pt")
+        dist.barrier()
+        weights = torch.load("weights.pt")
+    """,
+    right="""
+        dist.init_process_group("nccl")
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        if dist.get_rank() == 0:
+            torch.save(torch.ones(8, device="cuda"), "weights.pt")
+        dist.barrier()
+        weights = torch.load("weights.pt", map_location="cpu")
+    """,
+    fix="unsafe: gives a load a `map_location`",
+    concerns=(
+        Concern("make_thread make_pool", own="set_device"),
+        Concern("load", evidence=("rank",), own="set_device"),
+    ),
+    check=check,
+)

@@ -1,0 +1,60 @@
+"""CUD107: the events' milliseconds are taken for another unit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.rules.common import concerns
+from cudalint.rules.common.declaration import Report, Rule, fix_from
+from cudalint.rules.common.wording import quoted
+
+if TYPE_CHECKING:
+    from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.outcome import Analysis
+
+
+def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
+    for seen, *_ in analysis.wrong_units():
+        notes = [(seen.read, "this gives milliseconds")] * (seen.read.node is not seen.site.node)
+        if not seen.label:
+            message = "a time from the host's clock meets one from events, in another unit"
+            yield Report(seen.site, message, notes)
+            continue
+        factor = round(max(seen.excess, 1 / seen.excess))
+        symbol, size = ("/", "large") if seen.excess > 1 else ("*", "small")
+        yield Report(
+            seen.site,
+            f"{quoted(seen.site.node, 'the time')} is labelled `{seen.label}`, "
+            f"and is {factor:,} times too {size} for that",
+            notes,
+            fix_from("unsafe", "scale it", fixer.scale(seen.site.node, f"{symbol} {factor}")),
+        )
+
+
+RULE = Rule(
+    "CUD107",
+    "wrong-time-unit",
+    "milliseconds from events meet seconds, or are labelled with another unit",
+    explanation="""
+        `elapsed_time` gives milliseconds, and the host's clocks give seconds. The two are reported
+        where they meet: in a sum, a comparison, one variable or one function's result. So is a
+        time from events whose variable, or the text after it in an f-string, names a unit that is
+        out by a factor of a thousand or a million. Other factors may be counts of repeats.
+    """,
+    wrong="""
+        start.record()
+        end.record()
+        end.synchronize()
+        print(f"{start.elapsed_time(end):.2f} s")
+    """,
+    right="""
+        start.record()
+        end.record()
+        end.synchronize()
+        print(f"{start.elapsed_time(end) / 1000:.2f} s")
+    """,
+    fix="unsafe: scales a time to the unit that it is labelled with",
+    concerns=(concerns.READS_AN_INTERVAL,),
+    check=check,
+)
