@@ -47,7 +47,7 @@ METADATA = _names(
 """These touch no data."""
 
 VIEWS = _names(
-    """T mT H data real imag view view_as reshape reshape_as flatten unflatten squeeze unsqueeze
+    """T mT H mH data real imag view view_as reshape reshape_as flatten unflatten squeeze unsqueeze
     t transpose permute movedim swapaxes expand expand_as narrow select detach as_strided unfold
     diagonal split chunk unbind contiguous requires_grad_ detach_ share_memory_ Parameter
     squeeze_ unsqueeze_ adjoint broadcast_to conj moveaxis positive ravel resolve_conj resolve_neg

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import Concern
-from cudalint.rules.common.declaration import Report, Rule, fix_from
+from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import called, callers, tensor_name
 
 if TYPE_CHECKING:
@@ -46,4 +46,5 @@ RULE = Rule(
     fix="unsafe: waits for a handle that was dropped",
     concerns=(Concern("async_collective"),),
     check=check,
+    probe=Probe(watcher="collectives.Unawaited", notes=1),
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import Concern
-from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import called, callers
 
 if TYPE_CHECKING:
@@ -42,4 +42,5 @@ RULE = Rule(
     """,
     concerns=(Concern("may_meet_alone", own="rank"),),
     check=check,
+    probe=Probe(watcher="collectives.Lone", makes_the_call=True),
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.rules.common import concerns
-from cudalint.rules.common.declaration import Report, Rule, fix_from
+from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
@@ -54,4 +54,5 @@ RULE = Rule(
     fix="unsafe: clones an output that is kept",
     concerns=(concerns.CAPTURES,),
     check=check,
+    probe=Probe(watcher="buffers.Buffer", notes=1, makes_the_call=True),
 )

@@ -54,5 +54,5 @@ RULE = Rule(
     fix="unsafe: passes a status of `cudart()` to `torch.cuda.check_error`",
     concerns=(Concern("return_status"),),
     check=check,
-    probe=Probe(watcher="status.Status", sees_the_result=True),
+    probe=Probe(watcher="status.Status", makes_the_call=True),
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import Concern
-from cudalint.rules.common.declaration import Report, Rule
+from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.wording import called
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ RULE = Rule(
     """,
     concerns=(Concern("walks_parameters", own="blocks"),),
     check=check,
+    probe=Probe("stall", needs_every_visit=True),
     severity="warning",
     is_strict=True,
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import Concern
-from cudalint.rules.common.declaration import Report, Rule, fix_from
+from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import called, callers
 
 if TYPE_CHECKING:
@@ -67,4 +67,5 @@ RULE = Rule(
         Concern("load", evidence=("rank",), own="set_device"),
     ),
     check=check,
+    probe=Probe("first gpu", gpus=2),
 )

@@ -41,8 +41,8 @@ class Probe(NamedTuple):
     """Or else the class in `runtime/verify/watchers/` that is told of its whole statement."""
     notes: int = 0
     """How many of the first notes name statements that the watcher is told of too."""
-    sees_the_result: bool = False
-    """Whether the watcher is also handed what the finding's call returns."""
+    makes_the_call: bool = False
+    """Whether the finding's call goes through the watcher."""
     is_in_every_run: bool = False
     """Whether `cudalint run` watches for it too, at the linter's lines."""
 

@@ -29,7 +29,7 @@ def instrumented(
     noted = (note for site, probe in probes if probe.delays == "notes" for note in site.notes)
     delayed = {note.line for note in noted if note.path == real}
     observed = [site for site, probe in probes if site.path == real and not probe.watcher]
-    returning = [site for site, probe in watched if site.path == real and probe.sees_the_result]
+    calling = [site for site, probe in watched if site.path == real and probe.makes_the_call]
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.Expr) and isinstance(node.value, (ast.Name, ast.Attribute)):
             if keys := _keys(observed, node.value, node.value):
@@ -42,8 +42,8 @@ def instrumented(
                 node.func = _probe("probes.delay", key, node.func)
             if keys := _keys(observed, node, callee):
                 node.func = _probe("probes.watch", keys, node.func)
-            for key in _keys(returning, node, callee):
-                node.func = _probe("statements.returning", key, node.func)
+            for key in _keys(calling, node, callee):
+                node.func = _probe("statements.calling", key, node.func)
     return tree
 
 

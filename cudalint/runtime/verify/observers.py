@@ -78,6 +78,23 @@ def _context(visit: Visit) -> str:
     return f"cuda:{index} did not become current" * is_other
 
 
+def _first_gpu(visit: Visit) -> str:
+    from torch.utils._pytree import tree_leaves
+
+    made = {each.device.index for each in tree_leaves(visit.result) if torch.is_tensor(each)}
+    others = (n for n in range(1, torch.cuda.device_count()) if _is_the_processes_own(n))
+    own = next(others, None) if 0 in made else None
+    return "" if own is None else f"the data went to cuda:0, in a process that chose cuda:{own}"
+
+
+def _is_the_processes_own(device: int) -> bool:
+    return device == torch.cuda.current_device() or torch.cuda.memory_reserved(device) > 0
+
+
+def _stall(visit: Visit) -> str:
+    return "the host waited for the GPU in every round" * visit.has_waited
+
+
 OBSERVERS: dict[str, Callable[[Visit], str]] = {
     "ordering": _ordering,
     "sign": _sign,
@@ -85,4 +102,6 @@ OBSERVERS: dict[str, Callable[[Visit], str]] = {
     "device": _device,
     "stream device": _stream_device,
     "context": _context,
+    "first gpu": _first_gpu,
+    "stall": _stall,
 }

@@ -61,13 +61,15 @@ def hold_back(key: str, stream: Any) -> bool:
     return True
 
 
-def write_visit(key: str, fault: str, device: int = -1, *, is_put_off: bool = False) -> None:
+def write_visit(
+    key: str, fault: str, device: int = -1, *, is_put_off: bool = False, doubt: str = ""
+) -> None:
     """With `is_put_off`, the fault can show only in a run of the site's own."""
     assert loading.loader is not None
     _visits[key, bool(fault) or is_put_off] += 1
     if _visits[key, bool(fault) or is_put_off] <= _WRITTEN_VISITS:
         visit = {"kind": "visit", "key": key, "fault": fault, "device": device}
-        loading.loader.write({**visit, "is_put_off": is_put_off})
+        loading.loader.write({**visit, "is_put_off": is_put_off, "doubt": doubt})
 
 
 def _watch(keys: tuple[str, ...], visit: Visit) -> Any:

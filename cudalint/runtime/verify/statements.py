@@ -25,15 +25,15 @@ def _watcher(key: str) -> Watcher:
     probe = all_rules()[site.code].probe
     assert probe is not None
 
-    def report(fault: str, *, is_put_off: bool = False) -> None:
+    def report(fault: str, *, is_put_off: bool = False, doubt: str = "") -> None:
         if forces:
             _visits[key] += bool(fault)
-            probes.write_visit(key, fault, is_put_off=is_put_off)
+            probes.write_visit(key, fault, is_put_off=is_put_off, doubt=doubt)
         elif fault:
             monitor.report(site.code, (site.path, site.line), fault, site.notes[0][:2])
 
     hold_back = partial(probes.hold_back, key, None) if forces else bool
-    stage = Stage(monitor, report, hold_back, forces, loader.plan["own_run"] == key)
+    stage = Stage(key, monitor, report, hold_back, forces, loader.plan["own_run"] == key)
     return watchers.prepared(probe.watcher)(stage)
 
 
@@ -63,9 +63,9 @@ def within(roles: Roles, evaluate: Callable[[], Any]) -> Any:
 
 
 @never_compiled
-def returning(key: str, callee: Callable[..., Any]) -> Callable[..., Any]:
+def calling(key: str, callee: Callable[..., Any]) -> Callable[..., Any]:
     @never_compiled
     def called(*arguments: Any, **keywords: Any) -> Any:
-        return _watcher(key).returned(callee(*arguments, **keywords))
+        return _watcher(key).call(callee, *arguments, **keywords)
 
     return called if _visits[key] < _WATCHED_VISITS else callee

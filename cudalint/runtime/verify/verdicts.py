@@ -49,12 +49,14 @@ def judge(finding: Finding, site: Site, gpus: int, before: Run, after: Run | Non
     probe, fault = all_rules()[site.code].probe, before.fault(site)
     if probe is None:
         is_a_rule = all_rules()[site.code].check is not None
-        cause = "this rule has no probe" if is_a_rule else "the file could not be analysed"
+        cause = "no run can show this fault" if is_a_rule else "the file could not be analysed"
         return Verdict(finding, "not-reached", cause)
     if gpus < probe.gpus:
         return Verdict(finding, "needs-2-gpus", "this machine has one GPU")
     if not before.visits(site):
         return Verdict(finding, "not-reached", f"the line did not run; the program {before.ending}")
+    if not fault and all(visit["doubt"] for visit in before.visits(site)):
+        return Verdict(finding, "not-reached", before.visits(site)[0]["doubt"])
     if not fault:
         return Verdict(
             finding, "not-reproduced", "the line ran, and was right with the race forced"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -16,8 +17,9 @@ class Status(Watcher):
     _failure: int | None = None
     """What the call really returned, once it has."""
 
-    def returned(self, result: Any) -> Any:
+    def call(self, callee: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         """A call that succeeds is made to report a failure."""
+        result = callee(*arguments, **keywords)
         status: Any = result[0] if isinstance(result, tuple) else result
         self._failure = int(getattr(status, "value", status))
         if self._failure:

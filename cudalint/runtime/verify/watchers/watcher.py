@@ -10,12 +10,14 @@ from cudalint.runtime.monitor.monitor import Monitor
 
 
 class Report(Protocol):
-    def __call__(self, fault: str, *, is_put_off: bool = False) -> None:
-        """One visit, with its evidence if the fault showed."""
+    def __call__(self, fault: str, *, is_put_off: bool = False, doubt: str = "") -> None:
+        """One visit, with its evidence if the fault showed, or why it could not have shown."""
 
 
 @dataclass
 class Stage:
+    key: str
+    """The finding's, which is the same in every process."""
     monitor: Monitor
     report: Report
     hold_back: Callable[[], bool]
@@ -40,6 +42,6 @@ class Watcher:
         """True if the error is the fault's own, and the program is to go on."""
         return False
 
-    def returned(self, result: Any) -> Any:
-        """What the finding's own call gave."""
-        return result
+    def call(self, callee: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        """Makes the finding's own call."""
+        return callee(*arguments, **keywords)
