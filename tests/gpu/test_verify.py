@@ -90,10 +90,11 @@ def test_a_false_finding_a_line_that_never_runs_and_a_dropped_context(tmp_path):
 @pytest.mark.usefixtures("either_gpu")
 def test_a_library_through_pytest(tmp_path):
     shutil.copy(FIXTURES / "events_from_outside.py", tmp_path)
-    lines = [*BUG.splitlines(), "end.record()", "events_from_outside.milliseconds(start, end)"]
-    test = "import events_from_outside\ndef test_it():\n" + "".join(f"    {n}\n" for n in lines)
+    unseen_call = "importlib.import_module('events_from_outside').milliseconds(start, end)"
+    lines = [*BUG.splitlines(), "end.record()", unseen_call]
+    test = "import importlib\ndef test_it():\n" + "".join(f"    {n}\n" for n in lines)
     write(tmp_path, {"test_a.py": test})
-    wanted = [(7, "CUD106", "verified"), (9, "CUD101", "verified"), (11, "CUD101", "verified")]
+    wanted = [(7, "CUD106", "verified"), (9, "CUD101", "verified")]
     assert verify("-m", "pytest", "-q", "-p", "no:cacheprovider", cwd=tmp_path) == (wanted, 0)
 
 

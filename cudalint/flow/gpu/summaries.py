@@ -95,6 +95,8 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     if piece.shows("gpu") and piece.shows("place"):
         return True
+    if m.goal & signs("capture_context") and uses.classes(piece):
+        return True  # What it makes may wait when a capture calls it.
     if _is_plain(piece) and (piece.result or piece.shows("read_clock")):
         return True
     if piece.name == "__init__" and m.frame.depth < 2:
