@@ -34,6 +34,8 @@ SILENT_LOGGING = "debug"
 STARTS = re.compile(
     r"(?i)(?:^|_)(?:start|begin|enter|tic|tick|open|before|pre|resume|reset)(?:_|$)"
 )
+MAIN_STREAM = re.compile(r"(?i)default|current|main|comput|orig|prev|base|^_*stream0?$")
+"""An attribute out of sight that may well hold the stream which the program runs on."""
 RANK_NAME = re.compile(r"(?i)rank|localid|procid")
 DTYPE_NAME = re.compile(r"(?i)dtype|precision|^b?float|^u?int\d|^half|^long|^bool|^double|format")
 DEVICE_NAME = re.compile(r"(?i)dev|gpu|rank|cuda")
@@ -68,9 +70,12 @@ _JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|com
 READS_ON_HOST = re.compile(
     r"(?i)save|dump|write|print|plot|show|scalar|histogram|_score|fromarray|numpy|_pil|pil_"
     r"|generate|predict|transcribe|batch_decode|post_?process|evaluate|^fit$|state_dict|^log(?:_|$)"
+    r"|visuali[sz]|^draw|display"
 )
 """A function that ends on the host, whatever it computes on the way."""
 
+PIPELINE = re.compile(r"Pipeline(?:For\w+)?\.from_")
+"""What Diffusers makes from such a class gives pictures or sound on the host."""
 NOT_A_GPU_TIME = re.compile(
     r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|compil|warm|jit|"
     r"host|cpu|capture|setup|init|load|eta(?![a-z])|remaining)"
@@ -131,14 +136,17 @@ def says_it_waits(name: str) -> bool:
 @lru_cache(maxsize=8192)
 def says_it_computes(name: str) -> bool:
     """Whether it is named like a model or a kernel, which queues work and returns at once."""
-    words = [word.rstrip("0123456789") or word for word in _snake(name).split("_")]
-    if (
-        name[:1].isupper()
-        or READS_ON_HOST.search(name)
-        or any(map(_HANDLING_WORD.fullmatch, words))
-    ):
-        return False
-    return any(map(_COMPUTING_WORD.fullmatch, words))
+    return may_compute(name) and any(map(_COMPUTING_WORD.fullmatch, _words(name)))
+
+
+def may_compute(name: str) -> bool:
+    """It is no class, and its name does not say that it only keeps, prepares or reads things."""
+    is_handling = name in ADDS or any(map(_HANDLING_WORD.fullmatch, _words(name)))
+    return not (name[:1].isupper() or READS_ON_HOST.search(name) or is_handling)
+
+
+def _words(name: str) -> list[str]:
+    return [word.rstrip("0123456789") or word for word in _snake(name).split("_")]
 
 
 def is_a_kernel(name: str) -> bool:

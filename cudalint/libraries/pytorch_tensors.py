@@ -36,7 +36,7 @@ DEVICE_INDEX, IS_ON_GPU = "get_device", "is_cuda"
 DEVICE_ATTRIBUTE, STREAM_DEVICE_INDEX = "device", "device_index"
 TYPE_OF_A_DEVICE, INDEX_OF_A_DEVICE, ID_OF_A_DEVICE = "type", "index", "id"
 AS_ARRAY, RECORD_STREAM, NON_BLOCKING = "numpy", "record_stream", "non_blocking"
-FORWARD, BACKWARD, STEP = "forward", "backward", "step"
+FORWARD, BACKWARD, STEP, GRADIENT = "forward", "backward", "step", "grad"
 
 METADATA = _names(
     """shape dtype device layout ndim nbytes itemsize names requires_grad is_cuda is_cpu is_meta
@@ -83,7 +83,7 @@ ASYNC = "async_op"
 ALWAYS_ASYNC = _names("isend irecv")
 MEETINGS = {"barrier": 0, "all_reduce": 2, "all_gather": 2, "all_gather_into_tensor": 2}
 """Every rank makes the same call. Each with the position of its group."""
-TAKES_TEXT = _names("prompt text")
+TAKES_TEXT = _names("prompt text num_inference_steps")
 """A module with one of these keywords is a pipeline, which ends on the host."""
 SAVES_A_FILE = "save"
 HOOKS = _names("register_forward_pre_hook register_forward_hook")
@@ -170,6 +170,8 @@ COMPUTING_MODULES = (
 )
 """Where the functions that compute on tensors live, besides `torch` itself."""
 
+RESHAPERS = ("einops.rearrange", "einops.repeat", "einops.reduce", "einops.einsum")
+"""They only call a tensor's own methods."""
 LAYERS = "torch.nn."
 OPTIMIZERS = "torch.optim."
 SCHEDULERS = "torch.optim.lr_scheduler."

@@ -38,6 +38,7 @@ class Reading:
     placement: Placement
     names: Names
     turn_began: int
+    is_hurried: bool
 
 
 @dataclass(slots=True, eq=False)
@@ -82,6 +83,7 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
             return _difference(m, opening.reading, closing.reading, node, scale)
     spans = [each for each in (left, right) if isinstance(each, Elapsed)]
     is_time_left = len(spans) == 1 and symbol == "-" and spans[0] is right
+    is_time_left = is_time_left and spans[0].scale is not None  # A square is part of a variance.
     if spans and (is_time_left or scale in _MINUTES_AND_HOURS):
         _excuse(spans[0])
     if spans:
@@ -179,12 +181,10 @@ def make_timer(m: Machine, call: Invocation) -> Value:
 
 def _read(m: Machine, site: Site) -> Reading:
     tick, calls = m.timeline.advance(), len(m.timeline.host_calls)
+    names = Names(m)
     if site.caller and _only_returns(m, site.node):
-        caller = m.frame.caller or m.frame
-        return Reading(
-            site.caller, tick, m.path, m.turn, calls, m.here, Names(m, caller), m.handed.began
-        )
-    return Reading(site, tick, m.path, m.turn, calls, m.here, Names(m), m.handed.began)
+        site, names = site.caller, Names(m, m.frame.caller or m.frame)
+    return Reading(site, tick, m.path, m.turn, calls, m.here, names, m.handed.began, m.is_hurried)
 
 
 def _only_returns(m: Machine, call: op.Node) -> bool:

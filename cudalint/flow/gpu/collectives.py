@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import handed, memory, streams, tensor_calls, tensors
+from cudalint.core.limits import LIMITS
+from cudalint.flow.gpu import handed, inputs, memory, streams, tensor_calls, tensors
 from cudalint.flow.gpu.state.observations import LoneCollective, OnTheFirstGpu
 from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
 from cudalint.flow.language import exceptions, predicates
@@ -26,7 +27,7 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
         has_data = tensors.among(m, given.values)
         return tensor_calls.guess(m, given, given.values) and Unknown() if has_data else None
     first = given.values[0] if given.values else NONE
-    handed.notice_use(m, first, given.site.node)
+    inputs.notice_use(m, first, given.site.node)
     is_async = predicates.certainty(m, given.keywords.get(table.ASYNC) or NO) is TRUE
     if (is_async or name in table.ALWAYS_ASYNC) and not m.here.capture:
         return _start(m, name, given)
@@ -48,7 +49,8 @@ def _start(m: Machine, name: str, given: Invocation) -> Value:
         [each for each in tensors.among(m, values) if each[1].device is not HOST]
         for values in (given.positional[:1], given.positional[1:])
     )
-    stream = m.group.stream = m.group.stream or Stream(registry.DEFAULT, m.here.device, "new")
+    own = Stream(registry.DEFAULT, m.here.device, "new", is_local=True)
+    stream = m.group.stream = m.group.stream or own
     m.timeline.order(stream, m.timeline.end_of(streams.current(m)), m.path)
     is_read = name in table.MAY_ONLY_READ
     memory.access(m, given.site, stream, rest + first * is_read, first * (not is_read))
@@ -110,6 +112,9 @@ def conclude(m: Machine) -> None:
         assert is_first is not None
         side = is_first if when.implies(is_first) else ~is_first
         units = (each for each in site.module.index.runnable() if each.shows("may_meet_alone"))
+        visits = (other for other, place in m.group.meetings if place.node is site.node)
+        if any(each.meets(~side) for each in visits):
+            continue
         has_a_partner = any(each.implies(~side) for each in m.group.calls) or any(
             each.shows("rank") and not each.first <= site.line <= each.last and each.kind == "def"
             for each in units
@@ -119,7 +124,8 @@ def conclude(m: Machine) -> None:
 
 
 def _notice_meeting(m: Machine, name: str, call: Invocation) -> None:
-    if name in table.MEETINGS and m.group.is_first and not call.is_open:
+    has_every_path = LIMITS.cuts == m.group.cuts
+    if name in table.MEETINGS and m.group.is_first and has_every_path and not call.is_open:
         has_a_group = "group" in call.keywords or len(call.positional) > table.MEETINGS[name]
         if not has_a_group and not exceptions.is_expected(m, m.timeline.tick + 1):
             m.group.meetings.append((m.path, call.site))

@@ -166,6 +166,8 @@ def _is_a_running_time(m: Machine, lap: Interval) -> bool:
     laps = (each for each in m.clocks.intervals if each.seen.difference is lap.seen.difference)
     end = lap.closing.tick
     reopened = min((each.opening.tick for each in laps if each.opening.tick >= end), default=end)
+    if reopened == end and lap.closing.is_hurried:
+        return False  # Only one round was run, which cannot tell.
     return not any(lap.when.implies(w.when) for w in between(m.timeline.waits, end, reopened))
 
 

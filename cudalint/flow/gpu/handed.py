@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, memory, streams, tensors
 from cudalint.flow.gpu.state.observations import Unjoined
+from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import Access, Device, Event, Stream, Tensor
 from cudalint.flow.language import objects
 from cudalint.flow.state import reach
-from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Unknown, Value
 from cudalint.libraries import pytorch_tensors as table
@@ -50,22 +51,6 @@ def as_tensor(m: Machine, value: Value, node: op.Node) -> Tensor | None:
     return tensor
 
 
-def notice_use(m: Machine, value: Value, node: op.Node) -> None:
-    """A side stream must wait for its inputs, which the caller's stream may still be writing."""
-    timeline, root = m.timeline, m.frame
-    if value not in m.handed.arguments or not streams.side_stream(m) or m.here.capture:
-        return
-    if timeline.orders_given or timeline.waits or timeline.doubts:
-        return
-    while root.call_site and root.caller:
-        root = root.caller
-    if root.function and root.function.node and (tensor := as_tensor(m, value, node)):
-        theirs = streams.default_of(m, tensor.memory.library, m.here.device)
-        site = Site(root.function.node, root.scope.module, None)
-        tick = timeline.enqueue(theirs)
-        tensor.memory.accesses.append(Access(theirs, tick, TRUE, site, (), True, m.turn))
-
-
 def notice_write(m: Machine, site: Site) -> None:
     """Into something unknown."""
     if side := streams.side_stream(m):
@@ -98,17 +83,25 @@ def leave(m: Machine) -> None:
     busy = {work.stream for work in m.timeline.work if not work.is_record}
     busy.update(each.stream for each in writes)
     for write in writes:
-        clocks = (clock for moment in m.timeline.orders(current) for clock in moment.values())
+        clocks = current.follows.values()
         lanes = (lane for clock in clocks for lane in clock.lanes_past(write.tick))
         idle = (e for e in lanes if isinstance(e, Stream) and e.kind == "new" and e not in busy)
-        is_unordered = ~m.timeline.may_precede(write.stream, write.tick, current)
+        is_unordered = ~_is_joined(m, write, current)
         if next(idle, None) and m.is_evident(write.when & is_unordered):
             m.observe(Unjoined(write.site))
             return
 
 
+def _is_joined(m: Machine, write: Access, current: Stream) -> Condition:
+    """A function that enters a stream was not called on it."""
+    if not current.is_ambient:
+        return m.timeline.may_precede(write.stream, write.tick, current)
+    joined = follows(current.follows, write.stream, write.tick, surely=False)
+    return joined | m.timeline.may_be_finished(write.stream, write.tick)
+
+
 def _is_lost(m: Machine, stream: Stream) -> bool:
-    if stream.kind != "new" or stream.is_handed or stream is m.group.stream:
+    if stream.kind != "new" or stream.is_handed or stream.is_foreign or stream is m.group.stream:
         return False
     outer = [value for scope in [*m.frame.scope.chain()][1:] for value in scope.variables.values()]
     is_named = stream in reach.held(m, [m.frame.receiver, *outer])

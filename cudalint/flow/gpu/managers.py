@@ -6,7 +6,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices, graphs, streams
-from cudalint.flow.gpu.state.values import Device, Graph, Stream, unknown_placement
+from cudalint.flow.gpu.state.values import (
+    Device,
+    Graph,
+    Placement,
+    Stream,
+    unknown_device,
+)
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.language.contexts import Entered
 from cudalint.flow.language.invocation import Invocation, action
@@ -34,11 +40,10 @@ def _nothing() -> None:
 
 def _enter_unknown(m: Machine, manager: Unknown) -> Callable[[], object]:
     name = manager.label
-    restore = (
-        devices.switch(m, unknown_placement(ambient=True))
-        if naming.SWITCHES_DEVICE.search(name)
-        else _nothing
-    )
+    restore = _nothing
+    if naming.SWITCHES_DEVICE.search(name):
+        stream = streams.as_stream(m, Unknown())
+        restore = devices.switch(m, Placement(unknown_device(), (stream,)))
 
     def leave() -> None:
         if naming.says_it_waits(name) or "profil" in name.lower():

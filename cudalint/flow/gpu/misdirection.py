@@ -52,6 +52,7 @@ def notice_wait_on(m: Machine, stream: op.Expression | None) -> bool:
 
 def notice_launch(m: Machine, call: Invocation, tensors: list[Tensor]) -> None:
     seen = _observe(m, call, "launch")
+    seen.concerns = seen.placement.device if tensors else None
     if tensors and not any(tensor.device.is_same(seen.placement.device) for tensor in tensors):
         tensor = tensors[0]
         seen.concerns = tensor.device
@@ -152,7 +153,7 @@ def _judge_wait(m: Machine, seen: DefaultedCall) -> bool:
     latest = _latest(m, seen, with_records=True)
     seen.concerns = latest[0].device if latest else None
     _judge(m, seen, [work for work in latest if is_missed(work)], with_records=True)
-    if not latest and (tested := m.handed.tested[0]) and _is_first_in_a_branch(seen.site.node):
+    if not seen.stray and (tested := m.handed.tested[0]) and _is_first_in_a_branch(seen.site.node):
         device = devices.as_device(tested, on_gpu=True)
         if evidence := _evidence(m, device, seen.placement, seen.when):
             seen.concerns, seen.stray = device, Stray(device, seen.site, evidence)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import clocks, tensors, units
+from cudalint.flow.gpu import clocks, inputs, tensors, units
 from cudalint.flow.gpu.state.values import Device, Duration, Event, Stream, Tensor
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
@@ -16,6 +16,7 @@ from cudalint.flow.state.values import (
     Value,
     integer,
     is_none,
+    key_of,
     new_key,
     text,
 )
@@ -116,6 +117,8 @@ def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
     if isinstance(left, Duration) or isinstance(right, Duration):
         units.notice_meeting(m, [left, right] * (symbol in ("+", "-")), node)
         return _duration(m, left, symbol, right)
+    if inputs.are_followed(m) and type(left) is Unknown and left.role is None:
+        inputs.notice_result(m, m.symbols.key(symbol, key_of(left), key_of(right)), node)
     return clocks.arithmetic(m, left, symbol, right, node) or tensors.operate(
         m,
         node,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import devices
 from cudalint.flow.gpu.state.values import FIRST, HOST, Placement, Tensor
 from cudalint.flow.language import containers, definitions, loops, objects, predicates, sequences
@@ -102,6 +103,7 @@ def rank(m: Machine, call: Invocation) -> Value:
     """Whoever started the process may have set its device, so the rank alone proves nothing."""
     value = Unknown("rank", m.symbols.key("rank"), "caller")
     value.is_count = True
+    m.group.cuts = m.group.cuts if m.group.is_first else LIMITS.cuts
     m.group.is_first = predicates.compare(m, value, "==", Const(0))
     return value
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, events, graphs, misdirection
+from cudalint.flow.gpu import devices, events, graphs, inputs, misdirection
 from cudalint.flow.gpu.remedies.remedy import Remedy
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
@@ -103,6 +103,8 @@ def placement_for(here: Placement, stream: Stream) -> Placement:
 
 
 def switch_to(m: Machine, stream: Stream) -> Callable[[], None]:
+    if stream.kind == "new":
+        inputs.notice_switch(m)
     return devices.switch(m, placement_for(m.here, stream), stream)
 
 
@@ -129,6 +131,7 @@ def make_stream(m: Machine, call: Invocation) -> Value:
     device = devices.resolve(m, call.get("device"), on_gpu=True)
     blocks = call.library.streams_block and not predicates.truth(m, call["non_blocking"])
     stream = Stream(call.library, device, "blocking" if blocks else "new", call.site)
+    stream.is_local = not m.is_declaring and m.frame.depth > 0
     if call.is_open or predicates.truth(m, call["existing"]):
         return Stream(call.library, unknown_device(), "unknown")
     misdirection.notice(m, call, "new stream", stream)
@@ -160,9 +163,18 @@ def stream_context(m: Machine, call: Invocation) -> Value:
     if is_none(call["stream"]):
         return Context(lambda: (NONE, lambda: None))
     given, stream = call["stream"], as_stream(m, call["stream"])
-    if given in m.handed.arguments and stream.kind == "unknown" and m.sight.assumes_gpu:
-        stream.kind, stream.is_handed = "new", True  # Nobody enters the stream that is current.
+    if stream.kind == "unknown" and _is_taken_for_a_side_stream(m, given):
+        stream.kind, stream.is_handed = "new", given in m.handed.arguments
+        stream.is_foreign = not stream.is_handed
     return Context(lambda: (NONE, switch_to(m, stream)))
+
+
+def _is_taken_for_a_side_stream(m: Machine, given: Value) -> bool:
+    """Nobody enters the stream that is current, unless to go back to it."""
+    if type(given) is not Unknown or not m.sight.assumes_gpu:
+        return False
+    is_an_attribute = given.owner is not None and not naming.MAIN_STREAM.search(given.label)
+    return given in m.handed.arguments or (is_an_attribute and not m.here.streams)
 
 
 @action

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import devices, graphs, unresolved
+from cudalint.flow.gpu import devices, graphs, inputs, streams, tensors, unresolved
 from cudalint.flow.gpu.state.values import HOST, Device, Event, Graph, Stream, Tensor
 from cudalint.flow.language import containers, objects
 from cudalint.flow.state import reach
@@ -71,6 +71,8 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         result.may_wait = uses.may_wait(piece.result)
     computes = not m.is_careful or may("compute launch")
     computed = unresolved.unseen_effects(m, call, result, computes=computes, is_read=True)
+    if piece and not m.is_careful and m.clocks.readings and computed is result:
+        _suspect_work(m, piece, call)
     if piece is None or (m.is_careful and _may_wait(m, piece, call)):
         m.timeline.wait(None, m.path, is_implicit=True)
     elif may(_JOINS):
@@ -83,6 +85,12 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
     if piece and call.positional and isinstance(call.positional[0], Instance):
         objects.forget_assigned(call.positional[0], piece)
     return computed
+
+
+def _suspect_work(m: Machine, piece: Unit, call: Invocation) -> None:
+    """It may compute on what its object, or its module, keeps on a GPU."""
+    if m.timeline.work and m.sight.uses.summary(piece, 1) & signs("calls_value runs_a_model"):
+        tensors.launch(m, call.site, m.timeline.work[-1].device, "heavy")
 
 
 def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
@@ -107,8 +115,10 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
 
 def _is_at_stake(m: Machine, value: Value) -> bool:
     if isinstance(value, Tensor):
-        accesses = value.memory.accesses
-        return any(value.device is HOST or each.stream.kind == "new" for each in accesses)
+        is_crossing = value.device is HOST or streams.side_stream(m)
+        return any(is_crossing or each.stream.kind == "new" for each in value.memory.accesses)
+    if type(value) is Unknown and m.inputs.writes and inputs.elsewhere(m, value):
+        return True
     if isinstance(value, Function):
         return value.piece is None or bool(m.sight.project.near(value.piece) & m.goal)
     return _is_tracked(value) and not isinstance(value, Class)
@@ -130,7 +140,7 @@ def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     handed = call.values[1:] if piece.owner and len(call.values) > 1 else call.values
     parts = (part for value in handed for part in containers.contents(m, value))
-    if any(_is_tracked(each) for part in parts for each in m.possible(part)):
+    if any(_is_tracked(e) or inputs.elsewhere(m, e) for part in parts for e in m.possible(part)):
         return True
     at_stake = _AT_WORK if m.timeline.work else _STARTS_WORK * bool(m.clocks.readings)
     return bool(at_stake and uses.summary(piece, 1) & signs(at_stake))

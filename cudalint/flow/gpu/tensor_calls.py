@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
     callbacks,
     collectives,
     devices,
     handed,
+    inputs,
     memory,
     misdirection,
     other_arrays,
@@ -47,6 +47,7 @@ if TYPE_CHECKING:
 
 _FACTORIES = table.ALLOCATIONS | table.FILLS | table.FROM_HOST_DATA
 _OPERATIONS = table.LIGHT | table.COMMON
+_SHOWS_A_TENSOR = _OPERATIONS.difference(*map(dir, (list, set, dict, str)))
 _LIGHT = table.LIGHT | table.MASKS
 _KEEPS_ITS_ORIGIN = table.VIEWS | table.MODES | table.REDUCTIONS
 _OF_ANY_TENSOR = table.HOST_READS | table.METADATA | table.VIEWS | {table.RECORD_STREAM}
@@ -61,6 +62,8 @@ def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
         )
     if dotted.startswith(table.LAYERS) and (holder := _holder(m, name, call)):
         return holder
+    if dotted in table.RESHAPERS and call.values:
+        return _operation(m, "repeat", call.values[:1], call)
     if dotted.startswith(table.SCHEDULERS):
         return Unknown()
     if dotted.startswith((table.LAYERS, table.OPTIMIZERS)) and name[0].isupper():
@@ -137,7 +140,7 @@ def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invoca
     has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
     # What takes text or gives pictures moves its own data, and so waits.
     takes_host_data = not has_data and not (call.values and type(call.values[0]) is Unknown)
-    takes_host_data |= any(text(call.keywords.get(each)) for each in table.TAKES_TEXT)
+    takes_host_data |= not table.TAKES_TEXT.isdisjoint(call.keywords)
     if not is_layer and (takes_host_data or (tensor.is_opaque and not has_data)):
         return guess(m, call, operands)
     otherwise = Unknown() if tensor.is_opaque else None
@@ -163,7 +166,7 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
     is_operation = tensor.kind != "module" and name in _OPERATIONS
     if is_operation and name.endswith("_") and not tensor.is_opaque:
         return _operation(m, name, operands, call)
-    if tensor.kind == "guess" and name == table.STEP and not call.values:
+    if tensor.is_opaque and name == table.STEP and not call.values:
         return NONE  # Another package's optimizer, which was handed the parameters.
     has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
     is_computed = (
@@ -184,15 +187,21 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         return Unknown()
     if isinstance(owner, Instance):
         return owner if name in table.MODES else None
-    if name in _OPERATIONS or name.rstrip("_") in table.LIGHT:
-        handed.notice_use(m, owner, call.site.node)
-        if name.endswith("_") and m.goal & signs("stream_context") and owner.origin == "caller":
+    is_operation = name.rstrip("_") in _SHOWS_A_TENSOR or name in _SHOWS_A_TENSOR
+    if is_operation and inputs.are_followed(m):
+        inputs.notice_use(m, owner, call.site.node)
+        if name.endswith("_") and owner.origin == "caller":
             handed.as_tensor(m, owner, call.site.node)
         if isinstance(owner.role, Tensor):
             return _operation(m, name, [owner.role, *call.values], call)
+        result = owner if name.endswith("_") else Unknown(origin=owner.origin)
+        result.timed_at = owner.timed_at
+        inputs.notice_result(m, key_of(result), call.site.node)
+        return result
     if name in _KEEPS_ITS_ORIGIN:
         result = Unknown(origin=owner.origin)
         result.timed_at = owner.timed_at
+        result.items.update({"of": owner} if name in table.VIEWS else {})
         return result if name not in table.MODES else owner
     return None
 
@@ -223,7 +232,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
             return memory.as_array(m, call.site, first)
         tensors.read_on_host(m, first, call.site.node, is_explicit=True)
         return Unknown()
-    handed.notice_use(m, first, call.site.node)
+    inputs.notice_use(m, first, call.site.node)
     if name == table.SAVES_A_FILE and len(operands) > 1:
         collectives.notice_save(m, operands[0], operands[1], call.site)
     if name.endswith("_as"):
@@ -243,7 +252,10 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
         m.timeline.doubt(m.path if result is None else FALSE)
     if name in table.MAY_BLOCK or name.rstrip("_") in table.MAY_BLOCK:
         m.timeline.doubt(m.path)
-    return result or operators.derived(m, name, operands)
+    if result is None:
+        result = operators.derived(m, name, operands)
+        inputs.notice_result(m, key_of(result), call.site.node)
+    return result
 
 
 def _view(tensor: Tensor, name: str, given: list[Value]) -> Tensor:

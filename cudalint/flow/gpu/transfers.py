@@ -5,7 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, graphs, handed, memory, misdirection, streams, tensors
+from cudalint.flow.gpu import (
+    devices,
+    graphs,
+    handed,
+    inputs,
+    memory,
+    misdirection,
+    streams,
+    tensors,
+)
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.language import predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
@@ -40,7 +49,9 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
         if name in table.GPU_TYPES and device.type != name:
             device = replace(device, type=name)
         if device is HOST:
-            handed.notice_use(m, source, call.site.node)
+            inputs.notice_use(m, source, call.site.node)
+        else:
+            inputs.notice_upload(m, source)
         misdirection.notice_thread(m, call.site, options[0] if given else NONE, device)
         return _move(m, source, device, non_blocking, call)
 
@@ -62,6 +73,7 @@ def convert(m: Machine, source: Unknown, call: Invocation) -> Value | None:
 
 
 def pin(m: Machine, source: Unknown, call: Invocation) -> Value:
+    inputs.notice_upload(m, source)
     before = _tensor_in(source)
     if before and before.memory.pinned is TRUE:
         return source
@@ -74,9 +86,9 @@ def copy_into(m: Machine, target: Value, call: Invocation) -> None:
     non_blocking = call.keywords.get(table.NON_BLOCKING) or [*call.positional, NO, NO][1]
     for source in m.split(call.positional[0] if call.positional else Unknown()):
         if getattr(_tensor_in(target), "device", None) is HOST:
-            handed.notice_use(m, source, call.site.node)
+            inputs.notice_use(m, source, call.site.node)
         copy(m, call.site, _tensor_in(source), _tensor_in(target), non_blocking)
-    if _tensor_in(target) is None:
+    if _tensor_in(target) is None and predicates.truth(m, non_blocking):
         handed.notice_write(m, call.site)
 
 

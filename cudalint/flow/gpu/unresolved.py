@@ -4,12 +4,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, events, graphs, handed, kernels, memory, streams, tensors
+from cudalint.flow.gpu import (
+    devices,
+    events,
+    graphs,
+    handed,
+    inputs,
+    kernels,
+    memory,
+    streams,
+    tensors,
+)
 from cudalint.flow.gpu.operators import handle_sign
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Event, Stream, Tensor
 from cudalint.flow.language import containers, operators
 from cudalint.flow.state import reach
 from cudalint.flow.state.values import (
+    Class,
     Function,
     Instance,
     Mapping,
@@ -18,6 +29,7 @@ from cudalint.flow.state.values import (
     Unknown,
     Value,
     is_none,
+    key_of,
     known,
 )
 from cudalint.index.units import Unit
@@ -62,7 +74,11 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         stores = _stores_of(m, callee)
         # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
         computes = not name or bool(stores) or naming.says_it_computes(name)
-        computes |= bool(dotted and invocation.is_discarded and streams.side_stream(m))
+        computes |= bool(streams.side_stream(m)) and _is_a_kernel(m, callee, invocation)
+        result.may_wait |= bool(naming.PIPELINE.search(f"{_owner_name(callee)}.{name}"))
+        for first in invocation.positional[:1] if computes else ():
+            if naming.says_it_computes(name) or inputs.looks_like_a_tensor(first):
+                inputs.notice_use(m, first, invocation.site.node)
         if not stores:
             _by_its_name(m, callee, invocation)
         _read_what_is_on_the_host(m, callee, invocation)
@@ -82,6 +98,18 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
             m.timeline.wait(None, m.path, is_implicit=True)  # It may be a wait that was handed in.
         return computed
     return result
+
+
+def _is_a_kernel(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
+    """Nobody opens a stream to keep or to print their tensors."""
+    on_a_gpu = [e for _, e in tensors.among(m, invocation.positional, 0) if e.device is not HOST]
+    has_operands = len(set(on_a_gpu)) > 1 and naming.may_compute(callee.label)
+    return has_operands or bool(callee.dotted and invocation.is_discarded)
+
+
+def _owner_name(callee: Unknown) -> str:
+    owner = callee.owner
+    return owner.name if isinstance(owner, Class) else getattr(owner, "label", "")
 
 
 def _takes_data(values: list[Value]) -> bool:
@@ -170,6 +198,8 @@ def unseen_effects(
     computed = tensors.presume_work(m, invocation, result, computes=computes, touches=not is_read)
     if len(m.timeline.work) == queued:
         m.timeline.note_unknown_work()
+    if computes and computed is result:
+        inputs.notice_result(m, key_of(result), invocation.site.node)
     if not computes or len(m.timeline.work) == queued:
         m.timeline.host_calls.append(invocation.site.node)
     return computed

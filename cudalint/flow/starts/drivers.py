@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import callbacks, devices, graphs, handed, lifetimes
+from cudalint.flow.gpu import callbacks, devices, graphs, handed, inputs, lifetimes
 from cudalint.flow.gpu.state.values import HOST, Kernel, Tensor, unknown_placement
 from cudalint.flow.language import calls, definitions, loops, objects, scopes
 from cudalint.flow.language.invocation import Invocation
@@ -40,18 +40,24 @@ class Start(NamedTuple):
     has_callers: bool = False
     callers_wait: bool = False
     callers_switch: bool = False
-    """Whether they may have made any device or stream current."""
+    """Whether they may have made any device current."""
+    callers_enter: bool = False
+    """Likewise, any stream."""
+    callers_order: bool = False
+    """Whether they spell out a wait, by the host or by a stream."""
 
 
 def run(m: Machine, start: Start) -> None:
     m.goal, m.way, m.has_unseen_callers = start.goal, start.way, start.has_callers
     m.is_careful = start.is_careful
     m.root = first = start.targets[0]
+    m.inputs.callers_order = start.callers_order
     if first.kind == "module":
+        inputs.begin(m)
         _run_module(m)
         return
-    if start.callers_switch:
-        m.placement = unknown_placement(ambient=True)
+    if start.callers_switch or start.callers_enter:
+        m.placement = unknown_placement(ambient=start.callers_enter)
     elif m.is_careful and _may_have_set_the_device(m, start):
         devices.lose(m)
     if first.owner:
@@ -171,6 +177,7 @@ def run_leftover_closures(m: Machine) -> None:
         m.path, m.turn = function.scope.born, m.turn + 1
         m.placement = unknown_placement(ambient=True)
         m.timeline.wait(None, TRUE)
+        inputs.begin(m)
         site = Site(function.node, function.scope.module, None)
         _consume(
             m,
@@ -178,6 +185,7 @@ def run_leftover_closures(m: Machine) -> None:
                 m, function, Invocation(site, is_open=True, from_outside=outside.argument)
             ),
         )
+        handed.leave(m)
 
 
 def _take_turn(
@@ -221,6 +229,8 @@ def _call(
 ) -> None:
     call = outside.call(module or m.module, piece)
     m.handed.arguments.clear()
+    m.inputs.writes.clear()
+    inputs.begin(m)
     result = m.call(Partial(function, receiver), call)
     _consume(m, result)
     handed.leave(m)

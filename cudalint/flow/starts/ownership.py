@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING, cast
 
+from cudalint.flow.gpu.state.observations import DefaultedCall
+
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.observations import Observation
     from cudalint.flow.starts.runs import Run
@@ -26,9 +28,19 @@ def decisive(runs: list[Run]) -> Iterator[Observation]:
                 each
                 for each in judges.get(seen.root, ())
                 if each is run or run.judged.isdisjoint(each.start.targets)
+                if _can_tell(each, seen)
             )
             if seen.is_local or not any(above):
                 yield seen
+
+
+def _can_tell(judge: Run, seen: Observation) -> bool:
+    """A caller that knows no more of the device than its callee did proves nothing."""
+    if not isinstance(seen, DefaultedCall) or not seen.is_a_guess:
+        return True
+    calls = (each for each in judge.observations if isinstance(each, DefaultedCall))
+    visits = [each for each in calls if each.site.node is seen.site.node]
+    return not visits or any(each.is_settled for each in visits)
 
 
 def passes_through_home(site: Site) -> bool:

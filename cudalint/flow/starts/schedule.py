@@ -15,7 +15,9 @@ from cudalint.flow.state.modules import Sight
 from cudalint.index.units import Unit
 from cudalint.project.seeds import Route, Seed
 
-_SWITCHES = "set_device set_stream device_context stream_context lose_device"
+_SWITCHES = "set_device device_context lose_device"
+_ENTERS = "set_stream stream_context"
+_ORDERS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
 
 
 class Schedule:
@@ -76,19 +78,19 @@ class Schedule:
         project, owner = self._sight.project, start.targets[0].owner
         own = frozenset(owner.children if owner else ())
         doings = [(caller, project.uses.doings(caller, way | own)) for caller, way in routes]
-        is_cut = project.has_callers_out_of_reach(routes)
+        is_cut = project.has_callers_out_of_reach(routes) and not self._is_strict
         return start._replace(
             has_callers=True,
             callers_wait=any(
                 done & signs("blocks") for caller, done in doings if caller not in own
             ),
             callers_switch=is_cut or any(done & signs(_SWITCHES) for _, done in doings),
+            callers_enter=any(done & signs(_ENTERS) for _, done in doings),
+            callers_order=any(done & signs(_ORDERS) for _, done in doings),
         )
 
     def _is_suspect(self, seen: Observation) -> bool:
-        is_a_guess = (
-            isinstance(seen, DefaultedCall) and seen.stray and seen.stray.evidence == "caller"
-        )
+        is_a_guess = isinstance(seen, DefaultedCall) and seen.is_a_guess
         is_amiss = (
             seen.causes is not None and not seen.is_local and (self._is_strict or not is_a_guess)
         )

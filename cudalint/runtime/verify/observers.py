@@ -88,7 +88,7 @@ def _first_gpu(visit: Visit) -> str:
 
 
 def _is_the_processes_own(device: int) -> bool:
-    return device == torch.cuda.current_device() or torch.cuda.memory_reserved(device) > 0
+    return bool(device == torch.cuda.current_device() or torch.cuda.memory_reserved(device))
 
 
 def _stall(visit: Visit) -> str:

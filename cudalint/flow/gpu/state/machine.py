@@ -58,6 +58,17 @@ class Handed:
 
 
 @dataclass(slots=True, eq=False)
+class Inputs:
+    """What may be a tensor, and when a stream may have written it."""
+
+    writes: dict[Hashable, Access] = field(default_factory=dict)
+    entry: tuple[Stream, int] | None = None
+    """When the caller out of sight queued its last work."""
+    callers_order: bool = False
+    """Whether the project's callers, which are not being run, order streams themselves."""
+
+
+@dataclass(slots=True, eq=False)
 class Group:
     """The process group."""
 
@@ -68,6 +79,8 @@ class Group:
     """The paths of rank 0, once the rank has been read."""
     calls: list[Condition] = field(default_factory=list)
     """The paths of each call since."""
+    cuts: int = 0
+    """How often paths had been given up by then."""
     meetings: list[tuple[Condition, Site]] = field(default_factory=list)
     saved: dict[Hashable, Site] = field(default_factory=dict)
     """The files to which rank 0 alone has saved GPU data."""
@@ -126,6 +139,7 @@ class Machine(Interpreter):
     """The functions that have asked the driver for something that must be released."""
     clocks: Clocks = field(default_factory=Clocks)
     handed: Handed = field(default_factory=Handed)
+    inputs: Inputs = field(default_factory=Inputs)
     group: Group = field(default_factory=Group)
     replays: Replays = field(default_factory=Replays)
     callbacks: Callbacks = field(default_factory=Callbacks)

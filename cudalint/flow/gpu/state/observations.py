@@ -156,6 +156,16 @@ class DefaultedCall(Observation):
     def causes(self) -> list[Site] | None:
         return [self.stray.site] if self.stray else None
 
+    @property
+    def is_a_guess(self) -> bool:
+        return self.stray is not None and self.stray.evidence == "caller"
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the run knows where the work is, or has made some device current."""
+        is_known = self.concerns is not None and self.concerns.literal is not None
+        return is_known or self.stray is not None or self.placement.device.literal is None
+
 
 @dataclass(slots=True, eq=False)
 class StreamUse(Observation):

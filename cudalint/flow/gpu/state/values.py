@@ -62,11 +62,23 @@ class Stream(Value):
     follows: Moment = field(default_factory=dict)
     is_handed: bool = False
     """Whether it came from a caller out of sight."""
+    is_foreign: bool = False
+    """Whether it was made out of sight, and so may be any stream but the default one."""
+    is_ambient: bool = False
+    """Whether it stands for whichever stream a caller out of sight has made current."""
+    is_local: bool = False
+    """Whether the run made it and nothing has kept it, so that no such caller has it."""
+
+    def outlive(self) -> None:
+        self.is_local = False
 
     def may_be(self, other: Stream) -> bool:
         """Whether waiting for one may also complete the other."""
+        if (self.is_ambient and other.is_local) or (self.is_local and other.is_ambient):
+            return False
         kinds = {self.kind, other.kind}
         may_share = "unknown" in kinds or ("default" in kinds and "new" not in kinds)
+        may_share |= (self.is_foreign or other.is_foreign) and "default" not in kinds
         return self is other or (may_share and self.device.may_be(other.device))
 
 
@@ -165,7 +177,8 @@ def unknown_device() -> Device:
 def unknown_placement(*, ambient: bool = False) -> Placement:
     """With `ambient`, the current stream is unknown too."""
     device = unknown_device()
-    return Placement(device, (Stream(registry.DEFAULT, device, "unknown"),) if ambient else ())
+    stream = Stream(registry.DEFAULT, device, "unknown", is_ambient=True)
+    return Placement(device, (stream,) if ambient else ())
 
 
 @dataclass(slots=True, eq=False)

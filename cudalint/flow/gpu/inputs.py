@@ -1,0 +1,94 @@
+"""Data of unknown origin that crosses between streams. Only its use shows it to be a tensor."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from typing import TYPE_CHECKING
+
+from cudalint.core.signs import signs
+from cudalint.flow.gpu import handed, memory, streams
+from cudalint.flow.gpu.state.values import Access
+from cudalint.flow.state.conditions import TRUE
+from cudalint.flow.state.sites import Site
+from cudalint.flow.state.values import Unknown, Value, key_of
+from cudalint.libraries import pytorch_tensors as table
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.syntax import operations as op
+
+_SAME_DATA = table.VIEWS | {table.GRADIENT}
+
+
+def are_followed(m: Machine) -> bool:
+    return bool(m.goal & signs("open_stream")) and m.sight.assumes_gpu and not m.is_declaring
+
+
+def begin(m: Machine) -> None:
+    """Whatever comes from outside may have been queued just before the analysis took over."""
+    if are_followed(m) and not m.inputs.callers_order:
+        stream = streams.default_of(m, streams.current(m).library, m.here.device)
+        m.inputs.entry = stream, m.timeline.enqueue(stream)
+
+
+def notice_switch(m: Machine) -> None:
+    """The arguments of a function that enters a side stream came from outside that stream."""
+    function, scope = m.frame.function, m.frame.scope
+    if not (m.inputs.entry and function and function.node) or streams.side_stream(m):
+        return
+    stream, tick = m.inputs.entry
+    site = Site(function.node, scope.module, m.frame.call_site)
+    for parameter in function.node.parameters:
+        for value in m.possible(scope.variables.get(parameter.name) or Unknown()):
+            if type(value) is Unknown and not value.dotted:
+                write = Access(stream, tick, TRUE, site, (), True, m.turn)
+                m.inputs.writes.setdefault(key_of(value), write)
+
+
+def notice_result(m: Machine, key: Hashable, node: op.Node) -> None:
+    """If it is a tensor, the current stream has just been asked to compute it."""
+    if are_followed(m) and not m.here.capture and len(m.possible(m.placement)) == 1:
+        stream = streams.current(m)
+        tick = m.timeline.enqueue(stream)
+        m.inputs.writes[key] = Access(stream, tick, m.path, m.site(node), (), True, m.turn)
+
+
+def notice_upload(m: Machine, value: Value) -> None:
+    """So it was on the host."""
+    for whole in _wholes(value) if m.inputs.writes else ():
+        m.inputs.writes.pop(key_of(whole), None)
+
+
+def notice_use(m: Machine, value: Value, node: op.Node) -> None:
+    """The current stream reads it as a tensor."""
+    for option in m.split(value) if m.inputs.writes else ():
+        for _ in m.split(m.placement):
+            write = elsewhere(m, option)
+            if write and (tensor := handed.as_tensor(m, option, node)):
+                tensor.memory.accesses.append(write)
+                memory.access(m, m.site(node), streams.current(m), [(TRUE, tensor)], [])
+
+
+def elsewhere(m: Machine, value: Value) -> Access | None:
+    """Its write, if that is on another stream and may still be pending."""
+    writes = (m.inputs.writes.get(key_of(whole)) for whole in _wholes(value))
+    write, current = next(filter(None, writes), None), streams.current(m)
+    if not write or write.turn != m.turn or not streams.are_apart(write.stream, current):
+        return None
+    # A wait that the code gives under some flag is its author's choice.
+    here, is_ordered = (
+        m.path & write.when,
+        m.timeline.may_precede(write.stream, write.tick, current),
+    )
+    return write if here and not m.here.capture and not here.meets(is_ordered) else None
+
+
+def looks_like_a_tensor(value: Value) -> bool:
+    return any(not table.METADATA.isdisjoint(each.attributes) for each in _wholes(value))
+
+
+def _wholes(value: Value | None) -> Iterator[Unknown]:
+    """An unknown, and each that it is a view, an item or the gradient of."""
+    while type(value) is Unknown and value.role is None:
+        yield value
+        value = value.items.get("of") or (value.owner if value.label in _SAME_DATA else None)
