@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     freed = {each.memory for visits in analysis.early_frees() for each in visits}
     for pointless in analysis.own_streams_recorded():
-        if freed.isdisjoint(each.memory for each in pointless):
+        told = (
+            (each.memory.home, stream) for each in pointless for _, stream in each.memory.recorded
+        )
+        if freed.isdisjoint(each.memory for each in pointless) and all(a is b for a, b in told):
             message = "this names the stream that allocated the tensor, which protects nothing"
             yield Report(pointless[0].site, f"{message}; name the one that will use it")
     for visits in analysis.early_frees():

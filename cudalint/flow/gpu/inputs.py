@@ -60,13 +60,15 @@ def notice_upload(m: Machine, value: Value) -> None:
 
 
 def notice_use(m: Machine, value: Value, node: op.Node) -> None:
-    """The current stream reads it as a tensor."""
+    """The current stream reads it as a tensor. The wait belongs in the function that had it."""
     for option in m.split(value) if m.inputs.writes else ():
         for _ in m.split(m.placement):
             write = elsewhere(m, option)
             if write and (tensor := handed.as_tensor(m, option, node)):
                 tensor.memory.accesses.append(write)
-                memory.access(m, m.site(node), streams.current(m), [(TRUE, tensor)], [])
+                way = (m.site(node), *m.site(node).callers())
+                site = next((each for each in way if each.caller is write.site.caller), way[0])
+                memory.access(m, site, streams.current(m), [(TRUE, tensor)], [])
 
 
 def elsewhere(m: Machine, value: Value) -> Access | None:
@@ -76,10 +78,8 @@ def elsewhere(m: Machine, value: Value) -> Access | None:
     if not write or write.turn != m.turn or not streams.are_apart(write.stream, current):
         return None
     # A wait that the code gives under some flag is its author's choice.
-    here, is_ordered = (
-        m.path & write.when,
-        m.timeline.may_precede(write.stream, write.tick, current),
-    )
+    here = m.path & write.when
+    is_ordered = m.timeline.may_precede(write.stream, write.tick, current)
     return write if here and not m.here.capture and not here.meets(is_ordered) else None
 
 

@@ -89,7 +89,7 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
 
 def _suspect_work(m: Machine, piece: Unit, call: Invocation) -> None:
     """It may compute on what its object, or its module, keeps on a GPU."""
-    if m.timeline.work and m.sight.uses.summary(piece, 1) & signs("calls_value runs_a_model"):
+    if m.timeline.work and piece.shows("calls_value runs_a_model"):
         tensors.launch(m, call.site, m.timeline.work[-1].device, "heavy")
 
 

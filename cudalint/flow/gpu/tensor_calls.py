@@ -139,7 +139,8 @@ def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invoca
     operands = [tensor, *call.values]
     has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
     # What takes text or gives pictures moves its own data, and so waits.
-    takes_host_data = not has_data and not (call.values and type(call.values[0]) is Unknown)
+    first = call.values[0] if call.values else NONE
+    takes_host_data = not has_data and (type(first) is not Unknown or first.origin == "option")
     takes_host_data |= not table.TAKES_TEXT.isdisjoint(call.keywords)
     if not is_layer and (takes_host_data or (tensor.is_opaque and not has_data)):
         return guess(m, call, operands)
