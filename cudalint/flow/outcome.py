@@ -24,6 +24,7 @@ from cudalint.flow.gpu.state.observations import (
     Observation,
     OnTheFirstGpu,
     OwnStreamRecorded,
+    OwnWait,
     Race,
     RecordMoved,
     StreamUse,
@@ -114,6 +115,9 @@ class Analysis:
 
     def unjoined_streams(self) -> list[list[Unjoined]]:
         return self._visits(Unjoined)
+
+    def own_waits(self) -> list[list[OwnWait]]:
+        return self._visits(OwnWait)
 
     def own_streams_recorded(self) -> list[list[OwnStreamRecorded]]:
         return self._visits(OwnStreamRecorded)

@@ -74,11 +74,12 @@ READS_ON_HOST = re.compile(
 )
 """A function that ends on the host, whatever it computes on the way."""
 
+HALVES_OF_A_MODEL = ("encode", "decode")
 PIPELINE = re.compile(r"Pipeline(?:For\w+)?\.from_")
 """What Diffusers makes from such a class gives pictures or sound on the host."""
 NOT_A_GPU_TIME = re.compile(
     r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|compil|warm|jit|"
-    r"host|cpu|capture|setup|init|load|eta(?![a-z])|remaining)"
+    r"host|cpu|capture|tracing|export|setup|init|load|eta(?![a-z])|remaining)"
 )
 """In the name or the label of an interval that is meant to hold the host's time alone."""
 

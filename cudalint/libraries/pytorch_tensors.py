@@ -125,7 +125,7 @@ MAY_BLOCK = _names(
     pack_padded_sequence pad_packed_sequence load"""
 )
 """For some arguments."""
-CONVERTS = "type"
+CONVERTS, CLIPS = "type", "clip_grad_norm_"
 LIGHT = _names(
     """add sub mul div neg abs pow sqrt rsqrt square exp log clamp clip relu sigmoid tanh round
     sum mean max min argmax argmin any all norm std var clone cat stack type type_as long int

@@ -19,10 +19,9 @@ if TYPE_CHECKING:
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     freed = {each.memory for visits in analysis.early_frees() for each in visits}
     for pointless in analysis.own_streams_recorded():
-        told = (
-            (each.memory.home, stream) for each in pointless for _, stream in each.memory.recorded
-        )
-        if freed.isdisjoint(each.memory for each in pointless) and all(a is b for a, b in told):
+        memories = [each.memory for each in pointless]
+        is_alone = all(told is each.home for each in memories for _, told in each.recorded)
+        if freed.isdisjoint(memories) and is_alone:
             message = "this names the stream that allocated the tensor, which protects nothing"
             yield Report(pointless[0].site, f"{message}; name the one that will use it")
     for visits in analysis.early_frees():

@@ -25,7 +25,13 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             f"{called(seen.site)} writes on a side stream, and the function then waits for another",
             assumption="the caller uses what is written",
         )
-    for visits in analysis.races("streams"):
+    races = analysis.races("streams")
+    racing = {each.site.node.origin.piece for race, *_ in races for each in (race, race.earlier)}
+    for own, *_ in analysis.own_waits():
+        if own.site.node.origin.piece not in racing:
+            message = "the stream waits for itself, since it is the current one inside its block"
+            yield Report(own.site, f"{message}; move the wait outside")
+    for visits in races:
         race = visits[0]
         name = tensor_name(race.site, race.remedy.names, race.memory)
         other = next(iter(race.remedy.names.of(race.remedy.stream)), None)
@@ -91,9 +97,10 @@ RULE = Rule(
         results. `wait_stream`, an event's `wait()` and any wait by the host all do. `record_stream`
         does not: it only keeps the memory from being reused.
 
-        With no caller in sight, half a race gives a warning: a side stream that uses an argument
-        before anything has waited; a result that is returned from a stream that nothing can join;
-        and a write after which another, idle stream is joined.
+        Half a race is enough where the other half is out of sight: a side stream that uses an
+        argument, or a fresh result, before anything has waited; a result that is returned from a
+        stream that nothing can join; a write after which another, idle stream is joined; and a
+        stream that waits for itself.
     """,
     wrong="""
         side = torch.cuda.Stream()

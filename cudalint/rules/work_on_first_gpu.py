@@ -25,6 +25,12 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
                 [(seen.saved, "saved from that GPU here")],
                 fix_from("unsafe", "load them onto the host", edits),
             )
+        elif seen.chosen:
+            yield Report(
+                seen.site,
+                f"{called(seen.site)} uses GPU 0 in every rank, since its device is not yet set",
+                [(seen.chosen, "it is set only here"), *callers(seen.site)],
+            )
         elif (start := [seen.site, *seen.site.callers()][-1].node) not in threads:
             threads.add(start)
             yield Report(
@@ -38,12 +44,13 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
 RULE = Rule(
     "CUD207",
     "work-on-first-gpu",
-    "a rank's thread, or what it loads, ends up on GPU 0",
+    "a rank's first work, its thread, or what it loads, ends up on GPU 0",
     explanation="""
         The current device belongs to a thread, and each new one starts on device 0. A plain
-        `.cuda()` there ignores the GPU that the rank selected. Likewise `torch.load` puts tensors
-        back on the device that they were saved from. Either way every rank takes memory on GPU 0,
-        which then runs out first, or mixes two devices in one operation.
+        `.cuda()` there ignores the GPU that the rank selected, as does one before `set_device`.
+        Likewise `torch.load` puts tensors back on the device that they were saved from. Each way,
+        every rank takes memory on GPU 0, which then runs out first, or mixes two devices in one
+        operation.
     """,
     wrong="""
         dist.init_process_group("nccl")
@@ -63,6 +70,7 @@ RULE = Rule(
     """,
     fix="unsafe: gives a load a `map_location`",
     concerns=(
+        Concern("set_device", evidence=("rank_variable start_process",), own="use_device gpu"),
         Concern("make_thread make_pool", own="set_device"),
         Concern("load", evidence=("rank",), own="set_device"),
     ),

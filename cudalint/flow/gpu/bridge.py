@@ -117,6 +117,8 @@ class Bridge:
     def read(self, value: Value, node: op.Node, *, is_number: bool = False) -> None:
         if self._m.timeline.records:
             units.notice_printed(self._m, value, node)
+        if self._m.clocks.readings and isinstance(node, op.Call):
+            tensors.notice_conversion(self._m, value, node)
         tensors.read_on_host(self._m, value, node, if_any=SURE_KINDS if is_number else tensors.DATA)
 
     def enter(self, manager: Value) -> Callable[[], object]:

@@ -59,12 +59,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     if any(closing.tick in loop for loop in loops):
         seen.is_measurement &= not _is_a_running_time(m, interval)
         return
-    if _is_a_whole_run(m, interval):
-        return
-    if (
-        len(set(m.timeline.host_calls[opening.host_calls : closing.host_calls]))
-        > _HOST_CALLS_OF_A_JOB
-    ):
+    if _is_a_whole_run(m, interval) or _is_a_job(m, interval):
         return
     waits = between(m.timeline.waits, opening.tick, closing.tick)
     has_other_costs = closing.host_calls > opening.host_calls or any(
@@ -83,6 +78,8 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     if not missed or _is_measured_otherwise(m, interval, missed[-1], windows):
         return
     if clocks.says_it_times_the_host(seen.difference):
+        return
+    if _is_an_afterthought(m, interval, missed[0]):
         return
     work = seen.missed = max(reversed(missed), key=lambda each: each.kind == "heavy")
     seen.remedy, seen.is_assumed = _remedy(work, closing), not devices.is_gpu(work.device)
@@ -130,6 +127,27 @@ def _is_a_whole_run(m: Machine, interval: Interval) -> bool:
         return sum(each.opening is opening for each in laps) > 1
     passes = (each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses)
     return any(sum(tick in each for each in begun) > 1 for tick in passes)
+
+
+def _is_a_job(m: Machine, interval: Interval) -> bool:
+    """Not so a round of a loop that holds one backward pass, which is a step."""
+    opening, closing, loops = interval.opening, interval.closing, m.timeline.long_loops
+    calls = set(m.timeline.host_calls[opening.host_calls : closing.host_calls])
+    passes = (each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses)
+    is_a_lap = any(opening.tick in each and closing.tick in each for each in loops)
+    is_a_step = is_a_lap and sum(opening.tick < tick < closing.tick for tick in passes) == 1
+    return len(calls) > _HOST_CALLS_OF_A_JOB and not is_a_step
+
+
+def _is_an_afterthought(m: Machine, interval: Interval, work: Work) -> bool:
+    """The code has waited for what the interval is about, and the rest has a clock of its own."""
+    waits = between(m.timeline.waits, interval.opening.tick, work.tick)
+    return any(
+        wait.tick < other.opening.tick < work.tick < other.closing.tick <= interval.closing.tick
+        for wait in waits
+        if not wait.is_implicit
+        for other in m.clocks.intervals
+    )
 
 
 def _counts(m: Machine, work: Work, world: Condition) -> bool:

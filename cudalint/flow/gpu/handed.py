@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, memory, streams, tensors
-from cudalint.flow.gpu.state.observations import Unjoined
+from cudalint.flow.gpu.state.observations import OwnWait, Unjoined
 from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import Access, Device, Event, Stream, Tensor
 from cudalint.flow.language import objects
@@ -15,10 +15,11 @@ from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Unknown, Value
 from cudalint.libraries import pytorch_tensors as table
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
-    from cudalint.syntax import operations as op
+    from cudalint.flow.language.invocation import Invocation
 
 _JOINS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
 
@@ -55,6 +56,20 @@ def notice_write(m: Machine, site: Site) -> None:
     """Into something unknown."""
     if side := streams.side_stream(m):
         m.handed.writes.append(Access(side, m.timeline.enqueue(side), m.path, site, (), True, 0))
+
+
+def notice_own_wait(m: Machine, call: Invocation) -> None:
+    """Inside a stream's own block, `current_stream()` is that stream, which its author forgot."""
+    node = call.site.node
+    assert isinstance(node, op.Call)
+    waited = [op.dotted_name(each.value) for each in node.arguments]
+    names = {op.dotted_name(node.callee).rpartition(".")[0], *waited} - {""}
+    parent = node.parent
+    while parent and not isinstance(parent, (op.With, op.FunctionDef, op.Lambda)):
+        parent = parent.parent
+    entered = (part for item in getattr(parent, "items", ()) for part in item.manager.walk())
+    if len(names) == 1 and any(op.dotted_name(each) in names for each in entered):
+        m.observe(OwnWait(call.site))
 
 
 def hand_back(m: Machine, statement: op.Return) -> None:

@@ -20,7 +20,7 @@ from cudalint.flow.gpu.state.values import FIRST, Device, Placement, Record, Str
 from cudalint.flow.language import predicates
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import NONE, Unknown, Value, is_none, text
+from cudalint.flow.state.values import NONE, Unknown, Value, is_none, key_of, text
 from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
 
@@ -66,6 +66,27 @@ def notice_thread(m: Machine, site: Site, given: Value, device: Device) -> None:
     is_plain = is_none(given) or (named is not None and named.index is None)
     if parent and parent.is_named and parent.literal != 0 and device is FIRST and is_plain:
         m.observe(OnTheFirstGpu(site))
+    elif is_plain and device is FIRST:
+        notice_early_use(m, site)
+
+
+def notice_early_use(m: Machine, site: Site) -> None:
+    """It makes a context on the current device, which nothing has chosen yet."""
+    if _has_not_chosen(m) and not m.is_declaring:
+        m.group.early_uses.append((m.path, site))
+
+
+def notice_choice(m: Machine, site: Site, device: Device) -> None:
+    """A rank that chooses its GPU only now has so far been on the first."""
+    uses, m.group.early_uses = m.group.early_uses, []
+    is_a_rank = getattr(device.index, "origin", "") == "rank"
+    if (is_a_rank or key_of(device.index or NONE) in m.ranks) and _has_not_chosen(m):
+        for use in [use for when, use in uses if m.is_evident(when)][:1]:
+            m.observe(OnTheFirstGpu(use, chosen=site))
+
+
+def _has_not_chosen(m: Machine) -> bool:
+    return m.here.device is FIRST and m.here.parent_device is None
 
 
 def surely_differ(m: Machine, first: Device, second: Device, when: Condition = TRUE) -> bool:

@@ -71,7 +71,7 @@ def _elsewhere(
     m: Machine, run: Callable[[], object], *, is_process: bool, is_racing: bool = False
 ) -> None:
     """A new thread starts on the first device. It is run at once, with nothing pending."""
-    outer, path = m.placement, m.path
+    outer, path, m.group.early_uses = m.placement, m.path, []
     if not is_racing:
         m.timeline.wait(None, m.path)
     m.placement = Placement(FIRST, parent_device=None if is_process else m.here.device)

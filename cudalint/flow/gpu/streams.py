@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, events, graphs, inputs, misdirection
+from cudalint.flow.gpu import devices, events, graphs, handed, inputs, misdirection
 from cudalint.flow.gpu.remedies.remedy import Remedy
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
@@ -188,6 +188,8 @@ def set_stream(m: Machine, call: Invocation) -> Value | None:
 @placed_action
 def order_after_stream(m: Machine, call: Invocation) -> None:
     stream, other = given_or_current(m, call), as_stream(m, call["other"])
+    if stream is other and stream is side_stream(m):
+        handed.notice_own_wait(m, call)
     m.timeline.order(stream, m.timeline.end_of(other), m.path)
 
 

@@ -48,6 +48,7 @@ if TYPE_CHECKING:
 _FACTORIES = table.ALLOCATIONS | table.FILLS | table.FROM_HOST_DATA
 _OPERATIONS = table.LIGHT | table.COMMON
 _SHOWS_A_TENSOR = _OPERATIONS.difference(*map(dir, (list, set, dict, str)))
+_GIVES_A_TENSOR = _OPERATIONS | table.MASKS | {table.CLIPS}
 _LIGHT = table.LIGHT | table.MASKS
 _KEEPS_ITS_ORIGIN = table.VIEWS | table.MODES | table.REDUCTIONS
 _OF_ANY_TENSOR = table.HOST_READS | table.METADATA | table.VIEWS | {table.RECORD_STREAM}
@@ -255,6 +256,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
         m.timeline.doubt(m.path)
     if result is None:
         result = operators.derived(m, name, operands)
+        result.may_be_data = name in _GIVES_A_TENSOR
         inputs.notice_result(m, key_of(result), call.site.node)
     return result
 

@@ -244,7 +244,7 @@ def read_on_host(
 ) -> None:
     """The value is tested, converted or printed. It is read for certain if of these kinds."""
     for each in any_of(value):
-        if isinstance(each, Unknown) and (each.timed_at or isinstance(each, Tensor)):
+        if isinstance(each, Unknown) and (each.timed_at or each.may_be_data or each.is_data):
             break
     else:
         return
@@ -254,9 +254,19 @@ def read_on_host(
                 if option.device is not HOST:
                     graphs.notice_wait(m, m.site(node))
             _read(m, option, m.site(node), is_certain=option.kind in if_any)
+        elif isinstance(option, Unknown) and option.may_be_data:
+            block(m)
         elif isinstance(option, Unknown) and option.timed_at is not None:
             if m.timeline.records and m.timeline.records[-1].tick > option.timed_at:
                 block(m)
+
+
+def notice_conversion(m: Machine, value: Value, call: op.Call) -> None:
+    """Where even the device is a guess, an unknown that needs `float()` may well be a loss."""
+    work = m.timeline.work
+    if work and not work[-1].device.type and getattr(call.callee, "name", "") == "float":
+        if any(type(each) is Unknown and not each.is_count for each in m.possible(value)):
+            m.timeline.doubt(m.path)
 
 
 def _read(m: Machine, tensor: Tensor, site: Site, *, is_certain: bool) -> None:

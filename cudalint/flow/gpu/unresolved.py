@@ -74,6 +74,7 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         stores = _stores_of(m, callee)
         # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
         computes = not name or bool(stores) or naming.says_it_computes(name)
+        computes |= _is_a_method_of_a_model(callee)
         computes |= bool(streams.side_stream(m)) and _is_a_kernel(m, callee, invocation)
         result.may_wait |= bool(naming.PIPELINE.search(f"{_owner_name(callee)}.{name}"))
         for first in invocation.positional[:1] if computes else ():
@@ -82,6 +83,9 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         if not stores:
             _by_its_name(m, callee, invocation)
         _read_what_is_on_the_host(m, callee, invocation)
+        if dotted.startswith(python.HOST_LIBRARIES):
+            for value in values:
+                tensors.read_on_host(m, value, invocation.site.node, if_any=())
         computed = unseen_effects(m, invocation, result, computes=computes)
         is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
         if (
@@ -100,6 +104,14 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     return result
 
 
+def _is_a_method_of_a_model(callee: Unknown) -> bool:
+    """As in `self.vae.decode(latents)`."""
+    owner = callee.owner
+    if type(owner) is not Unknown or owner.owner is None:
+        return False
+    return callee.label in naming.HALVES_OF_A_MODEL and naming.says_it_computes(owner.label)
+
+
 def _is_a_kernel(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
     """Nobody opens a stream to keep or to print their tensors."""
     on_a_gpu = [e for _, e in tensors.among(m, invocation.positional, 0) if e.device is not HOST]
@@ -113,7 +125,11 @@ def _owner_name(callee: Unknown) -> str:
 
 
 def _takes_data(values: list[Value]) -> bool:
-    return bool(values) and type(values[0]) is Unknown and values[0].origin != "loop"
+    """What is also handed a device moves the data."""
+    labels = (getattr(each, "label", "") for each in values)
+    is_moved = any(map(devices.named_by, values)) or pytorch_tensors.DEVICE in labels
+    is_data = bool(values) and type(values[0]) is Unknown and values[0].origin != "loop"
+    return is_data and not is_moved
 
 
 def _place_a_model(m: Machine, invocation: Invocation, model: Unknown) -> None:

@@ -135,7 +135,7 @@ def forget_assigned(instance: Instance, piece: Unit) -> None:
     for name in piece.stores:
         value = instance.attributes.get(name, NONE)
         options = any_of(value)
-        if all(type(option) is Const or option is UNBOUND for option in options):
+        if all(type(each) is Const or each is UNBOUND or each.is_setting for each in options):
             instance.attributes[name] = Unknown(name)
 
 

@@ -44,6 +44,7 @@ def derived(m: Interpreter, how: str, operands: list[Value]) -> Unknown:
         if isinstance(operand, Unknown):
             result.origin = result.origin or operand.origin
             result.timed_at = result.timed_at or operand.timed_at
+            result.may_be_data |= operand.may_be_data and how != "call"
     return result
 
 

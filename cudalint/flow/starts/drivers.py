@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
@@ -43,6 +44,8 @@ class Start(NamedTuple):
     """Whether they may have made any device current."""
     callers_enter: bool = False
     """Likewise, any stream."""
+    callers_place: bool = False
+    """Likewise, whether they choose where new tensors go."""
     callers_order: bool = False
     """Whether they spell out a wait, by the host or by a stream."""
 
@@ -60,10 +63,16 @@ def run(m: Machine, start: Start) -> None:
         m.placement = unknown_placement(ambient=start.callers_enter)
     elif m.is_careful and _may_have_set_the_device(m, start):
         devices.lose(m)
+    _lose_the_default_device(m, start)
     if first.owner:
-        _run_methods(m, first.owner, list(start.targets), callers_wait=start.callers_wait)
+        _run_methods(m, first.owner, start)
     else:
         _run_function(m, first)
+
+
+def _lose_the_default_device(m: Machine, start: Start) -> None:
+    if start.callers_place:
+        devices.change(m, lambda here: replace(here, default_device=handed.some_device()))
 
 
 def _may_have_set_the_device(m: Machine, start: Start) -> bool:
@@ -104,8 +113,9 @@ def _run_function(m: Machine, piece: Unit) -> None:
         _call(m, outside, definitions.plain_function(m.globals, piece), piece, [])
 
 
-def _run_methods(m: Machine, owner: Unit, targets: list[Unit], *, callers_wait: bool) -> None:
+def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
     """Make an object, record with it, wait with it, and only then read from it."""
+    targets, callers_wait = list(start.targets), start.callers_wait
     outside, node = Outside(m), m.module.program.lower(owner)[0]
     assert isinstance(node, op.ClassDef)
     with m.declaring(m.globals):
@@ -114,6 +124,7 @@ def _run_methods(m: Machine, owner: Unit, targets: list[Unit], *, callers_wait: 
     instance = objects.instantiate(m, of, outside.call(m.module, targets[0]))
     instance.origin = "caller"
     objects.forget_changeable(instance)
+    _lose_the_default_device(m, start)
     prepared = class_order.preparations(m.sight.uses, owner, targets, m.goal)
     if m.way:  # It is only here as a caller, and its own order of calls is not in question.
         prepared = [each for each in prepared if each[0] < class_order.STARTS]

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING, cast
 
-from cudalint.flow.gpu.state.observations import DefaultedCall
+from cudalint.flow.gpu.state.observations import ClockInterval, DefaultedCall
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.observations import Observation
@@ -35,12 +35,14 @@ def decisive(runs: list[Run]) -> Iterator[Observation]:
 
 
 def _can_tell(judge: Run, seen: Observation) -> bool:
-    """A caller that knows no more of the device than its callee did proves nothing."""
-    if not isinstance(seen, DefaultedCall) or not seen.is_a_guess:
-        return True
-    calls = (each for each in judge.observations if isinstance(each, DefaultedCall))
-    visits = [each for each in calls if each.site.node is seen.site.node]
-    return not visits or any(each.is_settled for each in visits)
+    """Not if it was cut short of the faulty lap, or knows no more of the device."""
+    visits = (each for each in judge.observations if each.site.node is seen.site.node)
+    if isinstance(seen, ClockInterval) and seen.missed and judge.hits:
+        openings = [each.opening.node for each in visits if isinstance(each, ClockInterval)]
+        return not openings or seen.opening.node in openings
+    if isinstance(seen, DefaultedCall) and seen.is_a_guess:
+        return all(each.is_settled for each in visits if isinstance(each, DefaultedCall))
+    return True
 
 
 def passes_through_home(site: Site) -> bool:

@@ -86,6 +86,7 @@ class Schedule:
             ),
             callers_switch=is_cut or any(done & signs(_SWITCHES) for _, done in doings),
             callers_enter=any(done & signs(_ENTERS) for _, done in doings),
+            callers_place=any(done & signs("set_default_device") for _, done in doings),
             callers_order=any(done & signs(_ORDERS) for _, done in doings),
         )
 

@@ -27,6 +27,9 @@ class Value:
     is_data = False
     """Whether it is an array, which a test or a conversion reads."""
 
+    is_setting = False
+    """Whether it is a mere default, like a flag, that a method may well replace."""
+
     def escape(self) -> None:
         """Code out of sight has got hold of it."""
 
@@ -73,7 +76,7 @@ class Unknown(Value):
     __slots__ = (
         *("attributes", "default", "dotted", "from_last", "importer", "is_count", "is_handed"),
         *("items", "key", "label", "offset", "origin", "owner", "remainder", "role", "timed_at"),
-        *("is_sized", "may_wait"),
+        *("is_sized", "may_be_data", "may_wait"),
     )
 
     def __init__(self, label: str = "", key: Hashable = None, origin: Origin = "") -> None:
@@ -97,6 +100,8 @@ class Unknown(Value):
         self.is_count = False
         self.is_sized = False
         """Whether its length has been taken."""
+        self.may_be_data = False
+        """Whether it is the result of an operation on arrays, and so is read if it is tested."""
         self.may_wait = False
         """Whether it may be the project's own object, not followed, whose calls wait."""
         self.is_handed = False

@@ -40,6 +40,7 @@ _BACK_END = {
     "set_device set_device_index set_device_idx": means("set_device", "device"),
     "current_device current_device_index current_device_idx": means("current_device"),
     "synchronize": means("wait_for_device", "device"),
+    "mem_get_info": means("use_device", "device"),
     "device_count": means("device_count"),
     "is_current_stream_capturing": means("is_capturing"),
     "CUDAGraph XPUGraph NPUGraph": means("make_graph"),

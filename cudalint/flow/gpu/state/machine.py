@@ -82,6 +82,8 @@ class Group:
     cuts: int = 0
     """How often paths had been given up by then."""
     meetings: list[tuple[Condition, Site]] = field(default_factory=list)
+    early_uses: list[tuple[Condition, Site]] = field(default_factory=list)
+    """Of the current device, before any was chosen."""
     saved: dict[Hashable, Site] = field(default_factory=dict)
     """The files to which rank 0 alone has saved GPU data."""
 

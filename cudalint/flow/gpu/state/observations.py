@@ -323,6 +323,13 @@ class Unjoined(Observation):
 
 
 @dataclass(slots=True, eq=False)
+class OwnWait(Observation):
+    """A side stream is told to wait for itself."""
+
+    is_local = True
+
+
+@dataclass(slots=True, eq=False)
 class OwnStreamRecorded(Observation):
     """`record_stream` is given the stream that allocated the tensor."""
 
@@ -333,11 +340,14 @@ class OwnStreamRecorded(Observation):
 @dataclass(slots=True, eq=False)
 class OnTheFirstGpu(Observation):
     saved: Site | None = None
-    """For a load. Otherwise it is the work of a new thread."""
+    """For a load."""
+    chosen: Site | None = None
+    """For work before the rank's device is set. With neither, it is that of a new thread."""
 
     @property
     def causes(self) -> list[Site] | None:
-        return [self.saved] if self.saved else list(self.site.callers())
+        cause = self.saved or self.chosen
+        return [cause] if cause else list(self.site.callers())
 
 
 @dataclass(slots=True, eq=False)

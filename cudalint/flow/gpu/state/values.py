@@ -49,7 +49,11 @@ class Device(Value):
         return self.literal is None or other.literal is None or self.literal == other.literal
 
 
-HOST = Device(None, pytorch_tensors.HOST_TYPE)
+class _Host(Device):
+    is_setting = True
+
+
+HOST: Device = _Host(None, pytorch_tensors.HOST_TYPE)
 FIRST = Device(Const(0), is_named=False)
 
 
