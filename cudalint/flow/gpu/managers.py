@@ -9,9 +9,8 @@ from cudalint.flow.gpu import devices, graphs, streams
 from cudalint.flow.gpu.state.values import (
     Device,
     Graph,
-    Placement,
     Stream,
-    unknown_device,
+    any_placement,
 )
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.language.contexts import Entered
@@ -40,10 +39,8 @@ def _nothing() -> None:
 
 def _enter_unknown(m: Machine, manager: Unknown) -> Callable[[], object]:
     name = manager.label
-    restore = _nothing
-    if naming.SWITCHES_DEVICE.search(name):
-        stream = streams.as_stream(m, Unknown())
-        restore = devices.switch(m, Placement(unknown_device(), (stream,)))
+    switches = naming.SWITCHES_DEVICE.search(name)
+    restore = devices.switch(m, any_placement()) if switches else _nothing
 
     def leave() -> None:
         if naming.says_it_waits(name) or "profil" in name.lower():

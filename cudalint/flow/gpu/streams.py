@@ -170,8 +170,8 @@ def stream_context(m: Machine, call: Invocation) -> Value:
 
 
 def _is_taken_for_a_side_stream(m: Machine, given: Value) -> bool:
-    """Nobody enters the stream that is current, unless to go back to it."""
-    if type(given) is not Unknown or not m.sight.assumes_gpu:
+    """Nobody enters the current stream, but to go back to it, or as an optional place to run."""
+    if type(given) is not Unknown or given.default or not m.sight.assumes_gpu:
         return False
     is_an_attribute = given.owner is not None and not naming.MAIN_STREAM.search(given.label)
     return given in m.handed.arguments or (is_an_attribute and not m.here.streams)

@@ -198,7 +198,8 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
             return _operation(m, name, [owner.role, *call.values], call)
         result = owner if name.endswith("_") else Unknown(origin=owner.origin)
         result.timed_at = owner.timed_at
-        inputs.notice_result(m, key_of(result), call.site.node)
+        if result is not owner or not streams.side_stream(m):  # A buffer may have its own waits.
+            inputs.notice_result(m, key_of(result), call.site.node)
         return result
     if name in _KEEPS_ITS_ORIGIN:
         result = Unknown(origin=owner.origin)

@@ -60,12 +60,13 @@ def consumers(of: Class, targets: list[Unit], in_flight: set[str]) -> list[Unit]
         )
         if is_open or any(piece.shows(_OFFERS_A_WAIT) for piece in pieces):
             return []
+    methods = {piece.name: piece for piece in of.scope.piece.children if piece.kind == "def"}
     return LIMITS.methods.first(
         [
             piece
             for piece in of.scope.piece.children
             if piece.kind == "def" and piece not in targets and not piece.name.startswith("_")
-            if not in_flight.isdisjoint(own_attributes(piece))
+            if not in_flight.isdisjoint(_state(piece, methods))
         ]
     )
 

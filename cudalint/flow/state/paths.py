@@ -216,6 +216,9 @@ class Paths:
                 world = (world & fault).simplest_part()  # One witness is enough.
             if world.meets(path):
                 world &= ~path | check
+        for test, atom in self._stand_ins.items():
+            if not (world & fault).meets(~atom):  # Then the fault needs the test itself to hold.
+                world = (world & fault).simplest_part() & test
         for assumption in self._assumptions:
             world = world & assumption or world
         return world.meets(fault)

@@ -8,7 +8,12 @@ from functools import wraps
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu.state.timeline import Timeline
-from cudalint.flow.gpu.state.values import FIRST, Placement, Stream, unknown_placement
+from cudalint.flow.gpu.state.values import (
+    FIRST,
+    Placement,
+    Stream,
+    any_placement,
+)
 from cudalint.flow.language.interpreter import Interpreter
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.values import NONE, Value
@@ -152,7 +157,7 @@ class Machine(Interpreter):
     def here(self) -> Placement:
         """What is current. Where that differs by path, split on `placement` first."""
         placement = self.narrow(self.placement)
-        return placement if isinstance(placement, Placement) else unknown_placement()
+        return placement if isinstance(placement, Placement) else any_placement()
 
     def observe(self, observation: Observation) -> None:
         if self.path and not self.is_declaring:

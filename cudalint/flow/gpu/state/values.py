@@ -178,6 +178,11 @@ def unknown_device() -> Device:
     return Device(Unknown(), is_named=False)
 
 
+def any_placement() -> Placement:
+    device = unknown_device()
+    return Placement(device, (Stream(registry.DEFAULT, device, "unknown"),))
+
+
 def unknown_placement(*, ambient: bool = False) -> Placement:
     """With `ambient`, the current stream is unknown too."""
     device = unknown_device()
