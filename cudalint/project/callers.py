@@ -109,7 +109,7 @@ class Callers:
         """Past the limit, the nearest."""
         scope = self.tracer.ask("scope", home.path) if home.path else None
         if scope == "":
-            self.tracer.grounds.parts.append(LIMITS.project_files)
+            self.tracer.parts.append(LIMITS.project_files)
         paths = (
             [p for p in self.tracer.ask("holders", scope, word) if p != home.path] if scope else []
         )

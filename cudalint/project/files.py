@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from functools import wraps
 from typing import Any, Literal, Protocol, TypeVar, cast
 
@@ -41,41 +42,65 @@ class Files(Protocol):
     def text(self, path: str) -> str | None: ...
 
 
-_NO_PARTS: list[Any] = []
+_MOST_MERGED = 32
 
 
 class Grounds:
-    """Questions, hit limits and other grounds. A remembered answer keeps its own."""
+    """Questions, hit limits and other grounds. Answers that rest on the same ones share them."""
 
-    __slots__ = ("parts", "value")
+    __slots__ = ("is_flat", "parts")
 
-    def __init__(self) -> None:
-        self.parts: list[Grounds | Question | Limit] = []
-        self.value: Any = None
+    def __init__(self, parts: Iterable[Part], *, is_flat: bool = False) -> None:
+        self.parts = tuple(parts)
+        self.is_flat = is_flat
+        """Whether it holds no other grounds."""
 
     def flattened(self) -> tuple[list[Question], list[Limit]]:
-        seen: set[Grounds | Question | Limit] = set()
-        level: set[Grounds | Question | Limit] = {self}
+        seen: set[Part] = set()
+        level: set[Part] = {self}
         while level:
             seen |= level
-            level = {p for each in level if type(each) is Grounds for p in each.parts} - seen
+            level = set().union(*(each.parts for each in level if type(each) is Grounds)) - seen
         limits = [each for each in seen if isinstance(each, Limit)]
         return sorted(e for e in seen if isinstance(e, tuple)), sorted(limits, key=lambda e: e.name)
+
+
+Part = Grounds | Question | Limit
+Answer = tuple[Any, Grounds | None]
 
 
 class Tracer:
     def __init__(self, files: Files) -> None:
         self.files = files
-        self.grounds = Grounds()
-        self.answers: dict[Hashable, Grounds] = {}
+        self.parts: list[Part] = []
+        """What the answer in the making has rested on so far."""
+        self.answers: dict[object, dict[Hashable, Answer]] = defaultdict(dict)
+        self._shared: dict[frozenset[Part], Grounds] = {}
+        self._questions: dict[Question, Question] = {}
 
     def ask(self, *question: str) -> Any:
-        self.grounds.parts.append(question)
+        self.parts.append(self._questions.setdefault(question, question))
         return getattr(self.files, question[0])(*question[1:])
 
     def is_passed(self, limit: Limit, count: int) -> bool:
-        self.grounds.parts += [limit] * (count > limit.value)
+        self.parts += [limit] * (count > limit.value)
         return count > limit.value
+
+    def grounds_of(self, listed: list[Part]) -> Grounds:
+        """Small ones are merged, since most answers rest on the same few files."""
+        parts = frozenset(listed)
+        if len(parts) == 1 and isinstance(listed[0], Grounds):
+            return listed[0]
+        inner = [each for each in parts if isinstance(each, Grounds)]
+        if is_flat := all(each.is_flat for each in inner):
+            merged = parts.difference(inner).union(*(each.parts for each in inner))
+            is_flat = len(merged) <= _MOST_MERGED
+            parts = merged if is_flat else parts
+        if not is_flat:
+            return Grounds(parts)
+        if parts not in self._shared:
+            self._shared[parts] = Grounds(parts, is_flat=True)
+        return self._shared[parts]
 
 
 def remembered(method: MethodT) -> MethodT:
@@ -83,19 +108,19 @@ def remembered(method: MethodT) -> MethodT:
 
     @wraps(method)
     def recall(self: Any, *arguments: Hashable) -> Any:
-        tracer, key = self.tracer, (method, *arguments)
-        answer = tracer.answers.get(key)
+        tracer = self.tracer
+        answers = tracer.answers[method]
+        answer = answers.get(arguments)
         if answer is None:
-            outer = tracer.grounds
-            answer = tracer.grounds = Grounds()
+            outer = tracer.parts
+            parts = tracer.parts = []
             try:
-                answer.value = method(self, *arguments)
+                value = method(self, *arguments)
             finally:
-                tracer.grounds = outer
-            answer.parts = [*{*answer.parts}] if answer.parts else _NO_PARTS
-            tracer.answers[key] = answer
-        if answer.parts:
-            tracer.grounds.parts.append(answer)
-        return answer.value
+                tracer.parts = outer
+            answer = answers[arguments] = value, tracer.grounds_of(parts) if parts else None
+        if answer[1]:
+            tracer.parts.append(answer[1])
+        return answer[0]
 
     return cast(MethodT, recall)

@@ -43,7 +43,7 @@ def check(
     """Also gives the questions about other files that the result rests on."""
     path = os.path.abspath(document.path) if options.follows_imports else ""
     project, plans = _project(workspace, path, document.text, options), _plans(options.codes)
-    grounds = project.tracer.grounds = Grounds()
+    parts = project.tracer.parts = []
     plans = [
         each for each in plans if project.may_have_seeds(path, each.concerns) or not options.skips
     ]
@@ -57,7 +57,7 @@ def check(
         from cudalint.engine.running.checking import Checker
 
         checked = Checker(project, options).check(document, index, planned)
-    questions, limits = grounds.flattened()
+    questions, limits = Grounds(parts).flattened()
     bounds_hit = dict.fromkeys([*(limit.name for limit in limits), *checked.bounds_hit])
     others = [each for each in questions if each != ("digest", path)]
     return checked._replace(bounds_hit=list(bounds_hit)), others
