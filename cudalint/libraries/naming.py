@@ -36,6 +36,7 @@ STARTS = re.compile(
 )
 MAIN_STREAM = re.compile(r"(?i)default|current|main|comput|orig|prev|base|^_*stream0?$")
 """An attribute out of sight that may well hold the stream which the program runs on."""
+ENDS_OF_A_TIMER = {"__exit__": "__enter__", "stop": "start", "end": "start", "toc": "tic"}
 RANK_NAME = re.compile(r"(?i)rank|localid|procid")
 DTYPE_NAME = re.compile(r"(?i)dtype|precision|^b?float|^u?int\d|^half|^long|^bool|^double|format")
 DEVICE_NAME = re.compile(r"(?i)dev|gpu|rank|cuda")
@@ -74,6 +75,7 @@ READS_ON_HOST = re.compile(
 )
 """A function that ends on the host, whatever it computes on the way."""
 
+PREPARES_DATA = re.compile(r"(?i)token|process|transform(?!er)|load|collate|sampl|log|callback")
 HALVES_OF_A_MODEL = ("encode", "decode")
 PIPELINE = re.compile(r"Pipeline(?:For\w+)?\.from_")
 """What Diffusers makes from such a class gives pictures or sound on the host."""

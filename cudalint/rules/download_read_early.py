@@ -25,6 +25,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
                 *callers(race.site),
             ],
             host_waits.wait_for_copy(analysis, fixer, race),
+            "the caller reads it at once" * race.is_handed_back,
         )
 
 
@@ -39,7 +40,8 @@ RULE = Rule(
         already on the host.
 
         Wait for the stream, or for an event recorded after the copy. Its shape can be read at
-        once, and it can be sent back on the same stream.
+        once, and it can be sent back on the same stream. Returning it gives a warning where no
+        caller is in sight, and its file has no wait.
     """,
     wrong="""
         scores = torch.rand(1000, device="cuda")

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, memory, streams, tensors
 from cudalint.flow.gpu.state.observations import OwnWait, Unjoined
-from cudalint.flow.gpu.state.timeline import follows
-from cudalint.flow.gpu.state.values import Access, Device, Event, Stream, Tensor
+from cudalint.flow.gpu.state.timeline import between, follows
+from cudalint.flow.gpu.state.values import HOST, Access, Device, Event, Stream, Tensor
 from cudalint.flow.language import objects
 from cudalint.flow.state import reach
-from cudalint.flow.state.conditions import FALSE, Condition
+from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Unknown, Value
+from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
+    from cudalint.index.units import Unit
 
 _JOINS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
 
@@ -36,10 +39,26 @@ def run_a_model(m: Machine, site: Site) -> Tensor:
 
 
 def is_a_model(m: Machine, callee: Value) -> bool:
-    """What is called in a function that trains or evaluates something, and came from outside."""
+    """What came from outside, and is called where something is trained, evaluated or awaited."""
     piece = m.frame.function.piece if m.frame.function else None
     is_handed = type(callee) is Unknown and callee.origin == "caller"
-    return m.sight.assumes_gpu and is_handed and piece is not None and piece.shows("runs_a_model")
+    if not (m.sight.assumes_gpu and is_handed and piece):
+        return False
+    is_on_the_host = naming.PREPARES_DATA.search(getattr(callee, "label", ""))
+    return piece.shows("runs_a_model wait_for_device") and not is_on_the_host
+
+
+def is_all_that_is_timed(m: Machine, site: Site) -> bool:
+    """A callable with no arguments is no wait if the interval has nothing else to wait for."""
+    readings = m.clocks.readings
+    since = between(m.timeline.work, readings[-1].tick, math.inf) if readings else []
+    return bool(readings) and all(each.is_record or each.site.node is site.node for each in since)
+
+
+def run_the_body(m: Machine, piece: Unit, site: Site) -> None:
+    """A timer that waits for the device, or records on it, is there for GPU work."""
+    if m.sight.assumes_gpu and not m.has_unseen_callers and piece.shows("wait_for_device record"):
+        run_a_model(m, site)
 
 
 def as_tensor(m: Machine, value: Value, node: op.Node) -> Tensor | None:
@@ -74,18 +93,20 @@ def notice_own_wait(m: Machine, call: Invocation) -> None:
 
 def hand_back(m: Machine, statement: op.Return) -> None:
     """The caller will use the result, and cannot wait for a stream that it cannot name."""
-    parts = reach.within([m.frame.result])
-    if m.has_unseen_callers or any(isinstance(each, (Event, Stream)) for each in parts):
+    results = [m.frame.result]
+    for each in m.possible(m.frame.result):
+        results += each.items.values() if type(each) is Unknown else ()
+    if m.has_unseen_callers or any(isinstance(e, (Event, Stream)) for e in reach.within(results)):
         return
-    after, m.path = m.path, m.frame.returned
-    for tensor in (each for each in parts if isinstance(each, Tensor)):
+    after, m.path, site = m.path, m.frame.returned, m.site(statement)
+    has_a_wait = m.frame.scope.module.index.signs & signs(_JOINS)
+    for when, tensor in tensors.among(m, results):
         written = (each.stream for each in tensor.memory.accesses if each.is_write)
-        if tensor.device.type != table.HOST_TYPE and any(_is_lost(m, each) for each in written):
-            when = FALSE
-            for on, each in tensors.among(m, [m.frame.result]):
-                when |= on if each is tensor else FALSE
+        if tensor.device is HOST:
+            memory.access_on_host(m, site, [(when, tensor)] * (not has_a_wait), [])
+        elif any(_is_lost(m, each) for each in written):
             stream = streams.current(m, tensor.memory.library, tensor.device)
-            memory.access(m, m.site(statement), stream, [(when, tensor)], [])
+            memory.access(m, site, stream, [(when, tensor)], [])
     m.path = after
 
 

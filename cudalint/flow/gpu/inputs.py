@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import handed, memory, streams
 from cudalint.flow.gpu.state.values import Access
+from cudalint.flow.language import containers
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import Unknown, Value, key_of
+from cudalint.flow.state.values import Sequence, Unknown, Value, key_of
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
@@ -69,6 +70,14 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
                 way = (m.site(node), *m.site(node).callers())
                 site = next((each for each in way if each.caller is write.site.caller), way[0])
                 memory.access(m, site, streams.current(m), [(TRUE, tensor)], [])
+
+
+def notice_operands(m: Machine, operands: list[Value], node: op.Node) -> None:
+    """Of these, only what a model or an operation gave is known to be no mere number."""
+    for value in operands if m.inputs.writes else ():
+        for part in containers.contents(m, value) if isinstance(value, Sequence) else [value]:
+            if any(getattr(each, "may_be_data", False) for each in m.possible(part)):
+                notice_use(m, part, node)
 
 
 def elsewhere(m: Machine, value: Value) -> Access | None:

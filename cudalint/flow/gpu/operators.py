@@ -117,6 +117,7 @@ def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
     if isinstance(left, Duration) or isinstance(right, Duration):
         units.notice_meeting(m, [left, right] * (symbol in ("+", "-")), node)
         return _duration(m, left, symbol, right)
+    inputs.notice_operands(m, [left, right], node)
     if inputs.are_followed(m) and type(left) is Unknown and left.role is None:
         inputs.notice_result(m, m.symbols.key(symbol, key_of(left), key_of(right)), node)
     return clocks.arithmetic(m, left, symbol, right, node) or tensors.operate(

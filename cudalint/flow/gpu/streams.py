@@ -29,10 +29,10 @@ from cudalint.flow.state.values import (
 )
 from cudalint.libraries import naming, packages, pytorch_tensors, registry
 from cudalint.libraries.meaning import Library
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
-    from cudalint.syntax import operations as op
 
 
 def as_stream(m: Machine, value: Value) -> Stream:
@@ -163,18 +163,21 @@ def stream_context(m: Machine, call: Invocation) -> Value:
     if is_none(call["stream"]):
         return Context(lambda: (NONE, lambda: None))
     given, stream = call["stream"], as_stream(m, call["stream"])
-    if stream.kind == "unknown" and _is_taken_for_a_side_stream(m, given):
+    if stream.kind == "unknown" and _is_taken_for_a_side_stream(m, given, call):
         stream.kind, stream.is_handed = "new", given in m.handed.arguments
         stream.is_foreign = not stream.is_handed
     return Context(lambda: (NONE, switch_to(m, stream)))
 
 
-def _is_taken_for_a_side_stream(m: Machine, given: Value) -> bool:
+def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> bool:
     """Nobody enters the current stream, but to go back to it, or as an optional place to run."""
-    if type(given) is not Unknown or given.default or not m.sight.assumes_gpu:
+    if type(given) is not Unknown or not m.sight.assumes_gpu:
         return False
-    is_an_attribute = given.owner is not None and not naming.MAIN_STREAM.search(given.label)
-    return given in m.handed.arguments or (is_an_attribute and not m.here.streams)
+    node = call.node_of("stream")
+    attribute = node.name if isinstance(node, op.Attribute) else given.owner and given.label
+    if given in m.handed.arguments:
+        return given.default is None
+    return bool(attribute and not m.here.streams and not naming.MAIN_STREAM.search(attribute))
 
 
 @action

@@ -138,6 +138,8 @@ def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invoca
     assert isinstance(tensor, Tensor)
     is_layer = module is tensor and tensor.kind == "module"
     operands = [tensor, *call.values]
+    for data in call.positional[:1] if is_layer else ():
+        inputs.notice_use(m, data, call.site.node)
     has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
     # What takes text or gives pictures moves its own data, and so waits.
     first = call.values[0] if call.values else NONE
@@ -149,7 +151,13 @@ def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invoca
     kind: TensorKind = "tensor" if is_layer else "result"
     if has_data and not tensor.device.type:  # It runs where its input is, or it raises.
         operands = [*call.values, tensor]
-    return tensors.compute(m, call.site, operands, "heavy", kind, otherwise=otherwise) or Unknown()
+    result = (
+        tensors.compute(m, call.site, operands, "heavy", kind, otherwise=otherwise) or Unknown()
+    )
+    if type(result) is Unknown and is_layer and inputs.are_followed(m):
+        result.may_be_data = True
+        inputs.notice_result(m, key_of(result), call.site.node)
+    return result
 
 
 def guess(m: Machine, call: Invocation, operands: list[Value]) -> Value:
@@ -236,6 +244,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
         tensors.read_on_host(m, first, call.site.node, is_explicit=True)
         return Unknown()
     inputs.notice_use(m, first, call.site.node)
+    inputs.notice_operands(m, operands, call.site.node)
     if name == table.SAVES_A_FILE and len(operands) > 1:
         collectives.notice_save(m, operands[0], operands[1], call.site)
     if name.endswith("_as"):

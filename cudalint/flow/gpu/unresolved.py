@@ -70,38 +70,39 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
             m.timeline.doubt(m.path)
             m.lifetimes.escaped += invocation.values if m.lifetimes.are_checked else []
     else:
-        result.label, result.may_wait = name, callee.may_wait
-        stores = _stores_of(m, callee)
-        # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
-        computes = not name or bool(stores) or naming.says_it_computes(name)
-        computes |= _is_a_method_of_a_model(callee)
-        computes |= bool(streams.side_stream(m)) and _is_a_kernel(m, callee, invocation)
-        result.may_wait |= bool(naming.PIPELINE.search(f"{_owner_name(callee)}.{name}"))
-        for first in invocation.positional[:1] if computes else ():
-            if naming.says_it_computes(name) or inputs.looks_like_a_tensor(first):
-                inputs.notice_use(m, first, invocation.site.node)
-        if not stores:
-            _by_its_name(m, callee, invocation)
-        _read_what_is_on_the_host(m, callee, invocation)
-        if dotted.startswith(python.HOST_LIBRARIES):
-            for value in values:
-                tensors.read_on_host(m, value, invocation.site.node, if_any=())
-        computed = unseen_effects(m, invocation, result, computes=computes)
-        is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
-        if (
-            computed is result
-            and is_a_value
-            and _takes_data(values)
-            and handed.is_a_model(m, callee)
-        ):
-            computed = handed.run_a_model(m, invocation.site)
-        _place_a_model(m, invocation, result)
-        is_bare = (not name or bool(stores)) and invocation.is_discarded and not values
-        is_bare = is_bare and len(m.timeline.records) != 1  # After a start, it is what is timed.
-        if is_bare or (m.is_careful and any(map(m.sight.uses.may_wait, stores))):
-            m.timeline.wait(None, m.path, is_implicit=True)  # It may be a wait that was handed in.
-        return computed
+        return _call_a_stranger(m, callee, invocation, result)
     return result
+
+
+def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result: Unknown) -> Value:
+    """It belongs to another package, or was handed in."""
+    name, values, stores = callee.label, invocation.values, _stores_of(m, callee)
+    is_a_pipeline = bool(naming.PIPELINE.search(f"{_owner_name(callee)}.{name}"))
+    result.label, result.may_wait = name, callee.may_wait or is_a_pipeline
+    # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
+    is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
+    is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
+    is_a_kernel = bool(streams.side_stream(m)) and _is_a_kernel(m, callee, invocation)
+    computes = is_a_value or is_named_so or is_a_kernel
+    is_a_model = is_a_value and handed.is_a_model(m, callee)
+    for first in invocation.positional[:1] if computes else ():
+        is_for_its_effect = is_a_value and invocation.is_discarded
+        if is_named_so or is_a_model or is_for_its_effect or inputs.looks_like_a_tensor(first):
+            inputs.notice_use(m, first, invocation.site.node)
+    if not stores:
+        _by_its_name(m, callee, invocation)
+    _read_what_is_on_the_host(m, callee, invocation)
+    computed = unseen_effects(m, invocation, result, computes=computes)
+    result.may_be_data = (is_named_so or is_a_model) and inputs.are_followed(m)
+    is_bare = is_a_value and invocation.is_discarded and not values
+    is_timed = is_bare and is_a_model and handed.is_all_that_is_timed(m, invocation.site)
+    if computed is result and is_a_model and (_takes_data(invocation) or is_timed):
+        computed = handed.run_a_model(m, invocation.site)
+    _place_a_model(m, invocation, result)
+    is_bare = is_bare and len(m.timeline.records) != 1  # After a start, it is what is timed.
+    if (is_bare and not is_timed) or (m.is_careful and any(map(m.sight.uses.may_wait, stores))):
+        m.timeline.wait(None, m.path, is_implicit=True)  # It may be a wait that was handed in.
+    return computed
 
 
 def _is_a_method_of_a_model(callee: Unknown) -> bool:
@@ -124,12 +125,13 @@ def _owner_name(callee: Unknown) -> str:
     return owner.name if isinstance(owner, Class) else getattr(owner, "label", "")
 
 
-def _takes_data(values: list[Value]) -> bool:
+def _takes_data(invocation: Invocation) -> bool:
     """What is also handed a device moves the data."""
+    values = invocation.values
     labels = (getattr(each, "label", "") for each in values)
     is_moved = any(map(devices.named_by, values)) or pytorch_tensors.DEVICE in labels
     is_data = bool(values) and type(values[0]) is Unknown and values[0].origin != "loop"
-    return is_data and not is_moved
+    return (is_data or (invocation.is_open and not values)) and not is_moved
 
 
 def _place_a_model(m: Machine, invocation: Invocation, model: Unknown) -> None:
@@ -169,15 +171,27 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
 
 def _read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocation) -> None:
     """A callee that is also handed an event or a stream can wait first."""
+    is_reader = callee.dotted.startswith(python.HOST_LIBRARIES)
+    for value in invocation.values if is_reader else ():
+        tensors.read_on_host(m, value, invocation.site.node, if_any=())
     given = [each for each in tensors.among(m, invocation.values) if each[1].memory.accesses]
     if not given or any(isinstance(v, (Event, Stream)) for v in reach.within(invocation.values)):
         return
-    is_reader = callee.dotted.startswith(python.HOST_LIBRARIES)
     if callee.dotted in python.WRITES_ITS_FIRST or callee.label in python.READS_INTO:
         written = tensors.among(m, invocation.values[:1])
         memory.access_on_host(m, invocation.site, given[1:], written)
     elif is_reader or naming.READS_ON_HOST.search(callee.label):
         memory.access_on_host(m, invocation.site, given, [])
+    elif _may_take_it_apart(callee):
+        # What only keeps its argument gives no result, and a later wait needs an event.
+        computes = not invocation.is_discarded or callee.label.endswith("_")
+        read = [each for each in given if computes or each[1].kind == "array"]
+        memory.access_on_host(m, invocation.site, read * (not m.timeline.records), [])
+
+
+def _may_take_it_apart(callee: Unknown) -> bool:
+    is_plumbing = not callee.label or packages.is_standard(callee.dotted)
+    return not is_plumbing and naming.may_compute(callee.label)
 
 
 def _names_a_device(m: Machine, invocation: Invocation) -> bool:

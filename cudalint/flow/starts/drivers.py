@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
@@ -23,7 +25,7 @@ from cudalint.flow.state.values import (
     Unknown,
     Value,
 )
-from cudalint.libraries import frameworks
+from cudalint.libraries import frameworks, naming
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -221,13 +223,19 @@ def _take_turn(
 
 
 def _run_what_comes_before(m: Machine, outside: Outside, instance: Instance, piece: Unit) -> None:
-    """A framework calls two of a callback's methods round some work of its own."""
+    """A framework calls two of a callback's methods round some work, as `with` does a timer's."""
     name, owner = frameworks.ROUND_THEIR_WORK.get(piece.name, ""), instance.of.scope.piece
+    is_a_timer = piece.shows("interval") and piece.name in naming.ENDS_OF_A_TIMER
+    name = naming.ENDS_OF_A_TIMER[piece.name] if is_a_timer else name
     earlier = m.sight.uses.names.members(owner).get(name, []) if name and owner else []
     method = objects.class_attribute(m, instance.of, name) if earlier else None
     if method and earlier[0].kind == "def" and earlier[0].file is piece.file:
         _call(m, outside, method, earlier[0], [instance])
-        handed.run_a_model(m, outside.call(m.module, earlier[0]).site)
+        site = outside.call(m.module, earlier[0]).site
+        if is_a_timer:
+            handed.run_the_body(m, earlier[0], site)
+        else:
+            handed.run_a_model(m, site)
 
 
 def _call(
@@ -243,13 +251,14 @@ def _call(
     m.inputs.writes.clear()
     inputs.begin(m)
     result = m.call(Partial(function, receiver), call)
-    _consume(m, result)
+    _consume(m, result, partial(handed.run_the_body, m, piece, call.site))
     handed.leave(m)
     if m.lifetimes.loans and m.path:
         lifetimes.settle(m, call.site, result, *receiver, *outside.arguments.values())
 
 
-def _consume(m: Machine, result: Value) -> None:
+def _consume(m: Machine, result: Value, body: Callable[[], None] = lambda: None) -> None:
     for option in m.split(result):
         if isinstance(option, Generator):
-            loops.iterate(m, option, lambda _: None)
+            is_a_block = option.function is not None and "context" in option.function.marks
+            loops.iterate(m, option, (lambda _: body()) if is_a_block else lambda _: None)

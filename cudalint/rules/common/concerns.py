@@ -17,13 +17,14 @@ _NAMED = Concern(
     callers=_NAMES_A_GPU,
     open_when="timing",
 )
-TIMES_ON_THE_HOST = _NAMED, _NAMED._replace(evidence=(), callers="", own="place runs_a_model")
+_ASSUMED = _NAMED._replace(evidence=(), callers="", own="place runs_a_model")
+TIMES_ON_THE_HOST = _NAMED, _ASSUMED, Concern("interval", own="wait_for_device")
 
 _SWITCHES = "stream_context set_stream"
 SWITCHES_STREAMS = (
     Concern(_SWITCHES, helpers="open_stream", evidence=("make_stream",)),
     Concern("open_stream", evidence=("make_stream",), callers="make_stream gpu"),
-    Concern("open_stream", own="gpu compute copies_into host"),
+    Concern("open_stream", own="gpu compute copies_into host runs_a_model"),
     Concern("enter", evidence=("make_stream",)),
 )
 
