@@ -80,7 +80,8 @@ RUNS_A_MODEL = _names("backward eval no_grad inference_mode register_forward_hoo
 """Code that calls one of these is training or evaluating something."""
 PARAMETERS = _names("parameters named_parameters")
 ASYNC = "async_op"
-ALWAYS_ASYNC = _names("isend irecv")
+BATCH = "batch_isend_irecv"
+ALWAYS_ASYNC = _names(f"isend irecv {BATCH}")
 MEETINGS = {"barrier": 0, "all_reduce": 2, "all_gather": 2, "all_gather_into_tensor": 2}
 """Every rank makes the same call. Each with the position of its group."""
 TAKES_TEXT = _names("prompt text num_inference_steps")

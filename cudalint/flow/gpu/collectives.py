@@ -8,7 +8,7 @@ from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import handed, inputs, memory, streams, tensor_calls, tensors
 from cudalint.flow.gpu.state.observations import LoneCollective, OnTheFirstGpu
 from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
-from cudalint.flow.language import exceptions, predicates
+from cudalint.flow.language import containers, exceptions, predicates, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.values import NO, NONE, Native, Unknown, Value, is_none, key_of, known
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 def call(m: Machine, name: str, given: Invocation) -> Value | None:
     """Any function of `torch.distributed` that no table lists."""
     _notice_meeting(m, name, given)
+    if name == table.BATCH and given.values and not m.module.may_have_blocking_collectives:
+        return _start_each(m, given)
     if not table.COLLECTIVE.fullmatch(name) or m.module.may_have_blocking_collectives:
         has_data = tensors.among(m, given.values)
         return tensor_calls.guess(m, given, given.values) and Unknown() if has_data else None
@@ -37,6 +39,23 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
     target = first if isinstance(first, Tensor) and name == table.IN_PLACE_COLLECTIVE else None
     done = tensors.compute(m, given.site, given.values, "heavy", otherwise=Unknown(), target=target)
     return done and Unknown()
+
+
+@action
+def describe_transfer(m: Machine, call: Invocation) -> Value:
+    return sequences.make(m, [call["function"], call["tensor"]])
+
+
+def _start_each(m: Machine, given: Invocation) -> Value:
+    """With NCCL a batch has one handle, so each of them stands for all."""
+    handle: Value = Unknown()
+    for transfer in containers.contents(m, given.values[0]):
+        parts = containers.contents(m, transfer)
+        name = getattr(parts[0], "label", "") if len(parts) == 2 else ""
+        if name in table.ALWAYS_ASYNC and not m.here.capture:
+            handle = _start(m, name, Invocation(given.site, parts[1:]))
+    handles = sequences.make(m, [handle], is_sampled=True)
+    return handles if isinstance(handle, Event) else Unknown()
 
 
 def _start(m: Machine, name: str, given: Invocation) -> Value:

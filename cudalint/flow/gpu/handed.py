@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import devices, memory, streams, tensors
+from cudalint.flow.gpu import devices, lifetimes, memory, streams, tensors
 from cudalint.flow.gpu.state.observations import OwnWait, Unjoined
 from cudalint.flow.gpu.state.timeline import between, follows
 from cudalint.flow.gpu.state.values import HOST, Access, Device, Event, Stream, Tensor
@@ -107,6 +107,8 @@ def hand_back(m: Machine, statement: op.Return) -> None:
         elif any(_is_lost(m, each) for each in written):
             stream = streams.current(m, tensor.memory.library, tensor.device)
             memory.access(m, site, stream, [(when, tensor)], [])
+        elif m.lifetimes.are_checked:
+            lifetimes.notice_result(m, tensor, site)
     m.path = after
 
 

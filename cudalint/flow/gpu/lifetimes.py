@@ -41,6 +41,19 @@ def notice_use(m: Machine, tensor: Tensor, use: Access) -> None:
         m.lifetimes.loans.append(Loan(tensor, home, use, list(_frames(m.frame)), remedy))
 
 
+def notice_result(m: Machine, tensor: Tensor, site: Site) -> None:
+    """Once the side stream is joined, the caller uses the tensor on its own, and then drops it."""
+    memory, current = tensor.memory, streams.current(m, device=tensor.device)
+    home, last = memory.home, memory.accesses[-1:]
+    if home is None or home.kind != "new" or home.may_be(current) or memory.recorded or not last:
+        return
+    roots = [m.frame.receiver, *m.lifetimes.escaped]
+    is_kept = any(isinstance(e, Tensor) and e.memory is memory for e in reach.held(m, roots))
+    if not is_kept and m.path.meets(m.timeline.may_precede(home, last[0].tick, current)):
+        remedy = streams.remedy(m, current, tensor.device)
+        m.observe(EarlyFree(site, memory, tensor.made, site, remedy))
+
+
 def settle(m: Machine, site: Site, *kept: Value) -> None:
     """A statement or an entry point has ended. `kept` is what a caller out of sight now holds."""
     m.lifetimes.loans = [loan for loan in m.lifetimes.loans if _is_at_risk(m, loan)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu.state.observations import WrongUnit
@@ -14,6 +15,7 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
 
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[\d.]*[a-z]")
 _SLIPS = (1e3, 1e6)
 """Any other ratio may be a count of repeats."""
 
@@ -39,13 +41,22 @@ def notice_meeting(m: Machine, values: list[Value], node: op.Node) -> None:
 
 
 def notice_printed(m: Machine, value: Value, node: op.Node) -> None:
-    """A field of an f-string, which the text after it may give a unit."""
+    """A field of a format, which the text after it may give a unit."""
+    unit = naming.UNIT_AFTER_A_FIGURE.match(_text_after(node))
+    if unit and (seen := _mislabelled(m, m.possible(value), unit[1], node)):
+        m.observe(seen)
+
+
+def _text_after(node: op.Node) -> str:
     field, text = node.parent, node.parent and node.parent.parent
     if isinstance(field, op.Field) and isinstance(text, op.FormatString):
         following = [*text.parts, ""][text.parts.index(field) + 1]
-        unit = naming.UNIT_AFTER_A_FIGURE.match(following) if isinstance(following, str) else None
-        if unit and (seen := _mislabelled(m, m.possible(value), unit[1], node)):
-            m.observe(seen)
+        return following if isinstance(following, str) else ""
+    filled = node.left if isinstance(node, op.Binary) else None
+    filled = getattr(node.callee, "owner", None) if isinstance(node, op.Call) else filled
+    template = filled.value if isinstance(filled, op.Constant) else None
+    parts = _PLACEHOLDER.split(template) if isinstance(template, str) else []
+    return parts[1] if len(parts) == 2 else ""
 
 
 def notice_statement(m: Machine, statement: op.Statement) -> None:

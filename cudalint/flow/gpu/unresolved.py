@@ -34,6 +34,7 @@ from cudalint.flow.state.values import (
 )
 from cudalint.index.units import Unit
 from cudalint.libraries import frameworks, naming, packages, python, pytorch_tensors
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -83,7 +84,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
     is_a_kernel = bool(streams.side_stream(m)) and _is_a_kernel(m, callee, invocation)
-    computes = is_a_value or is_named_so or is_a_kernel
+    computes = is_a_value or is_named_so or is_a_kernel or _is_benchmarked(m, callee, invocation)
     is_a_model = is_a_value and handed.is_a_model(m, callee)
     for first in invocation.positional[:1] if computes else ():
         is_for_its_effect = is_a_value and invocation.is_discarded
@@ -111,6 +112,18 @@ def _is_a_method_of_a_model(callee: Unknown) -> bool:
     if type(owner) is not Unknown or owner.owner is None:
         return False
     return callee.label in naming.HALVES_OF_A_MODEL and naming.says_it_computes(owner.label)
+
+
+def _is_benchmarked(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
+    """A timed loop that only repeats one imported function, with the same arguments, times it."""
+    node = invocation.site.node
+    if not (m.clocks.readings and callee.dotted and naming.may_compute(callee.label)):
+        return False
+    loop = op.statement_of(node).parent
+    if not isinstance(loop, op.For) or [getattr(each, "value", 0) for each in loop.body] != [node]:
+        return False
+    is_on_the_host = callee.dotted.startswith(python.HOST_LIBRARIES)
+    return not is_on_the_host and not op.names_in(node) & op.names_in(loop.target)
 
 
 def _is_a_kernel(m: Machine, callee: Unknown, invocation: Invocation) -> bool:

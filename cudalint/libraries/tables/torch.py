@@ -69,6 +69,7 @@ _CORE = {
     "distributed.init_process_group": means("start_process", "backend _ _ _ rank"),
     "distributed.get_rank distributed.get_node_local_rank": means("rank"),
     "distributed.barrier": means("barrier", "group async_op"),
+    "distributed.P2POp": means("describe_transfer", "function=op tensor"),
     "distributed.monitored_barrier": means("do_nothing"),
     "distributed.scatter_object_list distributed.recv_object_list": means("wait_for_everything"),
     "amp.GradScaler cuda.amp.GradScaler": means("make_waiter", detail="step get_scale"),
