@@ -6,24 +6,32 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import Concern
+from cudalint.libraries import pytorch_tensors
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import called, callers, tensor_name
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.outcome import Analysis
+    from cudalint.flow.state.sites import Site
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for race, *_ in analysis.races("collective"):
         name, started = tensor_name(race.site, race.remedy.names, race.memory), race.earlier.site
+        edits = None if _gives_a_list(started) else fixer.await_dropped(started.node)
         yield Report(
             race.site,
             f"{name} is {'overwritten' if race.is_write else 'used'} before "
             f"{called(started, 'its collective')} is awaited, which gives wrong values",
             [(started, "started here"), *callers(race.site)],
-            fix_from("unsafe", "wait for the handle", fixer.await_dropped(started.node)),
+            fix_from("unsafe", "wait for the handle", edits),
         )
+
+
+def _gives_a_list(started: Site) -> bool:
+    callee = getattr(started.node, "callee", None)
+    return getattr(callee, "name", "") == pytorch_tensors.BATCH
 
 
 RULE = Rule(

@@ -23,12 +23,14 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             continue
         factor = round(max(seen.excess, 1 / seen.excess))
         symbol, size = ("/", "large") if seen.excess > 1 else ("*", "small")
+        is_text = getattr(seen.site.node, "operator", "") == "%"
+        edits = None if is_text else fixer.scale(seen.site.node, f"{symbol} {factor}")
         yield Report(
             seen.site,
             f"{quoted(seen.site.node, 'the time')} is labelled `{seen.label}`, "
             f"and is {factor:,} times too {size} for that",
             notes,
-            fix_from("unsafe", "scale it", fixer.scale(seen.site.node, f"{symbol} {factor}")),
+            fix_from("unsafe", "scale it", edits),
         )
 
 

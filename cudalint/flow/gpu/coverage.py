@@ -123,10 +123,20 @@ def _is_a_whole_run(m: Machine, interval: Interval) -> bool:
     opening, closing = interval.opening, interval.closing
     begun = [each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick]
     laps = (each for each in m.clocks.intervals if each.seen.difference is interval.seen.difference)
+    if any(closing.tick in each for each in m.timeline.long_loops):
+        if sum(each.opening is opening for each in laps) > 1 and _spans_rounds(m, interval, begun):
+            return True
     if any(closing.tick in each for each in begun):
-        return sum(each.opening is opening for each in laps) > 1
+        return False
     passes = (each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses)
     return any(sum(tick in each for each in begun) > 1 for tick in passes)
+
+
+def _spans_rounds(m: Machine, interval: Interval, begun: list[range]) -> bool:
+    """The clock starts before the loop, or in one chosen round of it."""
+    test = getattr(op.statement_of(interval.opening.site.node).parent, "test", None)
+    is_chosen = isinstance(test, op.Compare) and test.operators == ("==",)
+    return is_chosen or any(interval.closing.tick in each for each in begun)
 
 
 def _is_a_job(m: Machine, interval: Interval) -> bool:

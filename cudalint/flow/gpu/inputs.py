@@ -16,6 +16,7 @@ from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.language.scopes import Frame
     from cudalint.syntax import operations as op
 
 _SAME_DATA = table.VIEWS | {table.GRADIENT}
@@ -67,9 +68,9 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
             write = elsewhere(m, option)
             if write and (tensor := handed.as_tensor(m, option, node)):
                 tensor.memory.accesses.append(write)
-                way = (m.site(node), *m.site(node).callers())
-                site = next((each for each in way if each.caller is write.site.caller), way[0])
-                memory.access(m, site, streams.current(m), [(TRUE, tensor)], [])
+                frame, place = _where_it_was_had(m, write, node)
+                with m.inside(frame):
+                    memory.access(m, m.site(place), streams.current(m), [(TRUE, tensor)], [])
 
 
 def notice_operands(m: Machine, operands: list[Value], node: op.Node) -> None:
@@ -94,6 +95,15 @@ def elsewhere(m: Machine, value: Value) -> Access | None:
 
 def looks_like_a_tensor(value: Value) -> bool:
     return any(not table.METADATA.isdisjoint(each.attributes) for each in _wholes(value))
+
+
+def _where_it_was_had(m: Machine, write: Access, use: op.Node) -> tuple[Frame, op.Node]:
+    frame, place = m.frame, use
+    while frame.call_site is not write.site.caller:
+        if not (frame.call_site and frame.caller):
+            return m.frame, use
+        frame, place = frame.caller, frame.call_site.node
+    return frame, place
 
 
 def _wholes(value: Value | None) -> Iterator[Unknown]:

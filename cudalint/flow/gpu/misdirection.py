@@ -79,6 +79,7 @@ def notice_early_use(m: Machine, site: Site) -> None:
 def notice_choice(m: Machine, site: Site, device: Device) -> None:
     """A rank that chooses its GPU only now has so far been on the first."""
     uses, m.group.early_uses = m.group.early_uses, []
+    m.group.chosen.add(key_of(device.index or NONE))
     is_a_rank = getattr(device.index, "origin", "") == "rank"
     if (is_a_rank or key_of(device.index or NONE) in m.ranks) and _has_not_chosen(m):
         for use in [use for when, use in uses if m.is_evident(when)][:1]:
@@ -243,6 +244,8 @@ def _evidence(
         return "thread"
     if index.origin == "loop":
         return "loop"
+    if index.origin == "rank" and key_of(index) in m.group.chosen:
+        return None  # The paths that do not set it are those of a job with one rank.
     if index.origin == "rank":
         return "caller" if m.has_unseen_callers else "rank"
     if index.origin == "option":

@@ -21,7 +21,7 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries import pytorch_tensors
+from cudalint.libraries import naming, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -75,7 +75,7 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         _suspect_work(m, piece, call)
     if piece is None or (m.is_careful and _may_wait(m, piece, call)):
         m.timeline.wait(None, m.path, is_implicit=True)
-    elif may(_JOINS):
+    elif may(_JOINS) or (m.is_careful and naming.READS_ON_HOST.search(piece.name)):
         m.timeline.doubt(m.path)
     if may(_SWITCHES):
         devices.lose(m)

@@ -18,16 +18,26 @@ from cudalint.flow.gpu import (
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.language import predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.values import NO, NONE, Const, Instance, Unknown, Value, is_none, known
+from cudalint.flow.state.values import (
+    NO,
+    NONE,
+    Const,
+    Instance,
+    Unknown,
+    Value,
+    any_of,
+    is_none,
+    known,
+)
 from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.memory import Operands
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.sites import Site
-    from cudalint.syntax import operations as op
 
 
 def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
@@ -37,6 +47,8 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
         given = Device(Unknown(), "")  # A module has one device for all paths.
     flags = [e for e in call.positional[1:] if isinstance(e, Const) and e.value is not None]
     non_blocking = call.keywords.get(table.NON_BLOCKING) or (flags[0] if flags else NO)
+
+    is_a_setting = given is not None and _is_a_setting(m, given, call)
 
     def to(options: list[Value]) -> Value:
         device = (
@@ -53,9 +65,20 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
         else:
             inputs.notice_upload(m, source)
         misdirection.notice_thread(m, call.site, options[0] if given else NONE, device)
-        return _move(m, source, device, non_blocking, call)
+        stays = device is HOST and not _tensor_in(source) and is_a_setting
+        return _move(m, source, device, NO if stays else non_blocking, call)
 
     return m.each_of([given or NO, m.placement], to)
+
+
+def _is_a_setting(m: Machine, device: Value, call: Invocation) -> bool:
+    """Where the run's device happens to be the CPU, its data was never on a GPU."""
+    function = m.frame.function.node if m.frame.function else None
+    given = {op.dotted_name(each.value) for each in getattr(call.site.node, "arguments", ())}
+    variables = m.frame.scope.variables
+    names = (each.name for each in function.parameters) if function else ()
+    is_a_parameter = any(n in given and m.narrow(variables.get(n, NO)) is device for n in names)
+    return is_a_parameter or any(devices.named_by(each) is not HOST for each in any_of(device))
 
 
 def cast(m: Machine, source: Unknown, call: Invocation) -> Value:
@@ -66,10 +89,12 @@ def cast(m: Machine, source: Unknown, call: Invocation) -> Value:
 
 def convert(m: Machine, source: Unknown, call: Invocation) -> Value | None:
     """`type(torch.cuda.FloatTensor)` names a device too. `None` if it is given no such class."""
-    module, _, name = getattr(next(iter(call.values), None), "dotted", "").rpartition(".")
-    if not name.endswith(table.TENSOR) or module.partition(".")[0] != table.PACKAGE:
+    classes = m.possible(call.values[0]) if call.values else []
+    paths = [getattr(each, "dotted", "") for each in classes]
+    if not paths or not all(e.startswith(table.INSIDE) and e.endswith(table.TENSOR) for e in paths):
         return None
-    return _move(m, source, HOST if module == table.PACKAGE else m.here.device, NO, call)
+    is_on_the_host = all(each.rpartition(".")[0] == table.PACKAGE for each in paths)
+    return _move(m, source, HOST if is_on_the_host else m.here.device, NO, call)
 
 
 def pin(m: Machine, source: Unknown, call: Invocation) -> Value:

@@ -43,7 +43,10 @@ def notice_meeting(m: Machine, values: list[Value], node: op.Node) -> None:
 def notice_printed(m: Machine, value: Value, node: op.Node) -> None:
     """A field of a format, which the text after it may give a unit."""
     unit = naming.UNIT_AFTER_A_FIGURE.match(_text_after(node))
-    if unit and (seen := _mislabelled(m, m.possible(value), unit[1], node)):
+    is_a_field = isinstance(node.parent, op.Field)
+    given = node.arguments if isinstance(node, op.Call) and not is_a_field else []
+    figure = given[0].value if given else node
+    if unit and (seen := _mislabelled(m, m.possible(value), unit[1], figure)):
         m.observe(seen)
 
 

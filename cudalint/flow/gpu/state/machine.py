@@ -89,6 +89,8 @@ class Group:
     meetings: list[tuple[Condition, Site]] = field(default_factory=list)
     early_uses: list[tuple[Condition, Site]] = field(default_factory=list)
     """Of the current device, before any was chosen."""
+    chosen: set[Hashable] = field(default_factory=set)
+    """The keys of the devices that were set, on any path."""
     saved: dict[Hashable, Site] = field(default_factory=dict)
     """The files to which rank 0 alone has saved GPU data."""
 
