@@ -123,20 +123,22 @@ def _is_a_whole_run(m: Machine, interval: Interval) -> bool:
     opening, closing = interval.opening, interval.closing
     begun = [each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick]
     laps = (each for each in m.clocks.intervals if each.seen.difference is interval.seen.difference)
-    if any(closing.tick in each for each in m.timeline.long_loops):
-        if sum(each.opening is opening for each in laps) > 1 and _spans_rounds(m, interval, begun):
-            return True
     if any(closing.tick in each for each in begun):
-        return False
+        return sum(each.opening is opening for each in laps) > 1
+    if _starts_in_a_chosen_round(opening.site.node, closing.site.node):
+        return True
     passes = (each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses)
     return any(sum(tick in each for each in begun) > 1 for tick in passes)
 
 
-def _spans_rounds(m: Machine, interval: Interval, begun: list[range]) -> bool:
-    """The clock starts before the loop, or in one chosen round of it."""
-    test = getattr(op.statement_of(interval.opening.site.node).parent, "test", None)
-    is_chosen = isinstance(test, op.Compare) and test.operators == ("==",)
-    return is_chosen or any(interval.closing.tick in each for each in begun)
+def _starts_in_a_chosen_round(opening: op.Node, closing: op.Node) -> bool:
+    """As after `if step == warm_up:`, and then it is read in the later rounds."""
+    branch = op.statement_of(opening).parent
+    if not isinstance(branch, op.If) or not isinstance(loop := branch.parent, op.For):
+        return False
+    is_chosen = isinstance(branch.test, op.Compare) and branch.test.operators == ("==",)
+    is_chosen = is_chosen and bool(op.names_in(branch.test) & op.names_in(loop.target))
+    return is_chosen and closing in loop.walk() and closing not in branch.walk()
 
 
 def _is_a_job(m: Machine, interval: Interval) -> bool:

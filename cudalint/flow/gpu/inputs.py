@@ -100,9 +100,10 @@ def looks_like_a_tensor(value: Value) -> bool:
 def _where_it_was_had(m: Machine, write: Access, use: op.Node) -> tuple[Frame, op.Node]:
     frame, place = m.frame, use
     while frame.call_site is not write.site.caller:
-        if not (frame.call_site and frame.caller):
+        site = frame.call_site
+        if site is None or frame.caller is None:
             return m.frame, use
-        frame, place = frame.caller, frame.call_site.node
+        frame, place = frame.caller, site.node
     return frame, place
 
 
