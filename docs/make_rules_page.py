@@ -8,9 +8,10 @@ from cudalint.rules.common.catalogue import all_rules
 OPENING = """\
 # Rules
 
-A default finding rests on evidence: some path through the code has the fault. CUD106 and CUD203 are
-the exceptions, and are shown as warnings. `--strict` adds the rules marked strict, and CUD501 in
-clean-up code. These report what merely cannot be proven safe, so expect them to flag correct code.
+An error rests on evidence: some path through the code has the fault. A warning rests on one
+assumption, which its message states, or on a convention (CUD106 and CUD203). `--strict` adds the
+rules marked strict, and CUD501 in clean-up code. These report what merely cannot be proven safe, or
+costs only speed, so expect them to flag correct code.
 A safe fix cannot make a working program fail or compute something else; the others need
 `--unsafe-fixes`.
 

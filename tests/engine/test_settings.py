@@ -105,3 +105,19 @@ def test_a_file_named_twice_is_linted_once(tmp_path):
 def test_selecting_nothing_is_a_usage_error(tmp_path):
     done = cudalint("--select", "", cwd=write(tmp_path, {"a.py": BUG}))
     assert (done.returncode, done.stderr) == (2, "cudalint: --select names no rule\n")
+
+
+def test_a_warning_that_assumes_a_gpu_can_be_turned_off(tmp_path):
+    program = """\
+        import time
+
+        def evaluate(model, batch):
+            model.eval()
+            began = time.time()
+            model(batch)
+            return time.time() - began
+    """
+    write(tmp_path, {"a.py": program, "b.py": BUG})
+    assert paths(cwd=tmp_path) == ["a.py", "b.py"]
+    write(tmp_path, {"pyproject.toml": "[tool.cudalint]\nassume-gpu = false"})
+    assert paths(cwd=tmp_path) == ["b.py"]

@@ -1,4 +1,4 @@
-"""The device rules on two GPUs. These tests have never been run: no such machine was at hand."""
+"""The device rules on two GPUs. These tests have never been run on two physical ones."""
 
 import shutil
 from pathlib import Path
