@@ -77,6 +77,15 @@ class Callers:
         limit = LIMITS.importers
         return len(holders) > limit.value and self.tracer.is_passed(limit, sum(1 for _ in users))
 
+    def is_named_elsewhere(self, unit: Unit) -> bool:
+        """Another file uses its name, and so may call it on an object of unknown class."""
+        path = unit.file.path
+        scope = self.tracer.ask("scope", path) if path else ""
+        holders = self.tracer.ask("holders", scope, unit.name) if scope else []
+        files = filter(None, (self._uses.names.index(each) for each in holders if each != path))
+        units = (each for file in files for each in file.runnable())
+        return any(unit.name in each.attributes.split() for each in units)
+
     def _is_decorated_by(self, piece: Unit, unit: Unit) -> bool:
         return piece.head is not None and unit in self._uses.named(piece.head)
 

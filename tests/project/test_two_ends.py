@@ -70,3 +70,11 @@ def test_affected_fixes_no_file_that_was_not_named(tmp_path):
 def test_a_bad_file_elsewhere_costs_only_its_own_facts(project, neighbour):
     write(project, {"bad.py": neighbour})
     assert codes_by_path("main.py", "layer.py", cwd=project) == FAULT
+
+
+def test_a_download_is_not_left_to_strangers_if_another_file_names_its_method(tmp_path):
+    pool = 'class Pool:\n    def slots(self):\n        return self.x.to("cpu", non_blocking=True)\n'
+    write(tmp_path, {"pyproject.toml": "", "pool.py": pool})
+    assert [each["code"] for each in findings(cwd=tmp_path)] == ["CUD402"]
+    write(tmp_path, {"user.py": "def save(pool):\n    return pool.slots()\n"})
+    assert findings(cwd=tmp_path) == []

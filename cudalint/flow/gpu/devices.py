@@ -244,3 +244,10 @@ def use_device(m: Machine, call: Invocation) -> Value:
     if is_none(call["device"]) and not call.is_open:
         misdirection.notice_early_use(m, call.site)
     return Unknown()
+
+
+@action
+def run_on_the_host(m: Machine, call: Invocation) -> Value:
+    """These paths are there for a run with no GPU."""
+    m.assume(~m.path)
+    return NONE

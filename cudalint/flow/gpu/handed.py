@@ -103,7 +103,8 @@ def hand_back(m: Machine, statement: op.Return) -> None:
     for when, tensor in tensors.among(m, results):
         written = (each.stream for each in tensor.memory.accesses if each.is_write)
         if tensor.device is HOST:
-            memory.access_on_host(m, site, [(when, tensor)] * (not has_a_wait), [])
+            if tensor.memory.accesses and not has_a_wait and _is_for_strangers(m):
+                memory.access_on_host(m, site, [(when, tensor)], [])
         elif any(_is_lost(m, each) for each in written):
             stream = streams.current(m, tensor.memory.library, tensor.device)
             memory.access(m, site, stream, [(when, tensor)], [])
@@ -128,6 +129,11 @@ def leave(m: Machine) -> None:
         if next(idle, None) and m.is_evident(write.when & is_unordered):
             m.observe(Unjoined(write.site))
             return
+
+
+def _is_for_strangers(m: Machine) -> bool:
+    piece = m.frame.function.piece if m.frame.function else None
+    return piece is not None and not m.sight.project.callers.is_named_elsewhere(piece)
 
 
 def _is_joined(m: Machine, write: Access, current: Stream) -> Condition:

@@ -46,6 +46,8 @@ def return_status(m: Machine, call: Invocation) -> Value:
 def _cleans_up(m: Machine, call: Invocation) -> bool:
     """There, raising would hide an earlier error, or leave the rest unreleased."""
     releases, node = naming.RELEASES.search(call.name), call.site.node
+    if any(isinstance(each, op.Raise) for each in _following(op.statement_of(node))):
+        return True
     while parent := node.parent:
         is_final = isinstance(parent, op.Try) and node in parent.final
         if isinstance(parent, op.Handler) or (releases and is_final):
