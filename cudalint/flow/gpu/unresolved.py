@@ -82,6 +82,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     result.label, result.may_wait = name, callee.may_wait or is_a_pipeline
     # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
+    is_a_value = is_a_value and not _moves_data(values)
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
     is_a_kernel = bool(streams.side_stream(m)) and _is_a_kernel(m, callee, invocation)
     computes = is_a_value or is_named_so or is_a_kernel or _is_benchmarked(m, callee, invocation)
@@ -138,13 +139,15 @@ def _owner_name(callee: Unknown) -> str:
     return owner.name if isinstance(owner, Class) else getattr(owner, "label", "")
 
 
-def _takes_data(invocation: Invocation) -> bool:
-    """What is also handed a device moves the data."""
-    values = invocation.values
+def _moves_data(values: list[Value]) -> bool:
     labels = (getattr(each, "label", "") for each in values)
-    is_moved = any(map(devices.named_by, values)) or pytorch_tensors.DEVICE in labels
+    return any(map(devices.named_by, values)) or pytorch_tensors.DEVICE in labels
+
+
+def _takes_data(invocation: Invocation) -> bool:
+    values = invocation.values
     is_data = bool(values) and type(values[0]) is Unknown and values[0].origin != "loop"
-    return (is_data or (invocation.is_open and not values)) and not is_moved
+    return is_data or (invocation.is_open and not values)
 
 
 def _place_a_model(m: Machine, invocation: Invocation, model: Unknown) -> None:
