@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from cudalint.flow.language.invocation import Invocation
     from cudalint.index.units import Unit
 
+TIMES_A_GPU = "wait_for_device record"
 _JOINS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
 
 
@@ -57,7 +58,7 @@ def is_all_that_is_timed(m: Machine, site: Site) -> bool:
 
 def run_the_body(m: Machine, piece: Unit, site: Site) -> None:
     """A timer that waits for the device, or records on it, is there for GPU work."""
-    if m.sight.assumes_gpu and not m.has_unseen_callers and piece.shows("wait_for_device record"):
+    if m.sight.assumes_gpu and not m.has_unseen_callers and piece.shows(TIMES_A_GPU):
         run_a_model(m, site)
 
 

@@ -228,6 +228,7 @@ def _run_what_comes_before(m: Machine, outside: Outside, instance: Instance, pie
     is_a_timer = piece.shows("interval") and piece.name in naming.ENDS_OF_A_TIMER
     name = naming.ENDS_OF_A_TIMER[piece.name] if is_a_timer else name
     earlier = m.sight.uses.names.members(owner).get(name, []) if name and owner else []
+    earlier = [each for each in earlier if not is_a_timer or each.shows(handed.TIMES_A_GPU)]
     method = objects.class_attribute(m, instance.of, name) if earlier else None
     if method and earlier[0].kind == "def" and earlier[0].file is piece.file:
         _call(m, outside, method, earlier[0], [instance])
