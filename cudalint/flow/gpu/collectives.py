@@ -68,8 +68,8 @@ def _start(m: Machine, name: str, given: Invocation) -> Value:
         [each for each in tensors.among(m, values) if each[1].device is not HOST]
         for values in (given.positional[:1], given.positional[1:])
     )
-    own = Stream(registry.DEFAULT, m.here.device, "new", is_local=True)
-    stream = m.group.stream = m.group.stream or own
+    stream = m.group.stream or Stream(registry.DEFAULT, m.here.device, "new", is_local=True)
+    m.group.stream = stream
     m.timeline.order(stream, m.timeline.end_of(streams.current(m)), m.path)
     is_read = name in table.MAY_ONLY_READ
     memory.access(m, given.site, stream, rest + first * is_read, first * (not is_read))

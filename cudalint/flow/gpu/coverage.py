@@ -127,8 +127,12 @@ def _is_a_whole_run(m: Machine, interval: Interval) -> bool:
         return sum(each.opening is opening for each in laps) > 1
     if _starts_in_a_chosen_round(opening.site.node, closing.site.node):
         return True
-    passes = (each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses)
+    passes = _backward_passes(m)
     return any(sum(tick in each for each in begun) > 1 for tick in passes)
+
+
+def _backward_passes(m: Machine) -> list[int]:
+    return [each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses]
 
 
 def _starts_in_a_chosen_round(opening: op.Node, closing: op.Node) -> bool:
@@ -145,7 +149,7 @@ def _is_a_job(m: Machine, interval: Interval) -> bool:
     """Not so a round of a loop that holds one backward pass, which is a step."""
     opening, closing, loops = interval.opening, interval.closing, m.timeline.long_loops
     calls = set(m.timeline.host_calls[opening.host_calls : closing.host_calls])
-    passes = (each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses)
+    passes = _backward_passes(m)
     is_a_lap = any(opening.tick in each and closing.tick in each for each in loops)
     is_a_step = is_a_lap and sum(opening.tick < tick < closing.tick for tick in passes) == 1
     return len(calls) > _HOST_CALLS_OF_A_JOB and not is_a_step

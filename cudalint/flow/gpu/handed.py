@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from cudalint.index.units import Unit
 
 TIMES_A_GPU = "wait_for_device record"
-_JOINS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
+ORDERS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
 
 
 def some_device() -> Device:
@@ -100,7 +100,7 @@ def hand_back(m: Machine, statement: op.Return) -> None:
     if m.has_unseen_callers or any(isinstance(e, (Event, Stream)) for e in reach.within(results)):
         return
     after, m.path, site = m.path, m.frame.returned, m.site(statement)
-    has_a_wait = m.frame.scope.module.index.signs & signs(_JOINS)
+    has_a_wait = m.frame.scope.module.index.signs & signs(ORDERS)
     for when, tensor in tensors.among(m, results):
         written = (each.stream for each in tensor.memory.accesses if each.is_write)
         if tensor.device is HOST:
@@ -150,4 +150,4 @@ def _is_lost(m: Machine, stream: Stream) -> bool:
         return False
     outer = [value for scope in [*m.frame.scope.chain()][1:] for value in scope.variables.values()]
     is_named = stream in reach.held(m, [m.frame.receiver, *outer])
-    return not is_named or not m.frame.scope.module.index.signs & signs(_JOINS)
+    return not is_named or not m.frame.scope.module.index.signs & signs(ORDERS)

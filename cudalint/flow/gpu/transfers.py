@@ -48,7 +48,8 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
     flags = [e for e in call.positional[1:] if isinstance(e, Const) and e.value is not None]
     non_blocking = call.keywords.get(table.NON_BLOCKING) or (flags[0] if flags else NO)
 
-    is_a_setting = given is not None and _is_a_setting(m, given, call)
+    # It only decides whether the flag counts, and most moves have none.
+    is_a_setting = non_blocking is not NO and given is not None and _is_a_setting(m, given, call)
 
     def to(options: list[Value]) -> Value:
         device = (

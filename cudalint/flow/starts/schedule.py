@@ -7,6 +7,7 @@ from itertools import groupby, islice
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
+from cudalint.flow.gpu import handed
 from cudalint.flow.gpu.state.observations import DefaultedCall, Observation
 from cudalint.flow.starts import class_order, ownership, runs
 from cudalint.flow.starts.drivers import Start
@@ -17,7 +18,6 @@ from cudalint.project.seeds import Route, Seed
 
 _SWITCHES = "set_device device_context lose_device"
 _ENTERS = "set_stream stream_context"
-_ORDERS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
 
 
 class Schedule:
@@ -87,7 +87,7 @@ class Schedule:
             callers_switch=is_cut or any(done & signs(_SWITCHES) for _, done in doings),
             callers_enter=any(done & signs(_ENTERS) for _, done in doings),
             callers_place=any(done & signs("set_default_device") for _, done in doings),
-            callers_order=any(done & signs(_ORDERS) for _, done in doings),
+            callers_order=any(done & signs(handed.ORDERS) for _, done in doings),
         )
 
     def _is_suspect(self, seen: Observation) -> bool:
