@@ -34,6 +34,9 @@ class Files(Protocol):
 
     def glance(self, path: str) -> dict[str, Any]: ...
 
+    def glance_digest(self, path: str) -> str:
+        """Most edits leave it as it is, and so spare the files that only glanced."""
+
     def has_word(self, path: str, word: str) -> bool: ...
 
     def index(self, path: str) -> FileIndex | None:
@@ -79,8 +82,11 @@ class Tracer:
         self._questions: dict[Question, Question] = {}
 
     def ask(self, *question: str) -> Any:
-        self.parts.append(self._questions.setdefault(question, question))
+        self.note(*question)
         return getattr(self.files, question[0])(*question[1:])
+
+    def note(self, *question: str) -> None:
+        self.parts.append(self._questions.setdefault(question, question))
 
     def is_passed(self, limit: Limit, count: int) -> bool:
         self.parts += [limit] * (count > limit.value)

@@ -24,7 +24,7 @@ class Names:
 
     @remembered
     def index(self, path: str) -> FileIndex | None:
-        self.tracer.ask("digest", path)
+        self.tracer.note("digest", path)
         return self.tracer.files.index(path)
 
     def locate(self, importer: FileIndex, dotted: str) -> tuple[FileIndex, list[str]] | None:
@@ -40,7 +40,7 @@ class Names:
 
     @remembered
     def glance(self, path: str) -> dict[str, Any]:
-        self.tracer.ask("digest", path)
+        self.tracer.note("glance_digest", path)
         return self.tracer.files.glance(path)
 
     @remembered

@@ -86,6 +86,7 @@ class Offers:
         return found
 
     def _has_word(self, path: str, word: str) -> bool:
+        self.tracer.note("digest", path)
         return self.tracer.files.has_word(path, word)
 
 

@@ -40,8 +40,8 @@ class Kept(NamedTuple):
         return Checked([(_finding(*each), ends) for each, ends in findings], *rest)
 
 
-def load(workspace: Workspace, document: Document, options: FileOptions) -> Kept | None:
-    kept = workspace.store.get(_key(document, options))
+def load(workspace: Workspace, path: str, digest: str, options: FileOptions) -> Kept | None:
+    kept = workspace.store.get(_key(path, digest, options))
     return Kept(*json.loads(kept)) if kept else None
 
 
@@ -53,7 +53,8 @@ def save(
     questions: Sequence[Sequence[str]],
 ) -> None:
     entry = [questions, _answers(workspace, questions), checked]
-    workspace.store.put(_key(document, options), json.dumps(entry).encode())
+    key = _key(document.path, text_digest(document.text), options)
+    workspace.store.put(key, json.dumps(entry).encode())
 
 
 def prepare(workspace: Workspace, entries: Iterable[Kept]) -> None:
@@ -63,7 +64,7 @@ def prepare(workspace: Workspace, entries: Iterable[Kept]) -> None:
         if question[0] == "holders":
             wanted[question[1]].add(question[2])
     for scope, words in wanted.items():
-        workspace.words(scope).look_up(words)
+        workspace.look_up(scope, words)
 
 
 def _answers(workspace: Workspace, questions: Sequence[Sequence[str]]) -> str:
@@ -71,10 +72,10 @@ def _answers(workspace: Workspace, questions: Sequence[Sequence[str]]) -> str:
     return digest_of(ascii(answers).encode())
 
 
-def _key(document: Document, options: FileOptions) -> str:
+def _key(path: str, digest: str, options: FileOptions) -> str:
     """Notes give paths from the current folder."""
     settings = sorted(options.codes), options.analysis
-    return ascii(("findings", os.getcwd(), document.path, text_digest(document.text), settings))
+    return ascii(("findings", os.getcwd(), path, digest, settings))
 
 
 def _finding(*fields: Any) -> Finding:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -22,6 +23,7 @@ from cudalint.source.document import Document
 
 _MODULES = (".py", ".pyw")
 _SLOTS = 2048
+_MOST_BYTES_OF_A_CHARACTER = 4
 
 
 def workspace_for(options: FileOptions) -> Workspace:
@@ -55,12 +57,21 @@ class Workspace:
         self._indexes: dict[str, FileIndex | None] = {}
         self._words_of = lru_cache(maxsize=64)(self._hashed_words)
         self._words: dict[str, _Words] = {}
+        self._holders: dict[tuple[str, str], list[str]] = {}
+        self._glance_digests: dict[str, str] = {}
 
     def digest(self, path: str) -> str:
         if path not in self._digests:
             text = _read(path)
             self._digests[path] = "" if text is None else text_digest(text)
         return self._digests[path]
+
+    def has_read(self, path: str, text: str) -> str:
+        """Spares `digest` a second reading."""
+        digest = text_digest(text)
+        if len(text) * _MOST_BYTES_OF_A_CHARACTER <= LIMITS.file_size.value:
+            self._digests.setdefault(os.path.abspath(path), digest)
+        return digest
 
     def text(self, path: str) -> str | None:
         """`None` too if it has changed during the run."""
@@ -89,33 +100,48 @@ class Workspace:
         return FileIndex(path, data)
 
     def glance(self, path: str) -> dict[str, Any]:
-        from cudalint.index.glance import glance_at
+        return dict(json.loads(self._glanced(path)))
 
-        key = f"glance {self.digest(path)}"
-        if kept := self.store.get(key):
-            return dict(json.loads(kept))
-        text = self.text(path)
-        data = glance_at(text or "")
-        if text is not None:
-            self.store.put(key, json.dumps(data).encode())
-        return data
+    def glance_digest(self, path: str) -> str:
+        if path not in self._glance_digests:
+            self._glance_digests[path] = digest_of(self._glanced(path))
+        return self._glance_digests[path]
 
     def has_word(self, path: str, word: str) -> bool:
         return words.hashed({word.encode()}).tobytes() in self._words_of(path)
 
     def holders(self, scope: str, word: str) -> list[str]:
-        return self.words(scope).holders(word)
+        if (scope, word) not in self._holders:
+            self._holders[scope, word] = self._words_in(scope).holders(word)
+        return self._holders[scope, word]
 
-    def words(self, scope: str) -> _Words:
+    def look_up(self, scope: str, many: Iterable[str]) -> None:
+        """Makes `holders` ready for all of them."""
+        for word, paths in self._words_in(scope).holders_of_each(many).items():
+            self._holders[scope, word] = paths
+
+    def drop_indexes(self) -> None:
+        self._indexes.clear()
+        self.weight = 0
+
+    def _glanced(self, path: str) -> bytes:
+        key = f"glance {self.digest(path)}"
+        kept = self.store.get(key)
+        if kept is None:
+            from cudalint.index.glance import glance_at
+
+            text = self.text(path)
+            kept = json.dumps(glance_at(text or "")).encode()
+            if text is not None:
+                self.store.put(key, kept)
+        return kept
+
+    def _words_in(self, scope: str) -> _Words:
         if scope not in self._words:
             self._words.clear()  # Files come in order, so one project at a time is enough.
             paths = [path for path in self.layout.files(scope) or () if path.endswith(_MODULES)]
             self._words[scope] = _Words(paths, map(self._words_of, paths))
         return self._words[scope]
-
-    def drop_indexes(self) -> None:
-        self._indexes.clear()
-        self.weight = 0
 
     def _hashed_words(self, path: str) -> bytes:
         key = f"words {self.digest(path)}"
@@ -131,18 +157,11 @@ class Workspace:
 class _Words:
     def __init__(self, paths: list[str], hashes: Iterable[bytes]) -> None:
         self._files = [(path, array("I", each)) for path, each in zip(paths, hashes, strict=True)]
-        self._holders: dict[str, list[str]] = {}
 
     def holders(self, word: str) -> list[str]:
-        if word not in self._holders:
-            wanted = words.hashed({word.encode()})[0]
-            column = self._sieve[wanted % _SLOTS :: _SLOTS]
-            self._holders[word] = [
-                path
-                for path, each in compress(self._files, column)
-                if each[bisect_right(each, wanted) - 1] == wanted
-            ]
-        return self._holders[word]
+        wanted = words.hashed({word.encode()})[0]
+        likely = compress(self._files, self._sieve[wanted % _SLOTS :: _SLOTS])
+        return [path for path, each in likely if each[bisect_right(each, wanted) - 1] == wanted]
 
     @cached_property
     def _sieve(self) -> bytearray:
@@ -155,14 +174,14 @@ class _Words:
             rows += row
         return rows
 
-    def look_up(self, many: Iterable[str]) -> None:
+    def holders_of_each(self, many: Iterable[str]) -> dict[str, list[str]]:
         """One pass for all of them, which is quicker than a search for each."""
         hashes = {word: words.hashed({word.encode()})[0] for word in many}
         found: dict[int, list[str]] = {each: [] for each in hashes.values()}
         for path, held in self._files:
             for each in found.keys() & held:
                 found[each].append(path)
-        self._holders.update({word: found[each] for word, each in hashes.items()})
+        return {word: found[each] for word, each in hashes.items()}
 
 
 def _read(path: str) -> str | None:

@@ -33,7 +33,9 @@ def from_the_cache(tasks: list[tuple[str, FileOptions]]) -> dict[str, FileResult
         with contextlib.suppress(NotAnalysedError):
             if options.cache_folder and not kinds.kind_of(path):
                 document = Document.decode(path, _read(path))
-                if kept := results.load(workspace_for(options), document, options):
+                workspace = workspace_for(options)
+                digest = workspace.has_read(path, document.text)
+                if kept := results.load(workspace, path, digest, options):
                     loaded[path] = kept, options, document if kept.data[0] else Document(path, "")
     done = {}
     for workspace in {workspace_for(options) for _, options, _ in loaded.values()}:

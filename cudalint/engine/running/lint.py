@@ -9,7 +9,7 @@ from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import Finding
 from cudalint.engine.cache import results
 from cudalint.engine.cache.results import Checked
-from cudalint.engine.cache.workspace import Workspace, workspace_for
+from cudalint.engine.cache.workspace import Workspace, text_digest, workspace_for
 from cudalint.engine.settings.options import FileOptions
 from cudalint.libraries import packages
 from cudalint.rules.common.catalogue import NOT_ANALYSED, all_rules
@@ -32,7 +32,7 @@ def lint_document(
     if checked is None:
         workspace = workspace_for(options)
         with workspace.store.session():
-            kept = results.load(workspace, document, options)
+            kept = results.load(workspace, document.path, text_digest(document.text), options)
             is_good = kept and kept.holds(workspace)
             checked = kept.checked() if kept and is_good else _check(workspace, document, options)
     found = [each for each in checked.findings if not document.is_skipped(each[0].line)]

@@ -59,7 +59,8 @@ def check(
         checked = Checker(project, options).check(document, index, planned)
     questions, limits = Grounds(parts).flattened()
     bounds_hit = dict.fromkeys([*(limit.name for limit in limits), *checked.bounds_hit])
-    others = [each for each in questions if each != ("digest", path)]
+    own = ("digest", path), ("glance_digest", path)
+    others = [each for each in questions if each not in own]
     return checked._replace(bounds_hit=list(bounds_hit)), others
 
 
