@@ -36,6 +36,7 @@ class _Builder:
         self._lines = text.split("\n")
         self._imports: dict[str, list[str]] = defaultdict(list)
         self._takes_a_device = {*table.TAKE_A_DEVICE}
+        self._constants = dict(_constants_of(self._tree))
         self._readers: list[Reader] = []
         self._on_import: list[Reader] = []
         self._defined: set[str] = set()
@@ -56,7 +57,7 @@ class _Builder:
         }
 
     def _reader(self, *nodes: ast.AST | None, runs_on_import: bool = False) -> Reader:
-        reader = Reader(self._imports, self._takes_a_device)
+        reader = Reader(self._imports, self._takes_a_device, self._constants)
         for node in filter(None, nodes):
             reader.read(node)
         self._readers.append(reader)
@@ -154,6 +155,14 @@ def _function_row(
     more = resolver.flows(reader, parameters, receiver)
     more.update({"head": resolver.facts(head)} if head.tokens else {})
     return [*resolver.facts(reader, parameters, receiver), *place, more]
+
+
+def _constants_of(tree: ast.Module) -> Iterator[tuple[str, ast.Constant]]:
+    """Naming one shows what writing it out would."""
+    for node in tree.body:
+        if isinstance(node, (ast.Assign, ast.AnnAssign)) and type(node.value) is ast.Constant:
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            yield from ((each.id, node.value) for each in targets if type(each) is ast.Name)
 
 
 def _is_prose(node: ast.stmt) -> bool:

@@ -29,6 +29,7 @@ _GIVEN_BY_A_WORD = {
     "set_device": "make_thread",
 }
 """No fault with such a sign can do without the word."""
+_MOVES_BY_POSITION = {table.MOVE.encode(), table.HOST_TYPE.encode(), b"True"}
 _FOLLOW_FROM = {
     "read_clock": "interval open_clock time_function make_timer",
     "make_kernel": "launch",
@@ -102,6 +103,7 @@ def of_words(words: set[bytes], imported: list[str]) -> str:
     found += ["async_copy"] * (
         table.NON_BLOCKING.encode() in words
         or (table.COPY.encode() in words and b"True" in words and has_a_back_end)
+        or (has_a_back_end and words >= _MOVES_BY_POSITION)
     )
     signs = set(" ".join(found).split())
     signs.update(

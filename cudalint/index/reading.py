@@ -27,8 +27,11 @@ _COUNTS = ("range", "enumerate", "int")
 
 
 class Reader:
-    def __init__(self, imports: dict[str, list[str]], takes_a_device: set[str]) -> None:
-        """Both are the whole file's, and grow as imports are met."""
+    def __init__(
+        self, imports: dict[str, list[str]], takes_a_device: set[str], constants: dict[str, Any]
+    ) -> None:
+        """All are the whole file's. The first two grow as imports are met."""
+        self._constants = constants
         self._imports = imports
         self._takes_a_device = takes_a_device
         self.tokens: list[str] = []
@@ -45,6 +48,8 @@ class Reader:
         kind = type(node)
         if kind is ast.Name:
             self.tokens.append(node.id)
+            if node.id in self._constants:
+                self.read(self._constants[node.id])
         elif kind is ast.Constant:
             if type(node.value) is str and len(node.value) < _LONGEST_NAME:
                 if signs := meanings.of_text(node.value):
@@ -76,7 +81,7 @@ class Reader:
             value = getattr(node, name)
             if type(value) is list:
                 for each in value:
-                    if type(each) is ast.Name:
+                    if type(each) is ast.Name and each.id not in self._constants:
                         self.tokens.append(each.id)
                     elif isinstance(each, ast.AST):
                         self.read(each)
@@ -121,7 +126,8 @@ class Reader:
         elif name == "getattr" and arguments[1:] and type(arguments[1]) is ast.Constant:
             tokens.append(f".{arguments[1].value!s}(".replace(" ", "_"))
         if name in (table.MOVE, table.COPY) and arguments[1:]:
-            is_flag = name == table.COPY or getattr(arguments[-1], "value", None) is True
+            last = self._constants.get(getattr(arguments[-1], "id", ""), arguments[-1])
+            is_flag = name == table.COPY or getattr(last, "value", None) is True
             tokens += ["!async_copy"] * is_flag
         if name in _TELLING:
             tokens += ["!" + self._sign_of(name, node)]

@@ -70,6 +70,9 @@ def _start(m: Machine, name: str, given: Invocation) -> Value:
     )
     stream = m.group.stream or Stream(registry.DEFAULT, m.here.device, "new", is_local=True)
     m.group.stream = stream
+    # What is missing is a wait by the current stream, which this one then follows.
+    inputs_only = [e for e in rest if all(a.stream is not stream for a in e[1].memory.accesses)]
+    memory.access(m, given.site, streams.current(m), inputs_only, [])
     m.timeline.order(stream, m.timeline.end_of(streams.current(m)), m.path)
     is_read = name in table.MAY_ONLY_READ
     memory.access(m, given.site, stream, rest + first * is_read, first * (not is_read))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
     devices,
     events,
@@ -32,6 +33,7 @@ from cudalint.flow.state.values import (
     key_of,
     known,
 )
+from cudalint.index import meanings
 from cudalint.index.units import Unit
 from cudalint.libraries import frameworks, naming, packages, python, pytorch_tensors
 from cudalint.syntax import operations as op
@@ -252,7 +254,17 @@ def unseen_effects(
 
 
 def _may_wait(m: Machine, function: Function) -> bool:
-    """A closure is judged with the function that holds it."""
+    """A closure has no summary of its own, so it takes its part of its holder's."""
     holder = function.node.origin.piece if function.node else function.piece
     assert isinstance(holder, Unit)
-    return m.sight.uses.may_wait(holder)
+    uses = m.sight.uses
+    if function.piece or not function.node or not uses.may_wait(holder):
+        return uses.may_wait(holder)
+    called = [each.callee for each in function.node.walk() if isinstance(each, op.Call)]
+    waiting = {each.name for each in uses.used(holder) if uses.may_wait(each)}
+    return any(
+        not isinstance(each, op.Attribute)
+        or each.name in waiting
+        or signs(meanings.of_method(each.name, is_called=True)) & signs("blocks")
+        for each in called
+    )

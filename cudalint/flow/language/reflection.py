@@ -20,7 +20,7 @@ from cudalint.flow.state.values import (
     key_of,
     text,
 )
-from cudalint.libraries import python, pytorch_tensors, registry
+from cudalint.libraries import naming, python, pytorch_tensors, registry
 from cudalint.libraries.meaning import means
 
 if TYPE_CHECKING:
@@ -32,7 +32,8 @@ def get_attribute(m: Interpreter, call: Invocation) -> Value:
     name, owner = text(call["name"]), call["owner"]
     if name is not None:
         return objects.attribute(m, owner, name, call.site.node)
-    if getattr(owner, "dotted", "") == pytorch_tensors.PACKAGE:  # As in `getattr(torch, kind)`.
+    is_a_dtype = any(naming.DTYPE_NAME.search(getattr(each, "label", "")) for each in call.values)
+    if getattr(owner, "dotted", "") == pytorch_tensors.PACKAGE and not is_a_dtype:
         perform(m, registry.DEFAULT, means("lose_device"), call)  # It may be any back end's.
         return objects.attribute(m, owner, pytorch_tensors.DEFAULT_TYPE, call.site.node)
     if isinstance(owner, Instance):

@@ -20,7 +20,8 @@ from cudalint.flow.language import (
     scopes,
 )
 from cudalint.flow.state import reach
-from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS
 from cudalint.flow.state.values import NONE, UNBOUND, Const, Sequence, Unknown, Value, known
 from cudalint.syntax import operations as op
 
@@ -133,7 +134,7 @@ def _jump(m: Interpreter, node: op.Jump) -> None:
 
 def _if(m: Interpreter, node: op.If) -> None:
     holds = expressions.test(m, node.test)
-    before = m.path
+    before, exits = m.path, _exits(m)
     m.branch(holds, lambda: m.execute(node.body), lambda: m.execute(node.otherwise))
     if isinstance(node.body[0], op.Raise) and not node.otherwise:
         m.path = before
@@ -141,6 +142,15 @@ def _if(m: Interpreter, node: op.If) -> None:
             m.gpu.lose_track()  # It cannot be that every run ends here.
         else:
             m.survive(~holds)
+    elif m.path.ways > max(before.ways, ALWAYS_KEPT_WAYS) and _exits(m) == exits:
+        # The missing paths have raised, which is kept aside, as for a plain check.
+        if not m.is_catching:
+            passed, m.path = m.path.given(before), before
+            m.survive(passed)
+
+
+def _exits(m: Interpreter) -> tuple[Condition, ...]:
+    return m.frame.returned, m.frame.loop.broken, m.frame.loop.continued
 
 
 def _match(m: Interpreter, node: op.Match) -> None:

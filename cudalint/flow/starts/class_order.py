@@ -91,7 +91,7 @@ def _phase(uses: Uses, piece: Unit) -> int:
         if each.kind == "def"
     ):
         return MAKES
-    return WAITS if waits and not is_start else READS
+    return WAITS if waits and not is_start and not piece.shows("open_copy") else READS
 
 
 def _state(method: Unit, methods: dict[str, Unit]) -> set[str]:

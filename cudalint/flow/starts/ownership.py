@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING, cast
 
-from cudalint.flow.gpu.state.observations import ClockInterval, DefaultedCall
+from cudalint.flow.gpu.state.observations import ClockInterval, DefaultedCall, IntervalRead
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.observations import Observation
@@ -35,11 +35,13 @@ def decisive(runs: list[Run]) -> Iterator[Observation]:
 
 
 def _can_tell(judge: Run, seen: Observation) -> bool:
-    """Not if it was cut short of the faulty lap, or knows no more of the device."""
+    """Not if it was cut short of the faulty lap or read, or knows no more of the device."""
     visits = (each for each in judge.observations if each.site.node is seen.site.node)
     if isinstance(seen, ClockInterval) and seen.missed and judge.hits:
         openings = [each.opening.node for each in visits if isinstance(each, ClockInterval)]
         return not openings or seen.opening.node in openings
+    if isinstance(seen, IntervalRead) and judge.hits:
+        return any(visits)
     if isinstance(seen, DefaultedCall) and seen.is_a_guess:
         return all(each.is_settled for each in visits if isinstance(each, DefaultedCall))
     return True
