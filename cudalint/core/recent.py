@@ -16,6 +16,10 @@ class Recent(Generic[T]):
         self._room = total_size
         self._entries: OrderedDict[Hashable, tuple[T, int]] = OrderedDict()
 
+    def clear(self) -> None:
+        self._room += sum(size for _, size in self._entries.values())
+        self._entries.clear()
+
     def get(self, key: Hashable, size: int, make: Callable[[], T]) -> T:
         if key in self._entries:
             self._entries.move_to_end(key)

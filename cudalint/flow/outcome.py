@@ -28,6 +28,7 @@ from cudalint.flow.gpu.state.observations import (
     Race,
     RecordMoved,
     StreamUse,
+    ThrownAway,
     UncalledWait,
     Unjoined,
     WaitForEach,
@@ -115,6 +116,9 @@ class Analysis:
 
     def unjoined_streams(self) -> list[list[Unjoined]]:
         return self._visits(Unjoined)
+
+    def streams_thrown_away(self) -> list[list[ThrownAway]]:
+        return self._visits(ThrownAway)
 
     def own_waits(self) -> list[list[OwnWait]]:
         return self._visits(OwnWait)

@@ -160,9 +160,12 @@ def _function_row(
 def _constants_of(tree: ast.Module) -> Iterator[tuple[str, ast.Constant]]:
     """Naming one shows what writing it out would."""
     for node in tree.body:
-        if isinstance(node, (ast.Assign, ast.AnnAssign)) and type(node.value) is ast.Constant:
-            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            yield from ((each.id, node.value) for each in targets if type(each) is ast.Name)
+        if isinstance(node, (ast.Assign, ast.AnnAssign)):
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                parts = (getattr(each, "elts", [each]) for each in (target, node.value))
+                for name, value in zip(*parts, strict=False):
+                    if type(name) is ast.Name and type(value) is ast.Constant:
+                        yield name.id, value
 
 
 def _is_prose(node: ast.stmt) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from cudalint.index import meanings
-from cudalint.index.reading import BRANCH, YIELD, Reader
+from cudalint.index.reading import BRANCH, LOOP, YIELD, Reader
 from cudalint.index.units import Row
 from cudalint.libraries import naming, packages, pytorch_tensors, registry
 
@@ -216,9 +216,13 @@ class Resolver:
         """Whether a call comes both before a read and after it, with no wait before that read."""
         queued: set[str] = set()
         pending: set[str] = set()
-        for token in tokens:
+        is_in_a_loop = False
+        for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
+            is_in_a_loop |= token == LOOP
             found, callee = self._meaning(token, receiver, ()).signs, token.rstrip(";")
             if "read_clock" in found:
+                if is_in_a_loop and following == BRANCH:
+                    return True  # It is read in some rounds, after the calls of the earlier ones.
                 pending = set(queued)
             elif "wait_for_device" in found:
                 queued.clear()

@@ -16,6 +16,7 @@ from cudalint.libraries import pytorch_tensors as table
 
 BRANCH = "! "
 """What came before may not have run."""
+LOOP = ".__iter__.__next__"
 YIELD = "!pauses "
 _UNREAD = ("ctx", "op", "ops", "annotation", "returns", "type_comment", "type_params")
 _FIELDS: dict[type, tuple[str, ...]] = {}
@@ -176,7 +177,7 @@ class Reader:
 
     def _loop(self, node: Any) -> None:
         self._assignment(node)
-        self.tokens.append(".__iter__.__next__")
+        self.tokens.append(LOOP)
         for each in node.ifs if type(node) is ast.comprehension else node.body + node.orelse:
             self.read(each)
 

@@ -65,6 +65,9 @@ _MODULES = {
     "threading.Thread": means("make_thread", "_ target _ args kwargs", detail="thread"),
     "multiprocessing.Process": means("make_thread", "_ target _ args kwargs", detail="process"),
     "concurrent.futures.ThreadPoolExecutor": means("make_pool", "_ _ initializer"),
+    "multiprocessing.pool.ThreadPool multiprocessing.dummy.Pool": means(
+        "make_pool", "_ initializer"
+    ),
     "os.getenv os.environ.get": means("environment", "name=key"),
     "argparse.ArgumentParser": means("make_parser"),
     "pytest.raises": means("expect_error"),

@@ -31,6 +31,10 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         if own.site.node.origin.piece not in racing:
             message = "the stream waits for itself, since it is the current one inside its block"
             yield Report(own.site, f"{message}; move the wait outside")
+    for lone, *_ in analysis.streams_thrown_away():
+        if lone.site.node.origin.piece not in racing:
+            message = "this stream has no name, so it waits for nothing and nothing waits for it"
+            yield Report(lone.site, message, assumption="its block works on GPU data")
     for visits in races:
         race = visits[0]
         name = tensor_name(race.site, race.remedy.names, race.memory)
@@ -99,8 +103,8 @@ RULE = Rule(
 
         Half a race is enough where the other half is out of sight: a side stream that uses an
         argument, or a fresh result, before anything has waited; a result that is returned from a
-        stream that nothing can join; a write after which another, idle stream is joined; and a
-        stream that waits for itself.
+        stream that nothing can join; a write after which another, idle stream is joined; a
+        stream that waits for itself; and one that is made where it is entered, with no name.
     """,
     wrong="""
         side = torch.cuda.Stream()

@@ -70,7 +70,11 @@ RULE = Rule(
     """,
     fix="unsafe: gives a load a `map_location`",
     concerns=(
-        Concern("set_device", evidence=("rank_variable start_process",), own="use_device gpu"),
+        Concern(
+            "set_device",
+            evidence=("rank_variable start_process",),
+            own="use_device wait_for_device gpu",
+        ),
         Concern("make_thread make_pool", own="set_device"),
         Concern("load", evidence=("rank",), own="set_device"),
     ),

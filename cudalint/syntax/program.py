@@ -7,6 +7,7 @@ from typing import cast
 
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.lines import LineIndex
+from cudalint.core.recent import Recent
 from cudalint.syntax import depth
 from cudalint.syntax import operations as op
 from cudalint.syntax.lowering.condensing import condense
@@ -15,6 +16,9 @@ from cudalint.syntax.pieces import Piece
 
 _OPENS_A_BLOCK = "if 1:\n"
 _STUB = "def _():0"
+
+RECENT: Recent[Program] = Recent(5_000_000)
+"""By characters. A helper is often needed again, and is then parsed only once."""
 
 
 class UnparsedError(NotAnalysedError):

@@ -51,8 +51,6 @@ class Workspace:
         self.store = store
         self.layout = layout
         self.child, self.roots, self.scope = layout.child, layout.roots, layout.scope
-        self.weight = 0
-        """Of the indexes that it holds, in bytes as they are stored."""
         self._digests: dict[str, str] = {}
         self._indexes: dict[str, FileIndex | None] = {}
         self._words_of = lru_cache(maxsize=64)(self._hashed_words)
@@ -91,10 +89,8 @@ class Workspace:
         """Raises `NotAnalysedError` for what is not Python."""
         kept = self.store.get(f"index {digest}")
         data = json.loads(kept) if kept else _index_of(self.text(path) if text is None else text)
-        plain = b"" if kept else json.dumps(data, separators=(",", ":")).encode()
-        if plain:
-            self.store.put(f"index {digest}", plain)
-        self.weight += len(kept or plain)
+        if not kept:
+            self.store.put(f"index {digest}", json.dumps(data, separators=(",", ":")).encode())
         if "error" in data:
             raise NotAnalysedError(*data["error"])
         return FileIndex(path, data)
@@ -122,7 +118,6 @@ class Workspace:
 
     def drop_indexes(self) -> None:
         self._indexes.clear()
-        self.weight = 0
 
     def _glanced(self, path: str) -> bytes:
         key = f"glance {self.digest(path)}"

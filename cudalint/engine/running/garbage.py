@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _RARELY = (500_000, 1000, 1000)
 _BETWEEN_COLLECTIONS = 200_000
-_BETWEEN_FULL_COLLECTIONS = 3_000_000
-"""In objects that have outlived a collection."""
+_MOST_GROWTH = 4_000_000
+"""In blocks of Python's allocator, which come to about 400 MB."""
 
-_survivors = 0
+_floor = sys.getallocatedblocks()
 
 
 def collect_rarely() -> None:
@@ -23,25 +24,25 @@ def keep_for_good() -> None:
     gc.freeze()
 
 
-def collect_all_soon() -> None:
+def is_crowded() -> bool:
+    return sys.getallocatedblocks() - _floor > _MOST_GROWTH
+
+
+def collect_all() -> None:
     """Much that was long-lived has just been dropped."""
-    global _survivors
-    _survivors = _BETWEEN_FULL_COLLECTIONS
+    global _floor
+    gc.collect()
+    _floor = sys.getallocatedblocks()
 
 
 @contextmanager
 def collected_afterwards() -> Iterator[None]:
     """An analysis keeps nearly all that it makes until it ends."""
-    global _survivors
     usual = gc.get_threshold()
     collect_rarely()
     try:
         yield
     finally:
-        young = gc.get_count()[0]
-        if gc.isenabled() and young > _BETWEEN_COLLECTIONS:
-            _survivors += young - gc.collect(0)
-            if _survivors > _BETWEEN_FULL_COLLECTIONS:
-                _survivors = 0
-                gc.collect()
+        if gc.isenabled() and gc.get_count()[0] > _BETWEEN_COLLECTIONS:
+            gc.collect(0)
         gc.set_threshold(*usual)

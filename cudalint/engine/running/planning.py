@@ -18,9 +18,7 @@ from cudalint.project.seeds import Project, Seed
 from cudalint.rules.common.catalogue import all_rules
 from cudalint.rules.common.declaration import Rule
 from cudalint.source.document import Document
-
-_HEAVIEST_PROJECT = 28_000_000
-"""Past it, what is known of a project is dropped, and read from the cache again."""
+from cudalint.syntax import program
 
 
 class Plan(NamedTuple):
@@ -77,8 +75,11 @@ def _plans(codes: frozenset[str]) -> list[Plan]:
 
 def _project(workspace: Workspace, path: str, text: str, options: FileOptions) -> Project:
     names = options.sync_functions, options.device_setters, options.device_contexts
-    if workspace.weight > _HEAVIEST_PROJECT:
+    if garbage.is_crowded():  # What is known of the project is read from the cache again.
         _shared.cache_clear()
+        workspace.drop_indexes()
+        program.RECENT.clear()
+        garbage.collect_all()
     if path and workspace.digest(path) == text_digest(text):
         return _shared(workspace, workspace.layout.top(path), options.source_roots, names)
     return _new_project(_Overlay(workspace, path, text), options.source_roots, names)
@@ -96,10 +97,7 @@ def _shared(
     names: tuple[tuple[str, ...], ...],
 ) -> Project:
     """Files come in order, so one project at a time is enough."""
-    is_heavy = workspace.weight > _HEAVIEST_PROJECT // 4
     workspace.drop_indexes()
-    if is_heavy:
-        garbage.collect_all_soon()
     return _new_project(workspace, source_roots, names)
 
 

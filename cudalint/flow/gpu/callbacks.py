@@ -127,7 +127,11 @@ def use_gradients(m: Machine, optimizer: Value, call: Invocation) -> None:
     """Those of the latest backward pass, unless its own stream has had one too."""
     stream, every = streams.current(m), m.callbacks.gradients
     writers = (access.stream for each in every for access in each.memory.accesses)
-    if getattr(known(optimizer), "kind", "") == "module" and not any(map(stream.may_be, writers)):
+    # Of all the objects that take a step after a backward pass, the optimizer is the first.
+    is_first = type(known(optimizer)) is Unknown and m.callbacks.stepped != every[-1:]
+    m.callbacks.stepped = every[-1:]
+    is_an_optimizer = is_first or getattr(known(optimizer), "kind", "") == "module"
+    if is_an_optimizer and not any(map(stream.may_be, writers)):
         memory.access(m, call.site, stream, [(TRUE, each) for each in every[-1:]], [])
 
 

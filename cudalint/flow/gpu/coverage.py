@@ -97,8 +97,15 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
         return
     timed = {_callee(work) for work in inside if work.kind == "heavy"}
     for work in reversed(_pending(m, opening.turn_began, opening.tick, interval.when)):
-        laps = (range(each.opening.tick, each.closing.tick) for each in m.clocks.intervals)
-        loops = (each for each in m.timeline.long_loops if _blocks(m, each, interval.when))
+        others = (each for each in m.clocks.intervals if each.when.meets(interval.when))
+        laps = (range(each.opening.tick, each.closing.tick) for each in others)
+        # A clock that starts in some round and outlasts the loop is there to leave a warm-up out.
+        loops = (
+            each
+            for each in m.timeline.long_loops
+            if _blocks(m, each, interval.when)
+            and (opening.tick not in each or closing.tick in each)
+        )
         is_excused = any(work.tick in each for each in (*laps, *loops))
         if work.kind == "heavy" and _callee(work) in timed and not is_excused:
             m.observe(

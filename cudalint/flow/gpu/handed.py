@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, lifetimes, memory, streams, tensors
-from cudalint.flow.gpu.state.observations import OwnWait, Unjoined
+from cudalint.flow.gpu.state.observations import OwnWait, ThrownAway, Unjoined
 from cudalint.flow.gpu.state.timeline import between, follows
 from cudalint.flow.gpu.state.values import HOST, Access, Device, Event, Stream, Tensor
 from cudalint.flow.language import objects
@@ -90,6 +90,15 @@ def notice_own_wait(m: Machine, call: Invocation) -> None:
     entered = (part for item in getattr(parent, "items", ()) for part in item.manager.walk())
     if len(names) == 1 and any(op.dotted_name(each) in names for each in entered):
         m.observe(OwnWait(call.site))
+
+
+def notice_throwing_away(m: Machine, stream: Stream, call: Invocation) -> None:
+    """A stream with no name can neither wait nor be joined, unless its block asks for it."""
+    piece, node = cast("Unit", call.site.node.origin.piece), call.node_of("stream")
+    is_nameless = stream.made is not None and stream.made.node is node and stream.kind == "new"
+    if is_nameless and not piece.shows(f"{ORDERS} blocks current_stream begin_capture"):
+        if isinstance(call.site.node.parent, op.WithItem) and not m.inputs.callers_order:
+            m.observe(ThrownAway(call.site))
 
 
 def hand_back(m: Machine, statement: op.Return) -> None:

@@ -161,7 +161,7 @@ def make_pool(m: Machine, call: Invocation) -> Value:
         submit(Invocation(inner.site, [inner.positional[0], item, *rest]))
 
     pool = Unknown()
-    pool.attributes["map"] = Native(map_)
+    pool.attributes = dict.fromkeys(("map", "imap", "imap_unordered"), Native(map_))
     pool.attributes["submit"] = Native(submit)
     pool.role = Context(lambda: (pool, lambda: None))
     return pool

@@ -163,6 +163,7 @@ def stream_context(m: Machine, call: Invocation) -> Value:
     if is_none(call["stream"]):
         return Context(lambda: (NONE, lambda: None))
     given, stream = call["stream"], as_stream(m, call["stream"])
+    handed.notice_throwing_away(m, stream, call)
     if stream.kind == "unknown" and _is_taken_for_a_side_stream(m, given, call):
         stream.kind, stream.is_handed = "new", given in m.handed.arguments
         stream.is_foreign = not stream.is_handed
@@ -227,6 +228,7 @@ def wait_for_device(m: Machine, call: Invocation) -> None:
     device = devices.resolve(m, call.get("device"), on_gpu=True)
     graphs.notice_wait(m, call.site)
     is_stray = misdirection.notice(m, call, "device wait")
+    devices.use_device(m, call)
     # A wait on the wrong device is one fault, so what it was meant for counts as done.
     until = None if is_stray or call.is_open else m.timeline.end_of_device(device)
     m.timeline.wait(until, m.path, device)

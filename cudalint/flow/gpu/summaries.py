@@ -50,7 +50,7 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
     is_thorough = m.is_careful or m.here.capture
     if not leads_on and not (_matters if is_thorough else _may_add_a_fault)(m, piece, call):
         return False
-    if m.is_spent or (m.is_hurried and not leads_on):
+    if piece not in m.way and (m.is_spent or (m.is_hurried and not leads_on)):
         m.budget.hit()
         return False
     return True
@@ -77,6 +77,8 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         m.timeline.wait(None, m.path, is_implicit=True)
     elif may(_JOINS) or (m.is_careful and naming.READS_ON_HOST.search(piece.name)):
         m.timeline.doubt(m.path)
+    elif m.is_careful and m.is_hurried and computes and piece.shows("compute"):
+        m.timeline.doubt(m.path)  # A test of a tensor waits, and no summary shows that.
     if may(_SWITCHES):
         devices.lose(m)
     if may("end_capture"):

@@ -79,7 +79,9 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
 
 def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result: Unknown) -> Value:
     """It belongs to another package, or was handed in."""
-    name, values, stores = callee.label, invocation.values, _stores_of(m, callee)
+    values, stores = invocation.values, _stores_of(m, callee)
+    # A parameter that defaults to a library's function is handed something like it.
+    name = callee.label or getattr(callee.default, "dotted", "").rpartition(".")[2]
     is_a_pipeline = bool(naming.PIPELINE.search(f"{_owner_name(callee)}.{name}"))
     result.label, result.may_wait = name, callee.may_wait or is_a_pipeline
     # What is called by no name of its own is a model or a kernel, if it is handed GPU data.

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.language import (
     calls,
     containers,
@@ -20,7 +21,7 @@ from cudalint.flow.language import (
     scopes,
 )
 from cudalint.flow.state import reach
-from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS
 from cudalint.flow.state.values import NONE, UNBOUND, Const, Sequence, Unknown, Value, known
 from cudalint.syntax import operations as op
@@ -149,8 +150,9 @@ def _if(m: Interpreter, node: op.If) -> None:
             m.survive(passed)
 
 
-def _exits(m: Interpreter) -> tuple[Condition, ...]:
-    return m.frame.returned, m.frame.loop.broken, m.frame.loop.continued
+def _exits(m: Interpreter) -> object:
+    """It changes when paths leave by any other way than raising."""
+    return m.frame.returned, m.frame.loop.broken, m.frame.loop.continued, LIMITS.cuts
 
 
 def _match(m: Interpreter, node: op.Match) -> None:

@@ -6,12 +6,14 @@ import re
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import clocks, devices
+from cudalint.core.signs import signs
+from cudalint.flow.gpu import clocks, devices, handed
+from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.paths import either
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Native, Origin, Unknown, Value
-from cudalint.libraries import frameworks
+from cudalint.libraries import frameworks, pytorch_tensors
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -40,6 +42,8 @@ class Outside:
             return Native(partial(clocks.benchmark_fixture, m))
         label = name if self._origin == "option" else ""  # It is then what a user types.
         value = self.arguments.setdefault(name, Unknown(label, origin=self._origin))
+        if len(self.arguments) == 1 and _times_a_forward_pass(m):
+            value.role = Tensor(handed.some_device(), "moved")
         annotation = _path_of(m.module, parameter.annotation) if parameter.annotation else ""
         value.is_handed = not m.has_unseen_callers and bool(_MAY_HOLD_EVENTS.search(annotation))
         value.label = annotation.rpartition(".")[2] if annotation.endswith(".dtype") else label
@@ -49,6 +53,12 @@ class Outside:
             return either(m.symbols.fact("default", name), default, value)
         value.default = default
         return value
+
+
+def _times_a_forward_pass(m: Machine) -> bool:
+    """Whatever a module's `forward` is handed first is its data."""
+    is_forward = m.root and m.root.owner and m.root.name == pytorch_tensors.FORWARD
+    return bool(is_forward and m.sight.assumes_gpu and m.goal & signs("interval"))
 
 
 def _path_of(module: Module, annotation: op.Expression) -> str:

@@ -53,6 +53,7 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
             collectives.conclude(m)
             is_timing_open = coverage.times_the_unknown(m)
         except BoundError:
+            m.atoms.release()
             certain = [each for each in m.observations if each.is_local]
             return Run(start, certain, set(), set(), list(hits), set())
     is_open = {
@@ -61,6 +62,8 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
         "unknowns": bool(m.timeline.unknown_work),
     }
     left_open = set(filter(is_open.get, is_open))
+    if all(each.causes is None for each in m.observations):
+        m.atoms.release()
     return Run(start, m.observations, m.trail.judged, m.trail.own_calls, list(hits), left_open)
 
 

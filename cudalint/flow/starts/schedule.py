@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
 from cudalint.core.limits import LIMITS
@@ -32,10 +32,12 @@ class Schedule:
 
     def run_all(self, seeds: list[Seed]) -> list[Run]:
         alone = dict(self._run_alone(seeds))
-        for seed in seeds:
-            for concern in seed.concerns:
-                if concern.open_when in alone[seed.unit].left_open:
-                    self._run_callers(self._sight.project.routes(seed.unit, concern), _goal([seed]))
+        self._run_callers(
+            (self._sight.project.routes(seed.unit, concern), _goal([seed]))
+            for seed in seeds
+            for concern in seed.concerns
+            if concern.open_when in alone[seed.unit].left_open
+        )
         while due := [run for run in self._runs.values() if run.start not in self._confirmed]:
             self._confirm(due[0])
         return list(self._runs.values())
@@ -68,11 +70,11 @@ class Schedule:
         project, roots = self._sight.project, dict.fromkeys(s.root for s in suspects if s.root)
         if routes := [route for root in roots for route in project.above(root)]:
             self._again(self._with_callers(start, routes))
-        for root in (
-            roots if routes and not LIMITS.caller_depth.is_passed(len(start.way) + 1) else ()
-        ):
-            nearest = (Route(each, start.way | {root}) for each in project.callers.of(root))
-            self._run_callers(nearest, start.goal)
+        if routes and not LIMITS.caller_depth.is_passed(len(start.way) + 1):
+            self._run_callers(
+                ([Route(each, start.way | {root}) for each in project.callers.of(root)], start.goal)
+                for root in roots
+            )
 
     def _with_callers(self, start: Start, routes: list[Route]) -> Start:
         project, owner = self._sight.project, start.targets[0].owner
@@ -97,14 +99,17 @@ class Schedule:
         )
         return is_amiss and ownership.passes_through_home(seen.site)
 
-    def _run_callers(self, routes: Iterator[Route], goal: int) -> None:
-        limit = LIMITS.runs_of_callers
-        for caller, way in limit.first(list(islice(routes, limit.value + 1))):
-            earlier = self._runs.get((caller,))
-            if earlier is None:
-                self._run(Start((caller,), goal, way))
-            elif not way <= earlier.judged | earlier.start.way:
-                self._run(Start((caller,), goal | earlier.start.goal, way | earlier.start.way))
+    def _run_callers(self, wanted: Iterable[tuple[Iterable[Route], int]]) -> None:
+        """Each caller runs once, for all the routes and goals that lead through it."""
+        limit, due = LIMITS.runs_of_callers, dict[Unit, Start]()
+        for routes, goal in wanted:
+            for caller, way in limit.first(list(islice(routes, limit.value + 1))):
+                done = self._runs.get((caller,))
+                if done is None or not way <= done.judged | done.start.way:
+                    so_far = due.get(caller) or (done.start if done else Start((caller,), 0))
+                    due[caller] = Start((caller,), goal | so_far.goal, way | so_far.way)
+        for start in due.values():
+            self._run(start)
 
     def _again(self, start: Start) -> Run:
         self._confirmed.add(start)

@@ -139,10 +139,10 @@ _and, _not = Condition.__and__, Condition.__invert__
 class Atoms:
     """The newest atom is tested first, so narrowing a long path by it costs one node."""
 
-    __slots__ = ("_count", "limit", "operations")
+    __slots__ = ("_all", "limit", "operations")
 
     def __init__(self) -> None:
-        self._count = 0
+        self._all: list[_Atom] = []
         self.operations = 0
         self.limit = LIMITS.conditions.value
 
@@ -155,8 +155,16 @@ class Atoms:
         self.limit = self.operations + LIMITS.conditions.value
 
     def fresh(self) -> Condition:
-        self._count += 1
-        return _Atom(self, self._count).node(FALSE, TRUE)
+        self._all.append(_Atom(self, len(self._all) + 1))
+        return self._all[-1].node(FALSE, TRUE)
+
+    def release(self) -> None:
+        """Frees the tables, which are most of a run's memory, with no need for a collection.
+
+        Afterwards `meets` is still exact, but equal sets may be two objects.
+        """
+        for atom in self._all:
+            atom.release()
 
 
 class _Atom:
@@ -168,6 +176,12 @@ class _Atom:
         self._nodes: dict[int, Condition] = {}
         self.conjunctions: dict[int, Condition | None] = {}
         """Of its nodes with older ones. `None` for one that is only known not to be empty."""
+
+    def release(self) -> None:
+        for node in self._nodes.values():
+            node._negation = None
+        self._nodes.clear()
+        self.conjunctions.clear()
 
     def node(self, low: Condition, high: Condition) -> Condition:
         atoms = self.atoms

@@ -6,15 +6,11 @@ import os
 from functools import cached_property
 from typing import NamedTuple
 
-from cudalint.core.recent import Recent
 from cudalint.core.signs import signs
 from cudalint.index.units import FileIndex
 from cudalint.libraries import packages
 from cudalint.project.seeds import Project
-from cudalint.syntax.program import Program
-
-_PROGRAMS: Recent[Program] = Recent(5_000_000)
-"""By characters. A helper is often needed again, and is then parsed only once."""
+from cudalint.syntax.program import RECENT, Program
 
 
 class Vocabulary(NamedTuple):
@@ -27,7 +23,7 @@ class Module:
     def __init__(self, path: str, index: FileIndex, text: str, *, is_imported: bool) -> None:
         self.path = path
         self.index = index
-        self.program = _PROGRAMS.get(index, len(text), lambda: Program(text))
+        self.program = RECENT.get(index, len(text), lambda: Program(text))
         self.is_imported = is_imported
         """Whether it is another file than the one being linted."""
 

@@ -48,6 +48,8 @@ class Callbacks:
     have_run: set[Hook] = field(default_factory=set)
     gradients: list[Tensor] = field(default_factory=list)
     """What each `backward()` has written."""
+    stepped: list[Tensor] = field(default_factory=list)
+    """The last of them, once a `step()` has followed it."""
 
 
 @dataclass(slots=True, eq=False)

@@ -323,6 +323,13 @@ class Unjoined(Observation):
 
 
 @dataclass(slots=True, eq=False)
+class ThrownAway(Observation):
+    """A stream is made where it is entered, and nothing can order it."""
+
+    is_local = True
+
+
+@dataclass(slots=True, eq=False)
 class OwnWait(Observation):
     """A side stream is told to wait for itself."""
 
