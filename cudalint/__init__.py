@@ -1,6 +1,6 @@
 """The linter for CUDA synchronization bugs in Python.
 
-`lint_source` and `fix_source` are the public functions; every submodule is private.
+`lint_source`, `fix_source` and `no_stalls` are the public functions; every submodule is private.
 """
 
 from __future__ import annotations
@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 from cudalint.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from cudalint.core.finding import Finding
 
-__all__ = ["fix_source", "lint_source"]
+__all__ = ["fix_source", "lint_source", "no_stalls"]
 
 
 def lint_source(text: str, *, strict: bool = False) -> list[Finding]:
@@ -27,3 +29,10 @@ def fix_source(text: str, *, strict: bool = False, unsafe_fixes: bool = False) -
     from cudalint.engine.running import strings
 
     return strings.fix(text, strict=strict, unsafe_fixes=unsafe_fixes)
+
+
+def no_stalls() -> AbstractContextManager[None]:
+    """Raise `AssertionError` for the first line of the block that has the host wait for the GPU."""
+    from cudalint.runtime import gate
+
+    return gate.no_stalls()

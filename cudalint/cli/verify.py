@@ -42,12 +42,14 @@ def main(words: list[str]) -> int:
     )
     trial = Trial(request, terminal.say)
     verdicts = trial.verdicts(environment.require_gpu())
-    endings = [run.ending for run in trial.runs]
+    endings, errors = [run.ending for run in trial.runs], trial.errors_with_no_finding()
     with programs.report_stream(given.output_file) as stream:
         if given.output_format == "json":
-            terminal.write(reports.as_json(reports.verify_object(verdicts, endings)), stream)
+            terminal.write(
+                reports.as_json(reports.verify_object(verdicts, endings, errors)), stream
+            )
         else:
-            terminal.write(reports.verify_text(verdicts), stream)
+            terminal.write(reports.verify_text(verdicts, errors), stream)
     if any(ending.cause == "interrupt" for ending in endings):
         return _INTERRUPTED
     if given.writes and not trial.write_fixes(verdicts):

@@ -68,5 +68,5 @@ RULE = Rule(
     """,
     concerns=concerns.on_another_gpu("record record_on_stream"),
     check=check,
-    probe=Probe("ordering", r"does not match|invalid resource handle", gpus=2),
+    probe=Probe("ordering", r"Event device|does not match|invalid resource handle", gpus=2),
 )

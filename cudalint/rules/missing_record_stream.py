@@ -87,5 +87,5 @@ RULE = Rule(
     check=check,
     needs_lifetimes=True,
     is_strict=True,
-    probe=Probe(watcher="reuse.Reuse"),
+    probe=Probe(watcher="accesses.Reuse"),
 )

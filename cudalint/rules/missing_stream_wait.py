@@ -122,5 +122,5 @@ RULE = Rule(
     fix="unsafe: makes the current stream wait for the other, unless that would end a prefetch",
     concerns=concerns.SWITCHES_STREAMS,
     check=check,
-    probe=Probe(watcher="sanitizer.Sanitizer", notes=1),
+    probe=Probe(watcher="accesses.Race", notes=1),
 )

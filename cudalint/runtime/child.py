@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-from types import ModuleType
 
 from cudalint.runtime import session
-from cudalint.runtime.importing import after_import
-from cudalint.runtime.verify import loading
+from cudalint.runtime.companion import Companion
 
 
 def start() -> None:
@@ -15,17 +13,11 @@ def start() -> None:
     if not os.path.isdir(folder):
         return
     plan = session.read_plan(folder)
-    journal = session.Journal(folder, "log")
+    journal, level = session.Journal(folder, "log"), plan.get("watch", "off")
+    timeline = session.Journal(folder, "timeline") if plan.get("timeline") else None
+    Companion(journal.write, level, counts_stalls=bool(plan.get("stalls")), timeline=timeline)
+    if level == "off":
+        from cudalint.runtime.verify import loading
 
-    def watch(_: ModuleType) -> None:
-        from cudalint.runtime.monitor import hooks
-
-        monitor = hooks.install(journal.write)
-        if plan.get("timeline"):
-            from cudalint.runtime.timeline import recorder
-
-            recorder.install(monitor, session.Journal(folder, "timeline"))
-
-    after_import("torch", watch)
-    loading.install(plan.get("verify") or loading.plan_for_a_plain_run(), journal.write)
-    loading.restart_if_script()
+        loading.install(plan.get("verify") or loading.plan_for_a_plain_run(), journal.write)
+        loading.restart_if_script()

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 import sys
 
 from cudalint.core.errors import UsageError
 
-_PROBE = "import torch; print(torch.cuda.device_count() if torch.cuda.is_available() else 0)"
+LEAST_TORCH = (2, 4)
+_PROBE = """import torch
+print(torch.__version__, torch.cuda.device_count() if torch.cuda.is_available() else 0)"""
 
 
 def gpu_count() -> int:
@@ -25,7 +28,15 @@ def gpu_count() -> int:
                 f"this command needs torch, which is not installed for {sys.executable}"
             )
         raise UsageError(f"this command needs torch, which fails to import: {cause}")
-    return int(done.stdout.split()[-1])
+    version, count = done.stdout.split()[-2:]
+    require_recent(version)
+    return int(count)
+
+
+def require_recent(version: str) -> None:
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < LEAST_TORCH:
+        least = ".".join(map(str, LEAST_TORCH))
+        raise UsageError(f"this needs torch {least} or later, and {version} is installed")
 
 
 def require_gpu() -> int:

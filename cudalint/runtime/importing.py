@@ -8,10 +8,10 @@ from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-_waiting: dict[str, list[Callable[[ModuleType], None]]] = {}
+_waiting: dict[str, list[Callable[[ModuleType], object]]] = {}
 
 
-def after_import(name: str, callback: Callable[[ModuleType], None]) -> None:
+def after_import(name: str, callback: Callable[[ModuleType], object]) -> None:
     """The program imports torch itself, when it has set its environment up."""
     if name in _waiting:
         _waiting[name].append(callback)

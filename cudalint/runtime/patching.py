@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import functools
 import gc
+import os
 import sys
 from collections.abc import Callable
 from types import CodeType
 from typing import Any, TypeVar
 
-F = TypeVar("F", bound=Callable[..., Any])
+Method = Callable[..., Any]
+F = TypeVar("F", bound=Method)
 _IMMUTABLE_TYPE = 1 << 8
 
 
-def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> bool:
+def wrap(owner: Any, name: str, wrapper: Method) -> bool:
     """`wrapper` gets the original first. False if there is no such method to wrap."""
-    original = getattr(owner, name, None)
+    original = getattr(owner, name, None) if owner is not None else None
     if original is None:
         return False
 
@@ -24,14 +27,44 @@ def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> bool:
     def wrapped(*arguments: Any, **keywords: Any) -> Any:
         return wrapper(original, *arguments, **keywords)
 
-    never_compiled(wrapped)
+    put(owner, name, never_compiled(wrapped))
+    return True
+
+
+def before(owner: Any, name: str, hook: Method) -> bool:
+    """`hook` gets the call's arguments."""
+
+    def wrapper(original: Method, /, *arguments: Any, **keywords: Any) -> Any:
+        hook(*arguments, **keywords)
+        return original(*arguments, **keywords)
+
+    return wrap(owner, name, wrapper)
+
+
+def after(owner: Any, name: str, hook: Method) -> bool:
+    """`hook` gets the call's result, and then its arguments."""
+
+    def wrapper(original: Method, /, *arguments: Any, **keywords: Any) -> Any:
+        result = original(*arguments, **keywords)
+        hook(result, *arguments, **keywords)
+        return result
+
+    return wrap(owner, name, wrapper)
+
+
+def put(owner: Any, name: str, value: object) -> None:
     if isinstance(owner, type) and owner.__flags__ & _IMMUTABLE_TYPE:
         # A subclass in its place would fail `isinstance` for the objects that torch itself makes.
-        gc.get_referents(owner.__dict__)[0][name] = wrapped
+        gc.get_referents(owner.__dict__)[0][name] = value
         ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
     else:
-        setattr(owner, name, wrapped)
-    return True
+        setattr(owner, name, value)
+
+
+def at_exit(finish: Callable[[], None]) -> None:
+    """A forked rank ends by `os._exit`, with no exit handlers."""
+    atexit.register(finish)
+    before(os, "_exit", lambda *_, **__: finish())
 
 
 def never_compiled(function: F) -> F:
@@ -41,7 +74,8 @@ def never_compiled(function: F) -> F:
 
 
 def _skip(code: CodeType) -> None:
-    frames = getattr(getattr(sys.modules["torch"]._C, "_dynamo", None), "eval_frame", None)
+    bindings = getattr(sys.modules.get("torch"), "_C", None)
+    frames = getattr(getattr(bindings, "_dynamo", None), "eval_frame", None)
     if frames is not None and hasattr(frames, "set_code_exec_strategy"):
         skip = frames._FrameAction.SKIP
         frames.set_code_exec_strategy(code, frames._FrameExecStrategy(skip, skip))

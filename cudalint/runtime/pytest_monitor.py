@@ -10,10 +10,8 @@ import pytest
 
 from cudalint.core.errors import UsageError
 from cudalint.report import full
-from cudalint.runtime import environment
-from cudalint.runtime.importing import after_import
+from cudalint.runtime import companion, environment
 from cudalint.runtime.monitor import outcome
-from cudalint.runtime.monitor.monitor import Monitor
 from cudalint.runtime.session import Entry
 from cudalint.runtime.verify import loading
 
@@ -21,32 +19,27 @@ _WANTS_GPUS = re.compile(r"(?i)gpu|cuda|nccl|accelerator|devices?\b")
 
 
 class PytestMonitor:
-    def __init__(self) -> None:
+    def __init__(self, level: companion.Level) -> None:
         try:
             environment.require_gpu()
         except UsageError as error:
             raise pytest.UsageError(f"--cudalint: {error}") from None
         self._entries: list[Entry] = []
         self._unseen: set[str] = set()
-        self._monitor: Monitor | None = None
-        after_import("torch", self._install)
-        if loading.loader is None:
+        if companion.current:  # pytest is itself being run by cudalint.
+            companion.current.writers.append(self._entries.append)
+        self._companion = companion.current or companion.Companion(self._entries.append, level)
+        if level == "off" and loading.loader is None:
             loading.install(loading.plan_for_a_plain_run(), self._entries.append)
-
-    def _install(self, _: object) -> None:
-        from cudalint.runtime.monitor import hooks
-
-        self._monitor = hooks.install(self._entries.append)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
         """A fault in a fixture fails the setup or the teardown that it happened in."""
         report = (yield).get_result()
+        self._companion.settle()
         seen = outcome.merge(self._entries)
         self._entries.clear()
         self._unseen.update(seen.unseen)
-        if self._monitor:
-            self._monitor.start_afresh()
         text = "".join(text for text, _ in full.render(seen.results))
         if text and report.passed:
             report.outcome, report.longrepr = "failed", text

@@ -1,4 +1,7 @@
-"""Calls each `bug_` and `ok_` function of a module: `call_all.py MODULE [PAUSE_SECONDS]`."""
+"""Calls each `bug_` and `ok_` function of a module: `call_all.py MODULE [PAUSE_SECONDS]`.
+
+A function with a parameter is given the second device.
+"""
 
 import importlib
 import sys
@@ -28,10 +31,13 @@ def main(module, pause=None):
         pause_before_each_read(float(pause))
     for name, function in functions_of(module).items():
         try:
-            function()
+            function(
+                *["cuda:1"] * (function.__code__.co_argcount > len(function.__defaults__ or ()))
+            )
         except (RuntimeError, ValueError):
             print("raised", name)
-        torch.cuda.synchronize()
+        for device in range(torch.cuda.device_count()):
+            torch.cuda.synchronize(device)
 
 
 if __name__ == "__main__":

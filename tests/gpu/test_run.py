@@ -164,3 +164,20 @@ def test_pytest_fails_the_faulty_test_and_lists_the_skipped(tmp_path):
     assert "1 failed, 1 passed, 1 skipped" in output
     assert "test_a.py:8:5: CUD101" in output
     assert "test_a.py::test_large: needs 8 GPUs" in output
+
+
+NEUTRAL_GRAPH = """\
+import time, torch
+start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+graph = torch.accelerator.Graph()
+graph.capture_begin(), start.record(), end.record(), graph.capture_end()
+graph.replay(), end.synchronize(), start.elapsed_time(end)
+graph.replay(), time.sleep(0.05), start.elapsed_time(end)  # expect: CUD101
+"""
+
+
+def test_the_records_of_an_accelerators_graph_happen_at_each_replay(tmp_path, monkeypatch):
+    """Only on the stand-in: the class is newer than the torch that the GPU tests have run on."""
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1] / "runtime/stand_in"))
+    report, done = runtime_report("run", "a.py", cwd=write(tmp_path, {"a.py": NEUTRAL_GRAPH}))
+    assert sites(report["findings"]) == expected(NEUTRAL_GRAPH), done.stderr

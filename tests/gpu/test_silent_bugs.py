@@ -12,7 +12,7 @@ CALL_ALL = Path(__file__).with_name("call_all.py")
 EVIDENCE = {
     "CUD301": r"reported [\d.]+ ms, real [\d.]+ ms|only by luck|still busy",
     "CUD302": "no order after the work",
-    "CUD401": r"sanitizer: aten::\w+ \((read|write), .* is not ordered after aten::",
+    "CUD401": r"memory that `\w+` on another stream may still be",
     "CUD402": "in flight|only by luck",
     "CUD403": "freed for reuse",
     "CUD404": "(?i)raised .*captur",
@@ -60,10 +60,12 @@ def test_the_finding_of_a_script_shows(tmp_path, name):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", ["clocks", "races"])
-def test_a_plain_run_reports_clocks_and_downloads(tmp_path, name):
+@pytest.mark.parametrize("level", ["new", "all", "off"])
+def test_a_plain_run_reports_clocks_and_races(tmp_path, name, level):
     text = Path(shutil.copy(FIXTURES / f"{name}.py", tmp_path)).read_text()
-    report, _ = runtime_report("run", CALL_ALL, name, cwd=tmp_path)
-    assert sites(report["findings"]) == [s for s in expected(text) if s[1] in ("CUD301", "CUD402")]
+    report, _ = runtime_report("run", "--watch", level, CALL_ALL, name, cwd=tmp_path)
+    wanted = [each for each in expected(text) if level != "off" or each[1] in ("CUD301", "CUD402")]
+    assert sites(report["findings"]) == wanted, report
 
 
 PROJECT = {
@@ -102,12 +104,12 @@ def test_across_files_in_one_statement_and_a_false_finding(tmp_path):
         (8, "CUD402", "verified"),
         (12, "CUD301", "not-reproduced"),
     ]
-    report, done = runtime_report("run", "a.py", cwd=tmp_path)
+    report, done = runtime_report("run", "--watch=off", "a.py", cwd=tmp_path)
     assert (sites(report["findings"]), done.returncode) == ([(7, "CUD301"), (8, "CUD402")], 1)
 
 
 @pytest.mark.usefixtures("either_gpu")
-def test_pytest_fails_a_test_that_reads_a_download_early(tmp_path):
+def test_pytest_fails_a_test_that_reads_a_download_early(tmp_path, request):
     test = """\
         import torch
 
@@ -117,6 +119,7 @@ def test_pytest_fails_a_test_that_reads_a_download_early(tmp_path):
     """
     env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     flags = ["-p", "cudalint.pytest_plugin", "--cudalint"]
+    flags += [] if request.node.get_closest_marker("gpu") else ["--cudalint-watch=off"]
     output = run_module("pytest", *flags, cwd=write(tmp_path, {"test_a.py": test}), env=env).stdout
     assert "test_a.py:5:5: CUD402" in output
     assert "1 failed" in output

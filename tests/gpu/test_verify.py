@@ -7,7 +7,17 @@ import pytest
 
 from cudalint.runtime.verify import trial
 
-from support import BUG, FIXED, FIXTURES, MENDED, TORCHRUN, expected, runtime_report, write
+from support import (
+    BUG,
+    FIXED,
+    FIXTURES,
+    MENDED,
+    TORCHRUN,
+    expected,
+    run_module,
+    runtime_report,
+    write,
+)
 
 CALL_ALL = Path(__file__).with_name("call_all.py")
 
@@ -123,3 +133,20 @@ def test_a_device_rule_on_one_gpu_says_so(tmp_path):
         {"needs-2-gpus"},
         3,
     )
+
+
+@pytest.mark.usefixtures("either_gpu")
+def test_an_ordering_error_at_a_line_with_no_finding_is_told(tmp_path):
+    hidden = BUG.replace("end.record()", "torch.cuda._sleep(10**9), end.record()")
+    hidden = hidden.replace("start.elapsed_time", "getattr(start, input())")
+    write(tmp_path, {"a.py": hidden})
+    done = run_module("cudalint", "verify", "a.py", cwd=tmp_path, input="elapsed_time")
+    assert "a.py:7: CUD101 with no finding of the linter's: raised RuntimeError" in done.stdout
+    assert (done.returncode, "nothing to verify" in done.stdout) == (3, False)
+
+
+@pytest.mark.gpu
+def test_a_fault_on_a_stream_of_cupys_shows(tmp_path):
+    pytest.importorskip("cupy")
+    script = shutil.copy(FIXTURES / "scripts/bug_cupy_null_stream.py", tmp_path)
+    assert [each[1:] for each in verify(script, cwd=tmp_path)[0]] == [("CUD101", "verified")]

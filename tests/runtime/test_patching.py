@@ -13,6 +13,7 @@ PROGRAM = """
     from cudalint.runtime.patching import wrap
 
     entries, calls, graphs = [], [], []
+    torch._C._cuda_getDevice = int
     hooks._Hooks(Monitor(entries.append)).install()
     assert entries == [], entries
 

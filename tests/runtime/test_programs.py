@@ -47,6 +47,13 @@ def test_no_gpu_and_no_torch_are_told_apart(tmp_path, command):
     assert (done.returncode, done.stderr.count("\n"), "needs torch" in done.stderr) == (2, 1, True)
 
 
+def test_an_old_torch_is_refused_in_one_line(tmp_path):
+    old = "__version__ = '2.3.1+cu121'\nclass cuda: is_available = device_count = lambda: 1"
+    done = cudalint("run", "-c", "pass", cwd=write(tmp_path, {"torch.py": old}))
+    refusal = "cudalint: this needs torch 2.4 or later, and 2.3.1+cu121 is installed\n"
+    assert (done.returncode, done.stderr) == (2, refusal)
+
+
 @pytest.mark.torch
 def test_the_pytest_flag_with_no_gpu_is_a_usage_error(tmp_path):
     plugin = ["-p", "cudalint.pytest_plugin"]

@@ -101,6 +101,34 @@ def test_a_rank_that_never_takes_a_step_is_named(tmp_path, how):
     assert re.findall(r"rank \d stopped.*", output) == ["rank 1 stopped before its first step"]
 
 
+@pytest.mark.torch
+def test_steps_come_from_fsdp(tmp_path):
+    job = JOB.with_name("plain_job.py")
+    done = cudalint(
+        "run", "--timeline", "t.json", *TORCHRUN, job, "shards", cwd=tmp_path, env=NO_GPU
+    )
+    assert "2 ranks, 4 FSDP steps" in done.stdout
+    assert not re.search("stopped|never", done.stdout)
+
+
+@pytest.mark.torch
+def test_a_hang_names_the_collective_its_line_and_the_rank_that_never_entered_it(tmp_path):
+    command = ["run", "--timeline", "t.json", *TORCHRUN, JOB.with_name("plain_job.py"), "skips"]
+    process = started(*command, cwd=tmp_path, env=NO_GPU, stdout=subprocess.PIPE, text=True)
+    wait_until((tmp_path / "stuck").exists)
+    process.terminate()
+    for output in (process.communicate()[0], cudalint("timeline", "t.json", cwd=tmp_path).stdout):
+        assert "2 ranks, 3 optimizer steps" in output
+        assert "rank 0 is in all_reduce at plain_job.py:28; rank 1 never entered it" in output
+
+
+def test_a_rank_that_left_no_trace_is_named(tmp_path):
+    join = {"ph": "i", "name": "join", "cat": "join", "pid": 0, "ts": 1, "args": {"world": 3}}
+    trace = {"cudalintTimelineVersion": 1, "traceEvents": [join]}
+    (tmp_path / "t.json").write_text(json.dumps(trace))
+    assert "ranks 1, 2 of 3 never joined" in cudalint("timeline", "t.json", cwd=tmp_path).stdout
+
+
 def test_a_stored_file_of_format_1_still_opens(tmp_path):
     output = cudalint("timeline", FIXTURES / "timelines/format_1.json", cwd=tmp_path).stdout
     assert re.search(LATE, output)

@@ -7,16 +7,19 @@ import threading
 import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 
-from cudalint.runtime.monitor import muting, stacks
+from cudalint.runtime.monitor import muting, stacks, threads
+from cudalint.runtime.monitor.listeners import Wait
 from cudalint.runtime.monitor.monitor import Monitor
-from cudalint.runtime.patching import never_compiled, wrap
+from cudalint.runtime.patching import Method, before, never_compiled, wrap
 from cudalint.runtime.session import Entry
 
-Method = Callable[..., Any]
+if TYPE_CHECKING:
+    from cudalint.runtime.monitor.groups import Collective
+
 installed: Monitor | None = None
 
 
@@ -29,6 +32,16 @@ def install(write: Callable[[Entry], None]) -> Monitor:
         if torch.backends.cuda.is_built():
             _Hooks(monitor).install()
     return installed
+
+
+def has_a_context() -> bool:
+    """Whether the current device is in use. Anything that we queued there would make it so."""
+    asks = getattr(torch._C, "_cuda_hasPrimaryContext", bool)
+    return bool(asks(torch.cuda.current_device()))
+
+
+def torch_version() -> str:
+    return str(torch.__version__)
 
 
 def handle_of(event: Any) -> int | None:
@@ -48,14 +61,33 @@ def as_cuda_stream(stream: Any) -> Any:
     return torch.cuda.Stream(**{name: getattr(stream, name) for name in names})
 
 
+def stream_of(device: int, handle: int) -> Any:
+    current = torch.cuda.current_stream(device)
+    if current.cuda_stream == handle:
+        return current
+    return (
+        torch.cuda.ExternalStream(handle, device) if handle else torch.cuda.default_stream(device)
+    )
+
+
 class _Hooks:
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
         self._graphs: weakref.WeakKeyDictionary[Any, list[int]] = weakref.WeakKeyDictionary()
 
     def install(self) -> None:
-        if not self._trace():
-            self._monitor.cannot_see("any order, as this torch has no GPU trace: only errors show")
+        monitor = self._monitor
+        monitor.has_a_trace = self._trace()
+        if not monitor.has_a_trace:
+            monitor.cannot_see("any order, as this torch has no GPU trace: only errors show")
+        threads.install(self._tell)
+        before(getattr(torch, "autograd", None), "_engine_run_backward", self._on_backward)
+        try:
+            from cudalint.runtime.monitor import copies
+
+            copies.install(monitor, self._wait_for_the_stream_of)
+        except AttributeError as error:
+            monitor.cannot_see(f"the copies that block all the same, with this torch: {error}")
         generic_event, generic_stream = (
             getattr(torch, "Event", None),
             getattr(torch, "Stream", None),
@@ -64,16 +96,21 @@ class _Hooks:
             (generic_stream, "record_event", self._record_on_stream),
             (generic_stream, "query", self._poll_stream),
             (torch.cuda.Stream, "query", self._poll_stream),
-            (torch.cuda.CUDAGraph, "capture_begin", self._begin_capture),
-            (torch.cuda.CUDAGraph, "capture_end", self._end_capture),
-            (torch.cuda.CUDAGraph, "replay", self._replay),
         ]
+        for graph in (
+            torch.cuda.CUDAGraph,
+            getattr(getattr(torch, "accelerator", 0), "Graph", None),
+        ):
+            wrappers += [(graph, "capture_begin", self._begin_capture)]
+            wrappers += [(graph, "capture_end", self._end_capture), (graph, "replay", self._replay)]
         for event in (torch.cuda.Event, generic_event):
             wrappers += [(event, "record", self._record), (event, "query", self._poll_event)]
             wrappers += [(event, "elapsed_time", self._read), (event, "wait", self._wait)]
-            wrappers.append((event, "synchronize", self._wait))
+            wrappers.append((event, "synchronize", self._wait_on_the_host))
         if torch.distributed.is_available():
-            wrappers.append((torch.distributed, "barrier", self._barrier))
+            from cudalint.runtime.monitor import groups
+
+            groups.listen(self._on_collective)
         for owner, name, wrapper in wrappers:
             if owner is not None and not wrap(owner, name, wrapper):
                 self._monitor.cannot_see(f"{owner.__name__}.{name}, which this torch lacks")
@@ -93,6 +130,7 @@ class _Hooks:
             registers = {
                 name: getattr(trace, f"register_callback_for_{name}") for name in callbacks
             }
+            self._current_device = torch._C._cuda_getDevice
             torch._C._activate_gpu_trace()
         except (ImportError, AttributeError):
             return False
@@ -106,7 +144,7 @@ class _Hooks:
 
     def _device(self) -> int:
         """The trace names no device, but fires while the stream's own is current."""
-        self._monitor.thread.device = device = int(torch._C._cuda_getDevice())
+        self._monitor.thread.device = device = int(self._current_device())
         return device
 
     def _is_capturing(self) -> bool:
@@ -129,15 +167,39 @@ class _Hooks:
     def _on_deletion(self, event: int) -> None:
         with self._monitor.lock:
             self._monitor.ordering.forget(event)
-            self._monitor.recorded_at.pop(event, None)
+            if self._monitor.recorded_at.pop(event, None):
+                for listener in self._monitor.listeners:
+                    listener.deleted(event)
 
     def _on_host_wait(self, operation: str, *handle: int) -> None:
+        """The trace tells of a wait just before it begins."""
         monitor = self._monitor
-        if not monitor.thread.is_ours:
-            monitor.thread.host_waits += 1
-            device = () if operation == "event_is_done" else (self._device(),)
-            with monitor.lock:
-                getattr(monitor.ordering, operation)(*device, *handle)
+        if monitor.thread.is_ours:
+            return
+        monitor.thread.host_waits += 1
+        monitor.thread.open_waits += operation != "stream_is_done"
+        device = () if operation == "event_is_done" else (self._device(),)
+        if device and handle:
+            self._announce("stream", device[0], lambda: stream_of(*device, *handle).synchronize())
+        elif device:
+            self._announce("device", device[0], partial(torch.cuda.synchronize, *device))
+        with monitor.lock:
+            getattr(monitor.ordering, operation)(*device, *handle, threads.waiter())
+
+    def _announce(self, kind: str, subject: int, perform: Callable[[], object]) -> None:
+        for listener in self._monitor.listeners if self._monitor.captured is None else ():
+            listener.waiting(Wait(kind, subject, perform))
+
+    def _wait_for_the_stream_of(self, tensor: Any) -> None:
+        with torch.cuda.device(tensor.device):
+            self._on_host_wait("stream_is_done", torch.cuda.current_stream().cuda_stream)
+
+    def _tell(self, thread: int) -> None:
+        with self._monitor.lock:
+            self._monitor.ordering.tell(thread)
+
+    def _on_backward(self, *_: Any, **__: Any) -> None:
+        self._monitor.backward_from = stacks.origin().place or self._monitor.backward_from
 
     def _record(self, record: Method, event: Any, *arguments: Any, **keywords: Any) -> Any:
         try:
@@ -163,14 +225,16 @@ class _Hooks:
         stack = monitor.recorded_at[handle] = stacks.current(type(event).record)
         if monitor.captured is not None and self._is_capturing():
             monitor.captured.append(handle)
-        elif monitor.on_record:
-            monitor.on_record(stream, stack)
+        else:
+            for listener in monitor.listeners:
+                listener.recorded(handle, stream, stack)
 
     def _poll_event(self, query: Method, event: Any) -> Any:
         is_done = query(event)
         if is_done and (handle := handle_of(event)) and self._counts_as_a_wait():
             with self._monitor.lock:
-                self._monitor.ordering.event_is_done(handle)
+                self._monitor.ordering.event_is_done(handle, threads.waiter())
+            self._monitor.thread.open_waits += 1
         return is_done
 
     def _poll_stream(self, query: Method, stream: Any) -> Any:
@@ -178,11 +242,16 @@ class _Hooks:
         if is_done and stream.device.type == "cuda" and self._counts_as_a_wait():
             handle = as_cuda_stream(stream).cuda_stream
             with self._monitor.lock:
-                self._monitor.ordering.stream_is_done(stream.device_index, handle)
+                self._monitor.ordering.stream_is_done(stream.device_index, handle, threads.waiter())
         return is_done
 
     def _counts_as_a_wait(self) -> bool:
         return not self._monitor.thread.is_ours and not stacks.drops_result()
+
+    def _wait_on_the_host(self, wait: Method, event: Any) -> Any:
+        if not self._monitor.thread.is_ours and (handle := handle_of(event)):
+            self._announce("event", handle, partial(wait, event))
+        return self._wait(wait, event)
 
     def _wait(self, wait: Method, event: Any, *arguments: Any, **keywords: Any) -> Any:
         result, handle = wait(event, *arguments, **keywords), handle_of(event)
@@ -201,6 +270,8 @@ class _Hooks:
             self._monitor.after_read((first, last), blamed, stack, error)
             raise
         self._monitor.after_read((first, last), blamed, stack, None)
+        for listener in self._monitor.listeners:
+            listener.timed(first, last)
         return result
 
     def _begin_capture(self, begin: Method, graph: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -220,13 +291,15 @@ class _Hooks:
             with monitor.lock:
                 for event in events:
                     monitor.ordering.record(event, stream.device_index, stream.cuda_stream)
+        for listener in monitor.listeners:
+            listener.replayed(graph)
         return result
 
-    def _barrier(self, barrier: Method, *arguments: Any, **keywords: Any) -> Any:
-        """NCCL's blocks the host until the current stream is done, with no word to the trace."""
-        work = barrier(*arguments, **keywords)
-        group = arguments[0] if arguments else keywords.get("group")
-        if work is None and torch.cuda.is_initialized() and torch.distributed.get_rank(group) >= 0:
-            if "nccl" in str(torch.distributed.get_backend(group)):
-                self._on_host_wait("stream_is_done", torch.cuda.current_stream().cuda_stream)
-        return work
+    def _on_collective(self, collective: Collective) -> None:
+        """NCCL's barrier blocks the host until the stream is done, with no word to the trace."""
+
+        def on_wait(_: bool) -> None:
+            self._on_host_wait("stream_is_done", torch.cuda.current_stream().cuda_stream)
+
+        if collective.method == "barrier" and torch.cuda.is_initialized() and collective.is_nccl:
+            collective.on_wait.append(on_wait)

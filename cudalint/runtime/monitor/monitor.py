@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
+from itertools import count
 
 from cudalint.rules.common.catalogue import all_rules
-from cudalint.runtime.monitor import excuses
+from cudalint.runtime.monitor import excuses, threads
+from cudalint.runtime.monitor.listeners import Listener
 from cudalint.runtime.monitor.ordering import Ordering
 from cudalint.runtime.monitor.stacks import Place, Stack
 from cudalint.runtime.session import Entry
@@ -21,10 +25,22 @@ _EVIDENCE = {
 }
 
 
+_WAIT_UNSEEN = ("cupy", "numba.cuda", "pycuda", "warp")
+UNSEEN_WAITS = "the waits of CuPy and the like, so it reports no fault that passed by luck"
+own_event_key = count(-1, -1).__next__
+"""For a place in a stream that no event of the program's marks."""
+
+
+def sees_every_wait() -> bool:
+    return sys.modules.keys().isdisjoint(_WAIT_UNSEEN)
+
+
 class _ThisThread(threading.local):
     faults: dict[str, str] | None = None
     """Those of its latest read or wait, with their evidence."""
     host_waits = 0
+    open_waits = 0
+    """Those of them that the program spells out for a device or an event."""
     device = -1
     """That of its latest record or wait."""
     record = 0
@@ -44,21 +60,36 @@ class Monitor:
         """During a graph capture: the events that each replay will record."""
         self.graph: object = None
         """That which is being captured."""
-        self.on_record: Callable[[object, Stack], None] | None = None
+        self.backward_from: Place | None = None
+        """The line that began the latest backward pass."""
+        self.listeners: list[Listener] = []
+        self.has_a_trace = False
+        self.sees_operations: Callable[[], bool] = bool
         self._written: set[object] = set()
 
     def start_afresh(self) -> None:
         self._written.clear()
 
+    @contextmanager
+    def unseen(self) -> Iterator[None]:
+        was_ours, self.thread.is_ours = self.thread.is_ours, True
+        try:
+            yield
+        finally:
+            self.thread.is_ours = was_ours
+
     def judge(self, start: int, end: int) -> dict[str, int]:
         with self.lock:
-            return self.ordering.judge(start, end)
+            return self.ordering.judge(start, end, threads.reader())
 
     def after_read(
         self, events: tuple[int, int], blamed: dict[str, int], stack: Stack, error: Exception | None
     ) -> None:
         faults = {code: _EVIDENCE[code] for code in blamed}
         if error is None:
+            if faults and not sees_every_wait():
+                faults.pop("CUD101", None)
+                self.cannot_see(UNSEEN_WAITS)
             with self.lock:
                 for event in events:
                     self.ordering.event_is_done(event)
@@ -86,12 +117,21 @@ class Monitor:
         if "CUD202" in explained_by(error) and not _is_meant("CUD202", stack, recorded):
             self._write_once("fault", "CUD202", stack, describe(error), recorded)
 
-    def report(self, code: str, place: Place, evidence: str, cause: Place) -> None:
+    def report(
+        self,
+        code: str,
+        place: Place,
+        evidence: str,
+        cause: Place | None = None,
+        note: str = "queued here",
+    ) -> None:
         """For a fault that a watcher has seen."""
-        self._write_once("fault", code, (place,), evidence, (cause,), "queued here")
+        self._write_once("fault", code, (place,), evidence, (cause,) if cause else (), note)
 
     def cannot_see(self, what: str) -> None:
-        self.write({"kind": "unseen", "what": what})
+        if what not in self._written:
+            self._written.add(what)
+            self.write({"kind": "unseen", "what": what})
 
     def _write_once(
         self,

@@ -1,8 +1,7 @@
-"""Stamps events and DDP's phases with the host's time at once, and the GPU's when it is known."""
+"""Stamps events and phases with the host's time at once, and the GPU's when it is known."""
 
 from __future__ import annotations
 
-import atexit
 import os
 import threading
 import time
@@ -13,10 +12,13 @@ from typing import Any
 import torch
 
 from cudalint.runtime.monitor import hooks, stacks
+from cudalint.runtime.monitor.listeners import Listener
 from cudalint.runtime.monitor.monitor import Monitor
-from cudalint.runtime.patching import wrap
+from cudalint.runtime.monitor.stalls import Stalls
+from cudalint.runtime.patching import at_exit
 from cudalint.runtime.session import Entry, Journal
-from cudalint.runtime.timeline import ddp
+from cudalint.runtime.timeline import ranks
+from cudalint.runtime.timeline.steps import Steps
 
 _MOST_PENDING = 10_000
 _ANCHOR_SECONDS = 10
@@ -25,35 +27,19 @@ _PATIENCE_SECONDS = 0.002
 _PATIENCE_AT_EXIT = 1.0
 
 
-def install(monitor: Monitor, journal: Journal) -> None:
+def install(monitor: Monitor, journal: Journal, stalls: Stalls | None) -> None:
     recorder = Recorder(monitor, journal)
-
-    def on_record(stream: object, stack: stacks.Stack) -> None:
-        name = f"{os.path.basename(stack[0][0])}:{stack[0][1]}"
-        recorder.mark({"mark": "event", "name": name}, hooks.as_cuda_stream(stream))
-
-    monitor.on_record = on_record
-    ddp.install(recorder.mark, monitor.cannot_see)
-
-    def join(original: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-        result = original(*arguments, **keywords)
-        recorder.mark({"mark": "join", "name": "join"})
-        return result
-
-    def leave(original: Callable[[int], None], status: int) -> None:
-        recorder.finish()
-        original(status)
-
-    # A rank that never gets to a step is known only by these.
-    wrap(torch.distributed, "init_process_group", join)
-    wrap(torch.nn.parallel.DistributedDataParallel, "__init__", join)
-    # A forked rank ends by this, with no exit handlers.
-    wrap(os, "_exit", leave)
+    monitor.listeners.append(recorder)
+    Steps(recorder.mark, monitor.cannot_see).install()
+    if stalls:
+        stalls.on_stall.append(recorder.stalled)
+    if torch.distributed.is_available():
+        ranks.install(recorder.mark)
     os.register_at_fork(after_in_child=recorder.forget_parent)
-    atexit.register(recorder.finish)
+    at_exit(recorder.finish)
 
 
-class Recorder:
+class Recorder(Listener):
     def __init__(self, monitor: Monitor, journal: Journal) -> None:
         self._monitor = monitor
         self._journal = journal
@@ -67,8 +53,14 @@ class Recorder:
         self._rank: int | None = None
         self._has_marks = False
 
+    def recorded(self, event: int, stream: Any, stack: stacks.Stack) -> None:
+        self.mark({"mark": "event", "name": stacks.short(stack[0])}, hooks.as_cuda_stream(stream))
+
+    def stalled(self, place: stacks.Place, seconds: float) -> None:
+        self.mark({"mark": "stall", "name": stacks.short(place), "lasted": int(seconds * 1e9)})
+
     def mark(self, entry: Entry, stream: Any = None) -> None:
-        entry = {**entry, "host": time.time_ns(), "rank": self._own_rank()}
+        entry = {"rank": self._own_rank(), **entry, "host": time.time_ns()}
         self._has_marks = True
         self._journal.write(entry)
         # Even a query is an error while a graph is being captured.
@@ -86,13 +78,11 @@ class Recorder:
 
     def _as_ours(self, calls: Callable[[], None]) -> None:
         with self._lock:
-            self._monitor.thread.is_ours = True
             try:
-                calls()
+                with self._monitor.unseen():
+                    calls()
             except RuntimeError:
                 self._pending.clear()  # The device has failed, which the program will hear itself.
-            finally:
-                self._monitor.thread.is_ours = False
 
     def _own_rank(self) -> int | None:
         if torch.distributed.is_available() and torch.distributed.is_initialized():

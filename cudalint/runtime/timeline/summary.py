@@ -10,12 +10,16 @@ from statistics import median
 
 from cudalint.report.text import plural
 from cudalint.runtime.session import Entry
+from cudalint.runtime.timeline.hangs import Collectives, listed
 from cudalint.runtime.timeline.trace_file import HOST_TRACK
 
-_PHASES = ("forward", "backward", "communication")
+_PHASES = ("forward", "backward", "communication", "optimizer")
+_SOURCES = {"ddp": "DDP", "fsdp": "FSDP", "optimizer": "optimizer"}
+"""What a job's steps come from: the first of these that it has."""
 _EDGES = [(phase, edge) for phase in _PHASES for edge in "BE"]
 _BEFORE_THE_RANKS_MEET = 4
 """The edges up to the end of backward. Past them, every rank waits for the last."""
+_LARGEST_JOB = 1_000_000
 _LEAST_MS = 2.0
 _LEAST_SHARE_OF_A_STEP = 0.1
 
@@ -24,24 +28,33 @@ Times = dict[tuple[int, int], dict[int, float]]
 
 
 def summarise(events: Iterable[Entry]) -> list[str]:
-    host: Times = defaultdict(dict)
-    gpu: Times = defaultdict(dict)
+    phases: dict[tuple[str, bool], Times] = defaultdict(lambda: defaultdict(dict))
     lags: dict[int, array[float]] = defaultdict(lambda: array("f"))
     ranks, joined, exited = set[int](), set[int](), set[int]()
+    collectives, world = Collectives(), 0
     for event in filter(_is_well_formed, events):
         rank, arguments, ms = event["pid"], event["args"], event["ts"] / 1000
+        kind = str(event.get("cat", "ddp"))
         ranks.add(rank)
         if isinstance(arguments.get("host_ts"), (int, float)):
             lags[rank].append(max(ms - arguments["host_ts"] / 1000, 0))
-        if event.get("cat") in ("join", "exit"):
-            (joined if event["cat"] == "join" else exited).add(rank)
+        if kind in ("join", "exit"):
+            (joined if kind == "join" else exited).add(rank)
+            size = arguments.get("world")
+            world = max(world, size) if isinstance(size, int) and size < _LARGEST_JOB else world
+        elif kind.startswith("collective"):
+            collectives.add(event)
         elif (event["name"], event.get("ph")) in _EDGES and isinstance(arguments.get("step"), int):
-            times = host if event.get("tid") == HOST_TRACK else gpu
+            times = phases[kind, event.get("tid") == HOST_TRACK]
             times[arguments["step"], _EDGES.index((event["name"], event["ph"]))][rank] = ms
     if not ranks:
-        return ["The timeline is empty: no event was recorded, and no DDP step ran."]
-    steps = len({step for step, _ in host})
-    lines = [f"Timeline: {plural(len(ranks), 'rank')}, {plural(steps, 'DDP step')}."]
+        return ["The timeline is empty: no event was recorded, and no step ran."]
+    source = next((each for each in _SOURCES if (each, True) in phases), "")
+    host, gpu = phases[source, True], phases[source, False]
+    if source == "optimizer" and not any(_EDGES[edge][0] == source for _, edge in host):
+        source, host, gpu = "", {}, {}
+    steps = plural(len({step for step, _ in host}), f"{_SOURCES.get(source, '')} step".strip())
+    lines = [f"Timeline: {plural(len(ranks), 'rank')}, {steps}."]
     lines += [
         f"rank {rank}: the GPU lags the host by {median(lag):.1f} ms (median), "
         f"{max(lag):.1f} ms at most"
@@ -49,7 +62,10 @@ def summarise(events: Iterable[Entry]) -> list[str]:
     ] or ["There are no GPU times, so these are host times only."]
     late = list(_late(host, "")) or list(_late(gpu, " on the GPU"))
     compared = any(len(arrivals) > 1 for arrivals in host.values())
-    return lines + (late or ["No rank is late."] * compared) + list(_stopped(host, joined, exited))
+    lines += (late or ["No rank is late."] * compared) + list(_stopped(host, joined, exited))
+    if absent := set(range(world)) - ranks:
+        lines.append(f"{listed(absent)} of {world} never joined, or ran on another machine")
+    return lines + list(collectives.hangs(ranks))
 
 
 def _is_well_formed(event: Entry) -> bool:
@@ -59,7 +75,8 @@ def _is_well_formed(event: Entry) -> bool:
 
 def _late(times: Times, where: str) -> Iterator[str]:
     """A rank that is late at one edge stays late at the next, so the first such edge is named."""
-    starts = sorted(min(arrivals.values()) for (_, edge), arrivals in times.items() if edge == 0)
+    first = min((edge for _, edge in times), default=0)
+    starts = sorted(min(each.values()) for (_, edge), each in times.items() if edge == first)
     step_ms = median(b - a for a, b in pairwise(starts)) if starts[1:] else 0
     least = max(_LEAST_MS, step_ms * _LEAST_SHARE_OF_A_STEP)
     behind: dict[int, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))

@@ -15,7 +15,8 @@ from cudalint.runtime.session import Entry
 VERSION = 1
 HOST_TRACK = 0
 
-_PHASES = {"begin": "B", "end": "E", "event": "i", "join": "i", "exit": "i"}
+_PHASES = {"begin": "B", "end": "E", "stall": "X"}
+"""Any other mark is an instant."""
 _EVENTS_BEGIN = re.compile(r'"traceEvents"\s*:\s*\[')
 _VERSION = re.compile(r'"cudalintTimelineVersion"\s*:\s*(\d{1,9})')
 _BETWEEN = re.compile(r"[\s,]*")
@@ -88,15 +89,17 @@ def _name(kind: str, pid: int, tid: int, name: str) -> Entry:
 
 
 def _event(entry: Entry, pid: int, tid: int) -> Entry:
-    arguments = {"step": entry["step"]} if "step" in entry else {}
+    arguments: Entry = {key: entry[key] for key in ("step", "world") if key in entry}
+    arguments.update(entry.get("details", {}))
+    lasted = entry.get("lasted", 0)
     if "gpu" in entry:
         arguments["host_ts"] = entry["host"] // 1000
     return {
-        "ph": _PHASES[entry["mark"]],
+        "ph": _PHASES.get(entry["mark"], "i"),
         "name": entry.get("name", "exit"),
-        "cat": "ddp" if "step" in entry else entry["mark"],
+        "cat": entry.get("by", entry["mark"]),
         "pid": pid,
         "tid": tid,
-        "ts": entry["gpu" if "gpu" in entry else "host"] // 1000,
+        "ts": (entry["gpu" if "gpu" in entry else "host"] - lasted) // 1000,
         "args": arguments,
-    }
+    } | ({"dur": lasted // 1000} if "lasted" in entry else {})

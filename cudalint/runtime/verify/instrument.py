@@ -6,8 +6,9 @@ import ast
 import os
 
 from cudalint.rules.common.catalogue import all_rules
+from cudalint.runtime.monitor.source import last_name
 from cudalint.runtime.verify import spans
-from cudalint.runtime.verify.sites import SITE, Place, Site, last_name
+from cudalint.runtime.verify.sites import SITE, Place, Site
 from cudalint.source.line_map import original_lines
 
 _RECORDS = ("record", "record_event")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -31,7 +33,7 @@ def delay(key: str, record: Callable[..., Any]) -> Callable[..., Any]:
     @never_compiled
     def delayed(*arguments: Any, **keywords: Any) -> Any:
         given = [getattr(record, "__self__", None), *arguments, *keywords.values()]
-        hold_back(key, next((each for each in given if isinstance(each, torch.Stream)), None))
+        hold_back(key, _stream_among(given))
         return record(*arguments, **keywords)
 
     return delayed if _delays[key] < _DELAYED_VISITS else record
@@ -44,6 +46,16 @@ def watch(keys: tuple[str, ...], callee: Callable[..., Any]) -> Callable[..., An
         return _watch(keys, Visit(callee, arguments, keywords))
 
     return watched
+
+
+def _stream_among(values: list[Any]) -> Any:
+    """Where a record goes. CuPy's is lent to torch."""
+    cuda = getattr(sys.modules.get("cupy"), "cuda", None)
+    if cuda and any(isinstance(each, (cuda.Event, cuda.stream.BaseStream)) for each in values):
+        named = (each for each in values if isinstance(each, cuda.stream.BaseStream))
+        handle = next(named, cuda.get_current_stream()).ptr
+        return hooks.stream_of(torch.cuda.current_device(), handle)
+    return next((each for each in values if isinstance(each, torch.Stream)), None)
 
 
 def monitor() -> Monitor:
@@ -69,6 +81,7 @@ def write_visit(
     _visits[key, bool(fault) or is_put_off] += 1
     if _visits[key, bool(fault) or is_put_off] <= _WRITTEN_VISITS:
         visit = {"kind": "visit", "key": key, "fault": fault, "device": device}
+        visit["process"] = os.getpid()
         loading.loader.write({**visit, "is_put_off": is_put_off, "doubt": doubt})
 
 

@@ -7,6 +7,7 @@ import os
 from typing import Any, NamedTuple
 
 from cudalint.core.finding import Finding
+from cudalint.runtime.monitor.source import last_name
 
 SITE = -1
 """The role of a finding's own statement. That of a note's statement is the note's number."""
@@ -51,9 +52,3 @@ def site_of(finding: Finding, text: str) -> Site:
     notes = tuple(Place(os.path.realpath(n.path), n.line, n.source) for n in finding.notes)
     path = os.path.realpath(finding.path)
     return Site(path, finding.line, finding.column, finding.code, callee, code, notes)
-
-
-def last_name(node: ast.expr) -> str:
-    if isinstance(node, ast.Subscript):
-        return last_name(node.value)
-    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")

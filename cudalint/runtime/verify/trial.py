@@ -15,6 +15,7 @@ from cudalint.engine.running.fixing import fix_document
 from cudalint.engine.settings.tree import SettingsTree
 from cudalint.rules.common.catalogue import all_rules
 from cudalint.runtime import program, session
+from cudalint.runtime.monitor import outcome
 from cudalint.runtime.monitor.outcome import shown_path
 from cudalint.runtime.verify.sites import Site, site_of
 from cudalint.runtime.verify.verdicts import Run, Verdict, fault_at, judge, visits_to
@@ -70,6 +71,15 @@ class Trial:
             sites = [site for site in self._chosen if all_rules()[site.code].probe]
             after = self._run("with the fixes", sites, fixed, needed)
         return [judge(f, site, gpus, before, after) for site, f in sorted(self._chosen.items())]
+
+    def errors_with_no_finding(self) -> list[Finding]:
+        """The CUDA ordering errors that the program raised at other lines."""
+        entries = self.runs[0].entries if self.runs else []
+        raised = [e for e in entries if e["kind"] == "fault" and e["evidence"].startswith("raised")]
+        known = [(shown_path(f.path), f) for found in self._all.values() for f in found]
+        taken = {(path, n) for path, f in known for n in range(f.line, f.end_line + 1)}
+        taken |= {(shown_path(n.path), n.line) for _, f in known for n in f.notes}
+        return [f for f in outcome.merge(raised).findings if (f.path, f.line) not in taken]
 
     def _run_those_put_off(self, before: Run) -> None:
         put_off = [s for s in self._chosen if any(v["is_put_off"] for v in before.visits(s))]

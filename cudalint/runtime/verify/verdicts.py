@@ -34,10 +34,11 @@ def visits_to(site: Site, entries: list[Entry]) -> list[Entry]:
 
 def fault_at(site: Site, entries: list[Entry]) -> str:
     """An error is the best evidence, and luck the worst. A later visit is past the warm-up."""
-    faults: list[str] = [visit["fault"] for visit in visits_to(site, entries)]
-    probe = all_rules()[site.code].probe
-    if probe and probe.needs_every_visit and not all(faults):
-        return ""
+    visits, probe = visits_to(site, entries), all_rules()[site.code].probe
+    if probe and probe.needs_every_visit:  # In some process: rank 0 is right by chance.
+        right = {each["process"] for each in visits if not each["fault"]}
+        visits = [each for each in visits if each["process"] not in right]
+    faults: list[str] = [each["fault"] for each in visits]
     return max(reversed(faults), key=_strength, default="")
 
 

@@ -9,60 +9,51 @@ from typing import Any
 
 import torch.distributed as dist
 
-from cudalint.runtime.patching import wrap
+from cudalint.runtime.monitor import groups
 from cudalint.runtime.verify.sites import SITE
 from cudalint.runtime.verify.watchers.watcher import Stage, Watcher
 
-_GIVE_A_HANDLE = """allreduce allgather _allgather_base broadcast reduce reduce_scatter
-    _reduce_scatter_base alltoall alltoall_base gather scatter send recv""".split()
 _PATIENCE_SECONDS = 10
 _POLL_SECONDS = 0.01
-_listening: list[Unawaited] = []
-_open: list[Any] = []
 
 
 class Unawaited(Watcher):
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
+        self._is_listening = False
+        self._started = 0
         self._handles: list[Any] = []
+        groups.listen(self._on_start)
 
-    @staticmethod
-    def prepare() -> None:
-        def start(original: Any, *arguments: Any, **keywords: Any) -> Any:
-            handle = original(*arguments, **keywords)
-            for watcher in _listening if handle is not None else ():
-                watcher._handles.append(handle)
-                _open.append(handle)
-            return handle
+    def _on_start(self, collective: groups.Collective) -> None:
+        def keep(handle: Any) -> None:
+            self._handles.append(handle)
+            collective.on_wait.append(lambda _: self._drop(handle))
 
-        def wait(original: Any, handle: Any, *arguments: Any, **keywords: Any) -> Any:
-            _open[:] = [each for each in _open if each is not handle]
-            return original(handle, *arguments, **keywords)
+        if self._is_listening:
+            self._started += 1
+            collective.on_handle.append(keep)
 
-        # `P2POp` knows `isend` by its identity, so the functions themselves are left alone.
-        for name in _GIVE_A_HANDLE:
-            wrap(dist.ProcessGroup, name, start)
-        wrap(dist.Work, "wait", wait)
+    def _drop(self, handle: object) -> None:
+        self._handles = [each for each in self._handles if each is not handle]
 
     def enter(self, role: int) -> None:
         if role != SITE:
             self.stage.hold_back()
-            _listening.append(self)
+            self._is_listening = True
             return
-        handles, self._handles = self._handles, []
-        unawaited = [each for each in handles if each in _open]
+        started, unawaited, self._started, self._handles = self._started, self._handles, 0, []
         if all(each.is_completed() for each in unawaited):
             fault = "nothing had waited for the collective, so the data is right only by luck"
         else:
             fault = "the collective was still running, and its handle had not been awaited"
-        doubt = "the collective gave no handle that can be watched" * (not handles)
+        doubt = "the collective gave no handle that can be watched" * (not started)
         self.stage.report(fault * bool(unawaited), doubt=doubt)
         for each in unawaited:
             each.wait()  # The program goes on with right values.
 
     def leave(self, role: int, error: BaseException | None) -> bool:
-        if role != SITE:
-            _listening.remove(self)
+        self._is_listening = False
         return False
 
 

@@ -2,33 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
-import sys
 import time
 import weakref
-from collections.abc import Iterator
-from itertools import count
 
 import torch
 
-from cudalint.runtime.monitor.monitor import Monitor
+from cudalint.runtime.monitor.monitor import Monitor, own_event_key, sees_every_wait
 
-_WAIT_UNSEEN = ("cupy", "numba.cuda", "pycuda", "warp")
 _POLL_SECONDS = 0.00005
-_keys = count(-1, -1)
-
-
-def sees_every_wait() -> bool:
-    return not any(name in sys.modules for name in _WAIT_UNSEEN)
-
-
-@contextlib.contextmanager
-def unseen(monitor: Monitor) -> Iterator[None]:
-    was_ours, monitor.thread.is_ours = monitor.thread.is_ours, True
-    try:
-        yield
-    finally:
-        monitor.thread.is_ours = was_ours
 
 
 class Marker:
@@ -36,10 +17,10 @@ class Marker:
 
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
-        self.key = next(_keys)
+        self.key = own_event_key()
         self._event = torch.cuda.Event()
         stream = torch.cuda.current_stream()
-        with unseen(monitor), monitor.lock:
+        with monitor.unseen(), monitor.lock:
             self._event.record(stream)
             monitor.ordering.record(self.key, stream.device_index, stream.cuda_stream)
         weakref.finalize(self, monitor.ordering.forget, self.key).atexit = False
@@ -50,13 +31,13 @@ class Marker:
         is_in_use = torch.cuda.is_initialized() or not sees_every_wait()
         if not is_in_use or torch.cuda.is_current_stream_capturing():
             return None
-        with unseen(monitor):
+        with monitor.unseen():
             is_idle = has_waited and torch.cuda.current_stream().query()
         return None if is_idle else cls(monitor)
 
     @property
     def is_running(self) -> bool:
-        with unseen(self._monitor):
+        with self._monitor.unseen():
             return not self._event.query()
 
     @property

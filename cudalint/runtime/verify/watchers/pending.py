@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import time
 
+from cudalint.runtime.monitor.monitor import sees_every_wait
 from cudalint.runtime.verify.sites import SITE
-from cudalint.runtime.verify.watchers import markers
 from cudalint.runtime.verify.watchers.markers import Marker
 from cudalint.runtime.verify.watchers.watcher import Watcher
 
 WORK, OPENING = 0, 1
+_NO_WORK = "the line ran, but never after the work that it is said to miss"
 
 
 class _AfterWork(Watcher):
@@ -17,7 +18,7 @@ class _AfterWork(Watcher):
     _waits = 0
     _marker_at_entry: Marker | None = None
     _fault = ""
-    _is_delayed = False
+    _is_delayed = _has_worked = False
 
     def enter(self, role: int) -> None:
         if role == WORK:
@@ -32,12 +33,14 @@ class _AfterWork(Watcher):
             has_waited = monitor.thread.host_waits > self._waits
             # Where order cannot tell, a delay must. One before the work may not outlast a first
             # call, which compiles its kernel.
-            if not has_waited and not markers.sees_every_wait():
+            if not has_waited and not sees_every_wait():
                 self._is_delayed |= self.stage.hold_back()
+            self._has_worked = True
             self.marker = Marker.after_work(monitor, has_waited=has_waited)
         elif role == SITE:
             holds_the_work = self.marker is not self._marker_at_entry
-            self.stage.report(self._fault or (self.judge() if holds_the_work else ""))
+            fault = self._fault or (self.judge() if holds_the_work else "")
+            self.stage.report(fault, doubt=_NO_WORK * (not self._has_worked))
         return False
 
     def before_work(self) -> None:

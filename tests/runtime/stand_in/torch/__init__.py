@@ -5,21 +5,28 @@ It is written from PyTorch's documented behaviour, and proves nothing about a re
 
 from types import SimpleNamespace
 
-from torch import cuda
+from torch import cuda, nn
 from torch.cuda.streams import StreamBase as Stream
 
 _C = SimpleNamespace(
     _activate_gpu_trace=lambda: None,
+    _has_storage=bool,
+    _DisableTorchDispatch=None,
     _cuda_getDevice=lambda: 0,
     _cuda_hasPrimaryContext=lambda device: True,
 )
 backends = SimpleNamespace(cuda=SimpleNamespace(is_built=lambda: True))
 distributed = SimpleNamespace(is_available=lambda: False)
-__all__ = ["Stream", "Tensor", "cuda", "ones"]
+__version__ = "2.12.0"
+accelerator = SimpleNamespace(Graph=type("Graph", (cuda.BaseGraph,), {}))
+__all__ = ["Stream", "Tensor", "cuda", "nn", "ones"]
+
+
+strided = "strided"
 
 
 class Tensor:
-    shape = device = None
+    shape = device = layout = None
 
     def sum(self, *_):
         cuda._sleep(100_000)

@@ -7,3 +7,7 @@ class Linear:
 
     def __call__(self, x):
         return x.sum()
+
+
+class Parameter:
+    pass

@@ -6,11 +6,22 @@ from torch.cuda.streams import Event, Stream, entered, every_stream, wait_until
 __all__ = ["Event", "Stream"]
 
 
-class CUDAGraph:
-    def replay(self):
-        raise NotImplementedError
+capturing = []
 
-    capture_begin = capture_end = replay
+
+class BaseGraph:
+    def capture_begin(self):
+        capturing.append(self)
+
+    def capture_end(self):
+        capturing.pop()
+
+    def replay(self):
+        _sleep(100_000)
+
+
+class CUDAGraph(BaseGraph):
+    pass
 
 
 class stream:
@@ -48,7 +59,7 @@ def device_count():
 
 
 def is_current_stream_capturing():
-    return False
+    return bool(capturing)
 
 
 is_available = is_initialized = device_count

@@ -1,0 +1,137 @@
+"""Sees each operation while the watch is on, and tells memory and work what it did."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from cudalint.runtime.monitor import copies, threads
+from cudalint.runtime.monitor.hooks import as_cuda_stream
+from cudalint.runtime.monitor.stacks import Origin
+from cudalint.runtime.patching import never_compiled
+from cudalint.runtime.watch.memory import Access
+from cudalint.runtime.watch.schemas import Schema, schema_of
+from cudalint.runtime.watch.storages import region_of, tensors_in
+
+if TYPE_CHECKING:
+    from cudalint.runtime.watch.graphs import Graphs
+    from cudalint.runtime.watch.watch import Watch
+
+
+class Operations(TorchDispatchMode):  # type: ignore[misc]
+    supports_higher_order_operators = True
+    watch: Watch
+    graphs: Graphs
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.before_each: list[Callable[[], None]] = []
+        self.on_copy: list[Callable[[Any], None]] = []
+        """Each is given the pinned end."""
+        self._used: set[object] = set()
+
+    @classmethod
+    def ignore_compile_internals(cls) -> bool:
+        return True
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """torch's way of doing so would import Dynamo into every program."""
+        return False
+
+    @never_compiled
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        watch, schema, kwargs = self.watch, schema_of(func), kwargs or {}
+        if schema is None or types or watch.monitor.thread.is_ours:
+            return func(*args, **kwargs)
+        for callback in self.before_each:
+            callback()
+        with watch.monitor.lock:
+            watch.storages.sweep()
+            tick = watch.memory.begin(threads.reader())
+        if func in self._used:
+            result = func(*args, **kwargs)
+        else:
+            self._used.add(func)
+            began = time.perf_counter()
+            result = func(*args, **kwargs)
+            watch.first_use_seconds += time.perf_counter() - began
+        watch.guarded(self._see, schema, args, kwargs, result, tick)
+        watch.switch.move_soon()
+        return result
+
+    def _see(self, schema: Schema, args: Any, kwargs: Any, result: Any, tick: int) -> None:
+        watch, origin = self.watch, self.watch.origin()
+        watch.attention.operation(origin.place)
+        given = [
+            (tensor, each)
+            for each in schema.operands
+            for tensor in tensors_in(
+                args[each.position] if each.position < len(args) else kwargs.get(each.name)
+            )
+        ]
+        if schema.name == "record_stream":
+            stream = as_cuda_stream(args[1])
+            for tensor, _ in given:
+                lane = stream.device_index, stream.cuda_stream
+                watch.memory.lend(watch.storages.key(tensor), lane)
+            return
+        made = tensors_in(result)
+        if made:
+            old = {id(tensor.untyped_storage()) for tensor in tensors_in([*args, *kwargs.values()])}
+            made = [each for each in made if id(each.untyped_storage()) not in old]
+        if made or schema.always_works:
+            used = [
+                (each, operand.is_write, schema.is_by_index and not operand.position)
+                for each, operand in given
+            ]
+            self._note(schema, used, made, origin, tick)
+            self.graphs.notice_reads(args, [each for each, _ in given], origin)
+
+    def _note(
+        self,
+        schema: Schema,
+        used: list[tuple[Any, bool, bool]],
+        made: list[Any],
+        origin: Origin,
+        tick: int,
+    ) -> None:
+        watch, thread = self.watch, threads.reader()
+        used += [(each, True, False) for each in made if schema.fills_its_result]
+        devices = [each.get_device() for each in (*(u[0] for u in used), *made) if each.is_cuda]
+        lanes = {device: watch.lane(device) for device in devices}
+        if lanes and self.graphs.is_capturing():
+            self.graphs.capture(used, made)
+            return
+        if any(lane[1] in watch.foreign_streams for lane in lanes.values()):
+            return
+        crosses = schema.is_a_copy and bool(lanes) and any(each.is_cpu for each, _, _ in used)
+        is_lent = watch.switch.is_in_a_backward_pass()  # Autograd tells the allocator itself.
+        for tensor in (each for each in made if each.is_cuda):
+            access = Access(
+                lanes[tensor.get_device()], region_of(tensor), True, origin, schema.name
+            )
+            watch.memory.allocated(watch.storages.key(tensor), thread, access)
+        for tensor, is_write, is_by_index in used:
+            lane = lanes[tensor.get_device()] if tensor.is_cuda else None
+            if crosses and lane is None and _is_copied_in_place(tensor, is_write, used):
+                lane = lanes[devices[0]]
+            key = watch.storages.key(tensor) if lane else watch.storages.find(tensor)
+            if key is not None:
+                region = region_of(tensor, is_by_index=is_by_index)
+                watch.memory.touch(key, thread, Access(lane, region, is_write, origin, schema.name))
+                if lane and is_lent:
+                    watch.memory.lend(key, lane)
+                for callback in self.on_copy if lane and not tensor.is_cuda else ():
+                    callback(tensor)
+        for lane in lanes.values() if used else ():
+            watch.launched(lane, tick, origin, is_a_copy=crosses)
+
+
+def _is_copied_in_place(host: Any, is_written: bool, used: list[tuple[Any, bool, bool]]) -> bool:
+    """Otherwise the host itself copies it, to or from a temporary, before the call returns."""
+    is_converted = len({each.dtype for each, _, _ in used}) > 1
+    return copies.is_pinned(host) and (is_written or not is_converted)
