@@ -76,14 +76,18 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--output-format", metavar="|".join(config.FORMATS), help="default: full")
     add("--output-file", metavar="FILE", help="write the findings here")
     flag("--statistics", "also count the findings of each rule")
+    flag(
+        "--coverage", "also list what is proved right, what is faulty, and what is unknown and why"
+    )
     add("--baseline", metavar="FILE", help="leave out the findings that this file lists")
     add("--write-baseline", metavar="FILE", help="list the present findings there, and exit with 0")
-    flag("--quiet", "print findings, but no summary")
+    add("-q", "--quiet", action="store_true", default=None, help="print findings, but no summary")
     flag("--exit-zero", "exit with 0 even if there are findings")
     add("--jobs", type=int, metavar="N", help="worker processes (default: as the work needs)")
     add("--cache-dir", metavar="FOLDER", help="default: $CUDALINT_CACHE_DIR, or your cache folder")
     flag("--no-cache", "neither read nor write the cache")
     flag("--verbose", "say where the analysis hit one of its bounds")
+    flag("--lsp", "be a language server, on standard input and output")
     add("--version", action="version", version=f"cudalint {__version__}")
     if "--" in arguments:
         return parser.parse_args(arguments)

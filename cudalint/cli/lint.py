@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import importlib
+import importlib.util
 import os
 import sys
+from functools import partial
 from itertools import takewhile
 from typing import TextIO
 
@@ -22,29 +23,47 @@ from cudalint.report.summary import summary
 from cudalint.report.text import plural
 from cudalint.rules.common.catalogue import NOT_ANALYSED
 
+_VERBS_OF_OTHERS = {"check": [], "lint": [], "fix": ["--fix"], "server": ["--lsp"]}
+
 
 def main(words: list[str]) -> int:
     given = arguments.parse(words)
     if given.config and given.isolated:
         raise UsageError("--config and --isolated cannot be used together")
-    return _Run(given).status()
+    if (
+        given.paths[:1]
+        and given.paths[0] in _VERBS_OF_OTHERS
+        and not os.path.lexists(given.paths[0])
+    ):
+        verb, instead = given.paths[0], _VERBS_OF_OTHERS[given.paths[0]]
+        command = " ".join(["cudalint", *instead, *given.paths[1:]])
+        raise UsageError(f"there is no verb {verb!r}, and no such path; run `{command}`")
+    return _serve(given) if given.lsp else _Run(given).status()
+
+
+def _serve(given: argparse.Namespace) -> int:
+    if importlib.util.find_spec("pygls") is None:
+        raise UsageError("--lsp needs pygls: install cudalint with its extra, as `cudalint[lsp]`")
+    from cudalint.editor import server
+
+    _settings(given)  # A mistake in the flags is told at once.
+    return server.serve(partial(_settings, given))
+
+
+def _settings(given: argparse.Namespace) -> SettingsTree:
+    afresh = {"baseline": "", "fix": False, "diff": False, "affected": False}
+    return SettingsTree(
+        arguments.overrides(given) | (afresh if given.write_baseline else {}),
+        given.config,
+        isolated=bool(given.isolated),
+        cache_folder="" if given.no_cache else given.cache_dir and os.path.abspath(given.cache_dir),
+    )
 
 
 class _Run:
     def __init__(self, given: argparse.Namespace) -> None:
         self._given = given
-        afresh = (
-            {"baseline": "", "fix": False, "diff": False, "affected": False}
-            if given.write_baseline
-            else {}
-        )
-        cache = "" if given.no_cache else given.cache_dir and os.path.abspath(given.cache_dir)
-        self._tree = SettingsTree(
-            arguments.overrides(given) | afresh,
-            given.config,
-            isolated=bool(given.isolated),
-            cache_folder=cache,
-        )
+        self._tree = _settings(given)
         # What concerns the whole run is read where the command is run.
         settings = self._tree.for_folder(os.getcwd())
         self._setting, self._baseline = settings.get, settings.baseline
@@ -81,6 +100,7 @@ class _Run:
 
     def _options_for(self, path: str) -> FileOptions:
         options = self._tree.options_for(path)
+        options = options._replace(explains=True) if self._given.coverage else options
         if not self._is_preview and not self._is_fixing:
             return options
         return options._replace(
@@ -96,9 +116,21 @@ class _Run:
         tasks += [(path, self._tree.options_for(path)) for path in others]
         results = lint_files(tasks, self._setting("jobs"))
         done = list(results) if self._setting("quiet") else progress.gathered(results, len(tasks))
+        done = self._without_copies(done, dict(tasks))
         done = affected.narrowed(done, paths) if others else done
         due = sorted((each for each in done if each.rewrite), key=lambda result: result.path)
         return [each for each in done if not each.rewrite] + self._write_fixes(due)
+
+    def _without_copies(
+        self, results: list[FileResult], tasks: dict[str, FileOptions]
+    ) -> list[FileResult]:
+        """Only one file can be the one that has moved."""
+        if not any(each.moved_from for each in results):
+            return results
+        from cudalint.engine.settings import baseline
+
+        again = {p: tasks[p]._replace(may_have_moved=False) for p in baseline.copies(results)}
+        return [e for e in results if e.path not in again] + list(lint_files([*again.items()], 1))
 
     def _write_fixes(self, due: list[FileResult]) -> list[FileResult]:
         written: list[FileResult] = []
@@ -127,8 +159,17 @@ class _Run:
     def _report(self, results: list[FileResult], stream: TextIO) -> None:
         name = self._setting("output-format", "full")
         segments = []
-        if name in ("json", "sarif") or any(result.findings for result in results):
+        if name in ("json", "sarif", "gitlab") or any(result.findings for result in results):
             segments = list(importlib.import_module(f"cudalint.report.{name}").render(results))
+        if self._given.coverage:
+            from cudalint.report import coverage
+
+            if name == "json":
+                segments = list(coverage.as_json(results))
+            elif name in ("full", "concise"):
+                segments += coverage.render(results)
+            else:
+                terminal.write(list(coverage.render(results)), sys.stderr)
         if self._output_file:
             text = "".join(text for text, _ in segments)
             outputs.write_whole(self._output_file, text.encode(errors="backslashreplace"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from cudalint.core.coverage import Covered
 from cudalint.core.edits import Fix
 
 Severity = Literal["error", "warning"]
@@ -33,6 +34,8 @@ class Finding(NamedTuple):
     cell: int | None = None
     in_program: Finding | None = None
     """For a notebook or a page: the same finding, placed in the result's `text`."""
+    replacements: tuple[tuple[int, int, int, int, str], ...] = ()
+    """For a page: the fix's edits in the file, each by its first and last line and column."""
 
 
 class FileResult(NamedTuple):
@@ -53,3 +56,8 @@ class FileResult(NamedTuple):
     """How many findings the baseline has left out."""
     cut_short: int = 0
     """How many functions were analysed only in part."""
+    surprises: tuple[str, ...] = ()
+    """For each finding that a comment hid by saying more than it seems to: that kind of comment."""
+    moved_from: str = ""
+    """The file, now gone, whose entries in the baseline it has taken over."""
+    coverage: tuple[Covered, ...] = ()

@@ -19,6 +19,7 @@ from cudalint.rules.common.catalogue import all_rules
 from cudalint.rules.common.declaration import Rule
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+_LINK_TEXT = re.compile(r"\[[^[]*?\](?=\()")
 Json = dict[str, Any]
 
 
@@ -57,12 +58,14 @@ def _result(finding: Finding, text: str) -> Json:
             for number, note in enumerate(finding.notes, 1)
         ],
     }
-    # An edit is of the program, which in a notebook or a page is not the file's own text.
+    edits = finding.replacements
     if finding.fix and finding.in_program is None:
         place = LineIndex(text).position
+        edits = tuple((*place(start), *place(end), new) for start, end, new in finding.fix.edits)
+    if finding.fix and edits:
         replacements = [
-            {"deletedRegion": _region(place(start), place(end)), "insertedContent": {"text": new}}
-            for start, end, new in finding.fix.edits
+            {"deletedRegion": _region(edit[:2], edit[2:4]), "insertedContent": {"text": edit[4]}}
+            for edit in edits
         ]
         change = {"artifactLocation": {"uri": _uri(finding.path)}, "replacements": replacements}
         description = _message(f"{finding.fix.safety}: {finding.fix.description}", None, 0)
@@ -71,8 +74,9 @@ def _result(finding: Finding, text: str) -> Json:
 
 
 def _message(text: str, cell: int | None, line: int) -> Json:
-    """Brackets would make a link, and braces a placeholder."""
-    plain = re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[][\\]", r"\\\g<0>", printable(text)))
+    """Braces would make a placeholder, and brackets before a parenthesis a link."""
+    plain = _LINK_TEXT.sub(lambda link: re.sub(r"[][\\]", r"\\\g<0>", link[0]), printable(text))
+    plain = re.sub(r"[{}]", r"\g<0>\g<0>", plain)
     return {"text": f"cell {cell}, line {line}: {plain}" if cell else plain}
 
 

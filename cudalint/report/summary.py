@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from cudalint.core.finding import FileResult
 from cudalint.report.text import plural
 
@@ -26,6 +28,8 @@ def summary(results: list[FileResult], *, is_preview: bool, stale: int = 0) -> s
         sentences.append(f"--fix --unsafe-fixes would mend {unsafe:,}.")
     if cut_short := sum(result.cut_short for result in results):
         sentences.append(f"{plural(cut_short, 'function')} analysed only in part; see --verbose.")
+    for comment, count in Counter(each for result in results for each in result.surprises).items():
+        sentences.append(f"{plural(count, 'finding')} hidden by {comment}.")
     if known := sum(result.known for result in results):
         sentences.append(f"The baseline leaves out {known:,}.")
     if stale:

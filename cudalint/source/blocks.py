@@ -6,6 +6,7 @@ import ast
 import os
 import re
 import warnings
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _PROMPT = re.compile(r"[ \t]*(>>>|\.\.\.)(?: |$)")
@@ -36,6 +37,17 @@ def as_python(lines: list[str]) -> list[Line]:
         return masked
     first = Line("synchronize()" if _WAITS.search("".join(lines)) else "", is_masked=True)
     return [first, *[Line("", is_masked=True)] * (len(lines) - 1)][: len(lines)]
+
+
+def sessions(lines: list[str]) -> Iterator[range]:
+    """Each runs from a prompt to the next blank line."""
+    start = None
+    for place, line in enumerate([*lines, ""]):
+        if start is None and line.lstrip().startswith(">>> "):
+            start = place
+        elif start is not None and not line.strip():
+            yield range(start, place)
+            start = None
 
 
 def _dedented(lines: list[str]) -> list[Line]:

@@ -7,6 +7,7 @@ import io
 import re
 from functools import cached_property
 
+from cudalint.core.coverage import Covered
 from cudalint.core.edits import Edit, apply_edits
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import Finding
@@ -55,6 +56,9 @@ class Document:
     def placed(self, finding: Finding) -> Finding:
         """From its place in `text` to its place in the file as the user sees it."""
         return finding
+
+    def placed_entry(self, entry: Covered) -> Covered:
+        return entry
 
     @cached_property
     def lines(self) -> LineIndex:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from cudalint.core.edits import Edit
+from cudalint.core.coverage import Covered
+from cudalint.core.edits import Edit, Fix
 from cudalint.core.finding import Finding
 from cudalint.source import blocks, markup, notebook
 from cudalint.source.document import Document
@@ -30,16 +32,19 @@ class Embedded(Document):
         super().__init__(path, saved, encoding)
         self._kind = kind
         if kind == "notebook":
-            self._parts = {n: Document(path, source) for n, source in notebook.code_cells(saved)}
-            self._rows = [
+            parts = {n: Document(path, source) for n, source in notebook.code_cells(saved)}
+            rows = [
                 Row(cell, number, line)
-                for cell, part in self._parts.items()
+                for cell, part in parts.items()
                 for number, line in enumerate(blocks.as_python(part.text.split("\n")), 1)
             ]
+            self._become(parts, rows)
         else:
-            self._parts = {0: Document(path, saved)}
-            self._rows = _rows_of_page(self.text.split("\n"), kind)
-        self.text = "".join(f"{row.line.code}\n" for row in self._rows)
+            self._become({0: Document(path, saved)}, _rows_of_page(self.text.split("\n"), kind))
+
+    def _become(self, parts: dict[int, Document], rows: list[Row]) -> None:
+        self._parts, self._rows = parts, rows
+        self.text = "".join(f"{row.line.code}\n" for row in rows)
 
     @property
     def line_numbers(self) -> tuple[int, ...]:
@@ -64,16 +69,25 @@ class Embedded(Document):
             end_column=finding.end_column + len(last.line.margin),
             notes=tuple(notes),
             in_program=finding,
+            replacements=self._replacements(finding.fix) if finding.fix else (),
         )
 
-    def edited(self, edits: list[Edit]) -> Document:
-        """Unchanged if an edit would break up a magic, or change a block that is to be skipped."""
+    def placed_entry(self, entry: Covered) -> Covered:
+        row = self._row(entry.line)
+        return entry._replace(line=row.number, cell=row.cell or None)
+
+    def outer_edits(self, edits: Iterable[Edit]) -> dict[int, list[Edit]]:
+        """By cell. None if one would break up a magic, or change a block that is to be skipped."""
         by_cell: dict[int, list[Edit]] = defaultdict(list)
         for edit in edits:
             (row, start), (_, end) = self._outer(edit.start), self._outer(edit.end)
             if row.is_skipped or (row.line.is_masked and "\n" in edit.text):
-                return self
+                return defaultdict(list)
             by_cell[row.cell].append(Edit(start, end, self._with_margins(edit, row.line.margin)))
+        return by_cell
+
+    def edited(self, edits: list[Edit]) -> Document:
+        by_cell = self.outer_edits(edits)
         sources = {cell: self._parts[cell].edited(each).saved for cell, each in by_cell.items()}
         is_notebook = self._kind == "notebook"
         saved = (
@@ -82,6 +96,11 @@ class Embedded(Document):
             else sources.get(0, self.saved)
         )
         return Embedded(self.path, saved, self.encoding, self._kind)
+
+    def _replacements(self, fix: Fix) -> tuple[tuple[int, int, int, int, str], ...]:
+        edits = self.outer_edits(fix.edits)[0]
+        place = self._parts[0].lines.position if edits else self.lines.position
+        return tuple((*place(start), *place(end), text) for start, end, text in edits)
 
     def _row(self, line: int) -> Row:
         return (

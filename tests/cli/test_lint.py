@@ -189,3 +189,11 @@ def test_the_death_of_a_worker_costs_only_its_file(tmp_path):
     reported = json.loads(done.stdout)
     assert [f["code"] for f in reported] == ["CUD101"] * 7 + ["CUD900"] + ["CUD101"] * 12
     assert "killed by signal 9" in reported[7]["message"]
+
+
+def test_check_is_no_verb_unless_it_is_a_path(tmp_path):
+    done = cudalint("check", ".", cwd=tmp_path)
+    assert (done.returncode, "no verb 'check'" in done.stderr) == (2, True)
+    write(tmp_path, {"check/a.py": BUG})
+    done = cudalint("check", "-q", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (1, "")

@@ -1,6 +1,18 @@
+import shutil
+
 import pytest
 
-from support import BUG, FIXTURES, MENDED, cudalint, findings, run_module, write
+from support import (
+    BUG,
+    FIXTURES,
+    MENDED,
+    REVERSED,
+    codes_by_path,
+    cudalint,
+    findings,
+    run_module,
+    write,
+)
 
 VERSION_1 = (FIXTURES / "baselines/version_1.json").read_text()
 SETTING = "[tool.cudalint]\nbaseline = 'known.json'"
@@ -53,3 +65,33 @@ def test_a_bad_baseline_is_named_and_never_overwritten(project, text, cause):
         done = cudalint(*flags, cwd=project)
         assert (done.returncode, cause in done.stderr) == (2, True)
     assert (project / "known.json").read_text() == text
+
+
+@pytest.mark.parametrize("width", [30, 60, 200])
+def test_it_survives_a_formatter(tmp_path, width):
+    shutil.copytree(FIXTURES / "scripts", tmp_path, dirs_exist_ok=True, ignore=all_but_a_few)
+    cudalint("--write-baseline=known.json", cwd=tmp_path)
+    style = ["--line-length", width, "--config", "format.quote-style='single'"]
+    assert run_module("ruff", "format", "--isolated", *style, cwd=tmp_path).returncode == 0
+    done = cudalint("--baseline=known.json", cwd=tmp_path)
+    assert (done.returncode, "leaves out" in done.stderr, "match" in done.stderr) == (
+        0,
+        True,
+        False,
+    )
+
+
+def all_but_a_few(_, names):
+    return set(names) - set(sorted(name for name in names if name.startswith("bug_"))[::4])
+
+
+def test_it_follows_a_moved_file_but_not_a_copy(tmp_path):
+    write(tmp_path, {"a.py": BUG, "b.py": REVERSED})
+    cudalint("--write-baseline=known.json", cwd=tmp_path)
+    (tmp_path / "a.py").unlink()
+    (tmp_path / "b.py").rename(tmp_path / "renamed.py")
+    write(tmp_path, {"sub/a.py": BUG})
+    done = cudalint("--baseline=known.json", cwd=tmp_path)
+    assert done.stderr == "No findings in 2 files. The baseline leaves out 2.\n"
+    write(tmp_path, {"copy.py": BUG})
+    assert codes_by_path("--baseline=known.json", cwd=tmp_path) == [("copy.py", "CUD101")]

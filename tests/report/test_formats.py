@@ -73,3 +73,35 @@ def test_a_long_run_shows_its_progress_on_a_terminal():
         [sys.executable, "-c", script], cwd=ROOT, stderr=theirs, env=environment, check=True
     )
     assert b"Linting" in os.read(ours, 9999)
+
+
+def test_sarif_has_edits_for_a_page_and_plain_brackets(tmp_path):
+    program = BUG.replace("end", "ends[0]").replace("ends[0] = ", "ends = [None]\nends[0] = ")
+    page = "Timing:\n\n" + "".join(f"> {line}\n" for line in f"```\n{program}```".split("\n"))
+    write(tmp_path, {"a.md": page})
+    (result,) = json.loads(cudalint("--output-format=sarif", cwd=tmp_path).stdout)["runs"][0][
+        "results"
+    ]
+    assert "`ends[0]`" in result["message"]["text"]
+    (edit,) = result["fixes"][0]["artifactChanges"][0]["replacements"]
+    lines, at = page.split("\n"), edit["deletedRegion"]
+    line, column = lines[at["startLine"] - 1], at["startColumn"] - 1
+    lines[at["startLine"] - 1] = line[:column] + edit["insertedContent"]["text"] + line[column:]
+    cudalint("--fix", cwd=tmp_path)
+    assert (tmp_path / "a.md").read_text() == "\n".join(lines)
+
+
+def test_gitlab_gets_the_fields_that_it_requires_and_lasting_fingerprints(tmp_path):
+    def report():
+        return json.loads(cudalint("--output-format=gitlab", "-q", cwd=tmp_path).stdout)
+
+    assert report() == []
+    twice = BUG + "end.record()\nprint(start.elapsed_time(end))\n"
+    write(tmp_path, {"sub/a.py": twice})
+    first, second = report()
+    assert first["location"] == {"path": "sub/a.py", "lines": {"begin": 7, "end": 7}}
+    assert (first["check_name"], first["severity"]) == ("unfinished-event", "major")
+    assert first["description"].startswith("CUD101 ")
+    assert first["fingerprint"] != second["fingerprint"]
+    write(tmp_path, {"sub/a.py": "\n" + twice})
+    assert report()[0]["fingerprint"] == first["fingerprint"]

@@ -34,4 +34,4 @@ def test_explain_prints_both_examples(rule, tmp_path):
 
 def test_every_rule_has_a_fixture():
     covered = {code for path in PROGRAMS for _, code in expected(path.read_text())}
-    assert covered == all_rules().keys() - {"CUD900"}
+    assert covered == all_rules().keys() - {"CUD900", "CUD901"}

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from cudalint.core.coverage import Covered
 from cudalint.core.edits import Edit, Fix
 from cudalint.core.finding import Finding, Note
 from cudalint.engine.cache.store import digest_of
@@ -25,6 +26,9 @@ class Checked(NamedTuple):
     findings: Sequence[tuple[Finding, Sequence[End]]] = ()
     bounds_hit: Sequence[str] = ()
     cut_short: int = 0
+    uses: Sequence[tuple[int, str]] = ()
+    """The line and the code of each `noqa` that silences a finding which is not among these."""
+    coverage: Sequence[Covered] = ()
 
 
 class Kept(NamedTuple):
@@ -36,8 +40,11 @@ class Kept(NamedTuple):
         return _answers(workspace, self.questions) == self.answers
 
     def checked(self) -> Checked:
-        findings, *rest = self.data
-        return Checked([(_finding(*each), ends) for each, ends in findings], *rest)
+        kept = Checked(*self.data)
+        return kept._replace(
+            findings=[(_finding(*each), ends) for each, ends in kept.findings],
+            coverage=[Covered(*each) for each in kept.coverage],
+        )
 
 
 def load(workspace: Workspace, path: str, digest: str, options: FileOptions) -> Kept | None:
@@ -52,6 +59,8 @@ def save(
     checked: Checked,
     questions: Sequence[Sequence[str]],
 ) -> None:
+    if workspace.is_unsaved(os.path.abspath(document.path)):
+        return
     entry = [questions, _answers(workspace, questions), checked]
     key = _key(document.path, text_digest(document.text), options)
     workspace.store.put(key, json.dumps(entry).encode())

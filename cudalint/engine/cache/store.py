@@ -18,7 +18,7 @@ _SET_UP = """pragma journal_mode = wal; pragma synchronous = off;
     create table if not exists kept (key blob primary key, value blob)"""
 _DROP_THE_OLDER_HALF = "delete from kept where rowid <= (select avg(rowid) from kept)"
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-_DECIDES_NO_VERDICT = ("__pycache__", "cli", "report", "runtime")
+_DECIDES_NO_VERDICT = ("__pycache__", "cli", "editor", "report", "runtime")
 
 
 def digest_of(data: bytes) -> str:

@@ -57,10 +57,33 @@ class Workspace:
         self._words: dict[str, _Words] = {}
         self._holders: dict[tuple[str, str], list[str]] = {}
         self._glance_digests: dict[str, str] = {}
+        self._unsaved: dict[str, str] = {}
+        self._top = ""
+        self.changes = 0
+
+    def change(self, path: str, unsaved: str | None = None) -> None:
+        """For an editor: from now on the file has this text, or else what is on the disk."""
+        if unsaved is None or unsaved == _read(path):
+            self._unsaved.pop(path, None)
+        else:
+            self._unsaved[path] = unsaved
+        before = self._digests.pop(path, None)
+        if self.digest(path) != before:
+            self.changes += 1
+            self._indexes.pop(path, None)
+            self._glance_digests.pop(path, None)
+            self._holders.clear()
+            self._words_of.cache_clear()
+            for each in self._words.values():
+                each.replace(path, self._words_of(path))
+
+    def is_unsaved(self, path: str) -> bool:
+        """What follows from such a text is not stored: the next keystroke outdates it."""
+        return path in self._unsaved
 
     def digest(self, path: str) -> str:
         if path not in self._digests:
-            text = _read(path)
+            text = self._unsaved[path] if path in self._unsaved else _read(path)
             self._digests[path] = "" if text is None else text_digest(text)
         return self._digests[path]
 
@@ -73,7 +96,7 @@ class Workspace:
 
     def text(self, path: str) -> str | None:
         """`None` too if it has changed during the run."""
-        text = _read(path)
+        text = self._unsaved[path] if path in self._unsaved else _read(path)
         return text if text is not None and text_digest(text) == self.digest(path) else None
 
     def index(self, path: str) -> FileIndex | None:
@@ -89,7 +112,7 @@ class Workspace:
         """Raises `NotAnalysedError` for what is not Python."""
         kept = self.store.get(f"index {digest}")
         data = json.loads(kept) if kept else _index_of(self.text(path) if text is None else text)
-        if not kept:
+        if not kept and path not in self._unsaved:
             self.store.put(f"index {digest}", json.dumps(data, separators=(",", ":")).encode())
         if "error" in data:
             raise NotAnalysedError(*data["error"])
@@ -119,6 +142,11 @@ class Workspace:
     def drop_indexes(self) -> None:
         self._indexes.clear()
 
+    def turn_to(self, top: str) -> None:
+        if top != self._top:
+            self._top = top
+            self.drop_indexes()
+
     def _glanced(self, path: str) -> bytes:
         key = f"glance {self.digest(path)}"
         kept = self.store.get(key)
@@ -127,7 +155,7 @@ class Workspace:
 
             text = self.text(path)
             kept = json.dumps(glance_at(text or "")).encode()
-            if text is not None:
+            if text is not None and path not in self._unsaved:
                 self.store.put(key, kept)
         return kept
 
@@ -144,7 +172,7 @@ class Workspace:
         if kept is None:
             text = self.text(path)
             kept = words.hashed(words.words_in((text or "").encode(errors="replace"))).tobytes()
-            if text is not None:
+            if text is not None and path not in self._unsaved:
                 self.store.put(key, kept)
         return kept
 
@@ -152,6 +180,11 @@ class Workspace:
 class _Words:
     def __init__(self, paths: list[str], hashes: Iterable[bytes]) -> None:
         self._files = [(path, array("I", each)) for path, each in zip(paths, hashes, strict=True)]
+
+    def replace(self, path: str, hashes: bytes) -> None:
+        for place in (n for n, (each, _) in enumerate(self._files) if each == path):
+            self._files[place] = path, array("I", hashes)
+            self._sieve[place * _SLOTS : (place + 1) * _SLOTS] = _row(self._files[place][1])
 
     def holders(self, word: str) -> list[str]:
         wanted = words.hashed({word.encode()})[0]
@@ -161,13 +194,7 @@ class _Words:
     @cached_property
     def _sieve(self) -> bytearray:
         """A row for each file, which spares most of them a search."""
-        rows = bytearray()
-        for _, held in self._files:
-            row = bytearray(_SLOTS)
-            for each in held:
-                row[each % _SLOTS] = 1
-            rows += row
-        return rows
+        return bytearray().join(_row(held) for _, held in self._files)
 
     def holders_of_each(self, many: Iterable[str]) -> dict[str, list[str]]:
         """One pass for all of them, which is quicker than a search for each."""
@@ -177,6 +204,13 @@ class _Words:
             for each in found.keys() & held:
                 found[each].append(path)
         return {word: found[each] for word, each in hashes.items()}
+
+
+def _row(hashes: Iterable[int]) -> bytearray:
+    row = bytearray(_SLOTS)
+    for each in hashes:
+        row[each % _SLOTS] = 1
+    return row
 
 
 def _read(path: str) -> str | None:

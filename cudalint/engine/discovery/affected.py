@@ -33,6 +33,6 @@ def narrowed(results: list[FileResult], named: list[str]) -> list[FileResult]:
             if not found:
                 continue
             findings = tuple(finding._replace(fix=None) for finding in found)
-            result = result._replace(findings=findings, bounds_hit=(), cut_short=0)
+            result = result._replace(findings=findings, bounds_hit=(), cut_short=0, surprises=())
         kept.append(result)
     return kept

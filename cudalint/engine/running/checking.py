@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
 from typing import TYPE_CHECKING
 
+from cudalint.core.coverage import Covered
 from cudalint.core.finding import Finding, Note
-from cudalint.core.limits import Limit
+from cudalint.core.limits import LIMITS, Limit
 from cudalint.engine.cache.results import Checked, End
+from cudalint.engine.running import covering
 from cudalint.engine.settings.options import FileOptions
 from cudalint.fixes.fixer import Fixer
 from cudalint.flow.analysis import analyse
+from cudalint.flow.outcome import Analysis
 from cudalint.flow.state.modules import Module, Sight, Vocabulary
 from cudalint.flow.state.sites import Site
 from cudalint.index.units import FileIndex, Unit
@@ -31,7 +36,7 @@ class Checker:
         self._project = project
         self._options = options
         self._hits: dict[tuple[Limit, Unit | None], None] = {}
-        self._claims: dict[tuple[FileIndex, str], set[tuple[str, int]]] = {}
+        self._others: dict[tuple[FileIndex, str], list[tuple[Rule, Report]]] = {}
 
     def check(
         self, document: Document, index: FileIndex, planned: list[tuple[Plan, list[Seed]]]
@@ -50,6 +55,47 @@ class Checker:
         cut_short = {unit for limit, unit in self._hits if limit.cuts_short}
         return Checked(list(found.values()), bounds, len(cut_short))
 
+    def cover(self, document: Document, index: FileIndex, plans: list[Plan]) -> list[Covered]:
+        """Its runs are its own, so that it changes no finding. The default rules' plan is first."""
+        home = Module(document.path, index, document.text, is_imported=False)
+        reports = [
+            each
+            for plan in plans
+            for each in self._reports(home, plan, self._project.seeds(index, plan.concerns), {})
+        ]
+        seeds = covering.seeds(self._project, index, plans[0].concerns)
+        analysis, _ = self._analysed(home, plans[0], seeds, explains=True)
+        return covering.entries(index, analysis, reports)
+
+    def uses_by_other_files(
+        self, index: FileIndex, units: list[Unit], plans: list[Plan]
+    ) -> Iterator[tuple[int, str]]:
+        """The comments that silence a finding of the units' callers, or of what they call."""
+        project = self._project
+        linked = [route.caller for unit in units for route in project.above(unit)]
+        for _ in range(LIMITS.caller_depth.value):
+            units = list(dict.fromkeys(each for unit in units for each in project.uses.used(unit)))
+            linked += units
+        for other, plan in product(dict.fromkeys(each.file for each in linked), plans):
+            for rule, report in self._reports_of(other, plan) if other is not index else ():
+                for end in (e for e in _other_ends(report.site) if e.module.index is index):
+                    comments = noqa.comments_in(end.module.program.text)
+                    if silence := comments.silence(rule.code, end.line, rule.name):
+                        yield silence.line, rule.code
+
+    def _reports_of(self, other: FileIndex, plan: Plan) -> list[tuple[Rule, Report]]:
+        key, project = (other, plan.rules[0].code), self._project
+        if key not in self._others:
+            self._others[key] = []
+            seeds = project.may_have_seeds(other.path, plan.concerns) and project.seeds(
+                other, plan.concerns
+            )
+            if seeds and (text := project.tracer.files.text(other.path)):
+                with suppress(UnparsedError):
+                    home = Module(other.path, other, text, is_imported=False)
+                    self._others[key] = self._reports(home, plan, seeds, {})
+        return self._others[key]
+
     def _reports(
         self,
         home: Module,
@@ -57,9 +103,17 @@ class Checker:
         seeds: list[Seed],
         hits: dict[tuple[Limit, Unit | None], None],
     ) -> list[tuple[Rule, Report]]:
+        analysis, reports = self._analysed(home, plan, seeds)
+        hits.update(dict.fromkeys(analysis.hits))
+        return reports
+
+    def _analysed(
+        self, home: Module, plan: Plan, seeds: list[Seed], *, explains: bool = False
+    ) -> tuple[Analysis, list[tuple[Rule, Report]]]:
         options = self._options
         names = Vocabulary(options.sync_functions, options.device_setters, options.device_contexts)
         sight = Sight(self._project, home, names, assumes_gpu=options.assumes_gpu)
+        sight.explains = explains
         lifetimes = any(rule.needs_lifetimes for rule in plan.rules)
         while True:
             try:
@@ -80,27 +134,19 @@ class Checker:
                     raise
                 sight.lose(error.program)
             else:
-                hits.update(dict.fromkeys(analysis.hits))
-                return reports
+                return analysis, reports
 
     def _is_settled_at(self, end: Site, report: Report, rule: Rule, plan: Plan) -> bool:
         """Whether the other file silences the fault, or is nearer to it and reports it itself."""
         there = end.module
-        if noqa.is_silenced(rule.code, end.line, there.program.text):
+        if noqa.is_silenced(rule.code, end.line, there.program.text, rule.name):
             return True
         if end in report.site.at_home.callers():
             return False
-        key = there.index, plan.rules[0].code
-        if key not in self._claims:
-            home = Module(there.path, there.index, there.program.text, is_imported=False)
-            try:
-                reports = self._reports(
-                    home, plan, self._project.seeds(there.index, plan.concerns), {}
-                )
-            except UnparsedError:
-                reports = []
-            self._claims[key] = {(r.code, each.site.at_home.node.span.start) for r, each in reports}
-        return (rule.code, end.node.span.start) in self._claims[key]
+        return any(
+            (other.code, each.site.at_home.node.span.start) == (rule.code, end.node.span.start)
+            for other, each in self._reports_of(there.index, plan)
+        )
 
 
 def _other_ends(site: Site) -> Iterator[Site]:

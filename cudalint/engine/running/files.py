@@ -11,6 +11,7 @@ from cudalint.engine.cache.workspace import workspace_for
 from cudalint.engine.running.lint import Linted, lint_document, not_analysed
 from cudalint.engine.settings.options import FileOptions
 from cudalint.libraries import packages
+from cudalint.rules.common.catalogue import UNUSED_NOQA
 from cudalint.source import files, kinds
 from cudalint.source.document import MAX_CODE, TOO_LARGE, Document, searchable
 
@@ -36,7 +37,8 @@ def from_the_cache(tasks: list[tuple[str, FileOptions]]) -> dict[str, FileResult
                 workspace = workspace_for(options)
                 digest = workspace.has_read(path, document.text)
                 if kept := results.load(workspace, path, digest, options):
-                    loaded[path] = kept, options, document if kept.data[0] else Document(path, "")
+                    is_needed = kept.data[0] or UNUSED_NOQA in options.codes
+                    loaded[path] = kept, options, document if is_needed else Document(path, "")
     done = {}
     for workspace in {workspace_for(options) for _, options, _ in loaded.values()}:
         results.prepare(workspace, (kept for kept, _, _ in loaded.values()))
@@ -99,8 +101,10 @@ def _read(path: str) -> bytes:
 
 
 def _result(document: Document, linted: Linted) -> FileResult:
-    findings, bounds_hit, known, cut_short = linted
-    result = FileResult(document.path, bounds_hit=bounds_hit, known=known, cut_short=cut_short)
+    findings, coverage = linted.findings, tuple(map(document.placed_entry, linted.coverage))
+    result = FileResult(document.path, **linted._replace(coverage=coverage)._asdict())._replace(
+        findings=()
+    )
     if not findings:
         return result
     placed = tuple(map(document.placed, findings))

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from cudalint.core.coverage import Covered
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import Finding
 from cudalint.engine.cache import results
-from cudalint.engine.cache.results import Checked
+from cudalint.engine.cache.results import Checked, End
 from cudalint.engine.cache.workspace import Workspace, text_digest, workspace_for
 from cudalint.engine.settings.options import FileOptions
 from cudalint.libraries import packages
-from cudalint.rules.common.catalogue import NOT_ANALYSED, all_rules
+from cudalint.rules.common.catalogue import NOT_ANALYSED, UNUSED_NOQA, all_rules
 from cudalint.source.document import MAX_CODE, TOO_LARGE, Document
 
 
@@ -21,6 +23,9 @@ class Linted(NamedTuple):
     bounds_hit: tuple[str, ...] = ()
     known: int = 0
     cut_short: int = 0
+    surprises: tuple[str, ...] = ()
+    moved_from: str = ""
+    coverage: tuple[Covered, ...] = ()
 
 
 def lint_document(
@@ -36,17 +41,43 @@ def lint_document(
             is_good = kept and kept.holds(workspace)
             checked = kept.checked() if kept and is_good else _check(workspace, document, options)
     found = [each for each in checked.findings if not document.is_skipped(each[0].line)]
-    if found and options.obeys_noqa:
-        from cudalint.source import noqa
-
-        found = [e for e in found if not noqa.is_silenced(e[0].code, e[0].line, document.text)]
+    found, surprises = _not_silenced(document, found, checked, options)
     found.sort(key=lambda each: each[0][:4])
-    new = [finding for finding, _ in found]
+    new, moved_from = [finding for finding, _ in found], ""
     if found and options.baseline:
         from cudalint.engine.settings import baseline
 
-        new = baseline.without_known(found, document.text, options)
-    return Linted(new, tuple(checked.bounds_hit), len(found) - len(new), checked.cut_short)
+        new, moved_from = baseline.without_known(found, document.text, options)
+    counts = len(found) - len(new), checked.cut_short
+    coverage = tuple(each for each in checked.coverage if not document.is_skipped(each.line))
+    return Linted(new, tuple(checked.bounds_hit), *counts, surprises, moved_from, coverage)
+
+
+def _not_silenced(
+    document: Document,
+    found: list[tuple[Finding, Sequence[End]]],
+    checked: Checked,
+    options: FileOptions,
+) -> tuple[list[tuple[Finding, Sequence[End]]], tuple[str, ...]]:
+    if not (found or UNUSED_NOQA in options.codes) or "noqa" not in document.text.lower():
+        return found, ()
+    from cudalint.engine.running import unused
+    from cudalint.source import noqa
+
+    comments = noqa.comments_in(document.text)
+    if UNUSED_NOQA in options.codes and not any(e[0].code == NOT_ANALYSED for e in found):
+        idle = unused.findings(
+            document, unused.uses(document, checked), unused.judged(checked, options)
+        )
+        found = found + [(each, ()) for each in idle if not document.is_skipped(each.line)]
+    kept, surprises = [], []
+    for finding, ends in found:
+        silence = comments.in_the_file(finding.code, finding.rule)
+        if options.obeys_noqa:
+            silence = comments.silence(finding.code, finding.line, finding.rule)
+        kept += [] if silence else [(finding, ends)]
+        surprises += [silence.surprise] if silence and silence.surprise else []
+    return kept, tuple(surprises)
 
 
 def not_analysed(path: str, error: NotAnalysedError, options: FileOptions) -> list[Finding]:

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from cudalint.core.errors import NotAnalysedError
+from cudalint.core.finding import Finding
 from cudalint.core.signs import Concern
 from cudalint.engine.cache.results import Checked
 from cudalint.engine.cache.workspace import Workspace, text_digest
@@ -13,10 +17,12 @@ from cudalint.engine.running import garbage
 from cudalint.engine.settings.options import FileOptions
 from cudalint.index.glance import glance_at
 from cudalint.index.units import FileIndex
+from cudalint.libraries import packages
 from cudalint.project.files import Grounds, Question
 from cudalint.project.seeds import Project, Seed
-from cudalint.rules.common.catalogue import all_rules
+from cudalint.rules.common.catalogue import UNUSED_NOQA, all_rules
 from cudalint.rules.common.declaration import Rule
+from cudalint.source import kinds
 from cudalint.source.document import Document
 from cudalint.syntax import program
 
@@ -40,26 +46,89 @@ def check(
 ) -> tuple[Checked, list[Question]]:
     """Also gives the questions about other files that the result rests on."""
     path = os.path.abspath(document.path) if options.follows_imports else ""
-    project, plans = _project(workspace, path, document.text, options), _plans(options.codes)
+    project = _project(workspace, path, document.text, options)
     parts = project.tracer.parts = []
-    plans = [
-        each for each in plans if project.may_have_seeds(path, each.concerns) or not options.skips
-    ]
-    # The second try raises, with the cause.
-    index = (
-        (project.names.index(path) or _indexed(workspace, path, document.text)) if plans else None
-    )
-    planned = [(plan, plan.seeds(project, index, options)) for plan in plans if index]
-    checked = Checked()
-    if index and any(seeds for _, seeds in planned):
-        from cudalint.engine.running.checking import Checker
-
-        checked = Checker(project, options).check(document, index, planned)
+    checked = _check_code(workspace, project, path, document, options)
+    if examples := list(_in_docstrings(workspace, document, options)):
+        checked = checked._replace(findings=[*checked.findings, *((e, ()) for e in examples)])
+    if UNUSED_NOQA in options.codes and path and "noqa" in document.text.lower():
+        checked = _with_uses_elsewhere(project, path, document, checked, options)
     questions, limits = Grounds(parts).flattened()
     bounds_hit = dict.fromkeys([*(limit.name for limit in limits), *checked.bounds_hit])
     own = ("digest", path), ("glance_digest", path)
     others = [each for each in questions if each not in own]
     return checked._replace(bounds_hit=list(bounds_hit)), others
+
+
+def _check_code(
+    workspace: Workspace, project: Project, path: str, document: Document, options: FileOptions
+) -> Checked:
+    plans = [
+        each
+        for each in _plans(options.codes)
+        if project.may_have_seeds(path, each.concerns) or not options.skips
+    ]
+    explains = options.explains and packages.may_be_gpu_code(document.text)
+    if not plans and not explains:
+        return Checked()
+    # The second try raises, with the cause.
+    index = project.names.index(path) or _indexed(workspace, path, document.text)
+    planned = [(plan, plan.seeds(project, index, options)) for plan in plans]
+    if not explains and not any(seeds for _, seeds in planned):
+        return Checked()
+    from cudalint.engine.running.checking import Checker
+
+    checker = Checker(project, options)
+    checked = checker.check(document, index, planned)
+    if explains:
+        every_plan = _plans(frozenset(all_rules()))
+        return checked._replace(coverage=checker.cover(document, index, every_plan))
+    return checked
+
+
+def _in_docstrings(
+    workspace: Workspace, document: Document, options: FileOptions
+) -> Iterator[Finding]:
+    """An example is judged by itself, with no sight of the project."""
+    if ">>> " not in document.text or kinds.kind_of(document.path):
+        return
+    from cudalint.source import docstrings, noqa
+
+    def alone(text: str) -> Project:
+        return _new_project(_Overlay(workspace, "", text), (), _names(options))
+
+    whole, options = alone(docstrings.all_code(document.text)), options._replace(explains=False)
+    if any(whole.may_have_seeds("", plan.concerns) for plan in _plans(options.codes)):
+        for each in docstrings.examples_in(document):
+            with suppress(NotAnalysedError):  # It need not be meant to run.
+                for found, _ in _check_code(
+                    workspace, alone(each.text), "", each, options
+                ).findings:
+                    is_silenced = noqa.is_silenced(found.code, found.line, each.text)
+                    if not is_silenced and not each.is_skipped(found.line):
+                        yield each.in_the_file(found)
+
+
+def _with_uses_elsewhere(
+    project: Project, path: str, document: Document, checked: Checked, options: FileOptions
+) -> Checked:
+    """A comment that seems idle may silence a fault that another file would report."""
+    from cudalint.engine.running import unused
+
+    used, judged = unused.uses(document, checked), unused.judged(checked, options)
+    idle = [comment for comment, _ in unused.idle(document.text, used, judged)]
+    if not idle or not (index := project.names.index(path)):
+        return checked
+    from cudalint.engine.running.checking import Checker
+
+    units = [
+        unit
+        for unit in index.runnable()
+        if unit.kind == "module"
+        or any(each.is_for_the_file or unit.first <= each.line <= unit.last for each in idle)
+    ]
+    uses = Checker(project, options).uses_by_other_files(index, units, _plans(options.codes))
+    return checked._replace(uses=sorted(uses))
 
 
 @lru_cache(maxsize=64)
@@ -74,15 +143,20 @@ def _plans(codes: frozenset[str]) -> list[Plan]:
 
 
 def _project(workspace: Workspace, path: str, text: str, options: FileOptions) -> Project:
-    names = options.sync_functions, options.device_setters, options.device_contexts
+    names = _names(options)
     if garbage.is_crowded():  # What is known of the project is read from the cache again.
         _shared.cache_clear()
         workspace.drop_indexes()
         program.RECENT.clear()
         garbage.collect_all()
     if path and workspace.digest(path) == text_digest(text):
-        return _shared(workspace, workspace.layout.top(path), options.source_roots, names)
+        top = workspace.layout.top(path)
+        return _shared(workspace, workspace.changes, top, options.source_roots, names)
     return _new_project(_Overlay(workspace, path, text), options.source_roots, names)
+
+
+def _names(options: FileOptions) -> tuple[tuple[str, ...], ...]:
+    return options.sync_functions, options.device_setters, options.device_contexts
 
 
 def _indexed(workspace: Workspace, path: str, text: str) -> FileIndex:
@@ -92,20 +166,21 @@ def _indexed(workspace: Workspace, path: str, text: str) -> FileIndex:
 @lru_cache(maxsize=1)
 def _shared(
     workspace: Workspace,
+    changes: int,
     top: str,
     source_roots: tuple[str, ...],
     names: tuple[tuple[str, ...], ...],
 ) -> Project:
     """Files come in order, so one project at a time is enough."""
-    workspace.drop_indexes()
+    workspace.turn_to(top)
     return _new_project(workspace, source_roots, names)
 
 
 def _new_project(
     files: Any, source_roots: tuple[str, ...], names: tuple[tuple[str, ...], ...]
 ) -> Project:
-    kinds = zip(names, ("blocks", "set_device", "device_context"), strict=True)
-    configured = {name.rpartition(".")[2]: sign for listed, sign in kinds for name in listed}
+    meanings = zip(names, ("blocks", "set_device", "device_context"), strict=True)
+    configured = {name.rpartition(".")[2]: sign for listed, sign in meanings for name in listed}
     helpers = " ".join(each.helpers for rule in all_rules().values() for each in rule.concerns)
     return Project(files, source_roots, configured, helpers)
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from cudalint.core.errors import UsageError, suggest
 from cudalint.engine.settings.selection import matching
 
-FORMATS = ("full", "concise", "json", "sarif", "github")
+FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
 
 _SELECTORS = ("select", "extend-select", "ignore")
 _LISTS = (

@@ -16,9 +16,13 @@ class FileOptions(NamedTuple):
     follows_imports: bool = True
     known: tuple[tuple[str, str], ...] = ()
     """The baseline's entries for the file."""
+    may_have_moved: bool = True
+    explains: bool = False
+    """For `--coverage`."""
     mode: Literal["lint", "fix", "diff"] = "lint"
     unsafe_fixes: bool = False
     obeys_noqa: bool = True
+    """Without it, flake8's comments are left to flake8."""
     baseline: str | None = None
     config: str | None = None
     isolated: bool = False
@@ -32,4 +36,5 @@ class FileOptions(NamedTuple):
     def analysis(self) -> tuple[object, ...]:
         """Those that can change what is found, besides the codes."""
         names = self.sync_functions, self.device_setters, self.device_contexts, self.source_roots
-        return *names, self.strict, self.assumes_gpu, self.config, self.isolated, self.skips
+        ways = self.strict, self.assumes_gpu, self.skips, self.explains
+        return *names, *ways, self.config, self.isolated

@@ -117,7 +117,7 @@ class SettingsTree:
         cache_folder: str | None = None,
     ) -> None:
         """No file can name the cache, so that a cloned repository cannot bring its own."""
-        self._shared = FileOptions(
+        self.shared = FileOptions(
             frozenset(),
             config=config_file and os.path.abspath(config_file),
             isolated=isolated,
@@ -126,7 +126,7 @@ class SettingsTree:
         self._overrides = Layer(config.checked(overrides), os.getcwd())
         self._fixed = config.load(config_file, is_required=True) if config_file else []
         self._searches = not isolated and not config_file
-        self._outermost = Settings([*self._fixed, self._overrides], self._shared)
+        self._outermost = Settings([*self._fixed, self._overrides], self.shared)
         self._by_folder: dict[str, Settings] = {}
         self._by_spelling: dict[str, tuple[str, Settings]] = {}
         """For each folder as files' paths spell it: its absolute path, and its settings."""
@@ -139,7 +139,7 @@ class SettingsTree:
             layers = config.load(os.path.join(folder, "pyproject.toml"), is_required=False)
             parent = os.path.dirname(folder)
             if layers:
-                self._by_folder[folder] = Settings([*layers, self._overrides], self._shared)
+                self._by_folder[folder] = Settings([*layers, self._overrides], self.shared)
             else:
                 self._by_folder[folder] = (
                     self._outermost if parent == folder else self.for_folder(parent)

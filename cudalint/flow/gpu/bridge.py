@@ -20,6 +20,7 @@ from cudalint.flow.gpu import (
     operators,
     other_arrays,
     processes,
+    stakes,
     statuses,
     streams,
     summaries,
@@ -41,6 +42,7 @@ from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.language.invocation import Invocation
+    from cudalint.flow.state.sites import Site
 
 # Importing these registers their actions.
 _HANDLERS = (other_arrays, statuses)
@@ -123,6 +125,9 @@ class Bridge:
 
     def enter(self, manager: Value) -> Callable[[], object]:
         return managers.enter(self._m, manager)
+
+    def notice_entry(self, site: Site) -> None:
+        stakes.notice_entry(self._m, site)
 
     def begin_loop(self) -> Callable[[bool, bool], None]:
         timeline = self._m.timeline

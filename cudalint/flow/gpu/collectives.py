@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import handed, inputs, memory, streams, tensor_calls, tensors
+from cudalint.flow.gpu import handed, inputs, memory, stakes, streams, tensor_calls, tensors
 from cudalint.flow.gpu.state.observations import LoneCollective, OnTheFirstGpu
 from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
 from cudalint.flow.language import containers, exceptions, predicates, sequences
@@ -33,6 +33,7 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
     is_async = predicates.certainty(m, given.keywords.get(table.ASYNC) or NO) is TRUE
     if (is_async or name in table.ALWAYS_ASYNC) and not m.here.capture:
         return _start(m, name, given)
+    stakes.notice(m, "collective", given.site)
     if m.group.stream:  # It queues behind those that were started.
         m.timeline.order(streams.current(m), m.timeline.end_of(m.group.stream), m.path)
     first = known(first)
@@ -78,6 +79,7 @@ def _start(m: Machine, name: str, given: Invocation) -> Value:
     memory.access(m, given.site, stream, rest + first * is_read, first * (not is_read))
     handle = Event(registry.HANDLES, given.site, turn=m.turn)
     tick, moment = m.timeline.enqueue(stream), m.timeline.end_of(stream)
+    stakes.notice(m, "collective", given.site, stream)
     handle.latest = Record(handle, stream, tick, m.path, given.site, moment, m.turn, False, [], 0)
     return handle
 
@@ -102,6 +104,7 @@ def barrier(m: Machine, call: Invocation) -> Value:
         return Unknown()
 
     _notice_meeting(m, "barrier", call)
+    stakes.notice(m, "collective", call.site)
     if predicates.certainty(m, call["async_op"]) is not TRUE:
         return wait(call)
     handle = Unknown()

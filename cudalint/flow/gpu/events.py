@@ -177,6 +177,7 @@ def read_interval(m: Machine, call: Invocation) -> Value:
         is_reversed=_is_reversed(m, start.event, end.event),
         two_devices=_on_two_devices(m, start.event, end.event),
         tick=m.timeline.tick,
+        when=m.path,
         names=Names(m),
         expects_error=exceptions.is_expected(m, max((each.tick for each in records), default=0)),
     )

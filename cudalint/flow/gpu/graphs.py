@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import buffers, devices, streams, tensors
+from cudalint.flow.gpu import buffers, devices, stakes, streams, tensors
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import CaptureWait
 from cudalint.flow.gpu.state.values import Graph, Placement, Stream
@@ -111,6 +111,7 @@ def capture_callables(m: Machine, call: Invocation) -> Value:
     for function, row in zip(functions, rows, strict=False):
         m.call(function, Invocation(call.site, row))
         leave = capture_with(m, Graph(call.library, begun=call.site))
+        stakes.notice(m, "capture", call.site)
         m.call(function, Invocation(call.site, row))
         leave()
     m.timeline.wait(None, m.path)
@@ -120,6 +121,7 @@ def capture_callables(m: Machine, call: Invocation) -> Value:
 @action
 def begin_capture(m: Machine, call: Invocation) -> None:
     devices.change(m, partial(replace, capture=_begun(m, call)))
+    stakes.notice(m, "capture", call.site)
 
 
 @action

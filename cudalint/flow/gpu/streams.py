@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, events, graphs, handed, inputs, misdirection
+from cudalint.flow.gpu import devices, events, graphs, handed, inputs, misdirection, stakes
 from cudalint.flow.gpu.remedies.remedy import Remedy
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
@@ -186,6 +186,7 @@ def set_stream(m: Machine, call: Invocation) -> Value | None:
     if not is_none(call["stream"]):
         stream = as_stream(m, call["stream"])
         devices.change(m, lambda here: placement_for(here, stream))
+        stakes.notice(m, "stream block", call.site, stream if stream.kind != "default" else None)
     return call["stream"] if call.meaning.detail == "chains" else None
 
 

@@ -13,6 +13,7 @@ from cudalint.flow.gpu import (
     memory,
     misdirection,
     other_arrays,
+    stakes,
     streams,
     tensors,
     transfers,
@@ -154,6 +155,8 @@ def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invoca
     result = (
         tensors.compute(m, call.site, operands, "heavy", kind, otherwise=otherwise) or Unknown()
     )
+    if not is_layer:
+        stakes.notice_stranger(m, call.site)
     if type(result) is Unknown and is_layer and inputs.are_followed(m):
         result.may_be_data = True
         inputs.notice_result(m, key_of(result), call.site.node)

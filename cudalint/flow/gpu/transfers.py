@@ -12,6 +12,7 @@ from cudalint.flow.gpu import (
     inputs,
     memory,
     misdirection,
+    stakes,
     streams,
     tensors,
 )
@@ -147,6 +148,8 @@ def copy(
         memory.access_on_host(m, site, reads, writes)
     elif len(gpus) == 2:
         _between_gpus(m, site, reads, writes)
+        if non_blocking is not NO:
+            stakes.notice(m, "asynchronous copy", site)
     else:
         is_async = predicates.certainty(m, non_blocking)
         blocks = ~predicates.truth(m, non_blocking)
@@ -156,6 +159,11 @@ def copy(
         elif not source and not gpus:
             m.branch(~is_async, lambda: memory.access_on_host(m, site, [], writes))
         _across(m, site, gpus[0] if gpus else None, reads, writes, is_async)
+        if m.sight.explains and m.path.meets(~blocks):
+            stream = streams.current(m, device=gpus[0]) if gpus else streams.current(m)
+            is_staged = _is_pageable(source) or _is_pageable(target)
+            stake = stakes.notice(m, "asynchronous copy", site, None if is_staged else stream)
+            stake.is_an_upload = bool(target and target.device is not HOST)
         blocks = TRUE if source and _is_pageable(target) else blocks
         m.branch(blocks, lambda: tensors.block(m, gpus[0] if gpus else None))
 

@@ -13,6 +13,7 @@ from cudalint.flow.gpu import (
     inputs,
     kernels,
     memory,
+    stakes,
     streams,
     tensors,
 )
@@ -226,6 +227,7 @@ def unseen_effects(
     m: Machine, invocation: Invocation, result: Unknown, *, computes: bool, is_read: bool = False
 ) -> Value:
     """With `is_read`, the function's summary is known, and is allowed for."""
+    stakes.notice_stranger(m, invocation.site)
     for value in reach.within(invocation.values) if m.is_careful or not is_read else ():
         if type(value) not in _AFFECTED:
             continue

@@ -58,6 +58,8 @@ def within(m: Interpreter, manager: Value, site: Site, body: Callable[[Value], o
             within(m, option, site, body)
     else:
         value, leave = _enter_each(m, manager, site)
+        if m.sight.explains:
+            m.gpu.notice_entry(site)
         exceptions.then_always(m, lambda: body(value), leave)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 if TYPE_CHECKING:
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.conditions import Condition
+    from cudalint.flow.state.sites import Site
     from cudalint.flow.state.values import Function, Value
     from cudalint.syntax import operations as op
 
@@ -52,6 +53,9 @@ class Gpu(Protocol):
 
     def enter(self, manager: Value) -> Callable[[], object]:
         """`with`. Returns what ends the block."""
+
+    def notice_entry(self, site: Site) -> None:
+        """A `with` block has just been entered."""
 
     def begin_loop(self) -> Callable[[bool, bool], None]:
         """Returns what is told at its end whether it was sampled, and whether it was cut."""

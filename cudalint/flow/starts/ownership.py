@@ -63,7 +63,7 @@ def is_ours(
     parting, home = way[depth], seen.site.at_home
     # A helper that is handed its caller's code cannot tell what that code leaves pending.
     is_handed = any(
-        c.module.is_imported and c.module is each.module and is_seed(_unit(each))
+        c.module.is_imported and c.module is each.module and is_seed(unit_of(each))
         for c in causes
         for each in way[:depth][-1:]
     )
@@ -74,10 +74,10 @@ def is_ours(
     is_below = home in way[:depth]
     if is_below and any(not cause.module.is_imported for cause in causes):
         return True
-    return not is_seed(_unit(parting))
+    return not is_seed(unit_of(parting))
 
 
-def _unit(site: Site) -> Unit:
+def unit_of(site: Site) -> Unit:
     piece = cast("Unit", site.node.origin.piece)
     return piece if piece.kind == "def" else piece.file.module
 

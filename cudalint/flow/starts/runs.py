@@ -6,7 +6,16 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cudalint.core.limits import LIMITS, BoundError, Limit
-from cudalint.flow.gpu import collectives, coverage, events, memory, misdirection, units, unrecorded
+from cudalint.flow.gpu import (
+    collectives,
+    coverage,
+    events,
+    memory,
+    misdirection,
+    proofs,
+    units,
+    unrecorded,
+)
 from cudalint.flow.gpu.bridge import Bridge
 from cudalint.flow.gpu.remedies.surroundings import Scene
 from cudalint.flow.gpu.state.machine import Machine
@@ -51,6 +60,8 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
             memory.conclude(m)
             units.conclude(m)
             collectives.conclude(m)
+            if sight.explains:
+                proofs.conclude(m)
             is_timing_open = coverage.times_the_unknown(m)
         except BoundError:
             m.atoms.release()

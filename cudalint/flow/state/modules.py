@@ -43,6 +43,8 @@ class Sight:
         self, project: Project, home: Module, vocabulary: Vocabulary, *, assumes_gpu: bool
     ) -> None:
         self.assumes_gpu = assumes_gpu
+        self.explains = False
+        """Whether the runs are for `--coverage`."""
         self.project = project
         self.uses = project.uses
         self.home = home

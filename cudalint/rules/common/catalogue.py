@@ -9,6 +9,10 @@ from functools import cache
 from cudalint.rules.common.declaration import Rule
 
 NOT_ANALYSED = "CUD900"
+UNUSED_NOQA = "CUD901"
+SEEN_BY_A_RUN = """CUD101 CUD102 CUD103 CUD104 CUD201 CUD202 CUD204 CUD207 CUD301 CUD302 CUD303
+    CUD401 CUD402 CUD403 CUD405 CUD406 CUD407 CUD601""".split()
+"""What `cudalint run` or `no_stalls` can report."""
 
 
 @cache

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.flow.gpu.state.timeline import Timeline
 from cudalint.flow.gpu.state.values import (
@@ -19,6 +19,7 @@ from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.values import NONE, Value
 
 if TYPE_CHECKING:
+    from cudalint.core.coverage import Kind
     from cudalint.flow.gpu.callbacks import Hook
     from cudalint.flow.gpu.clocks import Interval, Reading
     from cudalint.flow.gpu.lifetimes import Loan
@@ -125,6 +126,36 @@ class Rehearsal:
     """For each call: whether it leaves every event and variable alone."""
 
 
+class Stranger(NamedTuple):
+    """A call whose code was not run."""
+
+    tick: int
+    site: Site
+    placement: Placement
+
+
+@dataclass(slots=True, eq=False)
+class Stake:
+    kind: Kind
+    site: Site
+    root: Unit | None
+    when: Condition
+    placement: Placement
+    tick: int
+    stream: Stream | None
+    stranger: Stranger | None = None
+    """The first that ran while it was in flight."""
+    is_an_upload: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Stakes:
+    """Kept for `--coverage` alone."""
+
+    open: list[Stake] = field(default_factory=list)
+    strangers: list[Stranger] = field(default_factory=list)
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class Machine(Interpreter):
     goal: int = 0
@@ -155,6 +186,7 @@ class Machine(Interpreter):
     replays: Replays = field(default_factory=Replays)
     callbacks: Callbacks = field(default_factory=Callbacks)
     lifetimes: Lifetimes = field(default_factory=Lifetimes)
+    stakes: Stakes = field(default_factory=Stakes)
     rehearsal: Rehearsal = field(default_factory=Rehearsal)
 
     @property

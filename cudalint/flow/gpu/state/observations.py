@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
+    from cudalint.core import coverage
     from cudalint.flow.gpu.remedies.remedy import Remedy
     from cudalint.flow.gpu.remedies.spelling import Names
     from cudalint.flow.gpu.state.timeline import Work
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 
 Kind = Literal["device wait", "record", "event wait", "new stream", "current stream", "launch"]
 RaceKind = Literal["streams", "download", "upload", "collective"]
+Doubt = Literal[
+    "", "may wait", "may work", "early call", "captured call", "device", "tail", "not awaited",
+    "inputs", "records", "suspect",
+]  # fmt: skip
 Evidence = Literal["literal", "rank", "loop", "option", "context", "thread", "caller"]
 
 
@@ -82,6 +87,7 @@ class IntervalRead(Observation):
     tick: int
     names: Names
     sign_is_handled: bool = False
+    when: Condition = field(kw_only=True)
 
     @property
     def sites_of_fixes(self) -> list[Site]:
@@ -376,3 +382,21 @@ class LoneCollective(Observation):
 @dataclass(slots=True, eq=False)
 class WaitForEach(Observation):
     is_local = True
+
+
+@dataclass(slots=True, eq=False)
+class Proof(Observation):
+    """For `--coverage`. With no doubt, this visit is right."""
+
+    kind: coverage.Kind
+    doubt: Doubt
+    cause: Site | None
+    opening: Site | None = None
+
+    @property
+    def causes(self) -> None:
+        return None
+
+    @property
+    def sites_of_fixes(self) -> list[Site]:
+        return []

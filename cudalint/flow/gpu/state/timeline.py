@@ -148,6 +148,9 @@ class Timeline:
             ordered |= follows(moment, earlier, tick, surely=False)
         return ordered
 
+    def orders_of_others(self, stream: Stream) -> list[Moment]:
+        return [each.follows for each in self._used if each is not stream]
+
     def orders(self, stream: Stream) -> list[Moment]:
         return [each.follows for each in self._used if each.follows and each.may_be(stream)]
 
