@@ -20,6 +20,10 @@ class Recent(Generic[T]):
         self._room += sum(size for _, size in self._entries.values())
         self._entries.clear()
 
+    def drop(self, key: Hashable) -> None:
+        if key in self._entries:
+            self._room += self._entries.pop(key)[1]
+
     def get(self, key: Hashable, size: int, make: Callable[[], T]) -> T:
         if key in self._entries:
             self._entries.move_to_end(key)

@@ -136,6 +136,7 @@ class Server(LanguageServer):
         if not (buffer := self._buffer(uri)):
             return None
         result = await self._ask(self._session.lint, uri, buffer)
+        self._thread.submit(self._session.tidy_up, buffer.path)
         if self._buffer(uri) != buffer:
             return None
         result, last = result or Result(buffer, buffer.document(), []), self._results.get(uri)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from cudalint.core.errors import NotAnalysedError
 from cudalint.core.finding import Finding
 from cudalint.engine.cache import workspace
-from cudalint.engine.running import deep_stack
+from cudalint.engine.running import deep_stack, planning
 from cudalint.engine.running.fixing import fix_document
 from cudalint.engine.running.lint import lint_document
 from cudalint.engine.settings import baseline
@@ -101,7 +101,7 @@ class Session:
             document = buffer.document()
         except NotAnalysedError:
             return Result(buffer, Document(buffer.path, ""), [], is_half_typed=True)
-        if not self.notice(buffer):
+        if not self._notice(buffer):
             last = self._last.get(key)
             return Result(buffer, document, list(_carried(last, document)) if last else [], True)
         is_wanted = type(document) is Document or packages.may_be_gpu_code(document.saved)
@@ -110,7 +110,11 @@ class Session:
         self._last[key] = Result(buffer, document, found)
         return self._last[key]
 
-    def notice(self, buffer: Buffer) -> bool:
+    def tidy_up(self, path: str) -> None:
+        if path in self._whole:
+            planning.tidy_up(self._workspace(), path)
+
+    def _notice(self, buffer: Buffer) -> bool:
         """Lets other files see it, unless it is not Python."""
         if buffer.is_notebook or kinds.kind_of(buffer.path):
             return True

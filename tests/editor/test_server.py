@@ -120,6 +120,15 @@ async def test_each_action_gives_the_text_that_it_promises(editor):
     assert silenced.endswith("# noqa: E501, CUD104 long\n")
 
 
+async def test_a_finding_from_the_cache_has_its_actions_too(editor):
+    write(editor.folder, {"a.py": BUG})
+    editor.open("a.py", BUG)
+    await editor.shows("a.py", ("CUD101", 7))
+    editor.change("a.py", BUG)
+    await editor.shows("a.py", ("CUD101", 7))
+    assert MENDED in (await editor.actions("a.py", 7)).values()
+
+
 async def test_positions_are_in_utf_16_and_a_form_feed_ends_no_line(editor):
     editor.open("a.py", "\f" + BUG.replace("print(", 'print("é😀", '))
     (found,) = await editor.shows("a.py", ("CUD101", 7))

@@ -88,7 +88,6 @@ def _key(path: str, digest: str, options: FileOptions) -> str:
 
 
 def _finding(*fields: Any) -> Finding:
-    finding = Finding(*fields)
     notes, fix = tuple(Note(*each) for each in fields[9]), fields[10]
     fix = fix and Fix(fix[0], fix[1], tuple(Edit(*each) for each in fix[2]))
-    return finding._replace(notes=notes, fix=fix)
+    return Finding(*fields[:9])._replace(notes=notes, fix=fix)

@@ -28,6 +28,10 @@ def is_crowded() -> bool:
     return sys.getallocatedblocks() - _floor > _MOST_GROWTH
 
 
+def collect_the_young() -> None:
+    gc.collect(1)
+
+
 def collect_all() -> None:
     """Much that was long-lived has just been dropped."""
     global _floor

@@ -60,6 +60,13 @@ def check(
     return checked._replace(bounds_hit=list(bounds_hit)), others
 
 
+def tidy_up(workspace: Workspace, path: str) -> None:
+    """After an edit. What its analysis made is still young, and so is quick to collect."""
+    _shared.cache_clear()
+    program.RECENT.drop(workspace.index(path))
+    garbage.collect_the_young()
+
+
 def _check_code(
     workspace: Workspace, project: Project, path: str, document: Document, options: FileOptions
 ) -> Checked:
