@@ -18,9 +18,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from cudalint.rules.common.catalogue import SEEN_BY_A_RUN
+
 ROOT = Path(__file__).resolve().parent.parent
 TWO_CONTEXTS = ROOT / "tests/gpu/two_contexts"
-KINDS = re.compile(r"CUD(?:10[1-4]|20[1247]|30[1-3]|40[123567])")
+KINDS = re.compile("|".join(code for code in SEEN_BY_A_RUN if code != "CUD601"))
 LEAST_SHARE = 0.9
 # Says at the end which of its lines ran. Those of other processes count as run.
 TRACED = """

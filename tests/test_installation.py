@@ -1,4 +1,4 @@
-"""Installs the project as users do: by pre-commit, from a wheel and from a git URL."""
+"""Installs the project as users do: by pre-commit, from a wheel, an sdist and a git URL."""
 
 import json
 import os
@@ -54,14 +54,14 @@ def test_the_hooks_through_pre_commit(clone, tmp_path):
     assert [(project / name).read_text() for name in ("a.py", "vendor/b.py")] == [MENDED, BUG]
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_it_lints_and_fixes_without_torch(clone, tmp_path, source):
     python = tmp_path / "venv/bin/python"
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     requirement = f"git+{clone.as_uri()}"
-    if source == "wheel":
-        run(python, "-m", "pip", "wheel", "--no-deps", clone, cwd=tmp_path)
-        (requirement,) = tmp_path.glob("*.whl")
+    if source != "git":
+        run(sys.executable, "-m", "hatchling", "build", "-t", source, "-d", tmp_path, cwd=clone)
+        (requirement,) = tmp_path.glob("cudalint-*")
     run(python, "-m", "pip", "install", "--no-compile", requirement, cwd=tmp_path)
     assert run(python, "-c", "import torch", cwd=tmp_path, check=False).returncode == 1
     write(tmp_path, {"a.py": BUG})

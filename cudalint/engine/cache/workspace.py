@@ -142,6 +142,9 @@ class Workspace:
     def drop_indexes(self) -> None:
         self._indexes.clear()
 
+    def drop_unsaved_index(self, path: str) -> FileIndex | None:
+        return self._indexes.pop(path, None) if path in self._unsaved else None
+
     def turn_to(self, top: str) -> None:
         if top != self._top:
             self._top = top

@@ -63,7 +63,7 @@ def check(
 def tidy_up(workspace: Workspace, path: str) -> None:
     """After an edit. What its analysis made is still young, and so is quick to collect."""
     _shared.cache_clear()
-    program.RECENT.drop(workspace.index(path))
+    program.RECENT.drop(workspace.drop_unsaved_index(path))
     garbage.collect_the_young()
 
 
