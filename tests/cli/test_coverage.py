@@ -17,7 +17,7 @@ def timed():
     print(time.time() - began)  # timing faulty
 
 def handed(work):
-    pass
+    torch.manual_seed(0)
     began = time.time()
     work()
     print(time.time() - began)  # timing unknown

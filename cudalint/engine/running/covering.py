@@ -45,6 +45,8 @@ _DOUBTS: dict[Doubt, tuple[str, str]] = {
     "not awaited": ("nothing in sight waits for it on every path", _RUN),
     "inputs": ("its stream waits for no other, and its inputs come from out of sight", _RUN),
     "records": ("its events are recorded out of sight", _RUN),
+    "flag": ("nothing shows whether `async_op` is set", _RUN),
+    "left open": ("it ends out of sight", _RUN),
     "suspect": ("it looks wrong, but not surely or not here", f"try `--strict`, or {_RUN}"),
 }
 

@@ -156,7 +156,7 @@ class Bridge:
 
     def lose_track(self) -> None:
         LIMITS.contradictions.hit()
-        self._m.timeline.wait(None, self._m.path)
+        self._m.timeline.assume_a_wait(self._m.path)
         self._m.trail.has_gaps = True
 
     def begin_statement(self, statement: op.Statement) -> None:

@@ -68,7 +68,7 @@ def run_idle_hooks(m: Machine) -> None:
     for hook in m.callbacks.hooks if m.sight.assumes_gpu else ():
         if hook not in m.callbacks.have_run and type(known(hook.module)) is Unknown:
             m.path, m.turn = hook.when, m.turn + 1
-            m.timeline.wait(None, TRUE)
+            m.timeline.assume_a_wait(TRUE)
             call = Invocation(hook.site, [Unknown()])
             with_hooks(m, hook.module, call, partial(handed.run_a_model, m, hook.site))
 
@@ -84,7 +84,7 @@ def hook_saved_tensors(m: Machine, call: Invocation) -> Value:
 
 def _then_doubt(m: Machine, run: Callable[[], Value]) -> Value:
     result = run()
-    m.timeline.wait(None, m.path)  # So may a hook that is left out.
+    m.timeline.assume_a_wait(m.path)  # So may a hook that is left out.
     return result
 
 
@@ -114,7 +114,7 @@ def run_backward(m: Machine, loss: Value, call: Invocation) -> None:
         gradient = Tensor(tensor.device) if isinstance(tensor, Tensor) else Unknown()
         m.branch(when, partial(m.call, backward, Invocation(call.site, [gradient], is_open=True)))
     if LIMITS.callbacks.is_passed(len(due)):
-        m.timeline.wait(None, m.path)
+        m.timeline.assume_a_wait(m.path)
     if type(tensor) is Unknown and call.positional and m.sight.assumes_gpu:
         handed.run_a_model(m, call.site)  # As in `accelerator.backward(loss)`.
     if not m.here.capture:

@@ -33,7 +33,8 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
     is_async = predicates.certainty(m, given.keywords.get(table.ASYNC) or NO) is TRUE
     if (is_async or name in table.ALWAYS_ASYNC) and not m.here.capture:
         return _start(m, name, given)
-    stakes.notice(m, "collective", given.site)
+    stake = stakes.notice(m, "collective", given.site)
+    stake.may_be_async = table.ASYNC in given.keywords and given.keywords[table.ASYNC] is not NO
     if m.group.stream:  # It queues behind those that were started.
         m.timeline.order(streams.current(m), m.timeline.end_of(m.group.stream), m.path)
     first = known(first)

@@ -66,7 +66,7 @@ def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
         return Unknown()
     result = _call_unknown(m, callee, invocation)
     if callee.may_wait:
-        m.timeline.wait(None, m.path)
+        m.timeline.assume_a_wait(m.path)
     return result
 
 
@@ -114,7 +114,7 @@ def _wait_where_the_callee_is_lost(m: Machine, callee: Value, spelled: op.Attrib
         if lost and name.startswith(naming.ORDER):
             m.timeline.doubt(lost)
         elif lost:
-            m.timeline.wait(None, lost)
+            m.timeline.assume_a_wait(lost)
 
 
 def _configured(vocabulary: Vocabulary, spelled: op.Expression, callee: Value) -> Meaning | None:

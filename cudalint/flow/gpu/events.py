@@ -60,7 +60,7 @@ def wait_for(m: Machine, event: Event) -> None:
         if isinstance(latest, Record) and not event.is_shared:
             m.timeline.wait(latest.moment, m.path)
         elif latest is not NEVER or event.is_shared:
-            m.timeline.wait(None, m.path)
+            m.timeline.assume_a_wait(m.path)
         elif m.sampling_depth:
             m.timeline.doubt(m.path)  # A round that was not run may have recorded it.
 

@@ -44,7 +44,7 @@ def _enter_unknown(m: Machine, manager: Unknown) -> Callable[[], object]:
 
     def leave() -> None:
         if naming.says_it_waits(name) or "profil" in name.lower():
-            m.timeline.wait(None, m.path)
+            m.timeline.assume_a_wait(m.path)
         elif naming.MAY_WAIT_ON_EXIT.search(name):
             m.timeline.doubt(m.path)
         restore()

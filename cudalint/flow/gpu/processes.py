@@ -73,11 +73,11 @@ def _elsewhere(
     """A new thread starts on the first device. It is run at once, with nothing pending."""
     outer, path, m.group.early_uses = m.placement, m.path, []
     if not is_racing:
-        m.timeline.wait(None, m.path)
+        m.timeline.assume_a_wait(m.path)
     m.placement = Placement(FIRST, parent_device=None if is_process else m.here.device)
     run()
     m.placement, m.path = outer, path
-    m.timeline.wait(None, m.path)
+    m.timeline.assume_a_wait(m.path)
     m.trail.has_gaps = True
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu import clocks, devices, stakes
 from cudalint.flow.gpu.state.observations import Doubt, IntervalRead, Proof
 from cudalint.flow.gpu.state.timeline import between, covered
+from cudalint.flow.state.values import any_of
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -43,7 +44,11 @@ def conclude(m: Machine) -> None:
 
 def _of_stake(m: Machine, stake: Stake) -> Why:
     is_whole = bool(stake.root and stake.root.kind == "module")
+    if stake.may_be_async:
+        return "flag", None
     if stake.kind == "capture":
+        if any(getattr(e, "capture", 0) is stake.placement.capture for e in any_of(m.placement)):
+            return "left open", None
         begun = (e for e in m.stakes.strangers if e.placement.capture is stake.placement.capture)
         return next((("captured call", each.site) for each in begun), _PROVED)
     if stake.stranger and not stake.is_an_upload:
@@ -73,7 +78,7 @@ def _of_clock(m: Machine, interval: Interval) -> Why | None:
     work = [each for each in between(m.timeline.work, start, end) if not each.is_record]
     strangers = [each for each in m.stakes.strangers if start <= each.tick < end]
     unknown = [tick for tick in m.timeline.unknown_work if start <= tick < end]
-    waits = (w for w in between(m.timeline.waits, start, end) if interval.when.implies(w.when))
+    waits = (w for w in m.timeline.real_waits(start, end) if interval.when.implies(w.when))
     last_wait = max((each.tick for each in waits), default=start)
     for each in reversed(work):
         if not _is_awaited(m, each.stream, each.tick, end, each.when & interval.when):
@@ -92,5 +97,5 @@ def _of_clock(m: Machine, interval: Interval) -> Why | None:
 
 
 def _is_awaited(m: Machine, stream: Stream, tick: int, until: int, when: Condition) -> bool:
-    done = covered(between(m.timeline.waits, tick, until + 1), stream, tick)
+    done = covered(m.timeline.real_waits(tick, until + 1), stream, tick)
     return when.implies(done)

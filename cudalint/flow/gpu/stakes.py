@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu.state.machine import Stake, Stranger
-from cudalint.flow.gpu.state.timeline import between, follows
+from cudalint.flow.gpu.state.timeline import between, covered, follows
 
 if TYPE_CHECKING:
     from cudalint.core.coverage import Kind
@@ -55,7 +55,7 @@ def is_joined(m: Machine, stake: Stake) -> bool:
         ticks = [e.tick for e in between(m.timeline.work, tick, end) if e.stream is stream]
         ticks += [e.tick for e in m.stakes.strangers if stream in e.placement.streams]
         tick = max([tick, *(each for each in ticks if each < end)])
-    done = m.timeline.finished(stream, tick)
+    done = covered(m.timeline.real_waits(tick), stream, tick)
     for moment in m.timeline.orders_of_others(stream) if stake.kind != "asynchronous copy" else ():
         done |= follows(moment, stream, tick, surely=True)
     return stake.when.implies(done)

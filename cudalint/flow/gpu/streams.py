@@ -123,7 +123,7 @@ def notice_uncalled(m: Machine, value: Value, node: op.Expression) -> None:
         expected = exceptions.is_expected(m, m.timeline.tick)
         library, _ = registry.meaning_of(getattr(value, "dotted", "")) or (None, None)
         m.observe(UncalledWait(m.site(node), library, Names(m), expects_error=expected))
-        m.timeline.wait(None, m.path)
+        m.timeline.assume_a_wait(m.path)
 
 
 @placed_action

@@ -74,7 +74,7 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
     if piece and not m.is_careful and m.clocks.readings and computed is result:
         _suspect_work(m, piece, call)
     if piece is None or (m.is_careful and _may_wait(m, piece, call)):
-        m.timeline.wait(None, m.path, is_implicit=True)
+        m.timeline.assume_a_wait(m.path, is_implicit=True)
     elif may(_JOINS) or (m.is_careful and naming.READS_ON_HOST.search(piece.name)):
         m.timeline.doubt(m.path)
     elif m.is_careful and m.is_hurried and computes and piece.shows("compute"):

@@ -54,7 +54,7 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     result = operators.derived(m, "call", [callee, *values])
     result.origin = ""
     if naming.WAIT in [value.label for value in values if isinstance(value, Unknown)]:
-        m.timeline.wait(None, m.path)  # Whatever is handed a wait is likely to call it.
+        m.timeline.assume_a_wait(m.path)  # Whatever is handed a wait is likely to call it.
     if name in naming.LOGGING or dotted.startswith(python.TAKES_NUMBERS):
         kinds = () if name == naming.SILENT_LOGGING else SURE_KINDS
         for value in (part for each in values for part in containers.contents(m, each)):
@@ -64,7 +64,7 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         for value in invocation.values:
             reach.share(value)
         if dotted.startswith(pytorch_tensors.INSIDE) and naming.says_it_waits(name):
-            m.timeline.wait(None, m.path)
+            m.timeline.assume_a_wait(m.path)
         elif not dotted.startswith(pytorch_tensors.INSIDE):
             m.timeline.host_calls.append(invocation.site.node)
             _read_what_is_on_the_host(m, callee, invocation)
@@ -108,7 +108,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     _place_a_model(m, invocation, result)
     is_bare = is_bare and len(m.timeline.records) != 1  # After a start, it is what is timed.
     if (is_bare and not is_timed) or (m.is_careful and any(map(m.sight.uses.may_wait, stores))):
-        m.timeline.wait(None, m.path, is_implicit=True)  # It may be a wait that was handed in.
+        m.timeline.assume_a_wait(m.path, is_implicit=True)  # It may be a wait that was handed in.
     return computed
 
 
@@ -174,7 +174,7 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
     name, owner = callee.label, callee.owner
     effects = naming.effects_of(name)
     if effects.waits or (name in naming.HOST_COPIES and not invocation.values):
-        m.timeline.wait(None, m.path)
+        m.timeline.assume_a_wait(m.path)
     elif effects.joins_streams:
         m.timeline.doubt(m.path)
     if effects.sets_device or (invocation.is_discarded and _names_a_device(m, invocation)):
@@ -239,7 +239,7 @@ def unseen_effects(
         elif isinstance(value, Function):
             reach.share(value)
             if m.is_careful and _may_wait(m, value):
-                m.timeline.wait(None, m.path)
+                m.timeline.assume_a_wait(m.path)
     for value in map(known, invocation.values):
         if isinstance(value, Mapping) or (isinstance(value, Sequence) and not value.items):
             value.is_open = True

@@ -135,7 +135,7 @@ def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
         if phase < class_order.STARTS:
             objects.forget_changeable(instance)
         if phase >= class_order.WAITS or (callers_wait and phase >= class_order.RECORDS):
-            m.timeline.wait(None, TRUE)
+            m.timeline.assume_a_wait(TRUE)
     called = {piece for _, piece in prepared} | {p for p in targets if p.name == "__init__"}
     left = TRUE
     for piece in (each for each in targets if each not in called):
@@ -189,7 +189,7 @@ def run_leftover_closures(m: Machine) -> None:
         tried.add(function.node)
         m.path, m.turn = function.scope.born, m.turn + 1
         m.placement = unknown_placement(ambient=True)
-        m.timeline.wait(None, TRUE)
+        m.timeline.assume_a_wait(TRUE)
         inputs.begin(m)
         site = Site(function.node, function.scope.module, None)
         _consume(

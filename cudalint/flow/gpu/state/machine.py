@@ -146,6 +146,8 @@ class Stake:
     stranger: Stranger | None = None
     """The first that ran while it was in flight."""
     is_an_upload: bool = False
+    may_be_async: bool = False
+    """For a collective that is run as if it were not."""
 
 
 @dataclass(slots=True, eq=False)

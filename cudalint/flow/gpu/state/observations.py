@@ -30,7 +30,7 @@ Kind = Literal["device wait", "record", "event wait", "new stream", "current str
 RaceKind = Literal["streams", "download", "upload", "collective"]
 Doubt = Literal[
     "", "may wait", "may work", "early call", "captured call", "device", "tail", "not awaited",
-    "inputs", "records", "suspect",
+    "inputs", "records", "flag", "left open", "suspect",
 ]  # fmt: skip
 Evidence = Literal["literal", "rank", "loop", "option", "context", "thread", "caller"]
 

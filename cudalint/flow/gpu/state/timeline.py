@@ -72,6 +72,7 @@ class Timeline:
         """The calls out of sight, any of which may keep the host busy."""
         self.unknown_work: list[int] = []
         """When something was done that would be work if its unknown operands were on a GPU."""
+        self._assumed: set[int] = set()
         self._used: dict[Stream, None] = {}
 
     def advance(self) -> int:
@@ -121,6 +122,14 @@ class Timeline:
             self.waits.append(Wait(tick, when, None, is_implicit))
         else:
             self.waits += [Wait(tick, when & on, clock, is_implicit) for on, clock in until.items()]
+
+    def assume_a_wait(self, when: Condition, *, is_implicit: bool = False) -> None:
+        """For everything. It silences a finding as a real wait does, but proves nothing."""
+        self.wait(None, when, is_implicit=is_implicit)
+        self._assumed.add(self.tick)
+
+    def real_waits(self, start: int, end: float = math.inf) -> list[Wait]:
+        return [each for each in between(self.waits, start, end) if each.tick not in self._assumed]
 
     def doubt(self, when: Condition) -> None:
         self.doubts.append(Wait(self.advance(), when, None, is_implicit=True))
