@@ -49,7 +49,13 @@ def _of_stake(m: Machine, stake: Stake) -> Why:
     if stake.kind == "capture":
         if any(getattr(e, "capture", 0) is stake.placement.capture for e in any_of(m.placement)):
             return "left open", None
-        begun = (e for e in m.stakes.strangers if e.placement.capture is stake.placement.capture)
+        block = stake.placement.block if stake.site.is_context_manager else None
+        begun = (
+            each
+            for each in m.stakes.strangers
+            if each.placement.capture is stake.placement.capture
+            or (block and block.start <= each.tick < block.end)
+        )
         return next((("captured call", each.site) for each in begun), _PROVED)
     if stake.stranger and not stake.is_an_upload:
         return "early call", stake.stranger.site
