@@ -55,12 +55,12 @@ def judge(program, environment, with_the_sanitizer):
     text, run = program.read_text(), partial(python, program=program, environment=environment)
     flags = ["--output-format=json", "--output-file=report.json", "--timeout=120"]
     done, report = run("-m", "cudalint", "run", *flags)
-    found = {(each["line"], each["code"]) for each in report["findings"]}
+    found = {(each["line"], each["code"]): each["message"] for each in report["findings"]}
     marked = enumerate(text.split("\n"), 1)
     faults = {
         (n, code) for n, line in marked for code in KINDS.findall(line.partition("expect")[2])
     }
-    if faults - found and "spawn" not in text:
+    if faults - found.keys() and "spawn" not in text:
         ran = json.loads(re.search("RAN (.*)", run("-c", TRACED)[0].stdout)[1])
         faults = {fault for fault in faults if fault in found or fault[0] in ran}
     trouble = [each for each in report["unseen"] if "fail" in each or "this torch" in each]
@@ -97,10 +97,11 @@ def main():
             programs, pool.map(run, programs), strict=True
         ):
             is_right = program.name.startswith("ok")
-            total, caught = total + len(faults), caught + len(faults & found)
+            total, caught = total + len(faults), caught + len(faults & found.keys())
             false, sanitized = false + len(found) * is_right, sanitized + races
-            notes = [f"missed {each}" for each in sorted(faults - found)] + trouble
-            notes += [f"{'FALSE' if is_right else 'also'} {e}" for e in sorted(found - faults)]
+            notes = [f"missed {each}" for each in sorted(faults - found.keys())] + trouble
+            word = "FALSE" if is_right else "also"
+            notes += [f"{word} {each} {found[each]}" for each in sorted(found.keys() - faults)]
             if notes:
                 print(program.name, *notes, sep=" | ", flush=True)
     twins = sum(each.name.startswith("ok") for each in programs)

@@ -76,8 +76,8 @@ class Companion:
         from cudalint.runtime.monitor import hooks
 
         self.monitor = monitor = hooks.install(self._write)
-        if self._level != "off":
-            self._laps.watch = self.watch_closely(is_for_good=self._level == "all")
+        if self._level != "off" and (watch := self.watch_closely(is_for_good=self._level == "all")):
+            self._laps.follow(watch)
         stalls = self._count_stalls(monitor) if self._counts_stalls else None
         if self._timeline:
             from cudalint.runtime.timeline import recorder

@@ -8,13 +8,16 @@ import functools
 import gc
 import os
 import sys
+import weakref
 from collections.abc import Callable
 from types import CodeType
 from typing import Any, TypeVar
 
 Method = Callable[..., Any]
 F = TypeVar("F", bound=Method)
+T = TypeVar("T")
 _IMMUTABLE_TYPE = 1 << 8
+_holders_of_events: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def wrap(owner: Any, name: str, wrapper: Method) -> bool:
@@ -65,6 +68,23 @@ def at_exit(finish: Callable[[], None]) -> None:
     """A forked rank ends by `os._exit`, with no exit handlers."""
     atexit.register(finish)
     before(os, "_exit", lambda *_, **__: finish())
+
+
+def in_each_fork(act: Callable[[], None]) -> None:
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=act)
+
+
+def never_freed_in_a_fork(holder: T) -> T:
+    """To free a CUDA event there aborts the child, such as a `DataLoader`'s worker."""
+    _holders_of_events.add(holder)
+    return holder
+
+
+@in_each_fork
+def _leak_the_parents_events() -> None:
+    for holder in _holders_of_events:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(holder))
 
 
 def never_compiled(function: F) -> F:

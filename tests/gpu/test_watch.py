@@ -56,6 +56,23 @@ x @ x
 torch.cuda.synchronize()
 print(time.perf_counter() - began)
 """,
+    "a clock that only the loading of a kernel puts right": """
+began = time.perf_counter()
+(x @ x @ x).erfinv_()
+print(time.perf_counter() - began)  # expect: CUD301
+torch.cuda.synchronize()
+began = time.perf_counter()
+(x @ x @ x).digamma_().max().item()
+print(time.perf_counter() - began)
+""",
+    "a fork with a reading alive": """
+import os
+began = time.perf_counter()
+if not (child := os.fork()):
+    del began
+    os._exit(0)
+assert os.waitpid(child, 0)[1] == 0
+""",
     "waits that the trace leaves out": f"""{NCCL}
 pageable = torch.empty(8192, 8192)
 download = lambda: pageable.copy_(x, non_blocking=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 import weakref
 from collections.abc import Callable
@@ -14,7 +13,14 @@ import torch
 from cudalint.runtime.monitor import muting, stacks, threads
 from cudalint.runtime.monitor.listeners import Wait
 from cudalint.runtime.monitor.monitor import Monitor
-from cudalint.runtime.patching import Method, before, never_compiled, wrap
+from cudalint.runtime.patching import (
+    Method,
+    before,
+    in_each_fork,
+    never_compiled,
+    never_freed_in_a_fork,
+    wrap,
+)
 from cudalint.runtime.session import Entry
 
 if TYPE_CHECKING:
@@ -28,7 +34,7 @@ def install(write: Callable[[Entry], None]) -> Monitor:
     global installed
     if installed is None:
         installed = monitor = Monitor(write)
-        os.register_at_fork(after_in_child=lambda: setattr(monitor, "lock", threading.RLock()))
+        in_each_fork(lambda: setattr(monitor, "lock", threading.RLock()))
         if torch.backends.cuda.is_built():
             _Hooks(monitor).install()
     return installed
@@ -68,6 +74,13 @@ def stream_of(device: int, handle: int) -> Any:
     return (
         torch.cuda.ExternalStream(handle, device) if handle else torch.cuda.default_stream(device)
     )
+
+
+def own_event(stream: Any) -> Any:
+    """Recorded, with timing."""
+    event = never_freed_in_a_fork(torch.cuda.Event(enable_timing=True))
+    event.record(stream)
+    return event
 
 
 class _Hooks:

@@ -54,8 +54,8 @@ def merge(entries: list[Entry]) -> Outcome:
 
 
 def _wrong_laps(entries: list[Entry]) -> Iterator[Entry]:
-    """A line is wrong if most of its laps are. The close watch slows the host, and the first lap
-    loads kernels, so each kind counts only where there is no other.
+    """A line is wrong if most of its laps are. The close watch slows the host, and first calls
+    load kernels, so each kind of lap counts only where there is no other.
     """
     excused = [entry["way"] for entry in entries if entry["kind"] == "no lap"]
     by_way: dict[str, list[Entry]] = defaultdict(list)
@@ -63,10 +63,11 @@ def _wrong_laps(entries: list[Entry]) -> Iterator[Entry]:
         if entry["kind"] == "lap" and entry["way"] not in excused:
             by_way[repr((entry["way"], entry["opening"]))].append(entry)
     for laps in by_way.values():
-        telling = [each for each in laps[1:] if not each["is_watched"]] or laps[1:] or laps
+        warm = [each for each in laps[1:] if not each["is_set_up"]]
+        telling = [each for each in warm if not each["is_watched"]] or warm or laps
         for code in ("CUD301", "CUD303"):
             wrong = [each for each in telling if each["code"] == code]
-            if len(wrong) * 2 > len(telling):
+            if len(wrong) * 2 + (not warm) > len(telling):
                 lap = wrong[len(wrong) // 2]
                 ends, note = (lap["way"][0], lap["opening"][0]), "the clock starts here"
                 if code == "CUD303":

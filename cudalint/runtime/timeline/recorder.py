@@ -15,7 +15,7 @@ from cudalint.runtime.monitor import hooks, stacks
 from cudalint.runtime.monitor.listeners import Listener
 from cudalint.runtime.monitor.monitor import Monitor
 from cudalint.runtime.monitor.stalls import Stalls
-from cudalint.runtime.patching import at_exit
+from cudalint.runtime.patching import at_exit, in_each_fork
 from cudalint.runtime.session import Entry, Journal
 from cudalint.runtime.timeline import ranks
 from cudalint.runtime.timeline.steps import Steps
@@ -35,7 +35,7 @@ def install(monitor: Monitor, journal: Journal, stalls: Stalls | None) -> None:
         stalls.on_stall.append(recorder.stalled)
     if torch.distributed.is_available():
         ranks.install(recorder.mark)
-    os.register_at_fork(after_in_child=recorder.forget_parent)
+    in_each_fork(recorder.forget_parent)
     at_exit(recorder.finish)
 
 
@@ -93,9 +93,7 @@ class Recorder(Listener):
 
     def _shadow(self, entry: Entry, stream: Any) -> None:
         """The user's event may have no timing, or be recorded again, so one of ours follows it."""
-        event = torch.cuda.Event(enable_timing=True)
-        event.record(stream)
-        anchor = self._anchor(stream.device_index)
+        event, anchor = hooks.own_event(stream), self._anchor(stream.device_index)
         if anchor and len(self._pending) < _MOST_PENDING:
             name = f"cuda:{stream.device_index} stream {stream.stream_id}"
             self._pending.append(({**entry, "stream": name}, event, anchor))
@@ -112,8 +110,7 @@ class Recorder(Listener):
         if anchor is None or time.time_ns() - anchor[0] > _ANCHOR_SECONDS * 1e9:
             if device not in self._idle_streams:
                 self._idle_streams[device] = torch.cuda.Stream(device, priority=-1)
-            event = torch.cuda.Event(enable_timing=True)
-            event.record(self._idle_streams[device])
+            event = hooks.own_event(self._idle_streams[device])
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while not event.query():
                 if time.monotonic() > deadline:

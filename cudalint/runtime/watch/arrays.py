@@ -70,12 +70,13 @@ class Arrays(Listener):
             self._watch.guarded(self._watch.touch_on_host, key, region_of(tensor), False, name)
 
     def _on_array(self, array: Any, tensor: Any, *_: Any, **__: Any) -> None:
+        if copies.is_plain(tensor) and tensor.is_cpu:
+            self._aliased.add(tensor.untyped_storage())  # Pinning does not start torch's CUDA.
         if self._is_on_the_host(tensor) and torch.cuda.is_initialized():
             self._watch.guarded(self._alias, array, tensor, stacks.caller())
 
     def _alias(self, array: Any, tensor: Any, caller: FrameType) -> None:
         watch, key = self._watch, self._watch.storages.find(tensor)
-        self._aliased.add(tensor.untyped_storage())
         if key is None or not watch.memory.is_in_flight(key, threads.reader()):
             return
         self.notice_copy(tensor)

@@ -11,12 +11,18 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from cudalint.core.vector_clock import VectorClock
 from cudalint.runtime.monitor import excuses, stacks, threads
+from cudalint.runtime.monitor.monitor import sees_every_wait
+from cudalint.runtime.monitor.ordering import Lane, covers
 from cudalint.runtime.monitor.stacks import Stack
+from cudalint.runtime.patching import in_each_fork
 from cudalint.runtime.session import Entry
 from cudalint.runtime.watch import readings
+from cudalint.runtime.watch.markers import Marker, on_a_stream_of_torchs, on_the_stream_of_cupys
+from cudalint.runtime.watch.set_ups import Backlog
 
 if TYPE_CHECKING:
     from cudalint.runtime.watch.watch import Watch
@@ -31,20 +37,12 @@ _MOST_STREAMS = 4
 _now = time.perf_counter
 
 
-class _Marker(NamedTuple):
-    """An event on one stream."""
-
-    was_busy: bool
-    is_done: Callable[[], bool]
-    event: Any
-    since: Callable[[Any], float]
-
-
 class _Reading(readings.Mark):
-    def __init__(self, laps: Laps, way: Stack, markers: dict[object, _Marker]) -> None:
+    def __init__(self, laps: Laps, way: Stack, markers: dict[Lane, Marker]) -> None:
         watch, self._laps, self.way, self.markers = laps.watch, laps, way, markers
         self.thread = threading.get_ident()
-        self.first_use_ms = watch.first_use_seconds * 1000 if watch else 0
+        self.set_up_ms = watch.set_ups.total_ms if watch else 0
+        self.awaited = watch.monitor.ordering.done() if watch else VectorClock()
         self.operations = watch.attention.operations if watch else 0
         self.last_work = watch.work.last_tick(threads.reader()) if watch else 0
         self.waits = watch.monitor.thread.host_waits if watch else 0
@@ -72,6 +70,10 @@ class Laps:
         self._visits: Counter[Stack] = Counter()
         self._pending: deque[tuple[_Reading, _Lap]] = deque(maxlen=4096)
         self._lock = threading.RLock()
+        in_each_fork(self._forget_the_parent)
+
+    def follow(self, watch: Watch) -> None:
+        self.watch, watch.set_ups.find_backlog = watch, self._backlog
 
     def mark(self) -> _Reading | None:
         if not self._may_ask_the_gpu():
@@ -107,6 +109,20 @@ class Laps:
             self._collect()
             time.sleep(0.001 * bool(self._pending))
 
+    def _forget_the_parent(self) -> None:
+        self._pending.clear()
+        self._lock = threading.RLock()
+
+    def _backlog(self) -> Backlog | None:
+        """Only once a clock has been read, and only of work that nothing has waited for."""
+        watch = self.watch
+        if watch and self._visits and self._may_ask_the_gpu():
+            with self._quietly():
+                for lane in watch.work.busy_lanes(threads.reader())[:1]:
+                    if (end := on_a_stream_of_torchs(lane)).was_busy:
+                        return Backlog(lane, watch.work.last_tick(threads.reader()), end)
+        return None
+
     def _may_ask_the_gpu(self) -> bool:
         """Even a query is an error while a graph is being captured."""
         watch = self.watch
@@ -124,28 +140,20 @@ class Laps:
         except RuntimeError:
             self._pending.clear()
 
-    def _markers(self) -> dict[object, _Marker]:
+    def _markers(self) -> dict[Lane, Marker]:
         """On the current stream, which comes first, and on those with work of this thread's."""
         watch = self.watch
         if watch is None or not watch.is_started:
-            return _cupy_markers()
+            return on_the_stream_of_cupys()
         import torch
 
-        from cudalint.runtime.monitor.hooks import has_a_context, stream_of
+        from cudalint.runtime.monitor.hooks import has_a_context
 
         device = torch.cuda.current_device()
         if not has_a_context():
             return {}
-        current, markers = watch.lane(device), dict[object, _Marker]()
-        for lane in [*dict.fromkeys([current, *watch.work.busy_lanes(threads.reader())])][
-            :_MOST_STREAMS
-        ]:
-            stream = stream_of(*lane)
-            was_busy, event = not stream.query(), torch.cuda.Event(enable_timing=True)
-            event.record(stream)
-            since = lambda earlier, event=event: float(earlier.elapsed_time(event))  # noqa: E731
-            markers[lane] = _Marker(was_busy, event.query, event, since)
-        return markers
+        lanes = [*dict.fromkeys([watch.lane(device), *watch.work.busy_lanes(threads.reader())])]
+        return {lane: on_a_stream_of_torchs(lane) for lane in lanes[:_MOST_STREAMS]}
 
     def _collect(self) -> None:
         with self._quietly():
@@ -162,27 +170,29 @@ class Laps:
         last = closing.markers.get(lane)
         if last is None or not self._holds_its_own_work(opening, closing):
             return
-        reported, lap.real = closing.ms - opening.ms, last.since(first.event)
+        reported, lap.real = closing.ms - opening.ms, last.since(first)
         was_busy = last.was_busy
         for other, marker in closing.markers.items():
             # What is left on a side stream after a wait is taken to be in the background.
             if marker.was_busy and closing.waits == opening.waits and other != lane:
-                if other[0] == lane[0]:  # type: ignore[index]
-                    was_busy, lap.real = True, max(lap.real, marker.since(first.event))
-        loading = closing.first_use_ms - opening.first_use_ms
+                if other[0] == lane[0]:
+                    was_busy, lap.real = True, max(lap.real, marker.since(first))
+        loading = closing.set_up_ms - opening.set_up_ms
         least = max(LEAST_MS, (reported - loading) * LEAST_SHARE)
-        is_short = was_busy and lap.real - reported > least
+        by_luck = self._awaited_by_luck(opening, closing, lane)
+        is_short = was_busy * (lap.real - reported) + by_luck > least
         has_waited = not was_busy and closing.open_waits > opening.open_waits
         is_long = has_waited and first.was_busy and reported - lap.real > least
         is_long &= lap.real > _SAME_MOMENT_MS and not opening.follows_a_lap
-        for other in opening.closings if not was_busy else ():
-            if other.closing.ms < closing.ms and lap.real - other.real < _SAME_MOMENT_MS:
+        for earlier in opening.closings if not was_busy else ():
+            if earlier.closing.ms < closing.ms and lap.real - earlier.real < _SAME_MOMENT_MS:
                 # The same work is also timed with a wait, so the first figure is its launch's.
-                self._write({"kind": "no lap", "way": other.closing.way})
+                self._write({"kind": "no lap", "way": earlier.closing.way})
         evidence = f"reported {reported:.2f} ms, real {lap.real:.2f} ms"
-        evidence += f", both with {loading:.0f} ms of first-time set-up" * (
-            loading > reported / 2 > 1
-        )
+        if loading > reported / 2 > 1 or by_luck > least:
+            evidence += f", both with {loading:.0f} ms of first-time set-up"
+        if by_luck > least:
+            evidence += f", which alone waited for {by_luck:.2f} ms of the work"
         self._write(
             {
                 "kind": "lap",
@@ -190,23 +200,24 @@ class Laps:
                 "way": closing.way,
                 "opening": opening.way,
                 "evidence": evidence,
+                "is_set_up": loading > reported / 2,
                 "is_watched": closing.operations > opening.operations,
             }
         )
+
+    def _awaited_by_luck(self, opening: _Reading, closing: _Reading, lane: Lane) -> float:
+        """The work that ran during a set-up, and that the program itself never waited for."""
+        if self.watch is None or not sees_every_wait():
+            return 0
+        total = 0.0
+        for began, lasted, (where, tick, end) in list(self.watch.set_ups.behind_work):
+            is_inside = where == lane and opening.ms < began < closing.ms
+            if is_inside and not covers(closing.awaited, lane, tick):
+                behind = end.since(opening.markers[lane]) - (began - opening.ms)
+                total += max(0, min(lasted, behind))
+        return total
 
     def _holds_its_own_work(self, opening: _Reading, closing: _Reading) -> bool:
         """What the GPU did meanwhile may be another thread's."""
         is_alone = self.watch is None or self.watch.work.is_alone(closing.thread)
         return is_alone or closing.last_work > opening.last_work
-
-
-def _cupy_markers() -> dict[object, _Marker]:
-    cuda = getattr(sys.modules["cupy"], "cuda", None)
-    if cuda is None or not cuda.driver.ctxGetCurrent():
-        return {}
-    stream = cuda.get_current_stream()
-    if stream.is_capturing():
-        return {}
-    was_busy, event = not stream.done, stream.record()
-    since = lambda earlier: float(cuda.get_elapsed_time(earlier, event))  # noqa: E731
-    return {(cuda.Device().id, stream.ptr): _Marker(was_busy, lambda: event.done, event, since)}

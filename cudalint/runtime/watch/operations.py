@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -56,9 +55,8 @@ class Operations(TorchDispatchMode):  # type: ignore[misc]
             result = func(*args, **kwargs)
         else:
             self._used.add(func)
-            began = time.perf_counter()
-            result = func(*args, **kwargs)
-            watch.first_use_seconds += time.perf_counter() - began
+            with watch.set_ups.first_call():
+                result = func(*args, **kwargs)
         watch.guarded(self._see, schema, args, kwargs, result, tick)
         watch.switch.move_soon()
         return result

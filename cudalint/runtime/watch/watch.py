@@ -11,11 +11,13 @@ from typing import Any
 import torch
 
 from cudalint.runtime.monitor import stacks, threads
+from cudalint.runtime.monitor.hooks import own_event
 from cudalint.runtime.monitor.monitor import UNSEEN_WAITS, Monitor, describe, sees_every_wait
 from cudalint.runtime.monitor.ordering import Lane
 from cudalint.runtime.monitor.stacks import Origin, Place
 from cudalint.runtime.watch.attention import Attention
 from cudalint.runtime.watch.memory import Access, Fault, Memory, Region
+from cudalint.runtime.watch.set_ups import SetUps
 from cudalint.runtime.watch.storages import Storages
 from cudalint.runtime.watch.switch import Switch
 from cudalint.runtime.watch.work import Work
@@ -41,8 +43,7 @@ class Watch:
         self.switch = Switch(mode, self._is_wanted)
         self.is_started = self.has_failed = self._was_wanted = False
         self.falls = 0
-        self.first_use_seconds = 0.0
-        """Spent in the first call of each operation, which loads its kernels."""
+        self.set_ups = SetUps()
         self.foreign_streams: set[int] = set()
         """Those that torch did not make. They may be ordered against the default one."""
         self.on_launch: list[Callable[[Lane, Origin], None]] = []
@@ -84,7 +85,7 @@ class Watch:
         if not sees_every_wait() and lane[1] >= 0:
             self.monitor.cannot_see(UNSEEN_WAITS)
             with self.monitor.unseen():
-                self._proofs[lane, tick] = torch.cuda.current_stream(lane[0]).record_event()
+                self._proofs[lane, tick] = own_event(torch.cuda.current_stream(lane[0]))
             if len(self._proofs) > _PROOFS:
                 self._proofs.popitem(last=False)
 

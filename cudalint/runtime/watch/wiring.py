@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -15,7 +14,15 @@ from cudalint.runtime.importing import after_import
 from cudalint.runtime.monitor import stacks
 from cudalint.runtime.monitor.listeners import Listener
 from cudalint.runtime.monitor.monitor import Monitor
-from cudalint.runtime.patching import Method, after, at_exit, before, never_compiled, wrap
+from cudalint.runtime.patching import (
+    Method,
+    after,
+    at_exit,
+    before,
+    in_each_fork,
+    never_compiled,
+    wrap,
+)
 from cudalint.runtime.watch.arrays import Arrays
 from cudalint.runtime.watch.devices import Devices
 from cudalint.runtime.watch.graphs import OPERATIONS_OF_A_REPLAY, Graphs
@@ -55,7 +62,8 @@ class _Stakes(Listener):
         wrap(threading.Thread, "_bootstrap_inner", self._in_a_new_thread)
         wrap(torch.autograd, "_engine_run_backward", self._run_backward)
         after_import("torch._dynamo.eval_frame", self._keep_out_of_compiled_code)
-        os.register_at_fork(after_in_child=self._stop)
+        after_import("torch._dynamo.callback", self._time_the_compiler)
+        in_each_fork(self._stop)
         at_exit(self._finish)
         torch.cuda._lazy_call(self._start)
 
@@ -123,6 +131,11 @@ class _Stakes(Listener):
             getattr(context, "enter_exit_hooks", []).append(enter)
 
         after(getattr(frames, "OptimizeContext", None), "__init__", add_a_hook)
+
+    def _time_the_compiler(self, callbacks: ModuleType) -> None:
+        handler = getattr(callbacks, "CompilationCallbackHandler", None)
+        before(handler, "run_start_callbacks", self._watch.set_ups.begin_compiling)
+        before(handler, "run_end_callbacks", self._watch.set_ups.end_compiling)
 
     def _note_unseen_work(self) -> None:
         watch = self._watch

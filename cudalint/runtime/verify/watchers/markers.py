@@ -7,6 +7,7 @@ import weakref
 
 import torch
 
+from cudalint.runtime.monitor.hooks import own_event
 from cudalint.runtime.monitor.monitor import Monitor, own_event_key, sees_every_wait
 
 _POLL_SECONDS = 0.00005
@@ -18,10 +19,9 @@ class Marker:
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
         self.key = own_event_key()
-        self._event = torch.cuda.Event()
         stream = torch.cuda.current_stream()
         with monitor.unseen(), monitor.lock:
-            self._event.record(stream)
+            self._event = own_event(stream)
             monitor.ordering.record(self.key, stream.device_index, stream.cuda_stream)
         weakref.finalize(self, monitor.ordering.forget, self.key).atexit = False
 

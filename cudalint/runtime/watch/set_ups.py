@@ -1,0 +1,59 @@
+"""The time that goes into first calls: loading kernels, and compiling.
+
+Loading a kernel waits for the GPU, with no word to anyone. So a clock that misses its work can
+be right by luck, once.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from cudalint.runtime.monitor.ordering import Lane
+from cudalint.runtime.watch.markers import Marker
+
+_KEPT = 1024
+
+
+class Backlog(NamedTuple):
+    """The unfinished work of a stream."""
+
+    lane: Lane
+    tick: int
+    end: Marker
+
+
+class SetUp(NamedTuple):
+    began_ms: float
+    lasted_ms: float
+    backlog: Backlog
+
+
+class SetUps:
+    def __init__(self) -> None:
+        self.total_ms = 0.0
+        self.behind_work: deque[SetUp] = deque(maxlen=_KEPT)
+        self.find_backlog: Callable[[], Backlog | None] = lambda: None
+        self._compiling_since = 0.0
+
+    @contextmanager
+    def first_call(self) -> Iterator[None]:
+        backlog, began = self.find_backlog(), _now_ms()
+        yield
+        lasted = _now_ms() - began
+        self.total_ms += lasted
+        if backlog:
+            self.behind_work.append(SetUp(began, lasted, backlog))
+
+    def begin_compiling(self, *_: object) -> None:
+        self._compiling_since = _now_ms()
+
+    def end_compiling(self, *_: object) -> None:
+        self.total_ms += _now_ms() - self._compiling_since
+
+
+def _now_ms() -> float:
+    return time.perf_counter() * 1000
