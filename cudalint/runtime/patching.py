@@ -8,16 +8,13 @@ import functools
 import gc
 import os
 import sys
-import weakref
 from collections.abc import Callable
 from types import CodeType
 from typing import Any, TypeVar
 
 Method = Callable[..., Any]
 F = TypeVar("F", bound=Method)
-T = TypeVar("T")
 _IMMUTABLE_TYPE = 1 << 8
-_holders_of_events: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def wrap(owner: Any, name: str, wrapper: Method) -> bool:
@@ -75,16 +72,21 @@ def in_each_fork(act: Callable[[], None]) -> None:
         os.register_at_fork(after_in_child=act)
 
 
-def never_freed_in_a_fork(holder: T) -> T:
-    """To free a CUDA event there aborts the child, such as a `DataLoader`'s worker."""
-    _holders_of_events.add(holder)
-    return holder
+class NeverFreedInAFork:
+    """Holds a CUDA event. To free that would abort a forked child, such as a loader's worker.
 
+    A weak set of the events would not do: torch 2.11 leaves weak references to them dangling.
+    """
 
-@in_each_fork
-def _leak_the_parents_events() -> None:
-    for holder in _holders_of_events:
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(holder))
+    def __init__(self) -> None:
+        self._process = os.getpid()
+
+    # The defaults outlive this module's globals.
+    def __del__(self, process: Any = os.getpid, c: Any = ctypes) -> None:
+        if self._process != process():
+            c.pythonapi.Py_IncRef(c.py_object(self))
+        else:
+            vars(self).clear()  # In here, the trace's call cannot destroy an exception in flight.
 
 
 def never_compiled(function: F) -> F:

@@ -74,3 +74,26 @@ MUTED = """
 def test_the_trace_is_muted_for_frees_until_somebody_listens(tmp_path):
     done = run_module("program", cwd=write(tmp_path, {"program.py": MUTED}))
     assert done.returncode == 0, done.stderr
+
+
+FORKS = """
+    import gc, os
+    from cudalint.runtime.patching import NeverFreedInAFork
+
+    class Event:
+        def __del__(self):
+            print("freed in the", "child" if os.getpid() != parent else "parent", flush=True)
+
+    parent, holder = os.getpid(), NeverFreedInAFork()
+    holder.event = Event()
+    if os.fork():
+        os.wait()
+    del holder
+    gc.collect()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+def test_an_event_of_ours_is_freed_only_by_the_process_that_made_it(tmp_path):
+    done = run_module("program", cwd=write(tmp_path, {"program.py": FORKS}))
+    assert (done.stdout, done.stderr) == ("freed in the parent\n", "")

@@ -15,10 +15,10 @@ from cudalint.runtime.monitor.listeners import Wait
 from cudalint.runtime.monitor.monitor import Monitor
 from cudalint.runtime.patching import (
     Method,
+    NeverFreedInAFork,
     before,
     in_each_fork,
     never_compiled,
-    never_freed_in_a_fork,
     wrap,
 )
 from cudalint.runtime.session import Entry
@@ -76,11 +76,19 @@ def stream_of(device: int, handle: int) -> Any:
     )
 
 
-def own_event(stream: Any) -> Any:
-    """Recorded, with timing."""
-    event = never_freed_in_a_fork(torch.cuda.Event(enable_timing=True))
-    event.record(stream)
-    return event
+class OwnEvent(NeverFreedInAFork):
+    """It is recorded at once, with timing."""
+
+    def __init__(self, stream: Any) -> None:
+        super().__init__()
+        self._event = torch.cuda.Event(enable_timing=True)
+        self._event.record(stream)
+
+    def query(self) -> bool:
+        return bool(self._event.query())
+
+    def elapsed_time(self, later: OwnEvent) -> float:
+        return float(self._event.elapsed_time(later._event))
 
 
 class _Hooks:

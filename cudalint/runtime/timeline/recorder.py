@@ -93,7 +93,7 @@ class Recorder(Listener):
 
     def _shadow(self, entry: Entry, stream: Any) -> None:
         """The user's event may have no timing, or be recorded again, so one of ours follows it."""
-        event, anchor = hooks.own_event(stream), self._anchor(stream.device_index)
+        event, anchor = hooks.OwnEvent(stream), self._anchor(stream.device_index)
         if anchor and len(self._pending) < _MOST_PENDING:
             name = f"cuda:{stream.device_index} stream {stream.stream_id}"
             self._pending.append(({**entry, "stream": name}, event, anchor))
@@ -110,7 +110,7 @@ class Recorder(Listener):
         if anchor is None or time.time_ns() - anchor[0] > _ANCHOR_SECONDS * 1e9:
             if device not in self._idle_streams:
                 self._idle_streams[device] = torch.cuda.Stream(device, priority=-1)
-            event = hooks.own_event(self._idle_streams[device])
+            event = hooks.OwnEvent(self._idle_streams[device])
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while not event.query():
                 if time.monotonic() > deadline:

@@ -51,8 +51,9 @@ def watch(keys: tuple[str, ...], callee: Callable[..., Any]) -> Callable[..., An
 def _stream_among(values: list[Any]) -> Any:
     """Where a record goes. CuPy's is lent to torch."""
     cuda = getattr(sys.modules.get("cupy"), "cuda", None)
-    if cuda and any(isinstance(each, (cuda.Event, cuda.stream.BaseStream)) for each in values):
-        named = (each for each in values if isinstance(each, cuda.stream.BaseStream))
+    streams = (cuda.Stream, cuda.ExternalStream) if cuda else ()
+    if cuda and any(isinstance(each, (cuda.Event, *streams)) for each in values):
+        named = (each for each in values if isinstance(each, streams))
         handle = next(named, cuda.get_current_stream()).ptr
         return hooks.stream_of(torch.cuda.current_device(), handle)
     return next((each for each in values if isinstance(each, torch.Stream)), None)

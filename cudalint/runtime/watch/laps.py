@@ -160,7 +160,7 @@ class Laps:
             while self._pending:
                 opening, lap = self._pending[0]
                 markers = [*opening.markers.values(), *lap.closing.markers.values()]
-                if not all(each.is_done() for each in markers):
+                if not all(each.event.query() for each in markers):
                     return
                 self._pending.popleft()
                 self._judge(opening, lap)

@@ -3,34 +3,44 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 from cudalint.runtime.monitor.ordering import Lane
-from cudalint.runtime.patching import never_freed_in_a_fork
+from cudalint.runtime.patching import NeverFreedInAFork
 
 
-@dataclass(eq=False)
-class Marker:
+class Event(Protocol):
+    def query(self) -> bool: ...
+
+    def elapsed_time(self, later: Any) -> float: ...
+
+
+class Marker(NamedTuple):
     was_busy: bool
     """Whether its stream had unfinished work."""
-    event: Any
-    is_done: Callable[[], bool]
-    milliseconds_to: Callable[[Any], float]
+    event: Event
 
     def since(self, earlier: Marker) -> float:
-        return float(earlier.milliseconds_to(self.event))
+        return earlier.event.elapsed_time(self.event)
+
+
+class _CupyEvent(NeverFreedInAFork):
+    def __init__(self, stream: Any) -> None:
+        super().__init__()
+        self._event = stream.record()
+
+    def query(self) -> bool:
+        return bool(self._event.done)
+
+    def elapsed_time(self, later: _CupyEvent) -> float:
+        return float(sys.modules["cupy"].cuda.get_elapsed_time(self._event, later._event))
 
 
 def on_a_stream_of_torchs(lane: Lane) -> Marker:
-    from cudalint.runtime.monitor.hooks import own_event, stream_of
+    from cudalint.runtime.monitor.hooks import OwnEvent, stream_of
 
     stream = stream_of(*lane)
-    was_busy = not stream.query()
-    event = own_event(stream)
-    return Marker(was_busy, event, event.query, event.elapsed_time)
+    return Marker(not stream.query(), OwnEvent(stream))
 
 
 def on_the_stream_of_cupys() -> dict[Lane, Marker]:
@@ -40,6 +50,4 @@ def on_the_stream_of_cupys() -> dict[Lane, Marker]:
     stream = cuda.get_current_stream()
     if stream.is_capturing():
         return {}
-    was_busy, event = not stream.done, stream.record()
-    marker = Marker(was_busy, event, lambda: event.done, partial(cuda.get_elapsed_time, event))
-    return {(cuda.Device().id, stream.ptr): never_freed_in_a_fork(marker)}
+    return {(cuda.Device().id, stream.ptr): Marker(not stream.done, _CupyEvent(stream))}

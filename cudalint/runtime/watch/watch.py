@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from cudalint.runtime.monitor import stacks, threads
-from cudalint.runtime.monitor.hooks import own_event
+from cudalint.runtime.monitor.hooks import OwnEvent
 from cudalint.runtime.monitor.monitor import UNSEEN_WAITS, Monitor, describe, sees_every_wait
 from cudalint.runtime.monitor.ordering import Lane
 from cudalint.runtime.monitor.stacks import Origin, Place
@@ -85,7 +85,7 @@ class Watch:
         if not sees_every_wait() and lane[1] >= 0:
             self.monitor.cannot_see(UNSEEN_WAITS)
             with self.monitor.unseen():
-                self._proofs[lane, tick] = own_event(torch.cuda.current_stream(lane[0]))
+                self._proofs[lane, tick] = OwnEvent(torch.cuda.current_stream(lane[0]))
             if len(self._proofs) > _PROOFS:
                 self._proofs.popitem(last=False)
 

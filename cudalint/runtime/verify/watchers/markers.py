@@ -7,7 +7,7 @@ import weakref
 
 import torch
 
-from cudalint.runtime.monitor.hooks import own_event
+from cudalint.runtime.monitor.hooks import OwnEvent
 from cudalint.runtime.monitor.monitor import Monitor, own_event_key, sees_every_wait
 
 _POLL_SECONDS = 0.00005
@@ -21,7 +21,7 @@ class Marker:
         self.key = own_event_key()
         stream = torch.cuda.current_stream()
         with monitor.unseen(), monitor.lock:
-            self._event = own_event(stream)
+            self._event = OwnEvent(stream)
             monitor.ordering.record(self.key, stream.device_index, stream.cuda_stream)
         weakref.finalize(self, monitor.ordering.forget, self.key).atexit = False
 
