@@ -103,14 +103,14 @@ def main():
     }
     is_over = False
     for shape, limit in LIMITS.items():
+        ways = list(WAYS if shape == "launch-bound" else ("plain", "run"))
         turns = [
-            {way: ask(each, shape) for way, each in processes.items()}
-            for _ in range(WARM_TURNS + TURNS)
+            {way: ask(processes[way], shape) for way in ways} for _ in range(WARM_TURNS + TURNS)
         ]
-        ms = {way: statistics.median(turn[way] for turn in turns[WARM_TURNS:]) for way in WAYS}
+        ms = {way: statistics.median(turn[way] for turn in turns[WARM_TURNS:]) for way in ways}
         print(
             shape,
-            *(f"{way} {ms[way]:.1f} ms ({ms[way] / ms['plain']:.3f})" for way in WAYS),
+            *(f"{way} {ms[way]:.1f} ms ({ms[way] / ms['plain']:.3f})" for way in ways),
             sep=" | ",
             flush=True,
         )

@@ -50,11 +50,12 @@ def current(method: object = None) -> Stack:
 
 def origin() -> Origin:
     is_own = True
-    for frame in frames():
+    frame: FrameType | None = sys._getframe(1)
+    while frame:  # Not by `frames`, since this runs for each operation.
         role = role_of(frame.f_code.co_filename)
         if role == "user":
             return Origin((frame.f_code.co_filename, frame.f_lineno), is_own)
-        is_own &= role == "thin"
+        is_own, frame = is_own and role == "thin", frame.f_back
     return Origin(None, False)
 
 

@@ -41,6 +41,7 @@ class Graphs(Listener):
         self._watch = watch
         self._graphs: weakref.WeakKeyDictionary[Any, _Captured] = weakref.WeakKeyDictionary()
         self._searched: set[Place] = set()
+        self.has_replayed = False
 
     def is_capturing(self) -> bool:
         graph = self._watch.monitor.graph
@@ -100,6 +101,7 @@ class Graphs(Listener):
         lane, tick = watch.lane(torch.cuda.current_device()), watch.memory.begin(thread)
         captured.replays, captured.replayed_at = captured.replays + 1, origin.place
         captured.reads.clear()
+        self.has_replayed = True
         alive = dict(captured.tensors)
         captured.touches = {k: each for k, each in captured.touches.items() if k[0] in alive}
         for (key, region), is_write in captured.touches.items():

@@ -121,13 +121,15 @@ class Memory:
         block, step = self._blocks[key], self._steps[thread]
         kept = []
         for earlier in block.accesses:
-            is_apart = earlier.lane != access.lane
-            if is_apart and (earlier.is_write or access.is_write):
-                self._judge(earlier, access, step)
-            is_replaced = earlier.region == access.region and earlier.is_write <= access.is_write
-            kept += [earlier] * (is_apart or not is_replaced)
+            if earlier.lane != access.lane:
+                if earlier.is_write or access.is_write:
+                    self._judge(earlier, access, step)
+            elif earlier.region == access.region and earlier.is_write <= access.is_write:
+                continue  # The later one stands for both.
+            kept.append(earlier)
         if access.lane is not None:
-            block.accesses = [*kept[1 - _ACCESSES_OF_A_BLOCK :], access._replace(tick=step.tick)]
+            kept.append(Access(*access[:-1], step.tick))
+            block.accesses = kept[-_ACCESSES_OF_A_BLOCK:]
 
     def free(self, key: int) -> None:
         block = self._blocks.pop(key, None)

@@ -9,6 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from cudalint.runtime.monitor import copies, threads
 from cudalint.runtime.monitor.hooks import as_cuda_stream
+from cudalint.runtime.monitor.ordering import Lane
 from cudalint.runtime.monitor.stacks import Origin
 from cudalint.runtime.patching import never_compiled
 from cudalint.runtime.watch.memory import Access
@@ -79,7 +80,9 @@ class Operations(TorchDispatchMode):  # type: ignore[misc]
             return
         made = tensors_in(result)
         if made:
-            old = {id(tensor.untyped_storage()) for tensor in tensors_in([*args, *kwargs.values()])}
+            handed = [each for each, _ in given]
+            handed += tensors_in([*args, *kwargs.values()]) if schema.has_other_tensors else []
+            old = {id(each.untyped_storage()) for each in handed}
             made = [each for each in made if id(each.untyped_storage()) not in old]
         if made or schema.always_works:
             used = [
@@ -87,7 +90,8 @@ class Operations(TorchDispatchMode):  # type: ignore[misc]
                 for each, operand in given
             ]
             self._note(schema, used, made, origin, tick)
-            self.graphs.notice_reads(args, [each for each, _ in given], origin)
+            if self.graphs.has_replayed:
+                self.graphs.notice_reads(args, [each for each, _ in given], origin)
 
     def _note(
         self,
@@ -98,34 +102,38 @@ class Operations(TorchDispatchMode):  # type: ignore[misc]
         tick: int,
     ) -> None:
         watch, thread = self.watch, threads.reader()
-        used += [(each, True, False) for each in made if schema.fills_its_result]
-        devices = [each.get_device() for each in (*(u[0] for u in used), *made) if each.is_cuda]
-        lanes = {device: watch.lane(device) for device in devices}
+        given = len(used)
+        used += [(each, True, False) for each in made]
+        devices = [each.get_device() if each.is_cuda else None for each, _, _ in used]
+        lanes: dict[int | None, Lane] = {
+            each: watch.lane(each) for each in dict.fromkeys(devices) if each is not None
+        }
         if lanes and self.graphs.is_capturing():
-            self.graphs.capture(used, made)
+            self.graphs.capture(used if schema.fills_its_result else used[:given], made)
             return
-        if any(lane[1] in watch.foreign_streams for lane in lanes.values()):
+        if watch.foreign_streams and any(e[1] in watch.foreign_streams for e in lanes.values()):
             return
-        crosses = schema.is_a_copy and bool(lanes) and any(each.is_cpu for each, _, _ in used)
+        crosses = schema.is_a_copy and bool(lanes) and None in devices
         is_lent = watch.switch.is_in_a_backward_pass()  # Autograd tells the allocator itself.
-        for tensor in (each for each in made if each.is_cuda):
-            access = Access(
-                lanes[tensor.get_device()], region_of(tensor), True, origin, schema.name
-            )
-            watch.memory.allocated(watch.storages.key(tensor), thread, access)
-        for tensor, is_write, is_by_index in used:
-            lane = lanes[tensor.get_device()] if tensor.is_cuda else None
-            if crosses and lane is None and _is_copied_in_place(tensor, is_write, used):
-                lane = lanes[devices[0]]
+        for position, (tensor, is_write, is_by_index) in enumerate(used):
+            lane = lanes.get(devices[position])
+            is_on_the_host = lane is None
+            if crosses and is_on_the_host and _is_copied_in_place(tensor, is_write, used):
+                lane = next(iter(lanes.values()))
             key = watch.storages.key(tensor) if lane else watch.storages.find(tensor)
-            if key is not None:
-                region = region_of(tensor, is_by_index=is_by_index)
-                watch.memory.touch(key, thread, Access(lane, region, is_write, origin, schema.name))
+            if key is None:
+                continue
+            region = region_of(tensor, is_by_index=is_by_index)
+            access = Access(lane, region, is_write, origin, schema.name)
+            if position >= given and not is_on_the_host:
+                watch.memory.allocated(key, thread, access)
+            if position < given or schema.fills_its_result:
+                watch.memory.touch(key, thread, access)
                 if lane and is_lent:
                     watch.memory.lend(key, lane)
-                for callback in self.on_copy if lane and not tensor.is_cuda else ():
+                for callback in self.on_copy if lane and is_on_the_host else ():
                     callback(tensor)
-        for lane in lanes.values() if used else ():
+        for lane in lanes.values() if given or schema.fills_its_result else ():
             watch.launched(lane, tick, origin, is_a_copy=crosses)
 
 

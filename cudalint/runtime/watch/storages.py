@@ -25,10 +25,11 @@ class Storages:
 
     def key(self, tensor: Any) -> int:
         storage = tensor.untyped_storage()
-        if id(storage) not in self._keys:
+        known = self._keys.get(id(storage))
+        if known is None:
             gone = weakref.ref(storage, partial(self._is_gone, id(storage)))
-            self._keys[id(storage)] = next(self._numbers), gone
-        key = self._keys[id(storage)][0]
+            known = self._keys[id(storage)] = next(self._numbers), gone
+        key = known[0]
         self._memory.know(key, storage.data_ptr(), storage.nbytes())
         return key
 
@@ -42,12 +43,18 @@ class Storages:
 
 
 def region_of(tensor: Any, *, is_by_index: bool = False) -> Region:
-    size, elements = tensor.element_size(), tensor.numel()
+    size = tensor.element_size()
     start = tensor.storage_offset() * size
-    length = elements if tensor.is_contiguous() else span(tensor.shape, tensor.stride())
-    is_dense = length == elements and (tensor.is_contiguous() or 0 not in tensor.stride())
-    fill = "dense" if is_dense else "strided"
-    return Region(start, start + length * size, "indexed" if is_by_index else fill)  # type: ignore[arg-type]
+    if tensor.is_contiguous():
+        return Region(start, start + tensor.nbytes, "indexed" if is_by_index else "dense")
+    strides = tensor.stride()
+    length = span(tensor.shape, strides)
+    is_dense = length == tensor.numel() and 0 not in strides
+    return Region(
+        start,
+        start + length * size,
+        "indexed" if is_by_index else "dense" if is_dense else "strided",
+    )
 
 
 def tensors_in(value: Any) -> list[Any]:
