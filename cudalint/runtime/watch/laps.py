@@ -185,7 +185,7 @@ class Laps:
         is_long = has_waited and first.was_busy and reported - lap.real > least
         is_long &= lap.real > _SAME_MOMENT_MS and not opening.follows_a_lap
         for earlier in opening.closings if not was_busy else ():
-            if earlier.closing.ms < closing.ms and lap.real - earlier.real < _SAME_MOMENT_MS:
+            if earlier.closing.ms < closing.ms and _hold_the_same_work(opening, earlier, lap):
                 # The same work is also timed with a wait, so the first figure is its launch's.
                 self._write({"kind": "no lap", "way": earlier.closing.way})
         evidence = f"reported {reported:.2f} ms, real {lap.real:.2f} ms"
@@ -221,3 +221,9 @@ class Laps:
         """What the GPU did meanwhile may be another thread's."""
         is_alone = self.watch is None or self.watch.work.is_alone(closing.thread)
         return is_alone or closing.last_work > opening.last_work
+
+
+def _hold_the_same_work(opening: _Reading, earlier: _Lap, later: _Lap) -> bool:
+    """On a shared GPU even an empty queue takes time, so what was seen to be queued counts too."""
+    was_seen = opening.last_work < earlier.closing.last_work == later.closing.last_work
+    return was_seen or later.real - earlier.real < _SAME_MOMENT_MS
