@@ -18,6 +18,7 @@ from cudalint.flow.gpu.state.observations import (
     EarlyStart,
     EventWait,
     IntervalRead,
+    LeftRunning,
     LoneCollective,
     MissedWork,
     MisusedBuffer,
@@ -116,6 +117,9 @@ class Analysis:
 
     def unjoined_streams(self) -> list[list[Unjoined]]:
         return self._visits(Unjoined)
+
+    def writes_left_running(self) -> list[list[LeftRunning]]:
+        return self._visits(LeftRunning)
 
     def streams_thrown_away(self) -> list[list[ThrownAway]]:
         return self._visits(ThrownAway)

@@ -25,8 +25,9 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys((table.ASYNC, *table.ALWAYS_ASYNC), "async_collective"),
     **dict.fromkeys(table.PARAMETERS, "walks_parameters"),
     frameworks.TIMES_A_TEST: "time_function",
-    "get_rank": "may_meet_alone load",
-    "set_device": "make_thread",
+    **dict.fromkeys(("get_rank", table.RANK_VARIABLE), "may_meet_alone"),
+    "set_device": "make_thread load",
+    table.GPU_BACK_END: "spawn start_process",
 }
 """No fault with such a sign can do without the word."""
 _MOVES_BY_POSITION = {table.MOVE.encode(), table.HOST_TYPE.encode(), b"True"}
@@ -135,7 +136,9 @@ def of_text(text: str) -> str:
     if text in (table.HOST_TYPE, table.NON_BLOCKING):
         return "host" if text == table.HOST_TYPE else "async_copy"
     if text.isupper() and naming.RANK_NAME.search(text):
-        return "rank_variable"
+        return "rank_variable" + " rank" * (text == table.RANK_VARIABLE)
+    if text.endswith(table.HIDES_DEVICES):
+        return "hides_devices"
     return "blocking_back_end" if table.BLOCKING_BACK_END in text else ""
 
 

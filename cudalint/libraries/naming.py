@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 WAITING_ACTIONS = """wait_for_event poll_event wait_for_stream wait_for_default_stream poll_stream
     waiting_context wait_for_device wait_for_everything make_waiter benchmark download
-    barrier capturing_graph copy_and_wait
+    barrier share_objects capturing_graph copy_and_wait
     profiler_context timer_context capture_context capture_callables""".split()
 GIVES_OPTIONS = ("click", "typer", "sys.argv")
 """Besides a parser of arguments."""
@@ -75,6 +75,9 @@ READS_ON_HOST = re.compile(
 )
 """A function that ends on the host, whatever it computes on the way."""
 
+RUNS_TO_THE_HOST = ("evaluate", "validate", "fit", "predict", "generate", "transcribe")
+"""These do so even if they are handed no GPU data."""
+
 PREPARES_DATA = re.compile(r"(?i)token|process|transform(?!er)|load|collate|sampl|log|callback")
 HALVES_OF_A_MODEL = ("encode", "decode")
 PIPELINE = re.compile(r"Pipeline(?:For\w+)?\.from_")
@@ -107,8 +110,9 @@ _COMPUTING_WORD = re.compile(
     r"encoder|decoder|backbone|head|attn|attention|sdpa|matmul|linear|conv|softmax|kernel|op|"
     r"criterion|compiled|fused|flash|fn|func|f|vae|vit|bert|gpt|generator|discriminator"
 )
+_GIVE_FEATURES = ("encode_image", "encode_text", "get_image_features", "get_text_features")
 _HANDLING_WORD = re.compile(
-    r"get|set|is|has|check|validate|build|make|create|init|load|register|prepare|wrap|convert|"
+    r"get|set|is|has|clear|check(?:er)?|validate|build|make|create|init|load|register|prepare|wrap|convert|"
     r"quantize|compile|export|trace|assert|test|bench\w*|time\w*|profile|collate|hook|size|info"
 )
 
@@ -139,6 +143,8 @@ def says_it_waits(name: str) -> bool:
 @lru_cache(maxsize=8192)
 def says_it_computes(name: str) -> bool:
     """Whether it is named like a model or a kernel, which queues work and returns at once."""
+    if name in _GIVE_FEATURES:
+        return True
     return may_compute(name) and any(map(_COMPUTING_WORD.fullmatch, _words(name)))
 
 

@@ -80,6 +80,7 @@ TAKES_NUMBERS = "math."
 """Its functions read a tensor on the host."""
 HOST_LIBRARIES = ("numpy.", "scipy.", "sklearn.", "pandas.", "matplotlib.", "PIL.", "cv2.")
 """They read whatever data they are handed."""
+AVERAGES = [f"{of}.{name}" for of in ("numpy", "statistics") for name in ("mean", "median")]
 WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")

@@ -18,6 +18,7 @@ DEFAULT_TYPE = "cuda"
 HOST_TYPE = "cpu"
 HOST_TYPES = _names("cpu meta")
 GPU_TYPES = _names("cuda xpu mtia npu")
+WITH_NO_INDEX = ("", HOST_TYPE, *sorted(GPU_TYPES))
 UNIFIED_TYPE = "mps"
 """Often one choice among several, with no wait of its own, so its clocks are left alone."""
 
@@ -27,6 +28,8 @@ GPU_ATTRIBUTES = _names("cuda synchronize accelerator")
 """As for these, which `hasattr` asks about."""
 BLOCKING_BACK_END = "gloo"
 """Its collectives make the host wait, unlike NCCL's."""
+GPU_BACK_END, RANK_VARIABLE = "nccl", "RANK"
+HIDES_DEVICES = "_VISIBLE_DEVICES"
 
 MOVE, MOVE_TO_HOST, COPY, PIN = "to", "cpu", "copy_", "pin_memory"
 TAKE_A_DEVICE = GPU_TYPES | _names(

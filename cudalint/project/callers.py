@@ -86,6 +86,19 @@ class Callers:
         units = (each for file in files for each in file.runnable())
         return any(unit.name in each.attributes.split() for each in units)
 
+    def has_a_fixture(self, tests: FileIndex, name: str) -> bool:
+        """Whether the project gives these tests its own, in place of a plugin's."""
+        scope = self.tracer.ask("scope", tests.path) if tests.path else ""
+        holders = self.tracer.ask("holders", scope, name) if scope else []
+        above = (
+            self._uses.names.index(path)
+            for path in holders
+            if os.path.basename(path) == "conftest.py"
+            if tests.path.startswith(os.path.dirname(path) + os.sep)
+        )
+        binders = (each for file in (tests, *above) if file for each in file.binders(None, name))
+        return any(each.kind == "def" for each in binders)
+
     def _is_decorated_by(self, piece: Unit, unit: Unit) -> bool:
         return piece.head is not None and unit in self._uses.named(piece.head)
 

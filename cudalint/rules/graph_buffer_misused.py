@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
@@ -16,24 +17,28 @@ if TYPE_CHECKING:
 _FAULTS = {
     "kept": "this keeps the graph's output itself, which the next replay overwrites; clone it",
     "rebound": "the graph still reads the tensor that it captured, and not this one; use `copy_`",
+    "unwritten": "this reads the graph's output, but a capture runs nothing; call `replay()` first",
 }
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for seen, *_ in analysis.misused_buffers():
-        edits = fixer.call_on_argument(seen.site.node, "clone") if seen.kind == "kept" else None
-        notes = [(seen.replay, "replayed here")]
+        node = seen.site.node
+        is_appended = seen.kind == "kept" and not isinstance(node.parent, op.Comprehension)
+        edits = fixer.call_on_argument(node, "clone") if is_appended else None
+        notes = [(seen.cause, "captured here" if seen.kind == "unwritten" else "replayed here")]
         yield Report(seen.site, _FAULTS[seen.kind], notes, fix_from("unsafe", "clone it", edits))
 
 
 RULE = Rule(
     "CUD407",
     "graph-buffer-misused",
-    "a graph's output is kept across a replay, or its input is rebound",
+    "a graph's output is kept across a replay or read before one, or its input is rebound",
     explanation="""
         A replay reads and writes the addresses of its capture. An output that is put in a list is
         the same tensor each time, so all the entries end up with the last result. Assigning a new
-        tensor to the input's variable changes nothing for the graph: copy into the old one.
+        tensor to the input's variable changes nothing for the graph: copy into the old one. A
+        capture itself runs nothing, so until the first replay an output holds old memory.
     """,
     wrong="""
         x, graph, kept = torch.zeros(64, device="cuda"), torch.cuda.CUDAGraph(), []

@@ -27,6 +27,10 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         )
     races = analysis.races("streams")
     racing = {each.site.node.origin.piece for race, *_ in races for each in (race, race.earlier)}
+    for left, *_ in analysis.writes_left_running():
+        if left.site.node.origin.piece not in racing:
+            message = f"{called(left.site)} writes on a side stream that nothing joins"
+            yield Report(left.site, message, assumption="the caller uses what is written")
     for own, *_ in analysis.own_waits():
         if own.site.node.origin.piece not in racing:
             message = "the stream waits for itself, since it is the current one inside its block"
@@ -102,8 +106,8 @@ RULE = Rule(
         does not: it only keeps the memory from being reused.
 
         Half a race is enough where the other half is out of sight: a side stream that uses an
-        argument, or a fresh result, before anything has waited; a result that is returned from a
-        stream that nothing can join; a write after which another, idle stream is joined; a
+        argument, or a fresh result, before anything has waited; a result or a copy that is left on
+        a stream that nothing can join; a write after which another, idle stream is joined; a
         stream that waits for itself; and one that is made where it is entered, with no name.
     """,
     wrong="""

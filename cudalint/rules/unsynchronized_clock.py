@@ -72,9 +72,9 @@ RULE = Rule(
         `assume-gpu = false` turns off. JAX's calls, `timeit` and pytest-benchmark count too.
 
         These are not reported: a deadline; a long loop that blocks as it goes; a running total, or
-        one in minutes or hours; a small tail after a real wait; an interval beside which the same
-        work is timed properly; one that waits under a flag; and one whose name or label says that
-        it times the host, as `launch_time` and `compile_ms` do.
+        one in minutes or hours; an epoch on a device that is only assumed; a small tail after a
+        real wait; an interval beside which the same work is timed properly; one that waits under a
+        flag; and one whose name or label says that it times the host, as `launch_time` does.
     """,
     wrong="""
         x = torch.ones(8192, 8192, device="cuda")

@@ -14,30 +14,36 @@ if TYPE_CHECKING:
     from cudalint.flow.outcome import Analysis
 
 
+_WHY = {
+    "early": ("its device is not yet set", "it is set only here"),
+    "never": ("nothing calls `set_device`", "the rank joins its job here"),
+}
+
+
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     threads = set()
     for seen, *_ in analysis.work_on_the_first_gpu():
-        if seen.saved:
-            edits = fixer.add_argument(seen.site.node, 'map_location="cpu"')
+        site, name = seen.site, called(seen.site)
+        if seen.kind == "load" and (seen.cause or analysis.is_strict):
+            edits = fixer.add_argument(site.node, 'map_location="cpu"')
             yield Report(
-                seen.site,
-                f"{called(seen.site)} puts rank 0's tensors on rank 0's GPU, in every rank",
-                [(seen.saved, "saved from that GPU here")],
+                site,
+                f"{name} puts rank 0's tensors on rank 0's GPU, in every rank",
+                [(seen.cause, "saved from that GPU here")] if seen.cause else [],
                 fix_from("unsafe", "load them onto the host", edits),
+                "" if seen.cause else "they were saved from that GPU",
             )
-        elif seen.chosen:
-            yield Report(
-                seen.site,
-                f"{called(seen.site)} uses GPU 0 in every rank, since its device is not yet set",
-                [(seen.chosen, "it is set only here"), *callers(seen.site)],
-            )
-        elif (start := [seen.site, *seen.site.callers()][-1].node) not in threads:
+        elif seen.cause:
+            why, note = _WHY[seen.kind]
+            notes = [(seen.cause, note), *callers(site)]
+            yield Report(site, f"{name} uses GPU 0 in every rank, since {why}", notes)
+        elif seen.kind == "thread" and (start := [site, *site.callers()][-1].node) not in threads:
             threads.add(start)
             yield Report(
-                seen.site,
-                f"{called(seen.site)} uses GPU 0, since a new thread does not inherit the device "
+                site,
+                f"{name} uses GPU 0, since a new thread does not inherit the device "
                 "that was set; call `set_device` in the thread",
-                callers(seen.site),
+                callers(site),
             )
 
 
@@ -47,10 +53,11 @@ RULE = Rule(
     "a rank's first work, its thread, or what it loads, ends up on GPU 0",
     explanation="""
         The current device belongs to a thread, and each new one starts on device 0. A plain
-        `.cuda()` there ignores the GPU that the rank selected, as does one before `set_device`.
-        Likewise `torch.load` puts tensors back on the device that they were saved from. Each way,
-        every rank takes memory on GPU 0, which then runs out first, or mixes two devices in one
-        operation.
+        `.cuda()` there ignores the GPU that the rank selected, as does one before `set_device`, or
+        in a rank that never calls it. NCCL's barriers and object collectives use the current device
+        too. Likewise `torch.load` puts tensors back on the device that they were saved from. Each
+        way, every rank takes memory on GPU 0, which then runs out first, or mixes two devices in
+        one operation. With `--strict`, a load is reported even if its save is out of sight.
     """,
     wrong="""
         dist.init_process_group("nccl")
@@ -73,10 +80,12 @@ RULE = Rule(
         Concern(
             "set_device",
             evidence=("rank_variable start_process",),
-            own="use_device wait_for_device gpu",
+            own="use_device wait_for_device gpu barrier share_objects",
         ),
         Concern("make_thread make_pool", own="set_device"),
-        Concern("load", evidence=("rank",), own="set_device"),
+        Concern("load", evidence=("rank rank_variable",), own="set_device"),
+        Concern("spawn", evidence=("start_process", "gpu")),
+        Concern("start_process", evidence=("rank_variable",), own="gpu"),
     ),
     check=check,
     probe=Probe("first gpu", gpus=2),

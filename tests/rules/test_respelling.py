@@ -22,7 +22,7 @@ def rename_variables(tree, chance):
     figures = {
         name.id
         for statement in nodes(tree, (ast.Assign, ast.AugAssign))
-        if nodes(statement, ast.Sub)
+        if nodes(statement, ast.Sub) or "elapsed_time" in ast.unparse(statement)
         for name in nodes(statement, ast.Name)
     }
     members = {

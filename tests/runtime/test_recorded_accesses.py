@@ -7,6 +7,7 @@ import pytest
 from cudalint.runtime.monitor.ordering import Ordering
 from cudalint.runtime.monitor.stacks import Origin
 from cudalint.runtime.watch.memory import Access, Memory, Region
+
 from support import FIXTURES, TRACES, expected
 
 WAITS = ("stream_waits", "event_is_done", "stream_is_done", "device_is_done")

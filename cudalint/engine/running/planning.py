@@ -24,7 +24,6 @@ from cudalint.rules.common.catalogue import UNUSED_NOQA, all_rules
 from cudalint.rules.common.declaration import Rule
 from cudalint.source import kinds
 from cudalint.source.document import Document
-from cudalint.syntax import program
 
 
 class Plan(NamedTuple):
@@ -62,6 +61,8 @@ def check(
 
 def tidy_up(workspace: Workspace, path: str) -> None:
     """After an edit. What its analysis made is still young, and so is quick to collect."""
+    from cudalint.syntax import program
+
     _shared.cache_clear()
     program.RECENT.drop(workspace.drop_unsaved_index(path))
     garbage.collect_the_young()
@@ -152,6 +153,8 @@ def _plans(codes: frozenset[str]) -> list[Plan]:
 def _project(workspace: Workspace, path: str, text: str, options: FileOptions) -> Project:
     names = _names(options)
     if garbage.is_crowded():  # What is known of the project is read from the cache again.
+        from cudalint.syntax import program
+
         _shared.cache_clear()
         workspace.drop_indexes()
         program.RECENT.clear()

@@ -14,7 +14,6 @@ from cudalint.flow.gpu import (
     kernels,
     lifetimes,
     managers,
-    memory,
     methods,
     misdirection,
     operators,
@@ -36,7 +35,7 @@ from cudalint.flow.gpu.state.values import SURE_KINDS, Device, Kernel, Stream, T
 from cudalint.flow.language import objects
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS
-from cudalint.flow.state.values import Function, Range, Unknown, Value, known
+from cudalint.flow.state.values import Function, Unknown, Value, known
 from cudalint.libraries import python
 from cudalint.syntax import operations as op
 
@@ -92,13 +91,8 @@ class Bridge:
 
     def store(self, owner: Value, index: Value, value: Value, node: op.Node) -> bool:
         if not isinstance(owner, Tensor) or owner.is_opaque:
-            is_no_key = (
-                isinstance(index, Range) or index.is_data or getattr(index, "is_sized", False)
-            )
-            if type(owner) is Unknown and is_no_key:  # It is no dict, so it copies the data.
-                memory.access_on_host(
-                    self._m, self._m.site(node), tensors.among(self._m, [value], 0), []
-                )
+            if type(owner) is Unknown:
+                transfers.store_into_the_unknown(self._m, owner, index, value, node)
             return False
         transfers.store(self._m, owner, index, value, node)
         return True
@@ -129,13 +123,23 @@ class Bridge:
     def notice_entry(self, site: Site) -> None:
         stakes.notice_entry(self._m, site)
 
-    def begin_loop(self) -> Callable[[bool, bool], None]:
+    def notice_collected(self, element: Value, node: op.Node) -> None:
+        if self._m.replays.graphs:
+            buffers.notice_kept(self._m, self._m.site(node), None, element)
+
+    def notice_yielded(self, value: Value, node: op.Node) -> None:
+        m = self._m
+        if m.frame.call_site is None and m.timeline.work:
+            handed.hand_over(m, value, m.site(node))
+
+    def begin_loop(self, is_counted: bool) -> Callable[[bool, bool], None]:
         timeline = self._m.timeline
         first, orders = timeline.tick + 1, timeline.orders_given
 
         def end(is_sampled: bool, is_cut: bool) -> None:
             if is_sampled and timeline.tick >= first:
                 timeline.long_loops.append(range(first, timeline.tick + 1))
+                timeline.passes_over_data += [] if is_counted else timeline.long_loops[-1:]
             if is_cut and timeline.orders_given > orders:
                 timeline.doubt(self._m.path)  # So may the rounds that were left out have waited.
 
@@ -174,7 +178,9 @@ class Bridge:
         if m.timeline.records and not m.is_declaring:
             units.notice_statement(m, statement)
         if isinstance(statement, op.Return) and m.frame.call_site is None and m.timeline.work:
-            handed.hand_back(m, statement)
+            after, m.path = m.path, m.frame.returned
+            handed.hand_over(m, m.frame.result, m.site(statement))
+            m.path = after
         if m.lifetimes.loans and m.path:
             lifetimes.settle(m, m.site(statement))
         if m.path.ways > ALWAYS_KEPT_WAYS:

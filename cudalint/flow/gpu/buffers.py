@@ -21,8 +21,23 @@ if TYPE_CHECKING:
 def notice_call(m: Machine, callee: Value, call: Invocation) -> None:
     owner, output = getattr(callee, "owner", None), call.values[0] if call.values else None
     if getattr(callee, "label", "") == "append" and owner and isinstance(known(owner), Sequence):
-        if isinstance(output, Tensor) and output.memory.graph and output.memory.graph.replays:
-            m.replays.kept.append((call.site, known(owner), output))
+        notice_kept(m, call.site, known(owner), output)
+
+
+def notice_kept(m: Machine, site: Site, holder: Value | None, output: Value | None) -> None:
+    if isinstance(output, Tensor) and output.memory.graph and output.memory.graph.replays:
+        m.replays.kept.append((site, holder, output))
+
+
+def notice_read(m: Machine, site: Site, tensor: Tensor) -> None:
+    """A capture runs nothing. Any replay, or any call out of sight, may have been this graph's."""
+    graph = tensor.memory.graph
+    if not (graph and graph.begun) or m.replays.count or m.trail.has_gaps or tensor.is_opaque:
+        return
+    is_fresh = graph.captured_at == (m.turn, len(m.timeline.host_calls))
+    if is_fresh and not tensor.memory.accesses:
+        graph.captured_at = None
+        m.observe(MisusedBuffer(site, "unwritten", graph.begun))
 
 
 def notice_statement(m: Machine, statement: op.Statement) -> None:
@@ -34,20 +49,27 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
 
 
 def notice_replay(m: Machine, graph: Graph, replay: Site) -> None:
-    graph.replays += 1
+    graph.replays, m.replays.count = graph.replays + 1, m.replays.count + 1
     kept = [each for each in m.replays.kept if each[2].memory.graph is graph]
     rebound = [each for each in m.replays.rebound if each[1].memory in graph.inputs]
     m.replays.kept = [each for each in m.replays.kept if each not in kept]
     m.replays.rebound = [each for each in m.replays.rebound if each not in rebound]
     held = reach.held(m, lifetimes.variables(m)) if kept or rebound else set()
     for site, holder, output in kept:
-        if holder in held and output in containers.contents(m, holder):
+        is_being_built = holder is None and _is_in_the_same_comprehension(replay, site)
+        is_held = holder and holder in held and output in containers.contents(m, holder)
+        if is_being_built or is_held:
             m.observe(MisusedBuffer(site, "kept", replay))
     memories = {each.memory for each in held if isinstance(each, Tensor)}
     for site, old, tick in rebound:
         is_refilled = any(each.is_write and each.tick > tick for each in old.memory.accesses)
         if old.memory not in memories and not is_refilled and _is_unused(m, site):
             m.observe(MisusedBuffer(site, "rebound", replay))
+
+
+def _is_in_the_same_comprehension(replay: Site, element: Site) -> bool:
+    parts, way = set(element.node.walk()), (replay, *replay.callers())
+    return any(each.node in parts and each.caller is element.caller for each in way)
 
 
 def _is_unused(m: Machine, assignment: Site) -> bool:

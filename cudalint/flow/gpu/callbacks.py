@@ -131,6 +131,8 @@ def use_gradients(m: Machine, optimizer: Value, call: Invocation) -> None:
     is_first = type(known(optimizer)) is Unknown and m.callbacks.stepped != every[-1:]
     m.callbacks.stepped = every[-1:]
     is_an_optimizer = is_first or getattr(known(optimizer), "kind", "") == "module"
+    reduced, m.group.gradients = m.group.gradients, []
+    memory.access(m, call.site, stream, [(TRUE, each) for each in reduced], [])
     if is_an_optimizer and not any(map(stream.may_be, writers)):
         memory.access(m, call.site, stream, [(TRUE, each) for each in every[-1:]], [])
 

@@ -13,7 +13,7 @@ from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import ClockInterval
 from cudalint.flow.gpu.state.values import Placement, Time
-from cudalint.flow.language import loops, sequences
+from cudalint.flow.language import containers, loops, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.sites import Site
@@ -147,11 +147,23 @@ def time_function(m: Machine, call: Invocation) -> Value:
     return _round_a_loop(m, call["function"], Invocation(call.site), call.get("timer"))
 
 
-def benchmark_fixture(m: Machine, call: Invocation) -> Value:
+def benchmark_fixture(m: Machine) -> Value:
     """pytest-benchmark's, which is given the function and its arguments."""
-    function, *rest = call.positional or [Unknown()]
-    _round_a_loop(m, function, Invocation(call.site, rest, call.keywords))
-    return Unknown()
+
+    def run(call: Invocation) -> Value:
+        function, *rest = call.positional or [Unknown()]
+        _round_a_loop(m, function, Invocation(call.site, rest, call.keywords))
+        return Unknown()
+
+    def run_pedantically(call: Invocation) -> Value:
+        given = call.keywords.get("args") or [*call.positional[1:], None][0]
+        rest = containers.contents(m, given) if given else []
+        is_open = not call.keywords.keys().isdisjoint(("kwargs", "setup"))
+        for function in call.positional[:1]:
+            _round_a_loop(m, function, Invocation(call.site, rest, is_open=is_open))
+        return Unknown()
+
+    return Native(run, {"pedantic": Native(run_pedantically)})
 
 
 def _round_a_loop(

@@ -5,7 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import handed, inputs, memory, stakes, streams, tensor_calls, tensors
+from cudalint.flow.gpu import (
+    first_gpu,
+    handed,
+    inputs,
+    memory,
+    stakes,
+    streams,
+    tensor_calls,
+    tensors,
+)
 from cudalint.flow.gpu.state.observations import LoneCollective, OnTheFirstGpu
 from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
 from cudalint.flow.language import containers, exceptions, predicates, sequences
@@ -78,6 +87,8 @@ def _start(m: Machine, name: str, given: Invocation) -> Value:
     m.timeline.order(stream, m.timeline.end_of(streams.current(m)), m.path)
     is_read = name in table.MAY_ONLY_READ
     memory.access(m, given.site, stream, rest + first * is_read, first * (not is_read))
+    if given.is_discarded and first and getattr(given.values[0], "label", "") == table.GRADIENT:
+        m.group.gradients = LIMITS.callbacks.last([*m.group.gradients, first[0][1]])
     handle = Event(registry.HANDLES, given.site, turn=m.turn)
     tick, moment = m.timeline.enqueue(stream), m.timeline.end_of(stream)
     stakes.notice(m, "collective", given.site, stream)
@@ -105,12 +116,28 @@ def barrier(m: Machine, call: Invocation) -> Value:
         return Unknown()
 
     _notice_meeting(m, "barrier", call)
+    if not m.group.is_bound:
+        _use_the_current_device(m, call)
     stakes.notice(m, "collective", call.site)
     if predicates.certainty(m, call["async_op"]) is not TRUE:
         return wait(call)
     handle = Unknown()
     handle.attributes["wait"] = Native(wait)
     return handle
+
+
+@action
+def share_objects(m: Machine, call: Invocation) -> Value:
+    _use_the_current_device(m, call)
+    m.timeline.wait(None, m.path)
+    return Unknown()
+
+
+def _use_the_current_device(m: Machine, call: Invocation) -> None:
+    """With NCCL, a collective that is given no tensor makes one there."""
+    is_plain = is_none(call["group"]) and is_none(call["devices"]) and not call.is_open
+    if is_plain and not (m.group.is_on_the_host or m.module.may_have_blocking_collectives):
+        first_gpu.notice_use(m, call.site)
 
 
 def notice_save(m: Machine, data: Value, file: Value, site: Site) -> None:
@@ -125,8 +152,9 @@ def load(m: Machine, call: Invocation) -> Value:
     saved, is_first = m.group.saved.get(key_of(call["file"])), m.group.is_first
     is_placed = call.is_open or not is_none(call["map_location"])
     has_its_own = m.here.device.is_named and m.here.device.literal is None
-    if saved and is_first and has_its_own and not is_placed and m.path.meets(~is_first):
-        m.observe(OnTheFirstGpu(call.site, saved))
+    is_a_rank = m.path.meets(~is_first) if is_first else first_gpu.is_a_ranks(m, m.here.device)
+    if has_its_own and is_a_rank and not is_placed:
+        m.observe(OnTheFirstGpu(call.site, "load", saved))
     m.timeline.doubt(m.path)
     return Unknown()
 

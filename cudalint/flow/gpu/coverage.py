@@ -11,6 +11,7 @@ from cudalint.flow.gpu.state.observations import EarlyStart, IntervalRead, Misse
 from cudalint.flow.gpu.state.timeline import Work, between, covered, follows
 from cudalint.flow.gpu.state.values import Record
 from cudalint.flow.state.conditions import TRUE, Condition
+from cudalint.flow.state.values import Unknown
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -79,10 +80,13 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
         return
     if clocks.says_it_times_the_host(seen.difference):
         return
-    if _is_an_afterthought(m, interval, missed[0]):
+    if _is_an_afterthought(m, interval, missed[0]) or _follows_the_bulk(m, interval, missed):
         return
-    work = seen.missed = max(reversed(missed), key=lambda each: each.kind == "heavy")
-    seen.remedy, seen.is_assumed = _remedy(work, closing), not devices.is_gpu(work.device)
+    work = max(reversed(missed), key=lambda each: each.kind == "heavy")
+    seen.is_assumed = not devices.is_gpu(work.device)
+    if seen.is_assumed and _is_an_epoch(m, interval):
+        return
+    seen.missed, seen.remedy = work, _remedy(work, closing)
     if earlier := _pending(m, 0, opening.tick, interval.when):
         seen.remedy_at_opening = _remedy(earlier[-1], opening)
 
@@ -138,6 +142,13 @@ def _is_a_whole_run(m: Machine, interval: Interval) -> bool:
     return any(sum(tick in each for each in begun) > 1 for tick in passes)
 
 
+def _is_an_epoch(m: Machine, interval: Interval) -> bool:
+    """It misses one step of many, which is too little to risk a warning on an assumption."""
+    ticks = range(interval.opening.tick + 1, interval.closing.tick)
+    loops = (each for each in m.timeline.passes_over_data if each.start in ticks)
+    return any(tick in loop for loop in loops for tick in _backward_passes(m))
+
+
 def _backward_passes(m: Machine) -> list[int]:
     return [each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses]
 
@@ -173,10 +184,24 @@ def _is_an_afterthought(m: Machine, interval: Interval, work: Work) -> bool:
     )
 
 
+def _follows_the_bulk(m: Machine, interval: Interval, missed: list[Work]) -> bool:
+    """A long loop of heavy work has been awaited, and what is left runs once."""
+    log, start = m.timeline, missed[0].tick
+    loops = [each for each in log.long_loops if interval.opening.tick < each.start]
+    if any(work.tick in each for each in loops for work in missed):
+        return False
+    for loop in loops:
+        waits = [each for each in log.real_waits(loop.stop, start) if not each.is_implicit]
+        heavy = (each for each in between(log.work, loop.start, loop.stop) if each.kind == "heavy")
+        if any(interval.when.meets(e.when & covered(waits, e.stream, e.tick)) for e in heavy):
+            return True
+    return False
+
+
 def _counts(m: Machine, work: Work, world: Condition) -> bool:
     if work.kind not in ("heavy", "medium", "light", "copy"):
         return False
-    if work.device.type:
+    if work.device.type and not isinstance(work.device.index, Unknown):
         return devices.is_gpu(work.device)
     is_likely = devices.is_gpu(work.device) or (m.sight.assumes_gpu and work.kind == "heavy")
     return is_likely and m.is_usual(world & work.when)

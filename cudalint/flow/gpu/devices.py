@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from cudalint.flow.gpu import misdirection
+from cudalint.flow.gpu import first_gpu
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import DroppedContext
 from cudalint.flow.gpu.state.values import (
@@ -190,7 +190,7 @@ def set_device(m: Machine, call: Invocation) -> Value | None:
     if isinstance(device.index, Unknown) and device.index.default is None:
         device.index.default = Const(0)  # So it is a GPU wherever else it is given.
     if device.index is not None:
-        misdirection.notice_choice(m, call.site, device)
+        first_gpu.notice_choice(m, call.site, device)
         change(m, lambda here: replace(here, device=device))
     return call["device"] if call.meaning.detail == "chains" else None
 
@@ -242,7 +242,7 @@ def current_accelerator(m: Machine, call: Invocation) -> Value:
 @action
 def use_device(m: Machine, call: Invocation) -> Value:
     if is_none(call["device"]) and not call.is_open:
-        misdirection.notice_early_use(m, call.site)
+        first_gpu.notice_use(m, call.site)
     return Unknown()
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import buffers, callbacks, kernels, methods, tensor_calls, unresolved
+from cudalint.flow.gpu import buffers, callbacks, kernels, methods, tensor_calls, units, unresolved
 from cudalint.flow.gpu.state.observations import WaitForEach
 from cudalint.flow.gpu.state.values import Event, Kernel, Tensor
-from cudalint.flow.language import objects
+from cudalint.flow.language import containers, objects
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state import reach
 from cudalint.flow.state.modules import Vocabulary
@@ -74,6 +74,9 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if callee.label == pytorch_tensors.APPLY and isinstance(callee.owner, Class):
         if applied := callbacks.apply_function(m, callee.owner, invocation):
             return applied
+    if callee.dotted in python.AVERAGES and m.timeline.records and invocation.values:
+        if average := units.combined(containers.contents(m, invocation.values[0])):
+            return average
     if isinstance(callee, Instance):
         method = objects.special_method(m, callee, "__call__")
         if method := method or objects.special_method(m, callee, pytorch_tensors.FORWARD):

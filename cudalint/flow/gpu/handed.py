@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, lifetimes, memory, streams, tensors
-from cudalint.flow.gpu.state.observations import OwnWait, ThrownAway, Unjoined
+from cudalint.flow.gpu.state.observations import LeftRunning, OwnWait, ThrownAway, Unjoined
 from cudalint.flow.gpu.state.timeline import between, follows
 from cudalint.flow.gpu.state.values import HOST, Access, Device, Event, Stream, Tensor
 from cudalint.flow.language import objects
@@ -101,14 +101,13 @@ def notice_throwing_away(m: Machine, stream: Stream, call: Invocation) -> None:
             m.observe(ThrownAway(call.site))
 
 
-def hand_back(m: Machine, statement: op.Return) -> None:
+def hand_over(m: Machine, result: Value, site: Site) -> None:
     """The caller will use the result, and cannot wait for a stream that it cannot name."""
-    results = [m.frame.result]
-    for each in m.possible(m.frame.result):
+    results = [result]
+    for each in m.possible(result):
         results += each.items.values() if type(each) is Unknown else ()
     if m.has_unseen_callers or any(isinstance(e, (Event, Stream)) for e in reach.within(results)):
         return
-    after, m.path, site = m.path, m.frame.returned, m.site(statement)
     has_a_wait = m.frame.scope.module.index.signs & signs(ORDERS)
     for when, tensor in tensors.among(m, results):
         written = (each.stream for each in tensor.memory.accesses if each.is_write)
@@ -120,11 +119,10 @@ def hand_back(m: Machine, statement: op.Return) -> None:
             memory.access(m, site, stream, [(when, tensor)], [])
         elif m.lifetimes.are_checked:
             lifetimes.notice_result(m, tensor, site)
-    m.path = after
 
 
-def leave(m: Machine) -> None:
-    """A function that joins an idle stream, and not the one that it wrote on, has slipped."""
+def leave(m: Machine, result: Value) -> None:
+    """A function has slipped if it joins an idle stream, or drops the one that it wrote on."""
     writes, m.handed.writes = m.handed.writes, []
     if not writes or not m.path:
         return
@@ -136,9 +134,20 @@ def leave(m: Machine) -> None:
         lanes = (lane for clock in clocks for lane in clock.lanes_past(write.tick))
         idle = (e for e in lanes if isinstance(e, Stream) and e.kind == "new" and e not in busy)
         is_unordered = ~_is_joined(m, write, current)
-        if next(idle, None) and m.is_evident(write.when & is_unordered):
-            m.observe(Unjoined(write.site))
+        joins_another = next(idle, None) is not None
+        is_dropped = not joins_another and _is_dropped(m, write, result)
+        if (joins_another or is_dropped) and m.is_evident(write.when & is_unordered):
+            m.observe((LeftRunning if is_dropped else Unjoined)(write.site))
             return
+
+
+def _is_dropped(m: Machine, write: Access, result: Value) -> bool:
+    """Only a wait for the whole device could cover it, and no caller is there to make one."""
+    stream, log = write.stream, m.timeline
+    is_marked = any(each.stream is stream and each.tick > write.tick for each in log.records)
+    is_own = stream.is_local and stream.made is not None and stream.made.caller is None
+    is_returned = stream in reach.within([result], closures=True)
+    return is_own and not (is_marked or is_returned or m.has_unseen_callers)
 
 
 def _is_for_strangers(m: Machine) -> bool:

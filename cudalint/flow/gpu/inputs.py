@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
@@ -56,9 +57,11 @@ def notice_result(m: Machine, key: Hashable, node: op.Node) -> None:
 
 
 def notice_upload(m: Machine, value: Value) -> None:
-    """So it was on the host."""
+    """So on these paths it was on the host."""
     for whole in _wholes(value) if m.inputs.writes else ():
-        m.inputs.writes.pop(key_of(whole), None)
+        if write := m.inputs.writes.pop(key_of(whole), None):
+            if others := write.when & ~m.path:
+                m.inputs.writes[key_of(whole)] = replace(write, when=others)
 
 
 def notice_use(m: Machine, value: Value, node: op.Node) -> None:

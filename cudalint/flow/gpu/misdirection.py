@@ -12,14 +12,12 @@ from cudalint.flow.gpu.state.observations import (
     Evidence,
     IntervalRead,
     Kind,
-    OnTheFirstGpu,
     Stray,
 )
 from cudalint.flow.gpu.state.timeline import Work, between, follows
-from cudalint.flow.gpu.state.values import FIRST, Device, Placement, Record, Stream, Tensor
+from cudalint.flow.gpu.state.values import Device, Placement, Record, Stream, Tensor
 from cudalint.flow.language import predicates
 from cudalint.flow.state.conditions import TRUE, Condition
-from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import NONE, Unknown, Value, is_none, key_of, text
 from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
@@ -58,36 +56,6 @@ def notice_launch(m: Machine, call: Invocation, tensors: list[Tensor]) -> None:
         seen.concerns = tensor.device
         if evidence := _evidence(m, tensor.device, seen.placement, seen.when):
             seen.stray = Stray(tensor.device, tensor.made or call.site, evidence)
-
-
-def notice_thread(m: Machine, site: Site, given: Value, device: Device) -> None:
-    """Data is put on a plain "cuda" in a thread whose parent had chosen its GPU."""
-    parent, named = m.here.parent_device, devices.named_by(given)
-    is_plain = is_none(given) or (named is not None and named.index is None)
-    if parent and parent.is_named and parent.literal != 0 and device is FIRST and is_plain:
-        m.observe(OnTheFirstGpu(site))
-    elif is_plain and device is FIRST:
-        notice_early_use(m, site)
-
-
-def notice_early_use(m: Machine, site: Site) -> None:
-    """It makes a context on the current device, which nothing has chosen yet."""
-    if _has_not_chosen(m) and not m.is_declaring:
-        m.group.early_uses.append((m.path, site))
-
-
-def notice_choice(m: Machine, site: Site, device: Device) -> None:
-    """A rank that chooses its GPU only now has so far been on the first."""
-    uses, m.group.early_uses = m.group.early_uses, []
-    m.group.chosen.add(key_of(device.index or NONE))
-    is_a_rank = getattr(device.index, "origin", "") == "rank"
-    if (is_a_rank or key_of(device.index or NONE) in m.ranks) and _has_not_chosen(m):
-        for use in [use for when, use in uses if m.is_evident(when)][:1]:
-            m.observe(OnTheFirstGpu(use, chosen=site))
-
-
-def _has_not_chosen(m: Machine) -> bool:
-    return m.here.device is FIRST and m.here.parent_device is None
 
 
 def surely_differ(m: Machine, first: Device, second: Device, when: Condition = TRUE) -> bool:
@@ -249,9 +217,10 @@ def _evidence(
     if index.origin == "rank":
         return "caller" if m.has_unseen_callers else "rank"
     if index.origin == "option":
-        return (
-            "option" if devices.is_gpu(device) or naming.DEVICE_NAME.search(index.label) else None
-        )
+        for name in pytorch_tensors.WITH_NO_INDEX:
+            when &= ~m.symbols.equals(index.key, name)
+        is_a_device = devices.is_gpu(device) or naming.DEVICE_NAME.search(index.label)
+        return "option" if is_a_device and when else None
     if index.origin == "caller" and index.key in m.ranks:
         return "caller" if m.has_unseen_callers else "rank"
     inside = work.placement if work else None

@@ -32,11 +32,7 @@ _ORDERING = {naming.STREAM, naming.EVENT}
 
 def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Value | None:
     if symbol == "reduce":
-        times = [part for part in operands if isinstance(part, Duration)]
-        if not times:
-            return tensors.operate(m, node, operands)
-        scale = times[0].scale if all(each.scale == times[0].scale for each in times) else None
-        return Duration([read for each in times for read in each.reads], scale)
+        return units.combined(operands) or tensors.operate(m, node, operands)
     first, last = operands[0], operands[-1]
     if symbol == "next":
         m.timeline.host_calls.append(node)

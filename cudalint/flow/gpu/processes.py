@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import devices
+from cudalint.flow.gpu import devices, first_gpu
 from cudalint.flow.gpu.state.values import FIRST, HOST, Placement, Tensor
 from cudalint.flow.language import containers, definitions, loops, objects, predicates, sequences
 from cudalint.flow.language.invocation import Invocation, action
@@ -23,6 +23,7 @@ from cudalint.flow.state.values import (
     Partial,
     Unknown,
     Value,
+    integer,
     is_none,
     key_of,
     known,
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
 def environment_variable(m: Machine, name: Value) -> Value:
     label = text(name) or ""
     key = m.symbols.key("environment", key_of(name))
+    if label == pytorch_tensors.RANK_VARIABLE:
+        return _note_the_rank(m, Unknown(label, m.symbols.key("rank"), "rank"))
     return Unknown(label, key, "rank" if naming.RANK_NAME.search(label) else "")
 
 
@@ -76,7 +79,7 @@ def _elsewhere(
         m.timeline.assume_a_wait(m.path)
     m.placement = Placement(FIRST, parent_device=None if is_process else m.here.device)
     run()
-    m.placement, m.path = outer, path
+    m.placement, m.path, m.group.early_uses = outer, path, []
     m.timeline.assume_a_wait(m.path)
     m.trail.has_gaps = True
 
@@ -103,6 +106,10 @@ def rank(m: Machine, call: Invocation) -> Value:
     """Whoever started the process may have set its device, so the rank alone proves nothing."""
     value = Unknown("rank", m.symbols.key("rank"), "caller")
     value.is_count = True
+    return _note_the_rank(m, value)
+
+
+def _note_the_rank(m: Machine, value: Unknown) -> Value:
     m.group.cuts = m.group.cuts if m.group.is_first else LIMITS.cuts
     m.group.is_first = predicates.compare(m, value, "==", Const(0))
     return value
@@ -112,12 +119,20 @@ def rank(m: Machine, call: Invocation) -> Value:
 def start_process(m: Machine, call: Invocation) -> None:
     m.ranks.add(key_of(call["rank"]))
     m.group.is_on_the_host = text(call["backend"]) == pytorch_tensors.BLOCKING_BACK_END
+    m.group.is_bound = not is_none(call["device"]) or call.is_open
+    if text(call["backend"]) == pytorch_tensors.GPU_BACK_END and integer(call["size"]) != 1:
+        m.group.joined = m.path, call.site
 
 
 @action
 def spawn(m: Machine, call: Invocation) -> Value:
     inner = _arguments(m, call, [Unknown("rank", origin="rank")])
-    _elsewhere(m, lambda: m.call(call["target"], inner), is_process=True)
+
+    def run() -> None:
+        m.call(call["target"], inner)
+        first_gpu.notice_end(m, is_spawned=integer(call["count"]) != 1 and bool(call.get("count")))
+
+    _elsewhere(m, run, is_process=True)
     return Unknown()
 
 

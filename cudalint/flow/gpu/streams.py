@@ -131,7 +131,8 @@ def make_stream(m: Machine, call: Invocation) -> Value:
     device = devices.resolve(m, call.get("device"), on_gpu=True)
     blocks = call.library.streams_block and not predicates.truth(m, call["non_blocking"])
     stream = Stream(call.library, device, "blocking" if blocks else "new", call.site)
-    stream.is_local = not m.is_declaring and m.frame.depth > 0
+    stream.is_local = not m.is_declaring and m.frame.depth > 0 and not m.frame.is_cached
+    stream.is_foreign = m.frame.is_cached  # Another call may give the same one.
     if call.is_open or predicates.truth(m, call["existing"]):
         return Stream(call.library, unknown_device(), "unknown")
     misdirection.notice(m, call, "new stream", stream)
@@ -229,7 +230,8 @@ def wait_for_device(m: Machine, call: Invocation) -> None:
     device = devices.resolve(m, call.get("device"), on_gpu=True)
     graphs.notice_wait(m, call.site)
     is_stray = misdirection.notice(m, call, "device wait")
-    devices.use_device(m, call)
+    if not is_stray:
+        devices.use_device(m, call)
     # A wait on the wrong device is one fault, so what it was meant for counts as done.
     until = None if is_stray or call.is_open else m.timeline.end_of_device(device)
     m.timeline.wait(until, m.path, device)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, graphs, inputs, streams, tensors, unresolved
-from cudalint.flow.gpu.state.values import HOST, Device, Event, Graph, Stream, Tensor
+from cudalint.flow.gpu.state.values import FIRST, HOST, Device, Event, Graph, Stream, Tensor
 from cudalint.flow.language import containers, objects
 from cudalint.flow.state import reach
 from cudalint.flow.state.values import (
@@ -32,6 +32,7 @@ _TRACKED = (Event, Stream, Device, Graph, Tensor, Function, Class, Context, Gene
 _SWITCHES = "set_device set_stream lose_device"
 _RECORDS = "record record_on_stream replay"
 _JOINS = "joins order_after_event order_after_stream stream_context"
+_MAKES_A_CONTEXT = "barrier share_objects use_device"
 _STARTS_WORK = "gpu launch replay"
 _AT_WORK = f"{_SWITCHES} {_RECORDS} {_JOINS} {_STARTS_WORK} blocks host compute"
 _CHANGES_THE_SCENE = f"""{_SWITCHES} {_RECORDS} set_default_device begin_capture capture_context
@@ -99,6 +100,9 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
     """A first run leaves out what can only excuse one: a careful run follows if need be."""
     uses = m.sight.uses
     if piece.shows(_CHANGES_THE_SCENE) or (m.timeline.work and piece.shows("blocks")):
+        return True
+    may_be_early = m.goal & signs("set_device make_thread make_pool")
+    if may_be_early and piece.shows(_MAKES_A_CONTEXT) and m.here.device is FIRST:
         return True
     made = filter(None, (piece.result, *piece.stores.values()))
     if any(uses.values(each) & signs(_MAKES_A_VALUE) for each in made):

@@ -8,10 +8,10 @@ from cudalint.flow.gpu import (
     callbacks,
     collectives,
     devices,
+    first_gpu,
     handed,
     inputs,
     memory,
-    misdirection,
     other_arrays,
     stakes,
     streams,
@@ -101,6 +101,9 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         callbacks.run_backward(m, owner, call)
     if name == table.STEP and not call.values:
         callbacks.use_gradients(m, owner, call)
+        if table.BACKWARD in owner.attributes and not isinstance(owner, Instance):
+            m.timeline.doubt(m.path)  # DeepSpeed's engine looks for an overflow, on the host.
+            return Unknown()
     tensor = known(owner)
     if not isinstance(tensor, Tensor):
         return _unknown_method(m, owner, name, call)
@@ -306,7 +309,7 @@ def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value
         made.memory.pinned = pinned if made.device is HOST else FALSE
         made.memory.is_pageable = table.PIN not in call.keywords and name not in table.SHARES
         memory.allocate(m, made)
-        misdirection.notice_thread(m, call.site, options[0], made.device)
+        first_gpu.notice_data(m, call.site, options[0], made.device)
         if name in table.FROM_HOST_DATA:
             is_literal = isinstance(data, (Const, Sequence)) or name in table.FROM_LITERALS
             origin = source or Tensor(HOST, "tensor" if is_literal and not text(data) else "guess")

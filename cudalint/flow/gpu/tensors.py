@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import graphs, memory, streams
+from cudalint.flow.gpu import buffers, graphs, memory, streams
 from cudalint.flow.gpu.state.timeline import Work, WorkKind
 from cudalint.flow.gpu.state.values import (
     HOST,
@@ -81,8 +81,12 @@ def launch(
         if here.capture:
             again = partial(launch, m, device=device, kind=kind, reads=reads, writes=writes)
             here.capture.captured.append((m.path, again))
+            here.capture.captured_at = m.turn, len(m.timeline.host_calls)
             here.capture.inputs.update(t.memory for _, t in reads if t.memory.graph is None)
             continue
+        for _, tensor in reads if m.replays.graphs and kind != "guess" else ():
+            if not any(tensor.memory is each.memory for _, each in writes):
+                buffers.notice_read(m, site, tensor)
         stream = streams.current(m, library, device)
         source = next((tensor.made for _, tensor in reads if tensor.device is not HOST), None)
         tick = m.timeline.enqueue(stream)
@@ -276,6 +280,7 @@ def _read(m: Machine, tensor: Tensor, site: Site, *, is_certain: bool) -> None:
         library = tensor.memory.library
         for _ in m.split(m.placement) if is_certain else ():
             if not m.here.capture:
+                buffers.notice_read(m, site, tensor)
                 stream = streams.current(m, library, tensor.device)
                 memory.access(m, site, stream, [(TRUE, tensor)], [])
         block(m, tensor.device, library)

@@ -7,23 +7,24 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import (
     devices,
+    first_gpu,
     graphs,
     handed,
     inputs,
     memory,
-    misdirection,
     stakes,
     streams,
     tensors,
 )
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
-from cudalint.flow.language import predicates
+from cudalint.flow.language import containers, predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.values import (
     NO,
     NONE,
     Const,
     Instance,
+    Range,
     Unknown,
     Value,
     any_of,
@@ -66,7 +67,7 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
             inputs.notice_use(m, source, call.site.node)
         else:
             inputs.notice_upload(m, source)
-        misdirection.notice_thread(m, call.site, options[0] if given else NONE, device)
+        first_gpu.notice_data(m, call.site, options[0] if given else NONE, device)
         stays = device is HOST and not _tensor_in(source) and is_a_setting
         return _move(m, source, device, NO if stays else non_blocking, call)
 
@@ -128,6 +129,20 @@ def store(m: Machine, tensor: Tensor, index: Value, value: Value, node: op.Node)
             copy(m, m.site(node), source, target, NO, may_be_scalar=source.device is HOST)
         else:
             tensors.update_in_place(m, node, target, [option, index])
+
+
+def store_into_the_unknown(
+    m: Machine, array: Unknown, index: Value, value: Value, node: op.Node
+) -> None:
+    """With an index that no dict takes, it copies the data. NumPy's array makes the host wait."""
+    is_sliced = any(isinstance(each, Range) for each in containers.contents(m, index))
+    is_data = isinstance(index, Tensor) and not index.is_opaque
+    if not (is_sliced or is_data or getattr(index, "is_sized", False)):
+        return
+    given = tensors.among(m, [value], 0)
+    memory.access_on_host(m, m.site(node), given, [])
+    if not array.may_be_data and any(each.device is not HOST for _, each in given):
+        m.timeline.doubt(m.path)
 
 
 def copy(

@@ -27,12 +27,23 @@ def scale_of(left: Value, symbol: str, right: Value) -> float | None:
         return None
     if isinstance(right, Time):
         return left.scale if symbol in ("+", "-") and right.scale == left.scale else None
+    if symbol == "/" and isinstance(left, Duration) and getattr(right, "is_count", False):
+        return left.scale
     number = right.value if isinstance(right, Const) else None
     if not isinstance(number, (int, float)) or not 0 <= number < 1e18:
         return None
     if not number:
         return left.scale if symbol in ("+", "-") else None
     return {"*": left.scale * number, "/": left.scale / number}.get(symbol)
+
+
+def combined(values: list[Value]) -> Duration | None:
+    """A sum, an extreme or an average of times from events has their unit."""
+    times = [each for each in values if isinstance(each, Duration)]
+    if not times:
+        return None
+    scale = times[0].scale if all(each.scale == times[0].scale for each in times) else None
+    return Duration([read for each in times for read in each.reads], scale)
 
 
 def notice_meeting(m: Machine, values: list[Value], node: op.Node) -> None:

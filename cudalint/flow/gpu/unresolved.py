@@ -175,7 +175,7 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
     effects = naming.effects_of(name)
     if effects.waits or (name in naming.HOST_COPIES and not invocation.values):
         m.timeline.assume_a_wait(m.path)
-    elif effects.joins_streams:
+    elif effects.joins_streams or name in naming.RUNS_TO_THE_HOST:
         m.timeline.doubt(m.path)
     if effects.sets_device or (invocation.is_discarded and _names_a_device(m, invocation)):
         devices.lose(m)
@@ -198,6 +198,8 @@ def _read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocatio
     given = [each for each in tensors.among(m, invocation.values) if each[1].memory.accesses]
     if not given or any(isinstance(v, (Event, Stream)) for v in reach.within(invocation.values)):
         return
+    if not is_reader and naming.SWITCHES_DEVICE.search(callee.label):
+        return  # It knows of the GPU, and may do its reading in the stream's order.
     if callee.dotted in python.WRITES_ITS_FIRST or callee.label in python.READS_INTO:
         written = tensors.among(m, invocation.values[:1])
         memory.access_on_host(m, invocation.site, given[1:], written)
@@ -212,7 +214,9 @@ def _read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocatio
 
 def _may_take_it_apart(callee: Unknown) -> bool:
     is_plumbing = not callee.label or packages.is_standard(callee.dotted)
-    return not is_plumbing and naming.may_compute(callee.label)
+    return not (is_plumbing or isinstance(callee.owner, Instance)) and naming.may_compute(
+        callee.label
+    )
 
 
 def _names_a_device(m: Machine, invocation: Invocation) -> bool:

@@ -135,6 +135,7 @@ def _walrus(m: Interpreter, node: op.Walrus) -> Value:
 def _yield(m: Interpreter, node: op.Yield) -> Value:
     value = NONE if node.value is None else m.evaluate(node.value)
     consume = m.frame.on_yield
+    m.gpu.notice_yielded(value, node)
     if consume and node.delegates:
         loops.iterate(m, value, consume)
     elif consume:

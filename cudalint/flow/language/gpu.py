@@ -57,7 +57,12 @@ class Gpu(Protocol):
     def notice_entry(self, site: Site) -> None:
         """A `with` block has just been entered."""
 
-    def begin_loop(self) -> Callable[[bool, bool], None]:
+    def notice_collected(self, element: Value, node: op.Node) -> None:
+        """A list comprehension keeps it."""
+
+    def notice_yielded(self, value: Value, node: op.Node) -> None: ...
+
+    def begin_loop(self, is_counted: bool) -> Callable[[bool, bool], None]:
         """Returns what is told at its end whether it was sampled, and whether it was cut."""
 
     def checkpoint(self) -> Callable[[], None]:

@@ -69,7 +69,7 @@ def iterate(
         if is_cut:
             _tightest_limit(m).hit()
             items, is_sampled = items[: allowed - 1] + items[-1:], True
-        end = _begin(m, len(items), is_sampled)
+        end = _begin(m, len(items), is_sampled, is_counted=isinstance(source, Range))
         for item in items:
             m.step()
             m.branch(item.when, partial(visit, item.value))
@@ -163,7 +163,10 @@ def comprehension(m: Interpreter, node: op.Comprehension) -> Value:
                 containers.store(m, mapping, key, m.evaluate(node.element.value), node)
                 mapping.is_open |= m.sampling_depth > 0
             else:
-                consume(m.evaluate(node.element))
+                element = m.evaluate(node.element)
+                if node.kind == "list":
+                    m.gpu.notice_collected(element, node.element)
+                consume(element)
 
         _run_clauses(m, frame, node.clauses, outermost, produce)
 
@@ -230,9 +233,11 @@ def _run_body(m: Interpreter, body: op.Block, loop: Loop) -> None:
     frame.loop = outer
 
 
-def _begin(m: Interpreter, count: int, is_sampled: bool) -> Callable[[bool], None]:
+def _begin(
+    m: Interpreter, count: int, is_sampled: bool, *, is_counted: bool = True
+) -> Callable[[bool], None]:
     """Returns what ends the loop, which is told whether it had more rounds to go through."""
-    outer, tell_the_gpu = (m.repetition, m.sampling_depth), m.gpu.begin_loop()
+    outer, tell_the_gpu = (m.repetition, m.sampling_depth), m.gpu.begin_loop(is_counted)
     m.repetition, m.sampling_depth = m.repetition * max(count, 1), m.sampling_depth + is_sampled
 
     def end(is_cut: bool) -> None:

@@ -163,6 +163,8 @@ def _attribute(m: Interpreter, owner: Value, name: str, node: op.Node) -> Value:
             return m.narrow(owner.attributes[name])
     elif isinstance(owner, Class):
         return _bound(m, class_attribute(m, owner, name), owner, name, node)
+    elif type(owner) is Native and owner.methods and name in owner.methods:
+        return owner.methods[name]
     elif isinstance(owner, Super):
         of = owner.instance.of if isinstance(owner.instance, Instance) else owner.after
         found = class_attribute(m, of, name, owner.after)

@@ -118,6 +118,7 @@ def _run_function(m: Machine, piece: Unit) -> None:
 def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
     """Make an object, record with it, wait with it, and only then read from it."""
     targets, callers_wait = list(start.targets), start.callers_wait
+    callers_wait = callers_wait or (m.is_careful and _is_read_by_strangers(m, owner, targets))
     outside, node = Outside(m), m.module.program.lower(owner)[0]
     assert isinstance(node, op.ClassDef)
     with m.declaring(m.globals):
@@ -150,6 +151,14 @@ def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
     for piece in [] if m.has_unseen_callers else targets:
         if piece.shows("open_copy") and _is_only_for_strangers(m, piece):
             _take_turn(m, outside, instance, piece)  # They may well call it twice in a row.
+
+
+def _is_read_by_strangers(m: Machine, owner: Unit, targets: list[Unit]) -> bool:
+    """Its objects are made in the project, and read where their class cannot be told."""
+    callers = m.sight.project.callers
+    readers = (each for each in targets if each.shows("read_interval") and not callers.of(each))
+    is_read = any(map(callers.is_named_elsewhere, readers))
+    return is_read and bool(callers.users(owner) or callers.is_named_elsewhere(owner))
 
 
 def _is_only_for_strangers(m: Machine, method: Unit) -> bool:
@@ -192,13 +201,10 @@ def run_leftover_closures(m: Machine) -> None:
         m.timeline.assume_a_wait(TRUE)
         inputs.begin(m)
         site = Site(function.node, function.scope.module, None)
-        _consume(
-            m,
-            calls.follow(
-                m, function, Invocation(site, is_open=True, from_outside=outside.argument)
-            ),
-        )
-        handed.leave(m)
+        call = Invocation(site, is_open=True, from_outside=outside.argument)
+        result = calls.follow(m, function, call)
+        _consume(m, result)
+        handed.leave(m, result)
 
 
 def _take_turn(
@@ -253,7 +259,7 @@ def _call(
     inputs.begin(m)
     result = m.call(Partial(function, receiver), call)
     _consume(m, result, partial(handed.run_the_body, m, piece, call.site))
-    handed.leave(m)
+    handed.leave(m, result)
     if m.lifetimes.loans and m.path:
         lifetimes.settle(m, call.site, result, *receiver, *outside.arguments.values())
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
@@ -12,7 +11,7 @@ from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.paths import either
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import Native, Origin, Unknown, Value
+from cudalint.flow.state.values import Origin, Unknown, Value
 from cudalint.libraries import frameworks, pytorch_tensors
 from cudalint.syntax import operations as op
 
@@ -39,9 +38,12 @@ class Outside:
     def argument(self, parameter: op.Parameter, default: Value | None) -> Value:
         m, name = self._m, parameter.name
         if name == frameworks.TIMES_A_TEST and m.root and m.root.name.startswith("test"):
-            return Native(partial(clocks.benchmark_fixture, m))
+            if not m.sight.project.callers.has_a_fixture(m.root.file, name):
+                return clocks.benchmark_fixture(m)
         label = name if self._origin == "option" else ""  # It is then what a user types.
         value = self.arguments.setdefault(name, Unknown(label, origin=self._origin))
+        if label and _has_only_plain_choices(m, name):
+            value.origin = ""
         if len(self.arguments) == 1 and _times_a_forward_pass(m):
             value.role = Tensor(handed.some_device(), "moved")
         annotation = _path_of(m.module, parameter.annotation) if parameter.annotation else ""
@@ -53,6 +55,21 @@ class Outside:
             return either(m.symbols.fact("default", name), default, value)
         value.default = default
         return value
+
+
+def _has_only_plain_choices(m: Machine, name: str) -> bool:
+    """With click: none of them can name a second GPU."""
+    flag = "--" + name.replace("_", "-")
+    for option in m.module.program.decorators(m.root) if m.root else ():
+        if flag in (each.replace("_", "-") for each in _texts_in(option)):
+            calls = (each for each in option.walk() if isinstance(each, op.Call))
+            choices = [each for each in calls if op.dotted_name(each.callee).endswith("Choice")]
+            return any(":" not in "".join(_texts_in(each)) for each in choices)
+    return False
+
+
+def _texts_in(node: op.Node) -> list[str]:
+    return [str(each.value) for each in node.walk() if isinstance(each, op.Constant)]
 
 
 def _times_a_forward_pass(m: Machine) -> bool:

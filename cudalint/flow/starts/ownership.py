@@ -30,8 +30,18 @@ def decisive(runs: list[Run]) -> Iterator[Observation]:
                 if each is run or run.judged.isdisjoint(each.start.targets)
                 if _can_tell(each, seen)
             )
-            if seen.is_local or not any(above):
+            if seen.is_local or not (any(above) or _is_assumed_in_vain(seen, run, runs)):
                 yield seen
+
+
+def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
+    """A caller that came as far as the clock knows what is timed, even if it was cut short."""
+    if not isinstance(seen, ClockInterval) or seen.site.caller or not seen.is_assumed:
+        return False
+    callers = (each for each in runs if run.judged.isdisjoint(each.start.targets))
+    laps = (lap for each in callers for lap in each.observations if isinstance(lap, ClockInterval))
+    ends = seen.site.node, seen.opening.node
+    return any(lap.site.caller and (lap.site.node, lap.opening.node) == ends for lap in laps)
 
 
 def _can_tell(judge: Run, seen: Observation) -> bool:

@@ -10,6 +10,7 @@ from cudalint.flow.gpu import (
     collectives,
     coverage,
     events,
+    first_gpu,
     memory,
     misdirection,
     proofs,
@@ -45,6 +46,7 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
     with LIMITS.watched() as hits:
         try:
             drivers.run(m, start)
+            first_gpu.notice_end(m, is_spawned=False)
             unrecorded.conclude(m)
             seen = len(m.observations)
             drivers.run_leftover_closures(m)

@@ -178,6 +178,7 @@ class Native(Value):
     """A callable that the analysis itself implements."""
 
     run: Callable[[Invocation], Value]
+    methods: dict[str, Native] | None = None
 
 
 @dataclass(slots=True, eq=False)

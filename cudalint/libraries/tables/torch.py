@@ -67,17 +67,23 @@ _CORE = {
     "device": means("make_device", "device=type index"),
     "set_default_device": means("set_default_device", "device"),
     "compile jit.script jit.trace": means("compile", "function=model"),
-    "distributed.init_process_group": means("start_process", "backend _ _ _ rank"),
+    "distributed.init_process_group": means(
+        "start_process", "backend _ _ size=world_size rank * device=device_id"
+    ),
     "distributed.get_rank distributed.get_node_local_rank": means("rank"),
-    "distributed.barrier": means("barrier", "group async_op"),
+    "distributed.barrier": means("barrier", "group async_op devices=device_ids"),
     "distributed.P2POp": means("describe_transfer", "function=op tensor"),
     "distributed.monitored_barrier": means("do_nothing"),
     "distributed.scatter_object_list distributed.recv_object_list": means("wait_for_everything"),
+    "optim.LBFGS": means("make_waiter", detail="step"),
     "amp.GradScaler cuda.amp.GradScaler": means("make_waiter", detail="step get_scale"),
-    "distributed.all_gather_object distributed.gather_object": means("wait_for_everything"),
-    "distributed.broadcast_object_list": means("wait_for_everything"),
+    "distributed.all_gather_object": means("share_objects", "_ _ group"),
+    "distributed.gather_object": means("share_objects", "_ _ _ group"),
+    "distributed.broadcast_object_list": means("share_objects", "_ _ group devices=device"),
     "distributed.destroy_process_group": means("wait_for_everything"),
-    "multiprocessing.spawn multiprocessing.start_processes": means("spawn", "target=fn args"),
+    "multiprocessing.spawn multiprocessing.start_processes": means(
+        "spawn", "target=fn args count=nprocs"
+    ),
     "multiprocessing.Process": means("make_thread", "_ target _ args kwargs", detail="process"),
     "profiler.profile": means("profiler_context", "* activities"),
     "autograd.profiler.profile": means(

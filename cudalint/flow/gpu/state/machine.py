@@ -83,6 +83,12 @@ class Group:
     stream: Stream | None = None
     """On which its asynchronous collectives run."""
     is_on_the_host: bool = False
+    joined: tuple[Condition, Site] | None = None
+    """Where this process joined a job of several ranks, each with a GPU."""
+    is_bound: bool = False
+    """Whether it was told its device."""
+    gradients: list[Tensor] = field(default_factory=list)
+    """Those that a collective is writing, whose handle was dropped."""
     is_first: Condition | None = None
     """The paths of rank 0, once the rank has been read."""
     calls: list[Condition] = field(default_factory=list)
@@ -101,8 +107,9 @@ class Group:
 @dataclass(slots=True, eq=False)
 class Replays:
     graphs: list[Graph] = field(default_factory=list)
-    kept: list[tuple[Site, Value, Tensor]] = field(default_factory=list)
-    """Where an output was put in a list."""
+    count: int = 0
+    kept: list[tuple[Site, Value | None, Tensor]] = field(default_factory=list)
+    """Where an output was put in a list or a dict. One that is still being built is `None`."""
     rebound: list[tuple[Site, Tensor, int]] = field(default_factory=list)
     """Where, and when, the variable of an input was assigned."""
 

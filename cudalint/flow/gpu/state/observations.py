@@ -261,7 +261,7 @@ class Race(Observation):
 
     @property
     def is_handed_back(self) -> bool:
-        return isinstance(self.site.node, op.Return)
+        return isinstance(self.site.node, (op.Return, op.Yield))
 
 
 @dataclass(slots=True, eq=False)
@@ -329,6 +329,11 @@ class Unjoined(Observation):
 
 
 @dataclass(slots=True, eq=False)
+class LeftRunning(Observation):
+    """The site writes on a stream that nothing joins, and that ends with its function."""
+
+
+@dataclass(slots=True, eq=False)
 class ThrownAway(Observation):
     """A stream is made where it is entered, and nothing can order it."""
 
@@ -352,25 +357,24 @@ class OwnStreamRecorded(Observation):
 
 @dataclass(slots=True, eq=False)
 class OnTheFirstGpu(Observation):
-    saved: Site | None = None
-    """For a load."""
-    chosen: Site | None = None
-    """For work before the rank's device is set. With neither, it is that of a new thread."""
+    kind: Literal["thread", "early", "never", "load"]
+    cause: Site | None = None
+    """Where the device is set too late, the rank joins its job, or the file is saved."""
 
     @property
     def causes(self) -> list[Site] | None:
-        cause = self.saved or self.chosen
-        return [cause] if cause else list(self.site.callers())
+        return [self.cause] if self.cause else list(self.site.callers())
 
 
 @dataclass(slots=True, eq=False)
 class MisusedBuffer(Observation):
-    kind: Literal["kept", "rebound"]
-    replay: Site
+    kind: Literal["kept", "rebound", "unwritten"]
+    cause: Site
+    """The replay, or the capture if there has been none."""
 
     @property
     def causes(self) -> list[Site] | None:
-        return [self.replay]
+        return [self.cause]
 
 
 @dataclass(slots=True, eq=False)

@@ -68,6 +68,8 @@ class Timeline:
         """Where code out of sight may have waited, though nothing says that it does."""
         self.long_loops: list[range] = []
         """The ticks of each loop of which only some rounds were run."""
+        self.passes_over_data: list[range] = []
+        """Those of them that go through something out of sight, such as a loader."""
         self.host_calls: list[op.Node] = []
         """The calls out of sight, any of which may keep the host busy."""
         self.unknown_work: list[int] = []

@@ -148,6 +148,8 @@ class Graph(Value):
     device: Device | None = None
     inputs: set[Memory] = field(default_factory=set)
     replays: int = 0
+    captured_at: tuple[int, int] | None = None
+    """The turn of its last captured work, and how many calls out of sight had been made."""
     is_relaxed: bool = False
     """Whether its capture allows waits for what is outside it."""
 

@@ -26,9 +26,10 @@ class Buffer(Watcher):
             self.stage.report(self._fault)
 
     def call(self, callee: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
-        is_kept = any(map(_is_a_graphs, arguments))
+        result = callee(*arguments, **keywords)
+        is_kept = any(map(_is_a_graphs, (*arguments, result)))
         self._fault = "a tensor in the graph's own memory was kept across a replay" * is_kept
-        return callee(*arguments, **keywords)
+        return result
 
     def leave(self, role: int, error: BaseException | None) -> bool:
         if role == SITE and self._fault is None:

@@ -1,0 +1,69 @@
+"""Ranks and threads that use the current device while it is still the first one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import devices
+from cudalint.flow.gpu.state.observations import DefaultedCall, OnTheFirstGpu
+from cudalint.flow.gpu.state.values import FIRST, Device
+from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.values import NONE, Value, is_none, key_of
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.state.sites import Site
+
+
+def notice_data(m: Machine, site: Site, given: Value, device: Device) -> None:
+    """It is put on a plain "cuda"."""
+    named = devices.named_by(given)
+    if device is FIRST and (is_none(given) or (named is not None and named.index is None)):
+        notice_use(m, site)
+
+
+def notice_use(m: Machine, site: Site) -> None:
+    """It makes a context on the current device."""
+    parent = m.here.parent_device
+    if m.here.device is not FIRST or m.is_declaring:
+        return
+    if parent is None:
+        m.group.early_uses.append((m.path, site))
+    elif parent.is_named and parent.literal != 0:
+        m.observe(OnTheFirstGpu(site, "thread"))
+
+
+def notice_choice(m: Machine, site: Site, device: Device) -> None:
+    """A rank that chooses its GPU only now has so far been on the first."""
+    uses, m.group.early_uses = m.group.early_uses, []
+    m.group.chosen.add(key_of(device.index or NONE))
+    if is_a_ranks(m, device) and _has_not_chosen(m):
+        for use in [use for when, use in uses if m.is_evident(when)][:1]:
+            m.observe(OnTheFirstGpu(use, "early", site))
+
+
+def notice_end(m: Machine, *, is_spawned: bool) -> None:
+    """Of a rank that never chose. A launcher may show each rank one GPU, and `spawn` does not.
+
+    So a launched rank is at fault only if it also names its GPU by its rank.
+    """
+    joined = m.group.joined
+    if not (joined and m.group.early_uses and _has_not_chosen(m)) or m.group.chosen:
+        return
+    if any(isinstance(each, DefaultedCall) and each.stray for each in m.observations):
+        return  # One fault gives one finding.
+    has_its_own = TRUE if is_spawned else FALSE
+    for work in m.timeline.work:
+        has_its_own |= work.when if is_a_ranks(m, work.device) else FALSE
+    has_its_own &= joined[0]
+    faulty = (use for when, use in m.group.early_uses if m.is_evident(when & has_its_own))
+    if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):
+        m.observe(OnTheFirstGpu(use, "never", joined[1]))
+
+
+def _has_not_chosen(m: Machine) -> bool:
+    return m.here.device is FIRST and m.here.parent_device is None
+
+
+def is_a_ranks(m: Machine, device: Device) -> bool:
+    return getattr(device.index, "origin", "") == "rank" or key_of(device.index or NONE) in m.ranks

@@ -1,0 +1,345 @@
+"""Each program has one fault, and with one small change has none."""
+
+from textwrap import dedent
+
+import pytest
+
+from cudalint import lint_source
+
+from support import codes_by_path, write
+
+HEAD = """\
+import functools, os, threading, time
+import click, numpy as np, torch
+import torch.distributed as dist
+import torch.multiprocessing as mp
+"""
+SETS = 'torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))'
+SPAWNED = """
+    def worker(rank):
+        dist.init_process_group("nccl", rank=rank, world_size=2)
+        torch.ones(8).cuda()  # CUD207
+    mp.spawn(worker, nprocs=2)
+"""
+EARLY = f"""
+    dist.init_process_group("nccl")
+    {{}}  # CUD207
+    {SETS}
+"""
+CAPTURE = """
+    x, graph = torch.ones(8, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        y = x * 2
+"""
+LEFT_RUNNING = """
+    def load(weight, host):
+        side = torch.cuda.Stream()
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            weight.copy_(host, non_blocking=True)  # CUD401
+        pass
+"""
+ON_AN_OPTION = """
+    @click.command()
+    @click.option("--device", type=str)
+    def main(device):
+        torch.ones(8, device=device) * 2
+        if device != "cpu":
+            torch.cuda.synchronize()  # CUD201
+"""
+BENCHMARK = """
+    def test_product(benchmark):
+        x = torch.ones(8, 8, device="cuda")
+        benchmark.pedantic(torch.matmul, args=(x, x))  # CUD301
+"""
+CHANGES = {
+    "a spawned rank that sets its device": (
+        SPAWNED,
+        "dist.init",
+        "torch.cuda.set_device(rank); dist.init",
+    ),
+    "ranks that share a GPU over gloo": (SPAWNED, "nccl", "gloo"),
+    "a job of one rank": (SPAWNED, "world_size=2", "world_size=1"),
+    "a rank that is shown one GPU": (
+        SPAWNED,
+        "dist.init",
+        'os.environ["CUDA_VISIBLE_DEVICES"] = str(rank); dist.init',
+    ),
+    "a launched rank that may be shown one GPU": (
+        """
+        def main():
+            dist.init_process_group("nccl")
+            rank = int(os.environ["LOCAL_RANK"])
+            torch.ones(8, device=rank)
+            torch.ones(8).cuda()  # CUD207
+        """,
+        "device=rank",
+        'device="cuda"',
+    ),
+    "a barrier that names its device": (
+        EARLY.format("dist.barrier()"),
+        "barrier()",
+        "barrier(device_ids=[1])",
+    ),
+    "objects that go over another group": (
+        EARLY.format("dist.broadcast_object_list([None])"),
+        "[None]",
+        "[None], group=on_the_host",
+    ),
+    "a thread that asks about its own GPU": (
+        f"""
+        def watch():
+            print(torch.cuda.mem_get_info())  # CUD207
+        {SETS}
+        threading.Thread(target=watch).start()
+        """,
+        "mem_get_info()",
+        "mem_get_info(1)",
+    ),
+    "an output that is read after a replay": (
+        CAPTURE + "    pass\n    print(y.sum())  # CUD407",
+        "pass",
+        "graph.replay()",
+    ),
+    "a graph that code out of sight may replay": (
+        CAPTURE + "    pass\n    print(y)  # CUD407",
+        "pass",
+        "runner.launch(graph)",
+    ),
+    "outputs that are cloned as they are collected": (
+        CAPTURE
+        + """
+    def run():
+        graph.replay()
+        return y
+    kept = [run() for _ in range(10)]  # CUD407
+    """,
+        "return y",
+        "return y.clone()",
+    ),
+    "gradients that are reduced before the step": (
+        """
+        def step(model, optimizer):
+            for each in model.parameters():
+                dist.all_reduce(each.grad, async_op=True)
+            optimizer.step()  # CUD406
+        """,
+        "True)",
+        "True).wait()",
+    ),
+    "a rank from the environment": (
+        """
+        def main():
+            if int(os.environ["RANK"]) == 0:
+                dist.barrier()  # CUD408
+            pass
+        """,
+        "pass",
+        "else: dist.barrier()",
+    ),
+    "a stream that is joined": (
+        LEFT_RUNNING,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(side)",
+    ),
+    "a stream that is returned": (LEFT_RUNNING, "pass", "return side"),
+    "a stream that leaves an event": (LEFT_RUNNING, "pass", "return side.record_event()"),
+    "a batch that is joined before it is yielded": (
+        """
+        def prefetch(loader):
+            side = torch.cuda.Stream()
+            for batch in loader:
+                with torch.cuda.stream(side):
+                    batch = batch.cuda(non_blocking=True)
+                pass
+                yield batch  # CUD401
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(side)",
+    ),
+    "data that may be uploaded on another path": (
+        """
+        def reduce(bucket, side, target):
+            flat = bucket.flatten_all()
+            flat /= 2
+            pass
+            with torch.cuda.stream(side):
+                if target:
+                    flat = flat.to(target)
+                dist.all_reduce(flat)  # CUD401
+        """,
+        "pass",
+        "side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "a stream that a cache gives twice": (
+        """
+        @functools.wraps(print)
+        def stream():
+            return torch.cuda.Stream()
+        with torch.cuda.stream(stream()):
+            x = torch.ones(8, device="cuda")
+        with torch.cuda.stream(stream()):
+            x * 2  # CUD401
+        """,
+        "wraps(print)",
+        "lru_cache",
+    ),
+    "a mover that is asked for a GPU": (
+        """
+        def move(batch, device):
+            return batch.to(device, non_blocking=True)
+        print(move(torch.ones(8, device="cuda"), "cpu").sum())  # CUD402
+        """,
+        '"cpu"',
+        '"cuda"',
+    ),
+    "a reader that knows of the GPU": (
+        """
+        def keep(table):
+            host = torch.ones(8, device="cuda").to("cpu", non_blocking=True)
+            table.save(host)  # CUD402
+        """,
+        "save",
+        "save_on_stream",
+    ),
+    "an average that is scaled": (
+        """
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        times = []
+        for _ in range(10):
+            start.record(), end.record(), end.synchronize()
+            times.append(start.elapsed_time(end))
+        print(f"{np.mean(times)} s")  # CUD107
+        """,
+        "(times)",
+        "(times) / 1000",
+    ),
+    "an option that is a plain cuda": (ON_AN_OPTION, '!= "cpu"', '== "cuda"'),
+    "an option with plain choices": (ON_AN_OPTION, "=str", '=click.Choice(["cpu", "cuda"])'),
+    "a benchmark that waits": (BENCHMARK, "torch.matmul", "lambda a, b: (a @ b).cpu()"),
+    "a clock on the branch for the CPU": (
+        """
+        def main(device):
+            if device != "cpu":
+                torch.cuda.set_device(device)
+            x = torch.ones(8, 8, device=device)
+            if device:
+                began = time.time()
+                x @ x
+                print(time.time() - began)  # CUD301
+        """,
+        "if device:",
+        'if device == "cpu":',
+    ),
+    "a tail after an awaited loop": (
+        """
+        x, began = torch.ones(8, 8, device="cuda"), time.time()
+        for _ in range(1):
+            x = x @ x
+        torch.cuda.synchronize()
+        torch.argsort(x)
+        print(time.time() - began)  # CUD301
+        """,
+        "range(1)",
+        "range(100)",
+    ),
+    "an epoch on an assumed device": (
+        """
+        def train(model, loader):
+            began = time.time()
+            for batch in range(100):
+                model(loader[batch]).sum().backward()
+            print(time.time() - began)  # CUD301
+        """,
+        "range(100)",
+        "loader",
+    ),
+    "an engine that looks for an overflow": (
+        """
+        def train(engine, optimizer, batch):
+            began = time.time()
+            engine.backward(engine(batch))
+            optimizer.step()
+            print(time.time() - began)  # CUD301
+        """,
+        "optimizer.step",
+        "engine.step",
+    ),
+    "an optimizer that reads its loss": (
+        """
+        model = torch.nn.Linear(8, 8).cuda()
+        optimizer, began = torch.optim.SGD(model.parameters()), time.time()
+        model(torch.ones(8, device="cuda")).sum().backward()
+        optimizer.step()
+        print(time.time() - began)  # CUD301
+        """,
+        "SGD",
+        "LBFGS",
+    ),
+    "a result that is stored in an array": (
+        """
+        x, found, began = torch.ones(8, 8, device="cuda"), np.zeros((8, 8)), time.time()
+        found = x @ x
+        print(time.time() - began)  # CUD301
+        """,
+        "found = x",
+        "found[:8, :] = x",
+    ),
+    "an evaluation that ends on the host": (
+        """
+        def measure(model, judge):
+            x, began = torch.ones(8, device="cuda"), time.time()
+            model.encode_image(x)
+            judge.reset()
+            print(time.time() - began)  # CUD301
+        """,
+        "reset",
+        "evaluate",
+    ),
+}
+
+
+def found(source, **options):
+    return [(each.line, each.code) for each in lint_source(source, **options)]
+
+
+@pytest.mark.parametrize(("program", "old", "new"), CHANGES.values(), ids=CHANGES)
+def test_the_fault_is_found_and_its_neighbour_passes(program, old, new):
+    source = HEAD + dedent(program)
+    lines = enumerate(source.splitlines(), 1)
+    assert found(source) == [(number, line[-6:]) for number, line in lines if "# CUD" in line]
+    assert found(source.replace(old, new)) == []
+
+
+def test_a_load_whose_save_is_out_of_sight_is_strict():
+    source = f'{HEAD}{SETS}\nstate = torch.load("weights.pt")\n'
+    assert (found(source), found(source, strict=True)) == ([], [(6, "CUD207")])
+
+
+def test_a_projects_own_benchmark_fixture_is_not_the_plugins(tmp_path):
+    write(tmp_path, {"pyproject.toml": "", "tests/test_a.py": HEAD + dedent(BENCHMARK)})
+    assert codes_by_path(cwd=tmp_path) == [("tests/test_a.py", "CUD301")]
+    write(tmp_path, {"conftest.py": "import pytest\n@pytest.fixture\ndef benchmark(): ...\n"})
+    assert codes_by_path(cwd=tmp_path) == []
+
+
+def test_a_timer_that_is_read_through_an_unknown_object_is_left_to_its_readers(tmp_path):
+    timer = """
+        import torch
+        class Timer:
+            def __init__(self):
+                self.first, self.last = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+            def start(self):
+                self.first.record()
+            def stop(self):
+                self.last.record()
+            def milliseconds(self):
+                return self.first.elapsed_time(self.last)
+    """
+    users = {
+        "make.py": "from timer import Timer\ndef make(state):\n    state.timer = Timer()\n",
+        "read.py": "def read(state):\n    state.wait()\n    return state.timer.milliseconds()\n",
+    }
+    write(tmp_path, {"pyproject.toml": "", "timer.py": timer})
+    assert codes_by_path(cwd=tmp_path) == [("timer.py", "CUD101")]
+    assert codes_by_path(cwd=write(tmp_path, users)) == []
