@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _FAULTS = {
     "kept": "this keeps the graph's output itself, which the next replay overwrites; clone it",
     "rebound": "the graph still reads the tensor that it captured, and not this one; use `copy_`",
-    "unwritten": "this reads the graph's output, but a capture runs nothing; call `replay()` first",
+    "unwritten": "the graph's output is used, but a capture runs nothing; call `replay()` first",
 }
 
 

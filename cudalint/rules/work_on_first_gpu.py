@@ -84,7 +84,7 @@ RULE = Rule(
         ),
         Concern("make_thread make_pool", own="set_device"),
         Concern("load", evidence=("rank rank_variable",), own="set_device"),
-        Concern("spawn", evidence=("start_process", "gpu")),
+        Concern("spawn", evidence=("gpu",)),
         Concern("start_process", evidence=("rank_variable",), own="gpu"),
     ),
     check=check,

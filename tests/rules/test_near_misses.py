@@ -106,6 +106,26 @@ CHANGES = {
         "pass",
         "runner.launch(graph)",
     ),
+    "an output that only warms the next stage up": (
+        CAPTURE + "    z = y + 1\n    print(z)  # CUD407",
+        "print(z)",
+        "print(z.shape)",
+    ),
+    "an attribute that is copied into": (
+        """
+        class Runner:
+            def __init__(self):
+                self.x, self.graph = torch.ones(8, device="cuda"), torch.cuda.CUDAGraph()
+                with torch.cuda.graph(self.graph):
+                    self.y = self.x * 2
+            def run(self, x):
+                self.x = x.cuda()  # CUD407
+                self.graph.replay()
+        Runner().run(torch.ones(8))
+        """,
+        "self.x = x.cuda()",
+        "self.x.copy_(x)",
+    ),
     "outputs that are cloned as they are collected": (
         CAPTURE
         + """
@@ -136,6 +156,27 @@ CHANGES = {
         """,
         "pass",
         "else: dist.barrier()",
+    ),
+    "a variable that is only set": (
+        """
+        def main():
+            if int(os.getenv("RANK")):
+                dist.barrier()  # CUD408
+        """,
+        'int(os.getenv("RANK"))',
+        'os.getenv("RANK")',
+    ),
+    "a partner under another test of rank": (
+        """
+        def main(local_rank):
+            rank = dist.get_rank()
+            if True:
+                dist.barrier()
+            if rank == 0:
+                dist.barrier()  # CUD408
+        """,
+        "True",
+        "local_rank",
     ),
     "a stream that is joined": (
         LEFT_RUNNING,

@@ -13,6 +13,7 @@ from cudalint.flow.state.values import Sequence, Value, known
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
+    from cudalint.flow.gpu.memory import Operands
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.sites import Site
@@ -29,21 +30,34 @@ def notice_kept(m: Machine, site: Site, holder: Value | None, output: Value | No
         m.replays.kept.append((site, holder, output))
 
 
-def notice_read(m: Machine, site: Site, tensor: Tensor) -> None:
-    """A capture runs nothing. Any replay, or any call out of sight, may have been this graph's."""
-    graph = tensor.memory.graph
-    if not (graph and graph.begun) or m.replays.count or m.trail.has_gaps or tensor.is_opaque:
-        return
-    is_fresh = graph.captured_at == (m.turn, len(m.timeline.host_calls))
-    if is_fresh and not tensor.memory.accesses:
+def notice_work(m: Machine, reads: Operands, writes: Operands) -> None:
+    """What is computed from an unwritten output may be a warm-up, until the host looks at it."""
+    graph = next(filter(None, (_unreplayed(m, each) for _, each in reads)), None)
+    for _, tensor in writes:
+        tensor.memory.stale_from = graph
+
+
+def notice_host_read(m: Machine, site: Site, tensor: Tensor) -> None:
+    graph = _unreplayed(m, tensor)
+    if graph and graph.begun and not m.here.capture:
         graph.captured_at = None
         m.observe(MisusedBuffer(site, "unwritten", graph.begun))
+
+
+def _unreplayed(m: Machine, tensor: Tensor) -> Graph | None:
+    """A capture runs nothing. Any replay, or any call out of sight, may have been this graph's."""
+    memory = tensor.memory
+    is_written = any(each.is_write for each in memory.accesses)
+    graph = memory.stale_from or (None if is_written else memory.graph)
+    if not graph or m.replays.count or m.trail.has_gaps or tensor.is_opaque:
+        return None
+    return graph if graph.captured_at == (m.turn, len(m.timeline.host_calls)) else None
 
 
 def notice_statement(m: Machine, statement: op.Statement) -> None:
     """Before it runs."""
     target = statement.targets[0] if isinstance(statement, op.Assign) else None
-    old = m.frame.scope.variables.get(target.name) if isinstance(target, op.Name) else None
+    old = _held_by(m, target)
     if isinstance(old, Tensor) and any(old.memory in each.inputs for each in m.replays.graphs):
         m.replays.rebound += [] if m.here.capture else [(m.site(statement), old, m.timeline.tick)]
 
@@ -75,8 +89,15 @@ def _is_in_the_same_comprehension(replay: Site, element: Site) -> bool:
 def _is_unused(m: Machine, assignment: Site) -> bool:
     """Whether the new tensor can only have been meant for the replay."""
     assert isinstance(assignment.node, op.Assign)
-    new = m.frame.scope.variables.get(op.dotted_name(assignment.node.targets[0]))
+    new = _held_by(m, assignment.node.targets[0])
     if not isinstance(new, Tensor) or new.device is HOST:
         return False
     is_captured = any(new.memory in each.inputs for each in m.replays.graphs)
     return not is_captured and all(each.is_write for each in new.memory.accesses)
+
+
+def _held_by(m: Machine, target: op.Node | None) -> Value | None:
+    """A variable, or an attribute of one."""
+    if isinstance(target, op.Attribute):
+        return getattr(_held_by(m, target.owner), "attributes", {}).get(target.name)
+    return m.frame.scope.variables.get(target.name) if isinstance(target, op.Name) else None

@@ -167,7 +167,9 @@ def conclude(m: Machine) -> None:
         side = is_first if when.implies(is_first) else ~is_first
         units = (each for each in site.module.index.runnable() if each.shows("may_meet_alone"))
         visits = (other for other, place in m.group.meetings if place.node is site.node)
-        if any(each.meets(~side) for each in visits):
+        # One that some paths of this side skip may be the partner, under another test of rank.
+        rivals = (other for other, _ in m.group.meetings if not when.implies(other))
+        if any(each.meets(~side) for each in (*visits, *rivals)):
             continue
         has_a_partner = any(each.implies(~side) for each in m.group.calls) or any(
             each.shows("rank") and not each.first <= site.line <= each.last and each.kind == "def"

@@ -53,7 +53,8 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     opening, closing, seen = interval.opening, interval.closing, interval.seen
     if opening.turn != closing.turn or closing.placement.capture:
         return
-    if not between(m.timeline.work, opening.tick, closing.tick):
+    seen.holds_work = bool(between(m.timeline.work, opening.tick, closing.tick))
+    if not seen.holds_work:
         return
     begun = (each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick)
     loops = [each for each in begun if _blocks(m, each, interval.when)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import clocks, inputs, tensors, units
+from cudalint.flow.gpu import clocks, inputs, processes, tensors, units
 from cudalint.flow.gpu.state.values import Device, Duration, Event, Stream, Tensor
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
@@ -34,6 +34,8 @@ def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Va
     if symbol == "reduce":
         return units.combined(operands) or tensors.operate(m, node, operands)
     first, last = operands[0], operands[-1]
+    if symbol == "int":
+        return processes.as_a_number(m, first)
     if symbol == "next":
         m.timeline.host_calls.append(node)
         return first.view(part=(new_key(),)) if isinstance(first, Tensor) else None

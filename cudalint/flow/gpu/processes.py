@@ -39,9 +39,15 @@ if TYPE_CHECKING:
 def environment_variable(m: Machine, name: Value) -> Value:
     label = text(name) or ""
     key = m.symbols.key("environment", key_of(name))
-    if label == pytorch_tensors.RANK_VARIABLE:
-        return _note_the_rank(m, Unknown(label, m.symbols.key("rank"), "rank"))
     return Unknown(label, key, "rank" if naming.RANK_NAME.search(label) else "")
+
+
+def as_a_number(m: Machine, variable: Value) -> Value | None:
+    """As a string, even rank 0 is true."""
+    name = pytorch_tensors.RANK_VARIABLE
+    if key_of(variable) != m.symbols.key("environment", key_of(Const(name))):
+        return None
+    return _note_the_rank(m, Unknown(name, m.symbols.key("rank"), "rank"))
 
 
 def options(m: Machine, method: str, declared: dict[str, Invocation]) -> Value:

@@ -84,9 +84,8 @@ def launch(
             here.capture.captured_at = m.turn, len(m.timeline.host_calls)
             here.capture.inputs.update(t.memory for _, t in reads if t.memory.graph is None)
             continue
-        for _, tensor in reads if m.replays.graphs and kind != "guess" else ():
-            if not any(tensor.memory is each.memory for _, each in writes):
-                buffers.notice_read(m, site, tensor)
+        if m.replays.graphs:
+            buffers.notice_work(m, reads, writes)
         stream = streams.current(m, library, device)
         source = next((tensor.made for _, tensor in reads if tensor.device is not HOST), None)
         tick = m.timeline.enqueue(stream)
@@ -274,13 +273,14 @@ def notice_conversion(m: Machine, value: Value, call: op.Call) -> None:
 
 
 def _read(m: Machine, tensor: Tensor, site: Site, *, is_certain: bool) -> None:
+    if is_certain and m.replays.graphs:
+        buffers.notice_host_read(m, site, tensor)
     if tensor.device is HOST:
         memory.access_on_host(m, site, [(TRUE, tensor)] * is_certain, [])
     elif tensor.kind != "module":
         library = tensor.memory.library
         for _ in m.split(m.placement) if is_certain else ():
             if not m.here.capture:
-                buffers.notice_read(m, site, tensor)
                 stream = streams.current(m, library, tensor.device)
                 memory.access(m, site, stream, [(TRUE, tensor)], [])
         block(m, tensor.device, library)

@@ -52,6 +52,8 @@ def convert(m: Interpreter, call: Invocation) -> Value:
             len(str(value.value))
         )
         return Const(int(str(value.value))) if is_digits and call.meaning.detail == "int" else value
+    if call.meaning.detail == "int" and (number := m.gpu.operate("int", [value], call.site.node)):
+        return number
     return Unknown() if value.is_data or isinstance(value, (Instance, Sequence, Mapping)) else value
 
 

@@ -39,7 +39,7 @@ class Gpu(Protocol):
     def store(self, owner: Value, index: Value, value: Value, node: op.Node) -> bool: ...
 
     def operate(self, symbol: str, operands: list[Value], node: op.Node) -> Value | None:
-        """An operator, or else `abs`, `update`, `reduce` or `next`."""
+        """An operator, or else `abs`, `int`, `update`, `reduce` or `next`."""
 
     def join(self, parts: list[Value]) -> Value | None:
         """A string is built."""

@@ -35,13 +35,14 @@ def decisive(runs: list[Run]) -> Iterator[Observation]:
 
 
 def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
-    """A caller that came as far as the clock knows what is timed, even if it was cut short."""
+    """A caller that came as far as the clock saw no GPU work, even if it was cut short later."""
     if not isinstance(seen, ClockInterval) or seen.site.caller or not seen.is_assumed:
         return False
     callers = (each for each in runs if run.judged.isdisjoint(each.start.targets))
     laps = (lap for each in callers for lap in each.observations if isinstance(lap, ClockInterval))
     ends = seen.site.node, seen.opening.node
-    return any(lap.site.caller and (lap.site.node, lap.opening.node) == ends for lap in laps)
+    same = [lap for lap in laps if lap.site.caller and (lap.site.node, lap.opening.node) == ends]
+    return bool(same) and not any(lap.holds_work for lap in same)
 
 
 def _can_tell(judge: Run, seen: Observation) -> bool:

@@ -217,6 +217,7 @@ class ClockInterval(Observation):
     """Set if earlier work is pending when the interval opens."""
     is_assumed: bool = False
     """Whether the work is only taken to be on a GPU."""
+    holds_work: bool = False
     is_measurement: bool = True
     """False for a deadline, a running time, and what else is right without a wait."""
 

@@ -230,6 +230,8 @@ class Memory:
     is_handed: bool = False
     graph: Graph | None = None
     """The graph in whose capture it was made, and whose every replay overwrites it."""
+    stale_from: Graph | None = None
+    """The graph whose output it was computed from, before any replay had written that."""
     home: Stream | None = None
     """The stream whose next allocation may reuse it once it is freed."""
     accesses: list[Access] = field(default_factory=list)
