@@ -59,6 +59,11 @@ CHANGES = {
         "torch.cuda.set_device(rank); dist.init",
     ),
     "ranks that share a GPU over gloo": (SPAWNED, "nccl", "gloo"),
+    "a rank that only meets the others": (
+        SPAWNED,
+        "torch.ones(8).cuda()",
+        "dist.barrier(); torch.ones(8, device=f'cuda:{rank}')",
+    ),
     "a job of one rank": (SPAWNED, "world_size=2", "world_size=1"),
     "a rank that is shown one GPU": (
         SPAWNED,
@@ -80,6 +85,33 @@ CHANGES = {
         EARLY.format("dist.barrier()"),
         "barrier()",
         "barrier(device_ids=[1])",
+    ),
+    "a rank with a default, and no use before it": (
+        """
+        dist.barrier()  # CUD207
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK") or 0))
+        """,
+        "dist.barrier()",
+        "torch.cuda.is_available()",
+    ),
+    "a helper object whose counter has moved": (
+        """
+        class Bucket:
+            def __init__(self):
+                self.size = 0
+            def add(self):
+                self.size += 1
+        class Reducer:
+            def __init__(self):
+                self.bucket, self.side = Bucket(), torch.cuda.Stream()
+            def reduce(self, flat):
+                pass
+                if self.bucket.size > 0:
+                    with torch.cuda.stream(self.side):
+                        dist.all_reduce(flat)  # CUD401
+        """,
+        "pass",
+        "self.side.wait_stream(torch.cuda.current_stream())",
     ),
     "objects that go over another group": (
         EARLY.format("dist.broadcast_object_list([None])"),
@@ -258,6 +290,18 @@ CHANGES = {
     "an option that is a plain cuda": (ON_AN_OPTION, '!= "cpu"', '== "cuda"'),
     "an option with plain choices": (ON_AN_OPTION, "=str", '=click.Choice(["cpu", "cuda"])'),
     "a benchmark that waits": (BENCHMARK, "torch.matmul", "lambda a, b: (a @ b).cpu()"),
+    "a helper that is only handed work for the host": (
+        """
+        def measure(run):
+            with torch.no_grad():
+                began = time.time()
+                run()
+                return time.time() - began  # CUD301
+        pass
+        """,
+        "pass",
+        "measure(lambda: torch.ones(8).sum())",
+    ),
     "a clock on the branch for the CPU": (
         """
         def main(device):

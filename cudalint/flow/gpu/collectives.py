@@ -117,6 +117,7 @@ def barrier(m: Machine, call: Invocation) -> Value:
 
     _notice_meeting(m, "barrier", call)
     if not m.group.is_bound:
+        m.group.barriers.add(call.site)
         _use_the_current_device(m, call)
     stakes.notice(m, "collective", call.site)
     if predicates.certainty(m, call["async_op"]) is not TRUE:

@@ -35,7 +35,8 @@ def notice_use(m: Machine, site: Site) -> None:
 
 def notice_choice(m: Machine, site: Site, device: Device) -> None:
     """A rank that chooses its GPU only now has so far been on the first."""
-    uses, m.group.early_uses = m.group.early_uses, []
+    uses = m.group.early_uses
+    m.group.early_uses = [(others, use) for when, use in uses if (others := when & ~m.path)]
     m.group.chosen.add(key_of(device.index or NONE))
     if is_a_ranks(m, device) and _has_not_chosen(m):
         for use in [use for when, use in uses if m.is_evident(when)][:1]:
@@ -56,7 +57,9 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     for work in m.timeline.work:
         has_its_own |= work.when if is_a_ranks(m, work.device) else FALSE
     has_its_own &= joined[0]
-    faulty = (use for when, use in m.group.early_uses if m.is_evident(when & has_its_own))
+    # A rank that names its GPU everywhere loses little by a barrier.
+    uses = (each for each in m.group.early_uses if each[1] not in m.group.barriers)
+    faulty = (use for when, use in uses if m.is_evident(when & has_its_own))
     if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):
         m.observe(OnTheFirstGpu(use, "never", joined[1]))
 

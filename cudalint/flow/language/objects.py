@@ -119,7 +119,13 @@ def instantiate(m: Interpreter, of: Class, call: Invocation) -> Instance:
 
 
 def forget_changeable(instance: Instance) -> None:
-    """Any of its methods may have run since it was made."""
+    """Any of its methods may have run since it was made, and so may those of what it holds."""
+    for each in reach.within([instance]):
+        if isinstance(each, Instance):
+            _forget_own(each)
+
+
+def _forget_own(instance: Instance) -> None:
     for each in lineage(instance.of):
         for piece in each.scope.piece.children if each.scope.piece else ():
             if piece.name not in ("", "__init__", "__post_init__"):

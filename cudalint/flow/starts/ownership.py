@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING, cast
 
 from cudalint.flow.gpu.state.observations import ClockInterval, DefaultedCall, IntervalRead
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.observations import Observation
@@ -38,6 +39,8 @@ def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
     """A caller that came as far as the clock saw no GPU work, even if it was cut short later."""
     if not isinstance(seen, ClockInterval) or seen.site.caller or not seen.is_assumed:
         return False
+    if not (seen.missed and isinstance(getattr(seen.missed.site.node, "callee", None), op.Name)):
+        return False  # Only a callable that is handed in is the caller's to choose.
     callers = (each for each in runs if run.judged.isdisjoint(each.start.targets))
     laps = (lap for each in callers for lap in each.observations if isinstance(lap, ClockInterval))
     ends = seen.site.node, seen.opening.node

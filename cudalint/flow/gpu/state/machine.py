@@ -98,6 +98,7 @@ class Group:
     meetings: list[tuple[Condition, Site]] = field(default_factory=list)
     early_uses: list[tuple[Condition, Site]] = field(default_factory=list)
     """Of the current device, before any was chosen."""
+    barriers: set[Site] = field(default_factory=set)
     chosen: set[Hashable] = field(default_factory=set)
     """The keys of the devices that were set, on any path."""
     saved: dict[Hashable, Site] = field(default_factory=dict)
