@@ -51,7 +51,8 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
     is_thorough = m.is_careful or m.here.capture
     if not leads_on and not (_matters if is_thorough else _may_add_a_fault)(m, piece, call):
         return False
-    if piece not in m.way and (m.is_spent or (m.is_hurried and not leads_on)):
+    is_needed = leads_on or piece.shows("make_event")  # Whether there are events picks the clock.
+    if piece not in m.way and (m.is_spent or (m.is_hurried and not is_needed)):
         m.budget.hit()
         return False
     return True
