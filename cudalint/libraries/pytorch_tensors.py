@@ -133,7 +133,7 @@ CONVERTS, CLIPS = "type", "clip_grad_norm_"
 LIGHT = _names(
     """add sub mul div neg abs pow sqrt rsqrt square exp log clamp clip relu sigmoid tanh round
     sum mean max min argmax argmin any all norm std var clone cat stack type type_as long int
-    fill zero normal uniform random where masked_fill repeat flip pad astype copy"""
+    fill zero normal uniform random where masked_fill repeat flip pad astype copy minimum maximum"""
 )
 """Their cost is small beside whatever else a stretch of code does."""
 

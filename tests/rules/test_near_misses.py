@@ -275,6 +275,16 @@ CHANGES = {
         "save",
         "save_on_stream",
     ),
+    "a callback that may keep a copy for its event": (
+        """
+        def offload(x, keep):
+            host = (x.cuda() * 2).to("cpu", non_blocking=True)
+            pass
+            keep(host)  # CUD402
+        """,
+        "pass",
+        "torch.cuda.Event().record()",
+    ),
     "an average that is scaled": (
         """
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))

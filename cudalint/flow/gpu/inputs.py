@@ -44,7 +44,7 @@ def notice_switch(m: Machine) -> None:
     for parameter in function.node.parameters:
         for value in m.possible(scope.variables.get(parameter.name) or Unknown()):
             if type(value) is Unknown and not value.dotted:
-                write = Access(stream, tick, TRUE, site, (), True, m.turn)
+                write = Access(stream, tick, m.path, site, (), True, m.turn)
                 m.inputs.writes.setdefault(key_of(value), write)
 
 

@@ -87,7 +87,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     result.label, result.may_wait = name, callee.may_wait or is_a_pipeline
     # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
-    is_a_value = is_a_value and not _moves_data(values)
+    is_a_value = is_a_value and not _moves_data(values) and not _may_only_keep(m, values)
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
     is_a_kernel = bool(streams.side_stream(m)) and _is_a_kernel(m, callee, invocation)
     computes = is_a_value or is_named_so or is_a_kernel or _is_benchmarked(m, callee, invocation)
@@ -147,6 +147,12 @@ def _owner_name(callee: Unknown) -> str:
 def _moves_data(values: list[Value]) -> bool:
     labels = (getattr(each, "label", "") for each in values)
     return any(map(devices.named_by, values)) or pytorch_tensors.DEVICE in labels
+
+
+def _may_only_keep(m: Machine, values: list[Value]) -> bool:
+    """Copies in flight, beside which an event allows a later wait."""
+    given = [each for _, each in tensors.among(m, values)] if m.timeline.records else []
+    return bool(given) and all(each.device is HOST and each.memory.accesses for each in given)
 
 
 def _takes_data(invocation: Invocation) -> bool:
