@@ -36,7 +36,7 @@ class _Builder:
         self._lines = text.split("\n")
         self._imports: dict[str, list[str]] = defaultdict(list)
         self._takes_a_device = {*table.TAKE_A_DEVICE}
-        self._constants = dict(_constants_of(self._tree))
+        self._constants = _constants_of(self._tree)
         self._readers: list[Reader] = []
         self._on_import: list[Reader] = []
         self._defined: set[str] = set()
@@ -157,15 +157,18 @@ def _function_row(
     return [*resolver.facts(reader, parameters, receiver), *place, more]
 
 
-def _constants_of(tree: ast.Module) -> Iterator[tuple[str, ast.Constant]]:
+def _constants_of(tree: ast.Module) -> dict[str, ast.Constant]:
     """Naming one shows what writing it out would."""
+    found: dict[str, ast.Constant] = {}
     for node in tree.body:
         if isinstance(node, (ast.Assign, ast.AnnAssign)):
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                 parts = (getattr(each, "elts", [each]) for each in (target, node.value))
                 for name, value in zip(*parts, strict=False):
-                    if type(name) is ast.Name and type(value) is ast.Constant:
-                        yield name.id, value
+                    constant = found.get(value.id) if type(value) is ast.Name else value
+                    if type(name) is ast.Name and type(constant) is ast.Constant:
+                        found[name.id] = constant
+    return found
 
 
 def _is_prose(node: ast.stmt) -> bool:

@@ -266,6 +266,16 @@ CHANGES = {
         '"cpu"',
         '"cuda"',
     ),
+    "a flag that is named twice": (
+        """
+        YES = True
+        AT_ONCE = YES
+        def scores(x):
+            return (x.cuda() * 2).to("cpu", None, AT_ONCE).tolist()  # CUD402
+        """,
+        "True",
+        "False",
+    ),
     "a reader that knows of the GPU": (
         """
         def keep(table):
