@@ -76,6 +76,8 @@ class Fixer:
     def call_on_argument(self, call: op.Node, method: str) -> list[Edit] | None:
         if not isinstance(call, op.Call) or len(call.arguments) != 1 or call.arguments[0].star:
             return None
+        if isinstance(call.parent, op.Comprehension):  # It keeps the result, and not the argument.
+            return None
         node = call.arguments[0].value
         text = f"{expressions.as_receiver(node)}.{method}()"
         return self._if_owned(call, [expressions.replace(node, text)])

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
-from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
@@ -23,9 +22,7 @@ _FAULTS = {
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for seen, *_ in analysis.misused_buffers():
-        node = seen.site.node
-        is_appended = seen.kind == "kept" and not isinstance(node.parent, op.Comprehension)
-        edits = fixer.call_on_argument(node, "clone") if is_appended else None
+        edits = fixer.call_on_argument(seen.site.node, "clone") if seen.kind == "kept" else None
         notes = [(seen.cause, "captured here" if seen.kind == "unwritten" else "replayed here")]
         yield Report(seen.site, _FAULTS[seen.kind], notes, fix_from("unsafe", "clone it", edits))
 
