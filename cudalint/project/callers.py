@@ -70,8 +70,7 @@ class Callers:
     def is_popular(self, unit: Unit) -> bool:
         """So many files import it that it is judged through a few of them, from its own."""
         top, path = unit.owner or unit, unit.file.path
-        scope = self.tracer.ask("scope", path) if path and top.name else ""
-        holders = self.tracer.ask("holders", scope, top.name) if scope else []
+        holders = self._holders(path, top.name) if top.name else []
         sources = map(self._sources, holders)
         users = (each for each in sources if top.name in each or path in each.get("", ()))
         limit = LIMITS.importers
@@ -80,24 +79,26 @@ class Callers:
     def is_named_elsewhere(self, unit: Unit) -> bool:
         """Another file uses its name, and so may call it on an object of unknown class."""
         path = unit.file.path
-        scope = self.tracer.ask("scope", path) if path else ""
-        holders = self.tracer.ask("holders", scope, unit.name) if scope else []
+        holders = self._holders(path, unit.name)
         files = filter(None, (self._uses.names.index(each) for each in holders if each != path))
         units = (each for file in files for each in file.runnable())
         return any(unit.name in each.attributes.split() for each in units)
 
     def has_a_fixture(self, tests: FileIndex, name: str) -> bool:
         """Whether the project gives these tests its own, in place of a plugin's."""
-        scope = self.tracer.ask("scope", tests.path) if tests.path else ""
-        holders = self.tracer.ask("holders", scope, name) if scope else []
         above = (
             self._uses.names.index(path)
-            for path in holders
+            for path in self._holders(tests.path, name)
             if os.path.basename(path) == "conftest.py"
             if tests.path.startswith(os.path.dirname(path) + os.sep)
         )
         binders = (each for file in (tests, *above) if file for each in file.binders(None, name))
         return any(each.kind == "def" for each in binders)
+
+    def _holders(self, path: str, word: str) -> list[str]:
+        """The files of its project that hold the word."""
+        scope = self.tracer.ask("scope", path) if path else ""
+        return list(self.tracer.ask("holders", scope, word)) if scope else []
 
     def _is_decorated_by(self, piece: Unit, unit: Unit) -> bool:
         return piece.head is not None and unit in self._uses.named(piece.head)

@@ -110,7 +110,7 @@ class Replays:
     graphs: list[Graph] = field(default_factory=list)
     count: int = 0
     kept: list[tuple[Site, Value | None, Tensor]] = field(default_factory=list)
-    """Where an output was put in a list or a dict. One that is still being built is `None`."""
+    """Where an output was put in a list. One that is still being built is `None`."""
     rebound: list[tuple[Site, Tensor, int]] = field(default_factory=list)
     """Where, and when, the variable of an input was assigned."""
 
