@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Literal
 
 from cudalint.runtime.importing import after_import
+from cudalint.runtime.monitor import cupy_events
 from cudalint.runtime.patching import at_exit
 from cudalint.runtime.session import Entry, Journal
 from cudalint.runtime.watch import readings
@@ -44,6 +45,7 @@ class Companion:
         if level != "off":
             readings.install(self._laps.mark)
             at_exit(self._laps.finish)
+            cupy_events.install(self._write)
         after_import("torch", self._start)
 
     def watch_closely(self, *, is_for_good: bool) -> Watch | None:

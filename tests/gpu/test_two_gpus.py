@@ -59,3 +59,27 @@ def test_a_rank_that_makes_a_context_on_the_first_gpu(tmp_path, is_faulty):
     text = STRAY_RANK if is_faulty else re.sub(r"early.*", "", STRAY_RANK)
     report, done = runtime_report("run", *TORCHRUN, "a.py", cwd=write(tmp_path, {"a.py": text}))
     assert (sites(report["findings"]), report["status"]) == (expected(text), 0), done.stderr
+
+
+EARLY_THREAD = """\
+import threading, torch
+
+has_begun = threading.Event()
+
+def work():
+    has_begun.wait()
+    x = torch.ones(8, 8, device="cuda:1")
+    x @ x
+    torch.cuda.synchronize()  # expect: CUD201
+
+thread = threading.Thread(target=work)
+thread.start()
+torch.ones(8, device="cuda:0").sum().item()
+has_begun.set()
+thread.join()
+"""
+
+
+def test_a_thread_that_began_before_cuda_is_watched(tmp_path):
+    report, done = runtime_report("run", "a.py", cwd=write(tmp_path, {"a.py": EARLY_THREAD}))
+    assert (sites(report["findings"]), report["status"]) == (expected(EARLY_THREAD), 0), done.stderr

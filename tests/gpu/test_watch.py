@@ -118,3 +118,30 @@ def test_it_reports_the_marked_lines_and_no_other(tmp_path, body):
     assert (sites(report["findings"]), report["status"]) == (expected(HEAD + body), 0), done.stderr
     assert report["unseen"] == []
     assert report["watched"]["operations"] < 25_000
+
+
+CUPY_EVENTS = """\
+import cupy as cp
+x = cp.ones((8192, 8192), "float32")
+x @ x
+start, end = cp.cuda.Event(), cp.cuda.Event()
+start.record()
+y = x @ x
+end.record()
+try:
+    cp.cuda.get_elapsed_time(start, end)
+except RuntimeError:
+    float(y[0, 0])
+cp.cuda.get_elapsed_time(start, end)
+x @ x
+end = cp.cuda.get_current_stream().record()
+cp.cuda.get_elapsed_time(start, end)  # expect: CUD101
+"""
+
+
+@pytest.mark.gpu
+def test_a_read_of_cupys_events_that_raises(tmp_path):
+    pytest.importorskip("cupy")
+    report, done = runtime_report("run", "a.py", cwd=write(tmp_path, {"a.py": CUPY_EVENTS}))
+    assert sites(report["findings"]) == expected(CUPY_EVENTS), done.stderr
+    assert [note["line"] for note in report["findings"][0]["notes"]] == [14]

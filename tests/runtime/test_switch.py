@@ -109,3 +109,18 @@ def test_models_compile_export_and_compute_as_without_it(tmp_path):
 
 def test_a_clocks_values_pass_for_plain_ones(tmp_path):
     output_of("import torch\nfrom cudalint.runtime.watch import readings" + CLOCKS, tmp_path)
+
+
+EARLY_THREAD = """
+from concurrent.futures import ThreadPoolExecutor
+watch.is_started = False
+watch.switch.move()
+with ThreadPoolExecutor(1) as pool:
+    assert pool.submit(is_on).result() and not is_on()
+    pool.submit(lambda: [torch.ones(1) for _ in range(3000)]).result()
+    assert not pool.submit(is_on).result()
+"""
+
+
+def test_a_thread_is_watched_for_a_while_before_cuda_starts(tmp_path):
+    run(tmp_path, WATCHED + EARLY_THREAD)

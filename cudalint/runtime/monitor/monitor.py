@@ -117,6 +117,12 @@ class Monitor:
         if "CUD202" in explained_by(error) and not _is_meant("CUD202", stack, recorded):
             self._write_once("fault", "CUD202", stack, describe(error), recorded)
 
+    def after_error(self, error: Exception, stack: Stack, recorded: Stack) -> None:
+        """For an event of another library's, of which nothing else is known."""
+        for code in explained_by(error):
+            if not _is_meant(code, stack, recorded):
+                self._write_once("fault", code, stack, describe(error), recorded)
+
     def report(
         self,
         code: str,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from cudalint.runtime.monitor import copies, threads
@@ -52,13 +53,13 @@ class Operations(TorchDispatchMode):  # type: ignore[misc]
         with watch.monitor.lock:
             watch.storages.sweep()
             tick = watch.memory.begin(threads.reader())
-        if func in self._used:
+        if (kernel := _kernel(func, args)) in self._used:
             result = func(*args, **kwargs)
         else:
-            self._used.add(func)
+            self._used.add(kernel)
             with watch.set_ups.first_call():
                 result = func(*args, **kwargs)
-        watch.guarded(self._see, schema, args, kwargs, result, tick)
+        watch.set_ups.measure(watch.guarded, self._see, schema, args, kwargs, result, tick)
         watch.switch.move_soon()
         return result
 
@@ -135,6 +136,13 @@ class Operations(TorchDispatchMode):  # type: ignore[misc]
                     callback(tensor)
         for lane in lanes.values() if given or schema.fills_its_result else ():
             watch.launched(lane, tick, origin, is_a_copy=crosses)
+
+
+def _kernel(func: Any, args: Any) -> tuple[object, ...]:
+    """An operation loads another one for each type and layout of its operands."""
+    with torch._C.DisableTorchFunction():
+        plain = filter(copies.is_plain, args)
+        return func, *[(each.dtype, each.is_cuda, each.is_contiguous()) for each in plain]
 
 
 def _is_copied_in_place(host: Any, is_written: bool, used: list[tuple[Any, bool, bool]]) -> bool:

@@ -1,4 +1,4 @@
-"""The time that goes into first calls: loading kernels, and compiling.
+"""The time that a warm, plain run would not spend: loading kernels, compiling, and our own.
 
 Loading a kernel waits for the GPU, with no word to anyone. So a clock that misses its work can
 be right by luck, once.
@@ -38,6 +38,7 @@ class SetUps:
         self.behind_work: deque[SetUp] = deque(maxlen=_KEPT)
         self.find_backlog: Callable[[], Backlog | None] = lambda: None
         self._compiling_since = 0.0
+        self._compilations = 0
 
     @contextmanager
     def first_call(self) -> Iterator[None]:
@@ -48,10 +49,26 @@ class SetUps:
         if backlog:
             self.behind_work.append(SetUp(began, lasted, backlog))
 
+    def measure(self, action: Callable[..., object], *arguments: object) -> None:
+        began = _now_ms()
+        action(*arguments)
+        self.total_ms += _now_ms() - began
+
+    def enter_compiled_code(self) -> Callable[[], None]:
+        """A call that compiles goes on to load what it has made. Gives what ends the call."""
+        began, before, compilations = _now_ms(), self.total_ms, self._compilations
+
+        def leave() -> None:
+            if self._compilations > compilations:
+                self.total_ms = max(self.total_ms, before + _now_ms() - began)
+
+        return leave
+
     def begin_compiling(self, *_: object) -> None:
         self._compiling_since = _now_ms()
 
     def end_compiling(self, *_: object) -> None:
+        self._compilations += 1
         self.total_ms += _now_ms() - self._compiling_since
 
 

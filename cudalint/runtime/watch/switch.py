@@ -23,6 +23,8 @@ _INSIDE_A_GUARD = ("__torch_dispatch__", "_engine_run_backward")
 class _ThisThread(threading.local):
     is_on = False
     suspensions = 0
+    is_the_users = False
+    """Whether the user's own code started it."""
 
 
 class Switch:

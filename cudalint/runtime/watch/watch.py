@@ -99,7 +99,10 @@ class Watch:
         self.monitor.write({"kind": "watched", **seen, "falls": self.falls})
 
     def _is_wanted(self) -> bool:
-        is_wanted = self.is_started and not self.has_failed and self.attention.is_wanted
+        is_wanted = not self.has_failed and self.attention.is_wanted
+        if not self.is_started:
+            # Another thread may start CUDA, and only a thread itself can move its switch.
+            return is_wanted and self.switch.thread.is_the_users
         if is_wanted != self._was_wanted:
             self._was_wanted = is_wanted
             self.falls += not is_wanted

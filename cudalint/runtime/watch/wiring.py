@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from types import ModuleType
 from typing import Any
+from weakref import WeakSet
 
 import torch
 
@@ -51,6 +52,7 @@ class _Stakes(Listener):
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._has_compiled = False
+        self._users_threads: WeakSet[threading.Thread] = WeakSet()
 
     def install(self) -> None:
         before(torch._C, "_cuda_setStream", self._on_switch)
@@ -71,12 +73,12 @@ class _Stakes(Listener):
         self._stake()
 
     def _start(self) -> None:
-        """A process that never uses a GPU is never watched."""
         self._watch.is_started = True
+        self._watch.attention.wake()
         self._watch.switch.move()
 
     def _stop(self) -> None:
-        self._watch.is_started = False
+        self._watch.is_started = self._watch.switch.thread.is_the_users = False
         self._watch.switch.move()
 
     def _finish(self) -> None:
@@ -97,11 +99,13 @@ class _Stakes(Listener):
         if stream.cuda_stream and not self._watch.monitor.thread.is_ours:
             self._watch.foreign_streams.add(stream.cuda_stream)
 
-    def _on_new_thread(self, _: object) -> None:
-        if self._watch.is_started and stacks.origin().is_own:
-            self._stake()
+    def _on_new_thread(self, thread: threading.Thread) -> None:
+        if stacks.origin().is_own:
+            self._users_threads.add(thread)
+            self._stake() if self._watch.is_started else self._watch.attention.wake()
 
-    def _in_a_new_thread(self, run: Method, thread: object) -> None:
+    def _in_a_new_thread(self, run: Method, thread: threading.Thread) -> None:
+        self._watch.switch.thread.is_the_users = thread in self._users_threads
         self._watch.switch.move()
         try:
             run(thread)
@@ -125,7 +129,14 @@ class _Stakes(Listener):
             if not self._has_compiled:
                 self._has_compiled = True
                 self._watch.monitor.cannot_see("the operations of compiled code")
-            return self._watch.switch.suspend()
+            leave, resume = self._watch.set_ups.enter_compiled_code(), self._watch.switch.suspend()
+
+            @never_compiled
+            def leave_and_resume() -> None:
+                leave()
+                resume()
+
+            return leave_and_resume
 
         def add_a_hook(_: None, context: Any, *__: Any, **___: Any) -> None:
             getattr(context, "enter_exit_hooks", []).append(enter)
