@@ -123,4 +123,4 @@ with ThreadPoolExecutor(1) as pool:
 
 
 def test_a_thread_is_watched_for_a_while_before_cuda_starts(tmp_path):
-    run(tmp_path, WATCHED + EARLY_THREAD)
+    output_of(WATCHED + EARLY_THREAD, tmp_path)
