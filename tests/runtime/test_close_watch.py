@@ -4,6 +4,7 @@ import pytest
 
 from cudalint.runtime.monitor.ordering import Ordering
 from cudalint.runtime.monitor.stacks import Origin
+from cudalint.runtime.watch import set_ups
 from cudalint.runtime.watch.attention import Attention
 from cudalint.runtime.watch.memory import Access, Memory, Region
 from cudalint.runtime.watch.work import Work
@@ -118,3 +119,16 @@ def test_attention_falls_in_a_steady_loop_and_wakes_at_a_new_stake():
     assert not attention.is_wanted
     attention.stake("checkpoint")
     assert attention.is_wanted
+
+
+@pytest.mark.parametrize(("compiles", "wanted"), [(True, 100), (False, 0)])
+def test_all_of_a_call_that_compiles_is_set_up(monkeypatch, compiles, wanted):
+    moments = iter([0, 10, 60, 100])
+    monkeypatch.setattr(set_ups, "_now_ms", lambda: next(moments))
+    counted = set_ups.SetUps()
+    leave = counted.enter_compiled_code()
+    if compiles:
+        counted.begin_compiling()
+        counted.end_compiling()
+    leave()
+    assert counted.total_ms == wanted

@@ -84,6 +84,8 @@ class Laps:
         if not way or self._visits[way] >= NEW_VISITS:
             return None
         self._visits[way] += 1
+        if self.watch and self._visits[way] == 1:
+            self.watch.set_ups.open_a_first_lap()
         with self._quietly():
             markers = self._markers()
             return _Reading(self, way, markers) if markers else None

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from cudalint.runtime.watch.graphs import Graphs
     from cudalint.runtime.watch.watch import Watch
 
+_SLOWEST_LAUNCH_MS = 0.2
+
 
 class Operations(TorchDispatchMode):  # type: ignore[misc]
     supports_higher_order_operators = True
@@ -53,14 +55,24 @@ class Operations(TorchDispatchMode):  # type: ignore[misc]
         with watch.monitor.lock:
             watch.storages.sweep()
             tick = watch.memory.begin(threads.reader())
-        if (kernel := _kernel(func, args)) in self._used:
+        if func in self._used and not watch.set_ups.is_in_a_first_lap():
             result = func(*args, **kwargs)
         else:
-            self._used.add(kernel)
-            with watch.set_ups.first_call():
-                result = func(*args, **kwargs)
+            result = self._run_and_time(func, args, kwargs)
         watch.set_ups.measure(watch.guarded, self._see, schema, args, kwargs, result, tick)
         watch.switch.move_soon()
+        return result
+
+    def _run_and_time(self, func: Any, args: Any, kwargs: Any) -> Any:
+        """A known operation, too, may need another kernel or more memory."""
+        thread, set_ups = self.watch.monitor.thread, self.watch.set_ups
+        waits, start = thread.host_waits, set_ups.start()
+        result = func(*args, **kwargs)
+        if func not in self._used:
+            self._used.add(func)
+            set_ups.count(start)
+        elif thread.host_waits == waits and _is_on_a_gpu([*args, result]):
+            set_ups.count(start, least_ms=_SLOWEST_LAUNCH_MS)
         return result
 
     def _see(self, schema: Schema, args: Any, kwargs: Any, result: Any, tick: int) -> None:
@@ -138,11 +150,9 @@ class Operations(TorchDispatchMode):  # type: ignore[misc]
             watch.launched(lane, tick, origin, is_a_copy=crosses)
 
 
-def _kernel(func: Any, args: Any) -> tuple[object, ...]:
-    """An operation loads another one for each type and layout of its operands."""
+def _is_on_a_gpu(values: list[Any]) -> bool:
     with torch._C.DisableTorchFunction():
-        plain = filter(copies.is_plain, args)
-        return func, *[(each.dtype, each.is_cuda, each.is_contiguous()) for each in plain]
+        return any(each.is_cuda for each in tensors_in(values))
 
 
 def _is_copied_in_place(host: Any, is_written: bool, used: list[tuple[Any, bool, bool]]) -> bool:

@@ -1,4 +1,4 @@
-"""The time that a warm, plain run would not spend: loading kernels, compiling, and our own.
+"""The time that a warm, plain run would not spend: on kernels, memory, compiling and us.
 
 Loading a kernel waits for the GPU, with no word to anyone. So a clock that misses its work can
 be right by luck, once.
@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cudalint.runtime.monitor.ordering import Lane
@@ -32,22 +31,34 @@ class SetUp(NamedTuple):
     backlog: Backlog
 
 
+Start = tuple[Backlog | None, float]
+
+
 class SetUps:
     def __init__(self) -> None:
         self.total_ms = 0.0
         self.behind_work: deque[SetUp] = deque(maxlen=_KEPT)
         self.find_backlog: Callable[[], Backlog | None] = lambda: None
         self._compiling_since = 0.0
-        self._compilations = 0
+        self._compilations = self._operations_left = 0
 
-    @contextmanager
-    def first_call(self) -> Iterator[None]:
-        backlog, began = self.find_backlog(), _now_ms()
-        yield
-        lasted = _now_ms() - began
-        self.total_ms += lasted
-        if backlog:
-            self.behind_work.append(SetUp(began, lasted, backlog))
+    def open_a_first_lap(self) -> None:
+        self._operations_left = _KEPT
+
+    def is_in_a_first_lap(self) -> bool:
+        """Each operation asks once."""
+        self._operations_left -= 1
+        return self._operations_left >= 0
+
+    def start(self) -> Start:
+        return self.find_backlog(), _now_ms()
+
+    def count(self, start: Start, least_ms: float = 0) -> None:
+        backlog, began = start
+        if (lasted := _now_ms() - began) > least_ms:
+            self.total_ms += lasted
+            if backlog:
+                self.behind_work.append(SetUp(began, lasted, backlog))
 
     def measure(self, action: Callable[..., object], *arguments: object) -> None:
         began = _now_ms()
