@@ -17,7 +17,8 @@ TELLS_A_THREAD = re.compile(r"(?i)wait|^get$|acquire|sleep|^result$|(?<!b)lock|s
 STREAM, EVENT = "Stream", "Event"
 WAIT, READS_AN_INTERVAL = "synchronize", "elapsed_time"
 METHODS_OF_A_GRAPH = ("capture_begin", "capture_end")
-METHODS_OF_A_STREAM = ("wait_event", "wait_stream", "record_event")
+ENTERS_A_STREAM, MAKE_A_STREAM_WAIT = "stream", ("wait_event", "wait_stream")
+METHODS_OF_A_STREAM = (*MAKE_A_STREAM_WAIT, "record_event")
 RECORD, ORDER = "record", "wait"
 """These, and the two lists, show what an object of unknown origin is."""
 ADDS = ("append", "appendleft", "add", "put", "put_nowait", "insert", "add_module")
@@ -93,8 +94,11 @@ UNITS = {
     **dict.fromkeys(("ms", "msec", "milliseconds"), 1e3),
     **dict.fromkeys(("us", "usec", "microseconds"), 1e6),
 }
-UNIT_AFTER_A_FIGURE = re.compile(rf" ?({'|'.join(UNITS)})\b")
-UNIT_IN_A_NAME = re.compile(rf"(?:^|_)(?!s$)({'|'.join(UNITS)})$")
+_COUNTED = "tokens?|toks?|samples?|images?|imgs?|frames?|steps?|iters?|items?|sequences?"
+_RATE_AFTER_A_FIGURE = rf"(?i:fps|qps|(?:it|{_COUNTED})(?:/| per )s(?:ec(?:ond)?)?)"
+_RATE_AS_A_NAME = rf"^(?:fps|qps|(?:{_COUNTED})_per_s(?:ec(?:ond)?)?)"
+UNIT_AFTER_A_FIGURE = re.compile(rf" ?({'|'.join(UNITS)}|{_RATE_AFTER_A_FIGURE})\b")
+UNIT_IN_A_NAME = re.compile(rf"(?:^|_)(?!s$)({_RATE_AS_A_NAME}|{'|'.join(UNITS)})$")
 
 EXPECTS_ERROR = re.compile(r"(?i)raises")
 CATCHES_GPU_ERROR = re.compile(r"(?i)^(?:Base)?Exception$|Runtime|ValueError|cuda|Accelerator")

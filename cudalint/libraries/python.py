@@ -46,8 +46,10 @@ _MODULES = {
     "time.time time.perf_counter time.monotonic timeit.default_timer": means("read_clock"),
     "time.time_ns time.perf_counter_ns time.monotonic_ns": means("read_clock", detail="ns"),
     "datetime.datetime.now datetime.datetime.utcnow": means("read_clock"),
-    "timeit.timeit timeit.repeat": means("time_function", "function=stmt _ timer"),
-    "timeit.Timer": means("make_timer", "function=stmt _ timer"),
+    "timeit.timeit timeit.repeat": means(
+        "time_function", "function=stmt setup timer * names=globals"
+    ),
+    "timeit.Timer": means("make_timer", "function=stmt setup timer names=globals"),
     "dataclasses.field": means("make_record"),
     "functools.partial": means("partial"),
     "collections.deque": means("collect", "items=iterable"),
@@ -80,7 +82,10 @@ TAKES_NUMBERS = "math."
 """Its functions read a tensor on the host."""
 HOST_LIBRARIES = ("numpy.", "scipy.", "sklearn.", "pandas.", "matplotlib.", "PIL.", "cv2.")
 """They read whatever data they are handed."""
-AVERAGES = [f"{of}.{name}" for of in ("numpy", "statistics") for name in ("mean", "median")]
+KEEP_A_UNIT = """numpy.mean numpy.median numpy.array numpy.asarray statistics.mean
+    statistics.median""".split()
+KEEP_ITS_UNIT = ("mean", "min", "max")
+"""The first are functions, and these the methods of an array."""
 WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")

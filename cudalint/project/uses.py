@@ -15,6 +15,7 @@ from cudalint.project.names import Names
 _NAMES_A_DEVICE = signs("gpu other_gpu rank_variable options current_device make_thread make_pool")
 """A function that puts nothing on a device can hand these on only in its result."""
 _ENDS_WITH_ITS_CALL = signs("device_context make_thread make_pool spawn")
+_BLOCKS = signs("device_context stream_context")
 _ALWAYS_RUN = ("__init__", "__post_init__", "__getitem__")
 _CALLED = ("__call__", pytorch_tensors.FORWARD)
 _OWN = signs("import field main prose table pauses waits_last interval enter chooses runs_a_model")
@@ -134,6 +135,13 @@ class Uses:
         others = (each for each in self.used(unit) if each not in apart_from)
         return reduce(or_, (self.summary(each, 1) for each in others), self._own(unit))
 
+    def surroundings(self, unit: Unit, apart_from: frozenset[Unit]) -> int:
+        """As `doings`, less the blocks that end with a call which is handed no code."""
+        others = (each for each in self.used(unit) if each not in apart_from)
+        hosts = filter(None, (each if _may_run_code(each) else each.result for each in others))
+        lasting = self.doings(unit, apart_from) & ~_BLOCKS | self._own(unit)
+        return reduce(or_, (self.summary(each, 1) for each in hosts), lasting)
+
     @remembered
     def _gives(self, unit: Unit, depth: int) -> int:
         found = self._own(unit) & ~_ENDS_WITH_ITS_CALL
@@ -164,3 +172,7 @@ class Uses:
         members = self.names.members(of)
         called = (name[1:] for name in inherited.references if name[0] == ".")
         return [name for name in called if name in members and members[name][0].owner is of]
+
+
+def _may_run_code(unit: Unit) -> bool:
+    return unit.kind != "def" or unit.shows("pauses calls_value") or unit.name == "__enter__"

@@ -27,7 +27,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         edits = None if is_text else fixer.scale(seen.site.node, f"{symbol} {factor}")
         yield Report(
             seen.site,
-            f"{quoted(seen.site.node, 'the time')} is labelled `{seen.label}`, "
+            f"{quoted(seen.site.node, 'the figure')} is labelled `{seen.label}`, "
             f"and is {factor:,} times too {size} for that",
             notes,
             fix_from("unsafe", "scale it", edits),
@@ -42,7 +42,8 @@ RULE = Rule(
         `elapsed_time` gives milliseconds, and the host's clocks give seconds. The two are reported
         where they meet: in a sum, a comparison, one variable or one function's result. So is a
         time from events whose variable, or the text after it in an f-string, names a unit that is
-        out by a factor of a thousand or a million. Other factors may be counts of repeats.
+        out by a factor of a thousand or a million. Other factors may be counts of repeats. The
+        same holds for a count over such a time that is called `fps`, `tokens/s` or the like.
     """,
     wrong="""
         start.record()

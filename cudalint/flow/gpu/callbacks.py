@@ -50,7 +50,7 @@ def with_hooks(m: Machine, module: Unknown, call: Invocation, run: Callable[[], 
         hooks = LIMITS.callbacks.first(hooks)
         run = partial(_then_doubt, m, run)
 
-    m.callbacks.have_run.update(hooks)
+    m.callbacks.have_run.update(each for each in hooks if m.path.meets(each.when))
 
     def run_hooks(is_before: bool, *rest: Value) -> None:
         for hook in (each for each in hooks if each.is_before == is_before):
@@ -121,6 +121,11 @@ def run_backward(m: Machine, loss: Value, call: Invocation) -> None:
         gradients = Tensor(tensor.device if isinstance(tensor, Tensor) else handed.some_device())
         memory.access(m, call.site, streams.current(m), [], [(TRUE, gradients)])
         m.callbacks.gradients = LIMITS.callbacks.last([*m.callbacks.gradients, gradients])
+
+
+def are_gradients_elsewhere(m: Machine) -> bool:
+    writes = (each for tensor in m.callbacks.gradients[-1:] for each in tensor.memory.accesses)
+    return any(streams.are_apart(each.stream, streams.current(m)) for each in writes)
 
 
 def use_gradients(m: Machine, optimizer: Value, call: Invocation) -> None:

@@ -13,11 +13,11 @@ from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import ClockInterval
 from cudalint.flow.gpu.state.values import Placement, Time
-from cudalint.flow.language import containers, loops, sequences
+from cudalint.flow.language import containers, loops, quoted, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import Const, Native, Unknown, Value, integer
+from cudalint.flow.state.values import NONE, Const, Native, Unknown, Value, integer, text
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
@@ -144,7 +144,23 @@ def read_clock(m: Machine, call: Invocation) -> Value:
 @action
 def time_function(m: Machine, call: Invocation) -> Value:
     """`timeit`, which reads the clock round a loop of calls."""
-    return _round_a_loop(m, call["function"], Invocation(call.site), call.get("timer"))
+    function = call["function"] if text(call["function"]) is None else _from_a_string(m, call)
+    return _round_a_loop(m, function, Invocation(call.site), call.get("timer"))
+
+
+def _from_a_string(m: Machine, call: Invocation) -> Value:
+    """What is amiss inside one is left out, since no fix could reach it."""
+    run = quoted.runner(m, call.get("names"))
+
+    def run_quietly(role: str) -> Value:
+        seen = len(m.observations)
+        if not run(text(call[role]) or "", call.node_of(role) or call.site.node):
+            m.timeline.assume_a_wait(m.path)
+        del m.observations[seen:]
+        return NONE
+
+    run_quietly("setup")
+    return Native(lambda _: run_quietly("function"))
 
 
 def benchmark_fixture(m: Machine) -> Value:
@@ -192,6 +208,7 @@ def make_timer(m: Machine, call: Invocation) -> Value:
 
 
 def _read(m: Machine, site: Site) -> Reading:
+    m.renew_effort(site)
     tick, calls = m.timeline.advance(), len(m.timeline.host_calls)
     names = Names(m)
     if site.caller and _only_returns(m, site.node):

@@ -105,13 +105,10 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
         others = (each for each in m.clocks.intervals if each.when.meets(interval.when))
         laps = (range(each.opening.tick, each.closing.tick) for each in others)
         # A clock that starts in some round and outlasts the loop is there to leave a warm-up out.
-        loops = (
-            each
-            for each in m.timeline.long_loops
-            if _blocks(m, each, interval.when)
-            and (opening.tick not in each or closing.tick in each)
-        )
-        is_excused = any(work.tick in each for each in (*laps, *loops))
+        loops = (each for each in m.timeline.long_loops if _blocks(m, each, interval.when))
+        rounds = (each for each in m.timeline.long_loops if closing.tick not in each)
+        is_a_warm_up = any(work.tick in each and opening.tick in each for each in rounds)
+        is_excused = any(work.tick in each for each in (*laps, *(() if is_a_warm_up else loops)))
         if work.kind == "heavy" and _callee(work) in timed and not is_excused:
             m.observe(
                 EarlyStart(
@@ -165,12 +162,14 @@ def _starts_in_a_chosen_round(opening: op.Node, closing: op.Node) -> bool:
 
 
 def _is_a_job(m: Machine, interval: Interval) -> bool:
-    """Not so a round of a loop that holds one backward pass, which is a step."""
-    opening, closing, loops = interval.opening, interval.closing, m.timeline.long_loops
-    calls = set(m.timeline.host_calls[opening.host_calls : closing.host_calls])
-    passes = _backward_passes(m)
-    is_a_lap = any(opening.tick in each and closing.tick in each for each in loops)
-    is_a_step = is_a_lap and sum(opening.tick < tick < closing.tick for tick in passes) == 1
+    """Not so a round of a loop that holds a backward pass and no loop of them, which is a step."""
+    opening, closing, log = interval.opening, interval.closing, m.timeline
+    calls = set(log.host_calls[opening.host_calls : closing.host_calls]) - log.calls_in_models
+    passes = [tick for tick in _backward_passes(m) if opening.tick < tick < closing.tick]
+    is_a_lap = any(opening.tick in each and closing.tick in each for each in log.long_loops)
+    begun = (each for each in log.long_loops if opening.tick < each.start)
+    is_repeated = any(tick in each for each in begun for tick in passes)
+    is_a_step = is_a_lap and (len(passes) == 1 or (bool(passes) and not is_repeated))
     return len(calls) > _HOST_CALLS_OF_A_JOB and not is_a_step
 
 

@@ -74,7 +74,7 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if callee.label == pytorch_tensors.APPLY and isinstance(callee.owner, Class):
         if applied := callbacks.apply_function(m, callee.owner, invocation):
             return applied
-    if callee.dotted in python.AVERAGES and m.timeline.records and invocation.values:
+    if callee.dotted in python.KEEP_A_UNIT and m.timeline.records and invocation.values:
         if average := units.combined(containers.contents(m, invocation.values[0])):
             return average
     if isinstance(callee, Instance):

@@ -6,15 +6,21 @@ import math
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import devices, lifetimes, memory, streams, tensors
-from cudalint.flow.gpu.state.observations import LeftRunning, OwnWait, ThrownAway, Unjoined
+from cudalint.flow.gpu import devices, keeping, lifetimes, memory, streams, tensors
+from cudalint.flow.gpu.state.observations import (
+    LeftRunning,
+    NeverJoined,
+    OwnWait,
+    ThrownAway,
+    Unjoined,
+)
 from cudalint.flow.gpu.state.timeline import between, follows
 from cudalint.flow.gpu.state.values import HOST, Access, Device, Event, Stream, Tensor
 from cudalint.flow.language import objects
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import Unknown, Value
+from cudalint.flow.state.values import Instance, Unknown, Value
 from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
@@ -136,9 +142,23 @@ def leave(m: Machine, result: Value) -> None:
         is_unordered = ~_is_joined(m, write, current)
         joins_another = next(idle, None) is not None
         is_dropped = not joins_another and _is_dropped(m, write, result)
-        if (joins_another or is_dropped) and m.is_evident(write.when & is_unordered):
-            m.observe((LeftRunning if is_dropped else Unjoined)(write.site))
+        is_kept = not joins_another and not is_dropped and _is_never_joined(m, write)
+        if (joins_another or is_dropped or is_kept) and m.is_evident(write.when & is_unordered):
+            m.observe(
+                (Unjoined if joins_another else NeverJoined if is_kept else LeftRunning)(write.site)
+            )
             return
+
+
+def _is_never_joined(m: Machine, write: Access) -> bool:
+    """Its object keeps the stream, and no event marks the write."""
+    stream, keeper = write.stream, m.handed.receiver
+    is_marked = any(each.stream is stream and each.tick > write.tick for each in m.timeline.records)
+    if is_marked or stream.made is None or not isinstance(keeper, Instance):
+        return False
+    names = [n for n, value in keeper.attributes.items() if stream in reach.within([value])]
+    of = keeper.of.scope.piece
+    return of is not None and len(names) == 1 and not keeping.may_be_joined(m.sight, of, names[0])
 
 
 def _is_dropped(m: Machine, write: Access, result: Value) -> bool:

@@ -15,7 +15,8 @@ from cudalint.flow.gpu.state.values import (
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.language.contexts import Entered
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.state.values import NONE, Context, Native, Unknown, Value, known
+from cudalint.flow.state.conditions import TRUE
+from cudalint.flow.state.values import NONE, YES, Context, Native, Unknown, Value, known
 from cudalint.libraries import naming
 
 if TYPE_CHECKING:
@@ -60,7 +61,12 @@ def profiler_context(m: Machine, call: Invocation) -> Value:
     is_host_only = all(getattr(each, "label", "") == "CPU" for each in watched)
     if call.meaning.detail == "asks" and not call.is_open:
         is_host_only = not (call.get("gpu") or call.get("device"))
-    wait = _nothing if is_host_only else lambda: m.timeline.wait(None, m.path)
+    is_on = predicates.truth(m, call.get("enabled") or YES)
+
+    def wait() -> None:
+        if not is_host_only and (when := m.path & is_on):
+            # Nobody turns a profiler on in order to wait.
+            m.timeline.wait(None, when, is_implicit=is_on is not TRUE)
 
     def enter() -> Entered:
         if call.meaning.detail == "on entry":

@@ -32,7 +32,7 @@ _ORDERING = {naming.STREAM, naming.EVENT}
 
 def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Value | None:
     if symbol == "reduce":
-        return units.combined(operands) or tensors.operate(m, node, operands)
+        return units.combined(operands, may_add=True) or tensors.operate(m, node, operands)
     first, last = operands[0], operands[-1]
     if symbol == "int":
         return processes.as_a_number(m, first)
@@ -112,6 +112,8 @@ def _compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) 
 
 
 def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value | None:
+    if symbol == "/" and (rate := units.rate_of(left, right, node)):
+        return rate
     if isinstance(left, Duration) or isinstance(right, Duration):
         units.notice_meeting(m, [left, right] * (symbol in ("+", "-")), node)
         return _duration(m, left, symbol, right)
@@ -135,6 +137,9 @@ def _duration(m: Machine, left: Value, symbol: str, right: Value) -> Value:
     elif symbol == "-":
         handle_sign(m, right)
     reads = [read for each in (left, right) if isinstance(each, Duration) for read in each.reads]
-    return Duration(
-        LIMITS.terms.last(list(dict.fromkeys(reads))), units.scale_of(left, symbol, right)
+    is_a_sum = symbol == "+" or any(getattr(each, "is_a_sum", False) for each in (left, right))
+    terms, scale = (
+        LIMITS.terms.last(list(dict.fromkeys(reads))),
+        units.scale_of(left, symbol, right),
     )
+    return Duration(terms, scale, is_a_sum=is_a_sum)

@@ -163,6 +163,7 @@ def stream_context(m: Machine, call: Invocation) -> Value:
     devices.notice_dropped(m, call, "stream")
     if is_none(call["stream"]):
         return Context(lambda: (NONE, lambda: None))
+    m.renew_effort(call.site)
     given, stream = call["stream"], as_stream(m, call["stream"])
     handed.notice_throwing_away(m, stream, call)
     if stream.kind == "unknown" and _is_taken_for_a_side_stream(m, given, call):

@@ -5,7 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import devices, graphs, inputs, streams, tensors, unresolved
+from cudalint.flow.gpu import (
+    callbacks,
+    devices,
+    graphs,
+    inputs,
+    memory,
+    streams,
+    tensors,
+    unresolved,
+)
 from cudalint.flow.gpu.state.values import FIRST, HOST, Device, Event, Graph, Stream, Tensor
 from cudalint.flow.language import containers, objects
 from cudalint.flow.state import reach
@@ -73,6 +82,9 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         result.may_wait = uses.may_wait(piece.result)
     computes = not m.is_careful or may("compute launch")
     computed = unresolved.unseen_effects(m, call, result, computes=computes, is_read=True)
+    if piece and _is_a_kernels_wrapper(m, piece, call):
+        given = [each for each in tensors.among(m, call.values, 0) if each[1].device is not HOST]
+        memory.access(m, call.site, streams.current(m), given, [])
     if piece and not m.is_careful and m.clocks.readings and computed is result:
         _suspect_work(m, piece, call)
     if piece is None or (m.is_careful and _may_wait(m, piece, call)):
@@ -91,6 +103,17 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
     return computed
 
 
+def _is_a_kernels_wrapper(m: Machine, piece: Unit, call: Invocation) -> bool:
+    """It is given a side stream and several tensors, and orders nothing itself."""
+    if (
+        not streams.side_stream(m)
+        or m.here.capture
+        or not unresolved.has_operands(m, piece.name, call)
+    ):
+        return False
+    return not (m.is_careful and m.sight.uses.may(piece, f"{_JOINS} blocks"))
+
+
 def _suspect_work(m: Machine, piece: Unit, call: Invocation) -> None:
     """It may compute on what its object, or its module, keeps on a GPU."""
     if m.timeline.work and piece.shows("calls_value runs_a_model"):
@@ -101,6 +124,8 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
     """A first run leaves out what can only excuse one: a careful run follows if need be."""
     uses = m.sight.uses
     if piece.shows(_CHANGES_THE_SCENE) or (m.timeline.work and piece.shows("blocks")):
+        return True
+    if _may_take_a_step(m, piece):
         return True
     may_be_early = m.goal & signs("set_device make_thread make_pool")
     if may_be_early and piece.shows(_MAKES_A_CONTEXT) and m.here.device is FIRST:
@@ -134,7 +159,7 @@ def _is_at_stake(m: Machine, value: Value) -> bool:
 def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
     """For the values that it makes, or for what it does with those that are at stake."""
     uses, result = m.sight.uses, piece.result
-    if _is_plain(piece):
+    if _is_plain(piece) or _may_take_a_step(m, piece):
         return True
     made = uses.values(result) if result else 0
     if piece.shows(_TELLS_SOMETHING) or made & signs(f"{_TELLS_SOMETHING} gpu"):
@@ -151,6 +176,10 @@ def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     at_stake = _AT_WORK if m.timeline.work else _STARTS_WORK * bool(m.clocks.readings)
     return bool(at_stake and uses.summary(piece, 1) & signs(at_stake))
+
+
+def _may_take_a_step(m: Machine, piece: Unit) -> bool:
+    return callbacks.are_gradients_elsewhere(m) and pytorch_tensors.STEP in piece.attributes.split()
 
 
 def _is_plain(piece: Unit) -> bool:

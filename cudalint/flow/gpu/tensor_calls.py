@@ -19,17 +19,20 @@ from cudalint.flow.gpu import (
     transfers,
 )
 from cudalint.flow.gpu.state.observations import OwnStreamRecorded
-from cudalint.flow.gpu.state.values import HOST, Device, Tensor, TensorKind
+from cudalint.flow.gpu.state.values import HOST, Device, Duration, Rate, Tensor, TensorKind
 from cudalint.flow.language import containers, objects, operators, predicates, sequences
+from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.values import (
     NO,
     NONE,
     Const,
+    Function,
     Generator,
     Instance,
     Mapping,
+    Partial,
     Sequence,
     Unknown,
     Value,
@@ -38,13 +41,12 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries import naming
+from cudalint.libraries import naming, python
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.gpu.state.timeline import WorkKind
-    from cudalint.flow.language.invocation import Invocation
 
 _FACTORIES = table.ALLOCATIONS | table.FILLS | table.FROM_HOST_DATA
 _OPERATIONS = table.LIGHT | table.COMMON
@@ -99,6 +101,10 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         return callbacks.register(m, owner, name, call)
     if name == table.BACKWARD:
         callbacks.run_backward(m, owner, call)
+    if name == table.STEP and call.values and isinstance(call.values[0], (Function, Partial)):
+        loss = m.call(call.values[0], Invocation(call.site))
+        method(m, owner, name, Invocation(call.site))
+        return loss
     if name == table.STEP and not call.values:
         callbacks.use_gradients(m, owner, call)
         if table.BACKWARD in owner.attributes and not isinstance(owner, Instance):
@@ -134,8 +140,10 @@ def call_module(m: Machine, module: Unknown, forward: Value | None, call: Invoca
 
 def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -> Value:
     if forward is not None:
-        queued = len(m.timeline.work)
+        queued, calls = len(m.timeline.work), len(m.timeline.host_calls)
         result = m.call(forward, call)
+        if len(m.timeline.work) > queued and tensors.among(m, call.values):
+            m.timeline.calls_in_models.update(m.timeline.host_calls[calls:])
         if len(m.timeline.work) > queued or not isinstance(known(module), Tensor):
             return result
     tensor = known(module)
@@ -203,6 +211,8 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         return Unknown()
     if isinstance(owner, Instance):
         return owner if name in table.MODES else None
+    if isinstance(owner, (Duration, Rate)) and name in python.KEEP_ITS_UNIT:
+        return owner
     is_operation = name.rstrip("_") in _SHOWS_A_TENSOR or name in _SHOWS_A_TENSOR
     if is_operation and inputs.are_followed(m):
         inputs.notice_use(m, owner, call.site.node)

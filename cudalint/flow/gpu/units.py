@@ -7,8 +7,8 @@ import re
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu.state.observations import WrongUnit
-from cudalint.flow.gpu.state.values import Duration, Time
-from cudalint.flow.state.values import Const, Value, any_of
+from cudalint.flow.gpu.state.values import Duration, Rate, Time
+from cudalint.flow.state.values import Const, Unknown, Value, any_of
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
@@ -37,13 +37,27 @@ def scale_of(left: Value, symbol: str, right: Value) -> float | None:
     return {"*": left.scale * number, "/": left.scale / number}.get(symbol)
 
 
-def combined(values: list[Value]) -> Duration | None:
+def rate_of(count: Value, time: Value, division: op.Node) -> Rate | None:
+    """A number that holds a power of a thousand may be a count, or may mend the unit."""
+    if not (isinstance(time, Duration) and time.scale and time.reads):
+        return None
+    spelled = getattr(division, "left", division).walk()
+    numbers = [each.value for each in spelled if isinstance(each, op.Constant)]
+    numbers += [count.value] if isinstance(count, Const) else []
+    factors = [each for each in numbers if isinstance(each, (int, float)) and each not in (0, 1)]
+    may_scale = any(each < 1 or not each % 1000 for each in factors)
+    is_a_count = type(count) in (Const, Unknown) and not may_scale
+    return Rate(time, 1 / time.scale) if is_a_count else None
+
+
+def combined(values: list[Value], *, may_add: bool = False) -> Duration | None:
     """A sum, an extreme or an average of times from events has their unit."""
     times = [each for each in values if isinstance(each, Duration)]
     if not times:
         return None
     scale = times[0].scale if all(each.scale == times[0].scale for each in times) else None
-    return Duration([read for each in times for read in each.reads], scale)
+    is_a_sum = may_add or any(each.is_a_sum for each in times)
+    return Duration([read for each in times for read in each.reads], scale, is_a_sum=is_a_sum)
 
 
 def notice_meeting(m: Machine, values: list[Value], node: op.Node) -> None:
@@ -112,13 +126,25 @@ def _mixed(m: Machine, values: list[Value], node: op.Node) -> WrongUnit | None:
 
 def _mislabelled(m: Machine, options: list[Value], unit: str, node: op.Node) -> WrongUnit | None:
     """A figure that is too small may be that of one round in a thousand."""
-    time = options[0] if len(options) == 1 else None
-    if not isinstance(time, Duration) or not time.scale or not time.reads:
+    figure = options[0] if len(options) == 1 else None
+    if isinstance(figure, Rate) and unit not in naming.UNITS:
+        time, excess, too_long = figure.time, figure.factor, 1 / figure.factor
+    elif isinstance(figure, Duration) and figure.scale and figure.reads and unit in naming.UNITS:
+        time, excess = figure, figure.scale / naming.UNITS[unit]
+        too_long = excess
+    else:
         return None
-    excess = time.scale / naming.UNITS[unit.lower()]
-    if _is_a_slip(excess) or (_is_a_slip(1 / excess) and not m.timeline.long_loops):
+    if _is_a_slip(too_long) or (_is_a_slip(1 / too_long) and not _may_span_rounds(m, time)):
         return WrongUnit(m.site(node), time.reads[0].site, unit, excess)
     return None
+
+
+def _may_span_rounds(m: Machine, time: Duration) -> bool:
+    loops = m.timeline.long_loops
+    if time.is_a_sum or any(not read.start.records for read in time.reads):
+        return bool(loops)
+    spans = [(read.start.records[0].tick, read.tick) for read in time.reads]
+    return any(start < each.start <= end for each in loops for start, end in spans)
 
 
 def _is_a_slip(ratio: float) -> bool:

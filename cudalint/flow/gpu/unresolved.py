@@ -134,9 +134,15 @@ def _is_benchmarked(m: Machine, callee: Unknown, invocation: Invocation) -> bool
 
 def _is_a_kernel(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
     """Nobody opens a stream to keep or to print their tensors."""
-    on_a_gpu = [e for _, e in tensors.among(m, invocation.positional, 0) if e.device is not HOST]
-    has_operands = len(set(on_a_gpu)) > 1 and naming.may_compute(callee.label)
-    return has_operands or bool(callee.dotted and invocation.is_discarded)
+    is_for_its_effect = bool(callee.dotted and invocation.is_discarded)
+    return is_for_its_effect or has_operands(m, callee.label, invocation)
+
+
+def has_operands(m: Machine, name: str, invocation: Invocation) -> bool:
+    on_a_gpu = {e for _, e in tensors.among(m, invocation.positional, 0) if e.device is not HOST}
+    verb = name.strip("_").partition("_")[0]  # What only handles its data says so first.
+    is_a_reader = naming.READS_ON_HOST.search(name)
+    return len(on_a_gpu) > 1 and naming.may_compute(verb) and not is_a_reader
 
 
 def _owner_name(callee: Unknown) -> str:

@@ -46,6 +46,8 @@ class Trail:
     closures: dict[op.Node, Function] = field(default_factory=dict)
     own_calls: set[op.Node] = field(default_factory=set)
     """Where the project's own code is called."""
+    sites: set[op.Node] = field(default_factory=set)
+    renewals: int = 0
     has_gaps: bool = False
     """Whether code that it could not follow may have recorded an event."""
 
@@ -66,6 +68,8 @@ class Interpreter(Paths):
     steps: int = 0
     effort_before: float = 0
     """What earlier turns used, each of which has a budget of its own."""
+    patience: int = 1
+    """How many times the usual effort it may spend."""
     raised: Condition = FALSE
     is_catching: bool = False
     error_guards: list[float] = field(default_factory=list)
@@ -123,7 +127,7 @@ class Interpreter(Paths):
 
     @property
     def effort(self) -> float:
-        return self.steps + self.atoms.operations / 10 - self.effort_before
+        return (self.steps + self.atoms.operations / 10) / self.patience - self.effort_before
 
     @property
     def is_spent(self) -> bool:
@@ -134,6 +138,15 @@ class Interpreter(Paths):
     def is_hurried(self) -> bool:
         """So much of a budget is spent that only what leads to a site is still followed."""
         return self.effort > self.budget.value / 2
+
+    def renew_effort(self, site: Site) -> None:
+        """What leads up to a site's first visit must not use up the effort that it needs itself."""
+        trail, home = self.trail, site.at_home
+        if home.node not in trail.sites and not (home.module.is_imported or self.is_declaring):
+            trail.sites.add(home.node)
+            if self.is_hurried and not LIMITS.renewals.is_passed(trail.renewals + 1):
+                trail.renewals += 1
+                self.effort_before += self.effort
 
     def site(self, node: op.Node) -> Site:
         return Site(node, self.frame.scope.module, self.frame.call_site)

@@ -59,7 +59,9 @@ def length(m: Interpreter, call: Invocation) -> Value:
 @action
 def enumerate_(m: Interpreter, call: Invocation) -> Value:
     start = call.get("start") or Const(0, is_counted=True)
-    if isinstance(known(call["items"]), (Generator, Instance)):
+    given = known(call["items"])
+    is_own = isinstance(given, Instance) and objects.special_method(m, given, "__iter__")
+    if is_own or isinstance(given, Generator):
         return Generator(lambda consume: _count_along(m, call, start, consume))
     source = sequences.of(m, call["items"])
     items = sequences.present(m, source)

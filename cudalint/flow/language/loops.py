@@ -64,6 +64,8 @@ def iterate(
             items[1:1] = _early_rounds(m, source, period)
         elif with_middle and is_sampled and isinstance(source, Range):
             items.insert(1, Item(TRUE, Unknown(origin="loop")))
+        elif with_middle and is_sampled and len(items) == 2:
+            items.insert(1, Item(TRUE, sequences.make(m, [Unknown(origin="loop"), Unknown()])))
         allowed = _allowed_rounds(m)
         is_cut = len(items) > allowed
         if is_cut:
@@ -117,6 +119,7 @@ def run_for(m: Interpreter, node: op.For) -> None:
 
     iterable = m.evaluate(node.iterable)
     with_middle = isinstance(iterable, Range) and _tests(node.body, op.dotted_name(node.target))
+    with_middle = with_middle or _picks_a_round(m, node)
     period = _period(node) if isinstance(iterable, Range) else 0
     site = m.site(node.iterable)
     run = partial(iterate, m, iterable, one_round, site, with_middle=with_middle, period=period)
@@ -269,4 +272,18 @@ def _tests(body: op.Block, index: str) -> bool:
                 return True
         if isinstance(statement, (op.If, op.With, op.Try)) and _tests(statement.body, index):
             return True
+    return False
+
+
+def _picks_a_round(m: Interpreter, node: op.For) -> bool:
+    """It counts its items, and sets something aside in one round, as after a warm-up."""
+    callee = getattr(node.iterable, "callee", None)
+    if not isinstance(callee, op.Name) or getattr(m.evaluate(callee), "label", "") != "enumerate":
+        return False
+    index = op.dotted_name(getattr(node.target, "items", [node.target])[0])
+    for branch in (each for each in node.body if isinstance(each, op.If)):
+        if isinstance(test := branch.test, op.Compare) and test.operators == ("==",):
+            sides = [op.dotted_name(each) or getattr(each, "value", "") for each in test.operands]
+            if index in sides and 0 not in sides:
+                return any(isinstance(each, op.Assign) for each in branch.body)
     return False

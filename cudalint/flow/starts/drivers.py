@@ -18,6 +18,7 @@ from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import (
+    NONE,
     Function,
     Generator,
     Instance,
@@ -54,7 +55,7 @@ class Start(NamedTuple):
 
 def run(m: Machine, start: Start) -> None:
     m.goal, m.way, m.has_unseen_callers = start.goal, start.way, start.has_callers
-    m.is_careful = start.is_careful
+    m.is_careful, m.patience = start.is_careful, 2 if start.is_careful else 1
     m.root = first = start.targets[0]
     m.inputs.callers_order = start.callers_order
     if first.kind == "module":
@@ -255,6 +256,7 @@ def _call(
 ) -> None:
     call = outside.call(module or m.module, piece)
     m.handed.arguments.clear()
+    m.handed.receiver = receiver[0] if receiver else NONE
     m.inputs.writes.clear()
     inputs.begin(m)
     result = m.call(Partial(function, receiver), call)

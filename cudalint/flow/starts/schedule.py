@@ -80,14 +80,15 @@ class Schedule:
         project, owner = self._sight.project, start.targets[0].owner
         own = frozenset(owner.children if owner else ())
         doings = [(caller, project.uses.doings(caller, way | own)) for caller, way in routes]
+        lasting = [project.uses.surroundings(caller, way | own) for caller, way in routes]
         is_cut = project.has_callers_out_of_reach(routes) and not self._is_strict
         return start._replace(
             has_callers=True,
             callers_wait=any(
                 done & signs("blocks") for caller, done in doings if caller not in own
             ),
-            callers_switch=is_cut or any(done & signs(_SWITCHES) for _, done in doings),
-            callers_enter=any(done & signs(_ENTERS) for _, done in doings),
+            callers_switch=is_cut or any(each & signs(_SWITCHES) for each in lasting),
+            callers_enter=any(each & signs(_ENTERS) for each in lasting),
             callers_place=any(done & signs("set_default_device") for _, done in doings),
             callers_order=any(done & signs(handed.ORDERS) for _, done in doings),
         )

@@ -124,7 +124,23 @@ class Paths:
         most = ALWAYS_KEPT_WAYS if self.atoms.is_running_short else LIMITS.paths.value
         if self.path.ways > most:
             LIMITS.paths.hit()
-            self.path = (self.path & wanted or self.path).simplest_part()
+            kept = self.path & wanted or self.path
+            part = kept.simplest_part()
+            # On a path that nothing can take, no later fault would count.
+            for _ in range(LIMITS.witnesses.value):
+                if (broken := self._broken_by(part)) is None or not (kept := kept & broken):
+                    break
+                part = kept.simplest_part()
+            self.path = part
+
+    def _broken_by(self, part: Condition) -> Condition | None:
+        for path, check in self._checks:
+            if not part.meets(check) and part.implies(path):
+                return ~path | check
+        for test, atom in self._stand_ins.items():
+            if not part.meets(~atom) and not part.meets(test):
+                return ~atom | test
+        return None
 
     def split(self, value: Value) -> Iterator[Value]:
         """Yield each option with the path narrowed to it. Never leave the loop early."""
@@ -211,14 +227,33 @@ class Paths:
         world = self.path if within is None else within
         if not world.meets(fault):
             return False
-        for path, check in self._checks:
-            if world.ways > LIMITS.paths.value:
-                world = (world & fault).simplest_part()  # One witness is enough.
-            if world.meets(path):
-                world &= ~path | check
-        for test, atom in self._stand_ins.items():
-            if not (world & fault).meets(~atom):  # Then the fault needs the test itself to hold.
-                world = (world & fault).simplest_part() & test
+        world = self._feasible(world, fault)
         for assumption in self._assumptions:
             world = world & assumption or world
         return world.meets(fault)
+
+    def _feasible(self, world: Condition, fault: Condition) -> Condition:
+        """Less the paths that fail a check. Of too many, one with the fault stands for all."""
+        for _ in range(LIMITS.witnesses.value):
+            left, broken = self._checked(world, fault)
+            if broken is None:
+                return left
+            world &= broken  # The next witness is chosen among those that pass.
+            if not world.meets(fault):
+                return FALSE
+        LIMITS.witnesses.hit()
+        return FALSE
+
+    def _checked(self, world: Condition, fault: Condition) -> tuple[Condition, Condition | None]:
+        """Also gives the check that a witness has failed, where another might not."""
+        is_whole = True
+        for path, check in self._checks:
+            if world.ways > LIMITS.paths.value:
+                world, is_whole = (world & fault).simplest_part(), False
+            if world.meets(path) and not (world := world & (~path | check)).meets(fault):
+                return world, None if is_whole else ~path | check
+        for test, atom in self._stand_ins.items():
+            if not (world & fault).meets(~atom):  # Then the fault needs the test itself to hold.
+                if not (world := (world & fault).simplest_part() & test):
+                    return world, ~atom | test
+        return world, None

@@ -87,9 +87,9 @@ _CORE = {
     "multiprocessing.Process": means("make_thread", "_ target _ args kwargs", detail="process"),
     "profiler.profile": means("profiler_context", "* activities"),
     "autograd.profiler.profile": means(
-        "profiler_context", "* gpu=use_cuda device=use_device", detail="asks"
+        "profiler_context", "enabled * gpu=use_cuda device=use_device", detail="asks"
     ),
-    "autograd.profiler.emit_nvtx": means("profiler_context", detail="on entry"),
+    "autograd.profiler.emit_nvtx": means("profiler_context", "enabled", detail="on entry"),
     "utils.benchmark.Timer": means("make_waiter", "* timer", detail=_TIMER_METHODS),
     "_inductor.utils.do_bench_using_profiling _inductor.utils.timed": means(
         "benchmark", "function"

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from cudalint.libraries import pytorch_tensors
+
 if TYPE_CHECKING:
     from cudalint.flow.gpu.remedies.spelling import Names
     from cudalint.flow.gpu.state.values import Device, Memory
@@ -23,6 +25,8 @@ def quoted(node: op.Node | None, otherwise: str = "the event") -> str:
 def called(site: Site, otherwise: str = "this call") -> str:
     """A call, or only its callee if the whole is long."""
     callee = getattr(site.node, "callee", None)
+    if getattr(callee, "name", "") in pytorch_tensors.HOOKS:
+        return "the module's forward pass"  # Its call is out of sight.
     return quoted(site.node, quoted(callee, otherwise))
 
 

@@ -60,6 +60,7 @@ class Handed:
     arguments: set[Value] = field(default_factory=set)
     writes: list[Access] = field(default_factory=list)
     """By a side stream, into what may be the caller's."""
+    receiver: Value = NONE
     began: int = 0
     tested: tuple[Value | None, Value | None] = None, None
     """What the last statement, and this one, have tested for naming a GPU."""

@@ -335,6 +335,13 @@ class LeftRunning(Observation):
 
 
 @dataclass(slots=True, eq=False)
+class NeverJoined(LeftRunning):
+    """Or on one that an object keeps, and that nothing in the project can wait for."""
+
+    is_local = True
+
+
+@dataclass(slots=True, eq=False)
 class ThrownAway(Observation):
     """A stream is made where it is entered, and nothing can order it."""
 

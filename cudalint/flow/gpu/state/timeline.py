@@ -72,6 +72,8 @@ class Timeline:
         """Those of them that go through something out of sight, such as a loader."""
         self.host_calls: list[op.Node] = []
         """The calls out of sight, any of which may keep the host busy."""
+        self.calls_in_models: set[op.Node] = set()
+        """Those of them that a forward pass makes, which are more likely to be layers."""
         self.unknown_work: list[int] = []
         """When something was done that would be work if its unknown operands were on a GPU."""
         self._assumed: set[int] = set()

@@ -289,6 +289,19 @@ class Time(Unknown):
 class Duration(Time):
     """The result of reading an interval, or a multiple of it."""
 
-    def __init__(self, reads: list[IntervalRead], scale: float | None) -> None:
+    def __init__(
+        self, reads: list[IntervalRead], scale: float | None, *, is_a_sum: bool = False
+    ) -> None:
         super().__init__(scale)
         self.reads = reads
+        self.is_a_sum = is_a_sum
+
+
+class Rate(Unknown):
+    """A count over a duration."""
+
+    def __init__(self, time: Duration, factor: float) -> None:
+        super().__init__()
+        self.time = time
+        self.factor = factor
+        """How many times the count for one second it is."""
