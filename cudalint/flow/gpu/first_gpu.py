@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices
-from cudalint.flow.gpu.state.observations import DefaultedCall, OnTheFirstGpu
+from cudalint.flow.gpu.state.observations import DefaultedCall, InARanksThread, OnTheFirstGpu
 from cudalint.flow.gpu.state.values import FIRST, Device
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.values import NONE, Value, is_none, key_of
@@ -20,17 +20,31 @@ def notice_data(m: Machine, site: Site, given: Value, device: Device) -> None:
     named = devices.named_by(given)
     if device is FIRST and (is_none(given) or (named is not None and named.index is None)):
         notice_use(m, site)
+    elif device.index is FIRST.index and device is not FIRST:
+        notice_use_in_a_thread(m, site)  # It has asked which device is current.
 
 
 def notice_use(m: Machine, site: Site) -> None:
     """It makes a context on the current device."""
-    parent = m.here.parent_device
-    if m.here.device is not FIRST or m.is_declaring:
-        return
-    if parent is None:
+    if m.here.device is FIRST and m.here.parent_device is None and not m.is_declaring:
         m.group.early_uses.append((m.path, site))
-    elif parent.is_named and parent.literal != 0:
+    notice_use_in_a_thread(m, site)
+
+
+def notice_use_in_a_thread(m: Machine, site: Site) -> None:
+    parent, starter = m.here.parent_device, m.group.starter
+    if m.here.device is not FIRST or parent is None or m.is_declaring:
+        return
+    if parent.is_named and parent.literal != 0:
         m.observe(OnTheFirstGpu(site, "thread"))
+    elif not parent.is_named and starter and m.sight.project.callers.runs_in_ranks(starter):
+        m.observe(InARanksThread(site, "thread"))
+
+
+def notice_loader(m: Machine, site: Site) -> None:
+    """It pins on whichever device is current once it is iterated, which may be set by then."""
+    if _has_not_chosen(m):
+        m.group.loaders.append((m.path, site))
 
 
 def notice_choice(m: Machine, site: Site, device: Device) -> None:
@@ -49,7 +63,10 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     So a launched rank is at fault only if it also names its GPU by its rank.
     """
     joined = m.group.joined
-    if not (joined and m.group.early_uses and _has_not_chosen(m)) or m.group.chosen:
+    if (
+        not (joined and (m.group.early_uses or m.group.loaders) and _has_not_chosen(m))
+        or m.group.chosen
+    ):
         return
     if any(isinstance(each, DefaultedCall) and each.stray for each in m.observations):
         return  # One fault gives one finding.
@@ -58,7 +75,8 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
         has_its_own |= work.when if is_a_ranks(m, work.device) else FALSE
     has_its_own &= joined[0]
     # A rank that names its GPU everywhere loses little by a barrier.
-    uses = (each for each in m.group.early_uses if each[1] not in m.group.barriers)
+    uses = [each for each in m.group.early_uses if each[1] not in m.group.barriers]
+    uses += m.group.loaders
     faulty = (use for when, use in uses if m.is_evident(when & has_its_own))
     if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):
         m.observe(OnTheFirstGpu(use, "never", joined[1]))

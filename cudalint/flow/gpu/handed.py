@@ -80,8 +80,10 @@ def as_tensor(m: Machine, value: Value, node: op.Node) -> Tensor | None:
 
 def notice_write(m: Machine, site: Site) -> None:
     """Into something unknown."""
-    if side := streams.side_stream(m):
-        m.handed.writes.append(Access(side, m.timeline.enqueue(side), m.path, site, (), True, 0))
+    for _ in m.split(m.placement):
+        if side := streams.side_stream(m):
+            tick = m.timeline.enqueue(side)
+            m.handed.writes.append(Access(side, tick, m.path, site, (), True, 0))
 
 
 def notice_own_wait(m: Machine, call: Invocation) -> None:

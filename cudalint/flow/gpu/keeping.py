@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from cudalint.flow.state.modules import Sight
     from cudalint.index.units import Unit
 
-_WAITS_FOR_ALL = "wait_for_everything barrier"
-
 
 def may_be_joined(sight: Sight, of: Unit, attribute: str) -> bool:
     """Anything counts but entering it, making it wait, and marking one's own work on it."""
@@ -54,7 +52,7 @@ def _is_harmless(use: op.Attribute, method: Unit) -> bool:
 
 def _waits_for_the_device(sight: Sight, method: Unit) -> bool:
     """A `synchronize` on a variable is an event's, or the stream would have been named."""
-    if method.shows(_WAITS_FOR_ALL):
+    if method.shows("barrier"):
         return True
     nodes = _nodes_of(sight, method) if method.shows("blocks") else None
     waits = (e for e in nodes or () if isinstance(e, op.Attribute) and e.name == naming.WAIT)

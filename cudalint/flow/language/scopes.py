@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from cudalint.index.units import Unit
     from cudalint.syntax import operations as op
 
+_BUILTINS = {name for name in dir(builtins) if not name.startswith("__")}
+
 
 @dataclass(slots=True, eq=False)
 class Scope:
@@ -111,6 +113,8 @@ def own_value(m: Interpreter, scope: Scope, name: str) -> Value | None:
 def bind(m: Interpreter, name: str, value: Value, scope: Scope | None = None) -> None:
     scope = _holder(scope or m.frame.scope, name)
     old = scope.variables.get(name) if m.is_declaring else own_value(m, scope, name)
+    if old is None and scope.kind == "module" and name in _BUILTINS:
+        old = imported(m, f"builtins.{name}")  # As where some ranks silence `print`.
     is_everywhere = m.path is scope.born or (old is None and is_plain(value) and not m.is_wary)
     scope.variables[name] = value if is_everywhere else m.written(value, old or UNBOUND, scope.born)
 
@@ -183,7 +187,7 @@ def _unbound(m: Interpreter, name: str) -> Value:
     own_value(m, scope, "*")
     starred = (module + name for module in scope.starred)
     dotted = next((path for path in starred if registry.usual_path(path) in registry.FUNCTIONS), "")
-    if not dotted and hasattr(builtins, name) and not name.startswith("__"):
+    if not dotted and name in _BUILTINS:
         dotted = "builtins." + name
     if not dotted and name in registry.CONVENTIONS:
         dotted = registry.CONVENTIONS[name]

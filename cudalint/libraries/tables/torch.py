@@ -41,6 +41,7 @@ _BACK_END = {
     "current_device current_device_index current_device_idx": means("current_device"),
     "synchronize": means("wait_for_device", "device"),
     "mem_get_info": means("use_device", "device"),
+    "memory_allocated max_memory_allocated memory_reserved": means("ask_about_device", "device"),
     "device_count": means("device_count"),
     "is_current_stream_capturing": means("is_capturing"),
     "CUDAGraph XPUGraph NPUGraph": means("make_graph"),
@@ -95,6 +96,7 @@ _CORE = {
         "benchmark", "function"
     ),
     "_inductor.runtime.benchmarking.benchmarker.benchmark_gpu": means("benchmark", "function"),
+    "utils.data.DataLoader": means("make_loader", "* pins=pin_memory"),
     "load": means("load", "file=f map_location"),
     "autograd.graph.saved_tensors_hooks": means("hook_saved_tensors", "pack=pack_hook"),
     "utils.checkpoint.checkpoint": means("call_first"),

@@ -99,6 +99,10 @@ class Group:
     meetings: list[tuple[Condition, Site]] = field(default_factory=list)
     early_uses: list[tuple[Condition, Site]] = field(default_factory=list)
     """Of the current device, before any was chosen."""
+    loaders: list[tuple[Condition, Site]] = field(default_factory=list)
+    """Likewise, those that pin their batches."""
+    starter: Unit | None = None
+    """The code that started the running thread."""
     barriers: set[Site] = field(default_factory=set)
     chosen: set[Hashable] = field(default_factory=set)
     """The keys of the devices that were set, on any path."""
