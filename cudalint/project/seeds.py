@@ -62,7 +62,7 @@ class Project:
         return found
 
     def concerns_of(self, unit: Unit, concerns: list[Concern]) -> list[Concern]:
-        near, own = self.near(unit), unit.signs | signs("make_thread") * unit.is_a_threads_body
+        near, own = self.near(unit), _shown_by(unit)
         fitting = (c for c in concerns if own & signs(c.sites) or near & signs(c.helpers))
         return [each for each in fitting if not each.own or self._adds(unit) & signs(each.own)]
 
@@ -120,7 +120,7 @@ class Project:
         wanted = signs(concern.helpers)
         used = self.uses.used(unit) if wanted and not unit.signs & wanted else ()
         helpers = (self.uses.values(each) for each in used if self.uses.summary(each, 1) & wanted)
-        return reduce(or_, helpers, self.uses.values(unit) | called)
+        return reduce(or_, helpers, self.uses.values(unit) | _shown_by(unit) | called)
 
     def above(self, unit: Unit, until: int = 0) -> Iterator[Route]:
         """Its callers, and theirs, nearest first. It stops at one with such signs."""
@@ -140,6 +140,10 @@ class Project:
     def has_callers_out_of_reach(self, routes: list[Route]) -> bool:
         highest = (each.caller for each in routes if len(each.way) >= LIMITS.caller_depth.value)
         return len(routes) >= LIMITS.callers.value or any(map(self.callers.of, highest))
+
+
+def _shown_by(unit: Unit) -> int:
+    return unit.signs | signs("make_thread") * unit.is_a_threads_body
 
 
 def _has_evidence(setting: int, concern: Concern) -> bool:

@@ -5,6 +5,7 @@ from textwrap import dedent
 import pytest
 
 from cudalint import lint_source
+from cudalint.core.limits import LIMITS
 
 from support import codes_by_path, write
 
@@ -336,6 +337,139 @@ CHANGES = {
         "if device:",
         'if device == "cpu":',
     ),
+    "a statement in a string that waits": (
+        """
+        import timeit
+        x = torch.ones(8, 8, device="cuda")
+        print(timeit.timeit("x @ x", globals=globals(), number=9))  # CUD301
+        """,
+        "x @ x",
+        "x @ x; torch.cuda.synchronize()",
+    ),
+    "a string that is not Python": (
+        """
+        import timeit
+        setup = "import torch; x = torch.ones(8, 8, device='cuda')"
+        print(timeit.Timer("x @ x", setup).timeit(9))  # CUD301
+        """,
+        "x @ x",
+        "x @ (",
+    ),
+    "a rate that is scaled": (
+        """
+        def report(tokens):
+            start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+            start.record(), end.record(), end.synchronize()
+            print(f"{tokens / start.elapsed_time(end)} tokens/s")  # CUD107
+        """,
+        "tokens /",
+        "1000 * tokens /",
+    ),
+    "a profiler that is on": (
+        """
+        x, began = torch.ones(8, 8, device="cuda"), time.time()
+        with torch.autograd.profiler.profile(enabled=False, use_cuda=True):
+            x @ x
+        print(time.time() - began)  # CUD301
+        """,
+        "False",
+        "True",
+    ),
+    "a step's closure that is awaited": (
+        """
+        model = torch.nn.Linear(8, 8).cuda()
+        optimizer = torch.optim.SGD(model.parameters())
+        def closure():
+            model(torch.ones(8, device="cuda")).sum().backward()
+        began = time.time()
+        optimizer.step(closure)
+        pass
+        print(time.time() - began)  # CUD301
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
+    "a warm-up that is awaited in its last round": (
+        """
+        def measure(loader):
+            model = torch.nn.Linear(8, 8).cuda()
+            for count, batch in enumerate(loader):
+                if count == 5:
+                    pass
+                    began = time.time()  # CUD303
+                model(batch)
+            torch.cuda.synchronize()
+            print(time.time() - began)
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
+    "a kept stream that another method joins": (
+        """
+        class Loader:
+            def __init__(self):
+                self.side = torch.cuda.Stream()
+            def load(self, weight, host):
+                self.side.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(self.side):
+                    weight.copy_(host, non_blocking=True)  # CUD401
+            def finish(self):
+                pass
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(self.side)",
+    ),
+    "a helper's step after a wait for the gradients": (
+        """
+        def update(optimizer):
+            optimizer.step()  # CUD401
+        model, side = torch.nn.Linear(8, 8).cuda(), torch.cuda.Stream()
+        optimizer = torch.optim.SGD(model.parameters())
+        model(torch.ones(8, device="cuda")).sum().backward()
+        pass
+        with torch.cuda.stream(side):
+            update(optimizer)
+        torch.cuda.synchronize()
+        """,
+        "pass",
+        "side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "a kernel's wrapper after a wait for its operands": (
+        """
+        import kernels
+        def attend(q, k):
+            kernels.attend(q, k, 0.5)  # CUD401
+        q, k, side = torch.rand(8, device="cuda"), torch.rand(8, device="cuda"), torch.cuda.Stream()
+        pass
+        with torch.cuda.stream(side):
+            attend(q, k)
+        torch.cuda.synchronize()
+        """,
+        "pass",
+        "side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "a loader that does not pin": (
+        """
+        dist.init_process_group("nccl")
+        loader = torch.utils.data.DataLoader(range(8), pin_memory=True)  # CUD207
+        for batch in loader:
+            batch.to(int(os.environ["LOCAL_RANK"])) * 2
+        """,
+        "True",
+        "False",
+    ),
+    "a print that some ranks silence": (
+        """
+        if os.environ["RANK"] != "0":
+            print = lambda *_: None
+        x, began = torch.ones(8, 8, device="cuda"), time.time()
+        x @ x
+        pass
+        print(time.time() - began)  # CUD301
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
     "a tail after an awaited loop": (
         """
         x, began = torch.ones(8, 8, device="cuda"), time.time()
@@ -448,3 +582,51 @@ def test_a_timer_that_is_read_through_an_unknown_object_is_left_to_its_readers(t
     write(tmp_path, {"pyproject.toml": "", "timer.py": timer})
     assert codes_by_path(cwd=tmp_path) == [("timer.py", "CUD101")]
     assert codes_by_path(cwd=write(tmp_path, users)) == []
+
+
+THREADS = {
+    "a subclass": """
+        class Saver(threading.Thread):
+            def run(self):
+                pass
+                torch.ones(8).cuda()
+    """,
+    "a pool's task": """
+        from concurrent.futures import ThreadPoolExecutor
+        def upload(batch):
+            pass
+            return batch.cuda()
+        class Feeder:
+            def __init__(self):
+                self.pool = ThreadPoolExecutor(1)
+            def feed(self, batch):
+                return self.pool.submit(upload, batch)
+    """,
+}
+
+
+@pytest.mark.parametrize("name", THREADS)
+def test_a_packages_thread_is_a_ranks_if_the_package_sets_the_device(tmp_path, name):
+    thread, sets = HEAD + dedent(THREADS[name]), f"{HEAD}def join():\n    {SETS}\n"
+    write(tmp_path, {"pyproject.toml": "", "kit/__init__.py": "", "kit/work.py": thread})
+    assert codes_by_path(cwd=tmp_path) == []
+    assert codes_by_path(cwd=write(tmp_path, {"kit/ranks.py": sets})) == [("kit/work.py", "CUD207")]
+    assert codes_by_path(cwd=write(tmp_path, {"kit/work.py": thread.replace("pass", SETS)})) == []
+
+
+def test_long_set_up_leaves_effort_for_the_clock_after_it():
+    set_up = "".join(f"    x = scale(x, {n})\n" for n in range(LIMITS.effort.value // 2))
+    source = f"""{HEAD}
+def scale(x, n):
+    return x.cuda() * n
+def product(x):
+    return x.cuda() @ x
+def main():
+    x = torch.ones(8, 8, device="cuda")
+{set_up}
+    torch.cuda.synchronize()
+    began = time.time()
+    product(x)
+    print(time.time() - began)
+"""
+    assert [code for _, code in found(source)] == ["CUD301"]

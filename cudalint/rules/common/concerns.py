@@ -18,7 +18,9 @@ _NAMED = Concern(
     open_when="timing",
 )
 _ASSUMED = _NAMED._replace(evidence=(), callers="", own="place runs_a_model")
-TIMES_ON_THE_HOST = _NAMED, _ASSUMED, Concern("interval", own="wait_for_device")
+_MAY_BE_QUOTED = Concern("time_function make_timer")
+"""A string shows no signs."""
+TIMES_ON_THE_HOST = _NAMED, _ASSUMED, _MAY_BE_QUOTED, Concern("interval", own="wait_for_device")
 
 _SWITCHES = "stream_context set_stream"
 SWITCHES_STREAMS = (
