@@ -65,7 +65,7 @@ class Limits:
     declaration_depth = Limit(3)
     closures = Limit(40, cuts_short=True)
     paths = Limit(16, cuts_short=True)
-    witnesses = Limit(3)
+    witnesses = Limit(8)
     contradictions = Limit(0)
     test_ways = Limit(8)
     options = Limit(10)

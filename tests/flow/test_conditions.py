@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from cudalint.flow.state.conditions import FALSE, Atoms
+from cudalint.flow.state.conditions import FALSE, Atoms, Witness
 
 ATOMS = 5
 EVERY = frozenset(range(2**ATOMS))
@@ -28,3 +28,17 @@ def test_they_behave_as_the_sets_of_paths_that_they_stand_for(seed):
         assert a.simplest_part().implies(a)
         assert (a.simplest_part() is FALSE) == (not in_a)
         pool.append(chance.choice([(a & b, in_a & in_b), (a | b, in_a | in_b), (~a, EVERY - in_a)]))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_witness_is_one_path_of_all_that_it_has_taken(seed):
+    chance, pool = random.Random(seed), [each for each, _ in single_atoms(Atoms())]
+    for _ in range(150):
+        a, b, c = (chance.choice(pool) for _ in range(3))
+        witness = Witness(a)
+        if a and witness.takes(b):
+            assert not witness.allows(~a | ~b)
+            assert witness.allows(c) or witness.allows(~c)
+        elif a:
+            assert not a.implies(b)
+        pool.append(chance.choice([a & b, a | b, ~a]))

@@ -212,10 +212,11 @@ def _pending(m: Machine, start: int, end: int, world: Condition) -> list[Work]:
     found = []
     explicit = [wait for wait in between(m.timeline.waits, start, end) if not wait.is_implicit]
     for work in LIMITS.recent_work.last(between(m.timeline.work, start, end)):
-        if not _counts(m, work, world):
+        awaited = covered(explicit, work.stream, work.tick)
+        if work.when.implies(awaited) or not _counts(m, work, world):
             continue
         # A wait that the code spells out under some flag is its author's choice.
-        if not (world & work.when).meets(covered(explicit, work.stream, work.tick)):
+        if not (world & work.when).meets(awaited):
             done = m.timeline.may_be_finished(work.stream, work.tick, end)
             if m.is_evident(work.when & ~done, world):
                 found.append(work)
@@ -276,7 +277,8 @@ def _judge_events(m: Machine, window: Window, windows: list[Window]) -> None:
         is_idle = not last.stream.follows and not any(last.stream.may_be(w.stream) for w in inside)
         if not is_idle or last.stream.kind != "new" or last.host_calls > first.host_calls:
             return
-    missed = [work for work in inside if m.is_evident(~_covers(m, last, work), world & work.when)]
+    gaps = ((work, ~_covers(m, last, work)) for work in inside)
+    missed = [work for work, gap in gaps if gap and m.is_evident(gap, world & work.when)]
     is_overlap = len(missed) < len(inside) or last.host_calls > first.host_calls
     for work in reversed(missed):
         # Beside work that is covered, a copy on another stream is a prefetch.

@@ -144,7 +144,8 @@ class Interpreter(Paths):
         trail, home = self.trail, site.at_home
         if home.node not in trail.sites and not (home.module.is_imported or self.is_declaring):
             trail.sites.add(home.node)
-            if self.is_hurried and not LIMITS.renewals.is_passed(trail.renewals + 1):
+            has_room = self.atoms.operations < self.atoms.limit // 5  # Past that bound all is lost.
+            if self.is_hurried and has_room and not LIMITS.renewals.is_passed(trail.renewals + 1):
                 trail.renewals += 1
                 self.effort_before += self.effort
 

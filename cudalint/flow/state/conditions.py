@@ -91,16 +91,21 @@ class Condition:
 
     def simplest_part(self) -> Condition:
         """Some of its paths, chosen by testing as few atoms as can be, and the newest."""
-        queue: list[tuple[Condition, Condition]] = [(self, TRUE)]
-        seen = {FALSE}
-        for node, part in queue:
+        if self.ways < 2:
+            return self
+        queue, parents = [self], {FALSE: FALSE}
+        for node in queue:
             if not node._rank:
-                return part if node else FALSE
-            for child, low, high in ((node._low, TRUE, FALSE), (node._high, FALSE, TRUE)):
-                if child not in seen:
-                    seen.add(child)
-                    queue.append((child, part & node._atom.node(low, high)))
-        return FALSE
+                break
+            for child in (node._low, node._high):
+                if child not in parents:
+                    parents[child] = node
+                    queue.append(child)
+        part = node  # Built from the oldest atom up, so that each costs one node.
+        while node is not self:
+            child, node = node, parents[node]
+            part = node._atom.node(*((part, FALSE) if node._low is child else (FALSE, part)))
+        return part
 
     def meets(self, other: Condition) -> bool:
         """Whether some path satisfies both. Much cheaper than `&`, as it stops at the first."""
@@ -136,6 +141,33 @@ class Condition:
 _and, _not = Condition.__and__, Condition.__invert__
 
 
+class Witness:
+    """One path, whose open atoms are settled as it is asked to satisfy more. It makes no nodes."""
+
+    __slots__ = ("_values",)
+
+    def __init__(self, paths: Condition) -> None:
+        self._values: dict[int, bool] = {}
+        self.takes(paths)
+
+    def allows(self, condition: Condition) -> bool:
+        return self._has_a_way(condition, {}, set())
+
+    def takes(self, condition: Condition) -> bool:
+        return self._has_a_way(condition, self._values, set())
+
+    def _has_a_way(self, node: Condition, chosen: dict[int, bool], seen: set[Condition]) -> bool:
+        if not node._rank or node in seen:
+            return node is TRUE
+        seen.add(node)
+        settled, first = self._values.get(node._rank), node._high._rank <= node._low._rank
+        for value in (first, not first) if settled is None else (settled,):
+            if self._has_a_way(node._high if value else node._low, chosen, seen):
+                chosen[node._rank] = value
+                return True
+        return False
+
+
 class Atoms:
     """The newest atom is tested first, so narrowing a long path by it costs one node."""
 
@@ -153,6 +185,12 @@ class Atoms:
     def renew_limit(self) -> None:
         """For the questions that follow a run."""
         self.limit = self.operations + LIMITS.conditions.value
+
+    def spend(self, operations: int) -> None:
+        self.operations += operations
+        if self.operations > self.limit:
+            LIMITS.conditions.hit()
+            raise BoundError
 
     def fresh(self) -> Condition:
         self._all.append(_Atom(self, len(self._all) + 1))

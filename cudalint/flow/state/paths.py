@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.state.conditions import FALSE, TRUE, Atoms, Condition
+from cudalint.flow.state.conditions import FALSE, TRUE, Atoms, Condition, Witness
 from cudalint.flow.state.values import NO, NONE, UNBOUND, YES, Choice, Const, Unknown, Value
 from cudalint.libraries import pytorch_tensors
 
@@ -125,22 +125,8 @@ class Paths:
         if self.path.ways > most:
             LIMITS.paths.hit()
             kept = self.path & wanted or self.path
-            part = kept.simplest_part()
             # On a path that nothing can take, no later fault would count.
-            for _ in range(LIMITS.witnesses.value):
-                if (broken := self._broken_by(part)) is None or not (kept := kept & broken):
-                    break
-                part = kept.simplest_part()
-            self.path = part
-
-    def _broken_by(self, part: Condition) -> Condition | None:
-        for path, check in self._checks:
-            if not part.meets(check) and part.implies(path):
-                return ~path | check
-        for test, atom in self._stand_ins.items():
-            if not part.meets(~atom) and not part.meets(test):
-                return ~atom | test
-        return None
+            self.path = self._feasible_part(kept) or kept.simplest_part()
 
     def split(self, value: Value) -> Iterator[Value]:
         """Yield each option with the path narrowed to it. Never leave the loop early."""
@@ -227,33 +213,27 @@ class Paths:
         world = self.path if within is None else within
         if not world.meets(fault):
             return False
-        world = self._feasible(world, fault)
         for assumption in self._assumptions:
             world = world & assumption or world
-        return world.meets(fault)
+        return self._feasible_part(world & fault) is not FALSE
 
-    def _feasible(self, world: Condition, fault: Condition) -> Condition:
-        """Less the paths that fail a check. Of too many, one with the fault stands for all."""
+    def _feasible_part(self, paths: Condition) -> Condition:
+        """Some on which all checks can pass. Each that a try fails narrows the next try."""
         for _ in range(LIMITS.witnesses.value):
-            left, broken = self._checked(world, fault)
-            if broken is None:
-                return left
-            world &= broken  # The next witness is chosen among those that pass.
-            if not world.meets(fault):
-                return FALSE
+            part = paths.simplest_part()
+            if part is FALSE or (broken := self._broken_by(Witness(part))) is None:
+                return part
+            paths &= broken
         LIMITS.witnesses.hit()
         return FALSE
 
-    def _checked(self, world: Condition, fault: Condition) -> tuple[Condition, Condition | None]:
-        """Also gives the check that a witness has failed, where another might not."""
-        is_whole = True
+    def _broken_by(self, witness: Witness) -> Condition | None:
+        self.atoms.spend(len(self._checks))
         for path, check in self._checks:
-            if world.ways > LIMITS.paths.value:
-                world, is_whole = (world & fault).simplest_part(), False
-            if world.meets(path) and not (world := world & (~path | check)).meets(fault):
-                return world, None if is_whole else ~path | check
-        for test, atom in self._stand_ins.items():
-            if not (world & fault).meets(~atom):  # Then the fault needs the test itself to hold.
-                if not (world := (world & fault).simplest_part() & test):
-                    return world, ~atom | test
-        return world, None
+            if witness.allows(~check) and witness.allows(path):
+                if not witness.takes(check) and not witness.takes(~path):
+                    return ~path | check
+        for test, atom in reversed(self._stand_ins.items()):  # A test holds only older atoms.
+            if not witness.allows(~atom) and not witness.takes(test):
+                return ~atom | test
+        return None
