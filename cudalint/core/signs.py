@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cache
 from typing import Literal, NamedTuple
 
-USES_THE_DEVICE = "gpu wait_for_device use_device ask_about_device"
 _BITS: dict[str, int] = {}
 
 
@@ -26,10 +25,7 @@ class Concern(NamedTuple):
     """Each of these must be in it, in what it uses, or in the caller that it is run from."""
     callers: str = ""
     """What a caller can add that makes it worth running too."""
-    open_when: Literal["timing", "device", "unknowns", "ranks"] = "unknowns"
-    """When it may: if a clock times unknown values, a caller's device matters, or any are used.
-
-    With `ranks` none can, and the function counts only in a package whose ranks choose their GPUs.
-    """
+    open_when: Literal["timing", "device", "unknowns"] = "unknowns"
+    """When it may: if a clock times unknown values, a caller's device matters, or any are used."""
     own: str = ""
     """What the function itself must add to the site."""

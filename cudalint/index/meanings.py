@@ -26,8 +26,7 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys(table.PARAMETERS, "walks_parameters"),
     frameworks.TIMES_A_TEST: "time_function",
     **dict.fromkeys(("get_rank", table.RANK_VARIABLE), "may_meet_alone"),
-    "set_device": "load",
-    **dict.fromkeys(("Thread", "ThreadPool", "ThreadPoolExecutor", "dummy"), "make_thread submit"),
+    "set_device": "make_thread load",
     table.GPU_BACK_END: "spawn start_process",
 }
 """No fault with such a sign can do without the word."""
@@ -77,7 +76,7 @@ def of_method(name: str, *, is_called: bool) -> str:
         return ""
     families = (meaning for pattern, meaning in _families() if pattern.fullmatch(name))
     meanings = [*_by_last_name().get(name, ()), *families]
-    moves = {table.PIN: "pin", "submit": "submit", **dict.fromkeys(table.GPU_TYPES, "gpu place")}
+    moves = {table.PIN: "pin", **dict.fromkeys(table.GPU_TYPES, "gpu place")}
     return " ".join([*map(_actions, meanings), moves.get(name, ""), is_called * _hints(name)])
 
 

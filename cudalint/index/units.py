@@ -59,10 +59,6 @@ class Unit:
         return bool(self.signs & signs(names))
 
     @property
-    def is_a_threads_body(self) -> bool:
-        return self.name == "run" and self.owner is not None and self.owner.shows("make_thread")
-
-    @property
     def title(self) -> str:
         return f"{self.owner.name}.{self.name}" if self.owner else self.name or "the module"
 

@@ -7,12 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from cudalint.core.limits import LIMITS
-from cudalint.core.signs import signs
 from cudalint.index.units import FileIndex, Unit, walk
 from cudalint.project.files import remembered
 from cudalint.project.uses import Uses
-
-_OF_A_RANK = signs("rank rank_variable start_process")
 
 
 class Callers:
@@ -87,26 +84,6 @@ class Callers:
         units = (each for file in files for each in file.runnable())
         return any(unit.name in each.attributes.split() for each in units)
 
-    def runs_in_ranks(self, unit: Unit) -> bool:
-        """Whether it is library code of a package whose other such code gives each rank a GPU."""
-        is_a_script = unit.kind != "def" or (not unit.owner and _is_a_script(unit.file))
-        return not is_a_script and self._has_ranks(self._package_of(unit.file.path))
-
-    def _package_of(self, path: str) -> str:
-        """The `__init__.py` of the outermost."""
-        found, folder = "", os.path.dirname(path)
-        while path and self.tracer.ask("child", *os.path.split(folder)) == "package":
-            found, folder = os.path.join(folder, "__init__.py"), os.path.dirname(folder)
-        return found
-
-    @remembered
-    def _has_ranks(self, package: str) -> bool:
-        inside = os.path.join(os.path.dirname(package), "")
-        paths = [each for each in self._holders(package, "set_device") if each.startswith(inside)]
-        files = filter(None, map(self._uses.names.index, paths[: LIMITS.namesakes.value]))
-        units = (each for file in files if not _is_a_script(file) for each in file.runnable())
-        return any(e.shows("set_device") and e.file.signs & _OF_A_RANK for e in units)
-
     def has_a_fixture(self, tests: FileIndex, name: str) -> bool:
         """Whether the project gives these tests its own, in place of a plugin's."""
         above = (
@@ -179,7 +156,3 @@ class Callers:
             if located := names.locate_path(path, dotted):
                 found["".join(located[1][:1])].append(located[0])
         return found
-
-
-def _is_a_script(file: FileIndex) -> bool:
-    return any(each.shows("main") for each in file.pieces)

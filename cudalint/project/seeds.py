@@ -62,8 +62,8 @@ class Project:
         return found
 
     def concerns_of(self, unit: Unit, concerns: list[Concern]) -> list[Concern]:
-        near, own = self.near(unit), _shown_by(unit)
-        fitting = (c for c in concerns if own & signs(c.sites) or near & signs(c.helpers))
+        near = self.near(unit)
+        fitting = (c for c in concerns if unit.shows(c.sites) or near & signs(c.helpers))
         return [each for each in fitting if not each.own or self._adds(unit) & signs(each.own)]
 
     @remembered
@@ -112,15 +112,13 @@ class Project:
                 yield from [route] * _has_evidence(setting, concern)
 
     def _setting(self, unit: Unit, concern: Concern) -> int:
-        """A clock or a thread concerns whatever is called. Other faults need a value at hand."""
-        if concern.open_when == "ranks" and not self.callers.runs_in_ranks(unit):
-            return 0
-        is_deep = concern.open_when in ("timing", "ranks")
-        called = self.uses.summary(unit, LIMITS.helper_depth.value) if is_deep else 0
+        """A clock times whatever is called, and the other faults need a value at hand."""
+        is_timing = concern.open_when == "timing"
+        called = self.uses.summary(unit, LIMITS.helper_depth.value) if is_timing else 0
         wanted = signs(concern.helpers)
         used = self.uses.used(unit) if wanted and not unit.signs & wanted else ()
         helpers = (self.uses.values(each) for each in used if self.uses.summary(each, 1) & wanted)
-        return reduce(or_, helpers, self.uses.values(unit) | _shown_by(unit) | called)
+        return reduce(or_, helpers, self.uses.values(unit) | called)
 
     def above(self, unit: Unit, until: int = 0) -> Iterator[Route]:
         """Its callers, and theirs, nearest first. It stops at one with such signs."""
@@ -140,10 +138,6 @@ class Project:
     def has_callers_out_of_reach(self, routes: list[Route]) -> bool:
         highest = (each.caller for each in routes if len(each.way) >= LIMITS.caller_depth.value)
         return len(routes) >= LIMITS.callers.value or any(map(self.callers.of, highest))
-
-
-def _shown_by(unit: Unit) -> int:
-    return unit.signs | signs("make_thread") * unit.is_a_threads_body
 
 
 def _has_evidence(setting: int, concern: Concern) -> bool:

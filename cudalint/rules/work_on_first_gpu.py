@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.core.signs import USES_THE_DEVICE, Concern
+from cudalint.core.signs import Concern
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import called, callers
 
@@ -44,7 +44,6 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
                 f"{name} uses GPU 0, since a new thread does not inherit the device "
                 "that was set; call `set_device` in the thread",
                 callers(site),
-                assumption="the rank has chosen another GPU" * seen.is_local,
             )
 
 
@@ -56,11 +55,10 @@ RULE = Rule(
         The current device belongs to a thread, and each new one starts on device 0. A plain
         `.cuda()` there ignores the GPU that the rank selected, as does one before `set_device`, or
         in a rank that never calls it. NCCL's barriers and object collectives use the current device
-        too, as does a `DataLoader` that pins. In a package that sets each rank's device, any thread
-        that it starts is taken to be a rank's. Likewise `torch.load` puts tensors back on the
-        device that they were saved from. Each way, every rank takes memory on GPU 0, which then
-        runs out first, or mixes two devices in one operation. With `--strict`, a load is reported
-        even if its save is out of sight.
+        too, as does a `DataLoader` that pins. Likewise `torch.load` puts tensors back on the device
+        that they were saved from. Each way, every rank takes memory on GPU 0, which then runs out
+        first, or mixes two devices in one operation. With `--strict`, a load is reported even if
+        its save is out of sight.
     """,
     wrong="""
         dist.init_process_group("nccl")
@@ -86,11 +84,6 @@ RULE = Rule(
             own="use_device wait_for_device gpu barrier share_objects",
         ),
         Concern("make_thread make_pool", own="set_device"),
-        Concern(
-            "make_thread make_pool submit",
-            evidence=("make_thread make_pool", USES_THE_DEVICE),
-            open_when="ranks",
-        ),
         Concern("load", evidence=("rank rank_variable",), own="set_device"),
         Concern("spawn"),
         Concern("start_process", evidence=("rank_variable",), own="gpu make_loader"),

@@ -584,36 +584,6 @@ def test_a_timer_that_is_read_through_an_unknown_object_is_left_to_its_readers(t
     assert codes_by_path(cwd=write(tmp_path, users)) == []
 
 
-THREADS = {
-    "a subclass": """
-        class Saver(threading.Thread):
-            def run(self):
-                pass
-                torch.ones(8).cuda()
-    """,
-    "a pool's task": """
-        from concurrent.futures import ThreadPoolExecutor
-        def upload(batch):
-            pass
-            return batch.cuda()
-        class Feeder:
-            def __init__(self):
-                self.pool = ThreadPoolExecutor(1)
-            def feed(self, batch):
-                return self.pool.submit(upload, batch)
-    """,
-}
-
-
-@pytest.mark.parametrize("name", THREADS)
-def test_a_packages_thread_is_a_ranks_if_the_package_sets_the_device(tmp_path, name):
-    thread, sets = HEAD + dedent(THREADS[name]), f"{HEAD}def join():\n    {SETS}\n"
-    write(tmp_path, {"pyproject.toml": "", "kit/__init__.py": "", "kit/work.py": thread})
-    assert codes_by_path(cwd=tmp_path) == []
-    assert codes_by_path(cwd=write(tmp_path, {"kit/ranks.py": sets})) == [("kit/work.py", "CUD207")]
-    assert codes_by_path(cwd=write(tmp_path, {"kit/work.py": thread.replace("pass", SETS)})) == []
-
-
 def test_long_set_up_leaves_effort_for_the_clock_after_it():
     set_up = "".join(f"    x = scale(x, {n})\n" for n in range(LIMITS.effort.value // 2))
     source = f"""{HEAD}

@@ -10,7 +10,6 @@ from cudalint.flow.gpu import first_gpu
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import DroppedContext
 from cudalint.flow.gpu.state.values import (
-    FIRST,
     HOST,
     Block,
     Device,
@@ -244,15 +243,6 @@ def current_accelerator(m: Machine, call: Invocation) -> Value:
 def use_device(m: Machine, call: Invocation) -> Value:
     if is_none(call["device"]) and not call.is_open:
         first_gpu.notice_use(m, call.site)
-    return Unknown()
-
-
-@action
-def ask_about_device(m: Machine, call: Invocation) -> Value:
-    """It makes no context, but the answer is of no use if it is about another GPU."""
-    device = resolve(m, call.get("device"), on_gpu=True)
-    if device.index is FIRST.index and not call.is_open:
-        first_gpu.notice_use_in_a_thread(m, call.site)
     return Unknown()
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices
-from cudalint.flow.gpu.state.observations import DefaultedCall, InARanksThread, OnTheFirstGpu
+from cudalint.flow.gpu.state.observations import DefaultedCall, OnTheFirstGpu
 from cudalint.flow.gpu.state.values import FIRST, Device
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.values import NONE, Value, is_none, key_of
@@ -20,25 +20,17 @@ def notice_data(m: Machine, site: Site, given: Value, device: Device) -> None:
     named = devices.named_by(given)
     if device is FIRST and (is_none(given) or (named is not None and named.index is None)):
         notice_use(m, site)
-    elif device.index is FIRST.index and device is not FIRST:
-        notice_use_in_a_thread(m, site)  # It has asked which device is current.
 
 
 def notice_use(m: Machine, site: Site) -> None:
     """It makes a context on the current device."""
-    if m.here.device is FIRST and m.here.parent_device is None and not m.is_declaring:
-        m.group.early_uses.append((m.path, site))
-    notice_use_in_a_thread(m, site)
-
-
-def notice_use_in_a_thread(m: Machine, site: Site) -> None:
-    parent, starter = m.here.parent_device, m.group.starter
-    if m.here.device is not FIRST or parent is None or m.is_declaring:
+    parent = m.here.parent_device
+    if m.here.device is not FIRST or m.is_declaring:
         return
-    if parent.is_named and parent.literal != 0:
+    if parent is None:
+        m.group.early_uses.append((m.path, site))
+    elif parent.is_named and parent.literal != 0:
         m.observe(OnTheFirstGpu(site, "thread"))
-    elif not parent.is_named and starter and m.sight.project.callers.runs_in_ranks(starter):
-        m.observe(InARanksThread(site, "thread"))
 
 
 def notice_loader(m: Machine, site: Site) -> None:
@@ -62,11 +54,8 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
 
     So a launched rank is at fault only if it also names its GPU by its rank.
     """
-    joined = m.group.joined
-    if (
-        not (joined and (m.group.early_uses or m.group.loaders) and _has_not_chosen(m))
-        or m.group.chosen
-    ):
+    joined, has_uses = m.group.joined, m.group.early_uses or m.group.loaders
+    if not (joined and has_uses and _has_not_chosen(m)) or m.group.chosen:
         return
     if any(isinstance(each, DefaultedCall) and each.stray for each in m.observations):
         return  # One fault gives one finding.

@@ -76,19 +76,16 @@ def _races_at_once(m: Machine, target: Value, call: Invocation) -> bool:
     return not is_told and not any(map(naming.TELLS_A_THREAD.search, names))
 
 
-def elsewhere(
+def _elsewhere(
     m: Machine, run: Callable[[], object], *, is_process: bool, is_racing: bool = False
 ) -> None:
     """A new thread starts on the first device. It is run at once, with nothing pending."""
     outer, path, m.group.early_uses, m.group.loaders = m.placement, m.path, [], []
-    function = m.frame.function
-    starter, m.group.starter = m.group.starter, function.piece if function else m.root
     if not is_racing:
         m.timeline.assume_a_wait(m.path)
     m.placement = Placement(FIRST, parent_device=None if is_process else m.here.device)
     run()
     m.placement, m.path, m.group.early_uses, m.group.loaders = outer, path, [], []
-    m.group.starter = starter
     m.timeline.assume_a_wait(m.path)
     m.trail.has_gaps = True
 
@@ -141,7 +138,7 @@ def spawn(m: Machine, call: Invocation) -> Value:
         m.call(call["target"], inner)
         first_gpu.notice_end(m, is_spawned=integer(call["count"]) != 1 and bool(call.get("count")))
 
-    elsewhere(m, run, is_process=True)
+    _elsewhere(m, run, is_process=True)
     return Unknown()
 
 
@@ -152,13 +149,13 @@ def make_thread(m: Machine, call: Invocation) -> Value:
     run, thread = partial(m.call, call["target"], inner), Unknown()
 
     def start(_: Invocation) -> Value:
-        elsewhere(m, run, is_process=False, is_racing=True)
+        _elsewhere(m, run, is_process=False, is_racing=True)
         return NONE
 
     if not is_process and _races_at_once(m, call["target"], inner):
         thread.attributes["start"] = Native(start)
     else:
-        elsewhere(m, run, is_process=is_process)
+        _elsewhere(m, run, is_process=is_process)
     return thread
 
 
@@ -172,7 +169,7 @@ def make_pool(m: Machine, call: Invocation) -> Value:
             m.call(inner.values[0] if inner.values else NONE, rest)
 
         is_racing = bool(inner.values) and _races_at_once(m, inner.values[0], inner)
-        elsewhere(m, run, is_process=False, is_racing=is_racing)
+        _elsewhere(m, run, is_process=False, is_racing=is_racing)
         return Unknown()
 
     def map_(inner: Invocation) -> Value:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.core.limits import LIMITS
-from cudalint.core.signs import USES_THE_DEVICE, signs
+from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
     callbacks,
     devices,
@@ -131,8 +130,6 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
     may_be_early = m.goal & signs("set_device make_thread make_pool spawn")
     if may_be_early and piece.shows(_MAKES_A_CONTEXT) and m.here.device is FIRST:
         return True
-    if _may_stray_in_a_thread(m, piece):
-        return True
     made = filter(None, (piece.result, *piece.stores.values()))
     if any(uses.values(each) & signs(_MAKES_A_VALUE) for each in made):
         return True
@@ -162,7 +159,7 @@ def _is_at_stake(m: Machine, value: Value) -> bool:
 def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
     """For the values that it makes, or for what it does with those that are at stake."""
     uses, result = m.sight.uses, piece.result
-    if _is_plain(piece) or _may_take_a_step(m, piece) or _may_stray_in_a_thread(m, piece):
+    if _is_plain(piece) or _may_take_a_step(m, piece):
         return True
     made = uses.values(result) if result else 0
     if piece.shows(_TELLS_SOMETHING) or made & signs(f"{_TELLS_SOMETHING} gpu"):
@@ -179,12 +176,6 @@ def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     at_stake = _AT_WORK if m.timeline.work else _STARTS_WORK * bool(m.clocks.readings)
     return bool(at_stake and uses.summary(piece, 1) & signs(at_stake))
-
-
-def _may_stray_in_a_thread(m: Machine, piece: Unit) -> bool:
-    if m.here.parent_device is None or m.here.device is not FIRST:
-        return False
-    return bool(m.sight.uses.summary(piece, LIMITS.helper_depth.value) & signs(USES_THE_DEVICE))
 
 
 def _may_take_a_step(m: Machine, piece: Unit) -> bool:

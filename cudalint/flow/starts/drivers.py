@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import callbacks, devices, graphs, handed, inputs, lifetimes, processes
+from cudalint.flow.gpu import callbacks, devices, graphs, handed, inputs, lifetimes
 from cudalint.flow.gpu.state.values import HOST, Kernel, Tensor, unknown_placement
 from cudalint.flow.language import calls, definitions, loops, objects, scopes
 from cudalint.flow.language.invocation import Invocation
@@ -223,8 +223,7 @@ def _take_turn(
     )
     module = m.sight.module(piece.file)
     if method is not None and module:
-        call = partial(_call, m, outside, method, piece, receiver, module)
-        processes.elsewhere(m, call, is_process=False) if piece.is_a_threads_body else call()
+        _call(m, outside, method, piece, receiver, module)
     if piece not in m.trail.entered_pieces and piece.owner is instance.of.scope.piece:
         m.path = path
         _call(m, outside, definitions.plain_function(instance.of.scope, piece), piece, receiver)

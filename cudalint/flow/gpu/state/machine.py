@@ -101,8 +101,6 @@ class Group:
     """Of the current device, before any was chosen."""
     loaders: list[tuple[Condition, Site]] = field(default_factory=list)
     """Likewise, those that pin their batches."""
-    starter: Unit | None = None
-    """The code that started the running thread."""
     barriers: set[Site] = field(default_factory=set)
     chosen: set[Hashable] = field(default_factory=set)
     """The keys of the devices that were set, on any path."""

@@ -375,13 +375,6 @@ class OnTheFirstGpu(Observation):
 
 
 @dataclass(slots=True, eq=False)
-class InARanksThread(OnTheFirstGpu):
-    """The device is set elsewhere in the package that starts the thread."""
-
-    is_local = True
-
-
-@dataclass(slots=True, eq=False)
 class MisusedBuffer(Observation):
     kind: Literal["kept", "rebound", "unwritten"]
     cause: Site
