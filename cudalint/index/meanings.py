@@ -151,6 +151,7 @@ def _hints(name: str) -> str:
         + "joins " * (effects.joins_streams or name in table.MAY_BLOCK)
         + "lose_device " * effects.sets_device
         + "end_capture " * effects.ends_a_capture
+        + "launch_work " * (name in naming.RUNS_AN_ENGINE)
     )
 
 

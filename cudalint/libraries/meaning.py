@@ -59,6 +59,7 @@ class Library(NamedTuple):
     timing_keyword: str = "enable_timing"
     times_by_default: bool = True
     elapsed_waits: bool = False
+    has_one_device: bool = False
     streams_block: bool = False
     """Whether a new stream is ordered against the default stream."""
     returns_status: bool = False

@@ -65,12 +65,15 @@ _ENDS_A_CAPTURE = re.compile(
 RELEASES = re.compile(r"Destroy|Free|Release|Unload|Unmap|Close|EndCapture|Exchange")
 ACQUIRES = re.compile(r"Create|Alloc|Malloc|Retain|Reserve|Import|Load|Map|Open|BeginCapture")
 """Both are for the functions of CUDA's own interface."""
+RUNS_AN_ENGINE = ("execute_async", "execute_async_v2", "execute_async_v3")
+"""TensorRT's, which take the handle of a stream last."""
+HANDLE_OF_A_STREAM = "stream_handle"
 TIMES_A_KERNEL = "time_kernel"
 WITHIN_A_DEVICE = "DeviceToDevice"
 DISABLES_TIMING = re.compile(r"(?i)disable_?timing")
 _JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|complete")
 READS_ON_HOST = re.compile(
-    r"(?i)save|dump|write|print|plot|show|scalar|histogram|_score|fromarray|numpy|_pil|pil_"
+    r"(?i)save(?!_for_)|dump|write|print|plot|show|scalar|histogram|_score|fromarray|numpy|_pil|pil_"
     r"|generate|predict|transcribe|batch_decode|post_?process|evaluate|^fit$|state_dict|^log(?:_|$)"
     r"|visuali[sz]|^draw|display"
 )
@@ -83,6 +86,7 @@ PREPARES_DATA = re.compile(r"(?i)token|process|transform(?!er)|load|collate|samp
 HALVES_OF_A_MODEL = ("encode", "decode")
 PIPELINE = re.compile(r"Pipeline(?:For\w+)?\.from_")
 """What Diffusers makes from such a class gives pictures or sound on the host."""
+OF_A_PIPELINE = ("images", "frames", "audios")
 NOT_A_GPU_TIME = re.compile(
     r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|compil|warm|jit|"
     r"host|cpu|capture|tracing|export|setup|init|load|eta(?![a-z])|remaining)"
@@ -117,7 +121,7 @@ _COMPUTING_WORD = re.compile(
 _GIVE_FEATURES = ("encode_image", "encode_text", "get_image_features", "get_text_features")
 _HANDLING_WORD = re.compile(
     r"get|set|is|has|clear|check(?:er)?|validate|build|make|create|init|load|register|prepare|wrap|convert|"
-    r"quantize|compile|export|trace|assert|test|bench\w*|time\w*|profile|collate|hook|size|info"
+    r"save|quantize|compile|export|trace|assert|test|bench\w*|time\w*|profile|collate|hook|size|info"
 )
 
 

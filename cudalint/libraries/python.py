@@ -51,6 +51,7 @@ _MODULES = {
     ),
     "timeit.Timer": means("make_timer", "function=stmt setup timer names=globals"),
     "dataclasses.field": means("make_record"),
+    "enum.auto": means("make_member"),
     "functools.partial": means("partial"),
     "collections.deque": means("collect", "items=iterable"),
     "collections.OrderedDict": means("make_mapping", "items"),
@@ -90,6 +91,7 @@ WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
 NO_CONTEXT = "nullcontext"
+ENUMS = "enum."
 RECORD_BASES = ("typing.NamedTuple", "dataclasses.dataclass")
 
 LIBRARY = Library(

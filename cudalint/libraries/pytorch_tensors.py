@@ -93,6 +93,7 @@ SAVES_A_FILE = "save"
 HOOKS = _names("register_forward_pre_hook register_forward_hook")
 FUNCTION = "torch.autograd.Function"
 APPLY, SETS_UP_CONTEXT = "apply", "setup_context"
+DATA_PARALLEL = "DistributedDataParallel"
 SAVES, SAVED = "save_for_backward", "saved_tensors"
 
 HOLDERS = _names("Sequential ModuleList ModuleDict ParameterList")

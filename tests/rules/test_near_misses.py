@@ -470,6 +470,154 @@ CHANGES = {
         "pass",
         "torch.cuda.synchronize()",
     ),
+    "a download that is kept for the backward pass": (
+        """
+        def forward(ctx, x):
+            ctx.save(x.cuda().to("cpu", non_blocking=True))  # CUD402
+        """,
+        "save",
+        "save_for_backward",
+    ),
+    "a barrier after an object has come from rank 0": (
+        """
+        def share(table):
+            box = [table] if dist.get_rank() == 0 else [None]
+            if box[0] is table and dist.get_rank() == 0:
+                dist.barrier()  # CUD408
+        """,
+        "if box[0] is table and dist.get_rank() == 0:",
+        "dist.broadcast_object_list(box)\n    if box[0].items():",
+    ),
+    "a product that only keeps the GPU busy": (
+        """
+        x = torch.rand(8, 8, device="cuda")
+        with torch.cuda.stream(side := torch.cuda.Stream()):
+            for _ in range(6):
+                y = x @ x  # CUD401
+        side.synchronize()
+        """,
+        "y = x",
+        "x",
+    ),
+    "a function that Triton's benchmark times": (
+        """
+        from triton.testing import do_bench
+        x = torch.rand(8, 8, device="cuda")
+        torch.cuda.set_stream(torch.cuda.Stream())
+        print((lambda: x @ x)())  # CUD401
+        """,
+        "(lambda: x @ x)()",
+        "do_bench(lambda: x @ x)",
+    ),
+    "a pipeline that gives pictures": (
+        """
+        def draw(pipe):
+            noise, began = torch.ones(8, device="cuda"), time.time()
+            result = pipe(noise).sample
+            print(time.time() - began)  # CUD301
+        """,
+        ".sample",
+        ".images",
+    ),
+    "DDP that is made on a stream with no name": (
+        """
+        def wrap(model):
+            with torch.cuda.stream(torch.cuda.Stream()):  # CUD401
+                return warm_up(model)
+        """,
+        "warm_up",
+        "torch.nn.parallel.DistributedDataParallel",
+    ),
+    "a back end with one device": (ON_AN_OPTION, "cuda.sync", "mps.sync"),
+    "a lap that runs on into the next round": (
+        """
+        model, last = torch.nn.Linear(8, 8).cuda(), None
+        for batch in range(100):
+            x, now = torch.ones(8).cuda(), time.time()
+            model(x)
+            print(time.time() - now)  # CUD301
+        """,
+        "model(x)\n    print(time.time() - now)",
+        "print(last and now - last)\n    last = now\n    model(x)",
+    ),
+    "a way that an enumeration rules out": (
+        """
+        import enum
+        class Way(enum.Enum):
+            FUSED, PLAIN = "fused", "plain"
+        def total(x, way):
+            return x.sum() if Way(way) is Way.FUSED else x.sum().item()  # CUD404
+        x = torch.ones(8, device="cuda")
+        with torch.cuda.graph(torch.cuda.CUDAGraph()):
+            total(x, "plain")
+        """,
+        'total(x, "plain")',
+        "total(x, Way.FUSED)",
+    ),
+    "a way that an automatic value rules out": (
+        """
+        import enum
+        class Way(enum.Enum):
+            FUSED = enum.auto()
+            PLAIN = enum.auto()
+        def total(x, way):
+            return x.sum().item() if way == Way.PLAIN else x.sum()  # CUD404
+        x = torch.ones(8, device="cuda")
+        with torch.cuda.graph(torch.cuda.CUDAGraph()):
+            total(x, Way.PLAIN)
+        """,
+        "x, Way.PLAIN",
+        "x, Way.FUSED",
+    ),
+    "an engine that runs to its end": (
+        """
+        import pycuda.driver as cuda
+        def infer(context, bindings):
+            stream, began = cuda.Stream(), time.time()
+            context.execute_async_v2(bindings=bindings, stream_handle=stream.handle)
+            pass
+            print(time.time() - began)  # CUD301
+        """,
+        "pass",
+        "stream.synchronize()",
+    ),
+    "an engine on a stream of unknown origin": (
+        """
+        def infer(context, stream):
+            began = time.time()
+            context.execute_async_v3(stream.handle)
+            pass
+            print(time.time() - began)  # CUD301
+        """,
+        "pass",
+        "stream.synchronize()",
+    ),
+    "a total that is held to a limit, unlike an average": (
+        """
+        def measure(x, count):
+            x, began = x.cuda(), time.time()
+            torch.matmul(x, x)
+            taken = (time.time() - began) / count  # CUD301
+            print(taken, taken > 30)
+        """,
+        " / count",
+        "",
+    ),
+    "a warm-up of a callable that is handed in": (
+        """
+        def measure(run, x):
+            for _ in range(10):
+                run(x)
+            pass
+            began = time.time()  # CUD303
+            for _ in range(100):
+                run(x)
+            torch.cuda.synchronize()
+            print(time.time() - began)
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
     "a tail after an awaited loop": (
         """
         x, began = torch.ones(8, 8, device="cuda"), time.time()

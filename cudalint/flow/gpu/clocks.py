@@ -39,6 +39,7 @@ class Reading:
     names: Names
     turn_began: int
     is_hurried: bool
+    round_began: int
 
 
 @dataclass(slots=True, eq=False)
@@ -95,9 +96,12 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
 
 
 def notice_comparison(m: Machine, left: Value, right: Value) -> None:
-    """Against a limit, a difference is a deadline. Against the best so far, it is not."""
+    """Against a limit, a difference is a deadline. Against the best so far, it is not.
+
+    Nor is an average, whose scale is not known.
+    """
     for one, other in ((left, right), (right, left)):
-        spans = [each for each in m.possible(one) if isinstance(each, Elapsed)]
+        spans = [each for each in m.possible(one) if isinstance(each, Elapsed) and each.scale]
         if spans and not any(map(_is_no_limit, m.possible(other))):
             for span in spans:
                 _excuse(span)
@@ -213,7 +217,8 @@ def _read(m: Machine, site: Site) -> Reading:
     names = Names(m)
     if site.caller and _only_returns(m, site.node):
         site, names = site.caller, Names(m, m.frame.caller or m.frame)
-    return Reading(site, tick, m.path, m.turn, calls, m.here, names, m.handed.began, m.is_hurried)
+    progress = m.handed.began, m.is_hurried, m.round_began
+    return Reading(site, tick, m.path, m.turn, calls, m.here, names, *progress)
 
 
 def _only_returns(m: Machine, call: op.Node) -> bool:

@@ -20,7 +20,18 @@ from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
 from cudalint.flow.language import containers, exceptions, predicates, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import TRUE
-from cudalint.flow.state.values import NO, NONE, Native, Unknown, Value, is_none, key_of, known
+from cudalint.flow.state.values import (
+    NO,
+    NONE,
+    Item,
+    Native,
+    Sequence,
+    Unknown,
+    Value,
+    is_none,
+    key_of,
+    known,
+)
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries import registry
 
@@ -129,7 +140,11 @@ def barrier(m: Machine, call: Invocation) -> Value:
 
 @action
 def share_objects(m: Machine, call: Invocation) -> Value:
-    _use_the_current_device(m, call)
+    for places in map(known, call.values):
+        if isinstance(places, Sequence):  # What the other ranks sent takes the place of its items.
+            places.items = [Item(each.when, Unknown()) for each in places.items]
+    if not call.meaning.detail:
+        _use_the_current_device(m, call)
     m.timeline.wait(None, m.path)
     return Unknown()
 

@@ -53,22 +53,19 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     opening, closing, seen = interval.opening, interval.closing, interval.seen
     if opening.turn != closing.turn or closing.placement.capture:
         return
-    seen.holds_work = bool(between(m.timeline.work, opening.tick, closing.tick))
-    if not seen.holds_work:
+    inside = between(m.timeline.work, opening.tick, closing.tick)
+    if not inside:
         return
-    begun = (each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick)
-    loops = [each for each in begun if _blocks(m, each, interval.when)]
+    waits = between(m.timeline.waits, opening.tick, closing.tick)
+    seen.may_be_open = not any(each.when.meets(interval.when) for each in waits)
+    loops = [each for each in _gone_round(m, interval) if _blocks(m, each, interval.when)]
     if any(closing.tick in loop for loop in loops):
         seen.is_measurement &= not _is_a_running_time(m, interval)
         return
     if _is_a_whole_run(m, interval) or _is_a_job(m, interval):
         return
-    waits = between(m.timeline.waits, opening.tick, closing.tick)
-    has_other_costs = closing.host_calls > opening.host_calls or any(
-        wait.when.meets(interval.when) for wait in waits
-    )
+    has_other_costs = closing.host_calls > opening.host_calls or not seen.may_be_open
     pending = _pending(m, opening.tick, closing.tick, interval.when)
-    inside = between(m.timeline.work, opening.tick, closing.tick)
     is_a_tail = any(
         work.kind == "heavy" and work not in pending and work.when.meets(interval.when)
         for work in inside
@@ -90,6 +87,15 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     seen.missed, seen.remedy = work, _remedy(work, closing)
     if earlier := _pending(m, 0, opening.tick, interval.when):
         seen.remedy_at_opening = _remedy(earlier[-1], opening)
+
+
+def _gone_round(m: Machine, interval: Interval) -> list[range]:
+    """The loops that begin in it, and one whose next round does."""
+    start, end, loops = interval.opening.tick, interval.closing.tick, m.timeline.long_loops
+    around = [each for each in loops if start in each and end in each]
+    is_next_round = start <= interval.closing.round_began
+    innermost = sorted(around, key=len)[:1] * is_next_round
+    return [each for each in loops if start < each.start <= end] or innermost
 
 
 def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None:

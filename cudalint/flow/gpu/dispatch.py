@@ -65,9 +65,14 @@ def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
     if not isinstance(callee, Unknown):
         return Unknown()
     result = _call_unknown(m, callee, invocation)
-    if callee.may_wait:
+    if callee.may_wait or _is_a_pipelines(invocation.site.node):
         m.timeline.assume_a_wait(m.path)
     return result
+
+
+def _is_a_pipelines(call: op.Node) -> bool:
+    """As in `pipe(prompt).images`."""
+    return isinstance(call.parent, op.Attribute) and call.parent.name in naming.OF_A_PIPELINE
 
 
 def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:

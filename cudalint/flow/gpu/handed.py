@@ -105,8 +105,20 @@ def notice_throwing_away(m: Machine, stream: Stream, call: Invocation) -> None:
     piece, node = cast("Unit", call.site.node.origin.piece), call.node_of("stream")
     is_nameless = stream.made is not None and stream.made.node is node and stream.kind == "new"
     if is_nameless and not piece.shows(f"{ORDERS} blocks current_stream begin_capture"):
-        if isinstance(call.site.node.parent, op.WithItem) and not m.inputs.callers_order:
+        item = call.site.node.parent
+        if isinstance(item, op.WithItem) and not (
+            m.inputs.callers_order or _wraps_a_model(m, item)
+        ):
             m.observe(ThrownAway(call.site))
+
+
+def _wraps_a_model(m: Machine, item: op.WithItem) -> bool:
+    """PyTorch asks that DDP be made on a side stream, if it is to be captured."""
+    assert isinstance(item.parent, op.With)
+    values = (getattr(each, "value", None) for each in item.parent.body)
+    callees = [getattr(each, "callee", None) for each in values]
+    named = (m.evaluate(each) for each in callees if each and op.dotted_name(each))
+    return len(callees) == 1 and getattr(next(named, None), "label", "") == table.DATA_PARALLEL
 
 
 def hand_over(m: Machine, result: Value, site: Site) -> None:

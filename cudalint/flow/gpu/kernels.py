@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import misdirection, streams, tensors
-from cudalint.flow.gpu.state.values import HOST, Kernel, Tensor
+from cudalint.flow.gpu.state.values import HOST, Kernel, Stream, Tensor
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.values import (
@@ -18,6 +18,7 @@ from cudalint.flow.state.values import (
     Value,
     integer,
     is_none,
+    known,
 )
 from cudalint.libraries import naming, registry
 from cudalint.syntax import operations as op
@@ -83,8 +84,21 @@ def configured(m: Machine, kernel: Kernel, launch: Value) -> Kernel:
 def launch_unknown(m: Machine, callee: Unknown, call: Invocation) -> Value | None:
     """An imported kernel is known only by its name and the form of its launch."""
     node = call.site.node
+    if callee.label in naming.RUNS_AN_ENGINE and call.values:
+        return _run_an_engine(m, call)
     if isinstance(node, op.Call) and isinstance(node.callee, op.Subscript):
         source = callee.items.get("of")
         if isinstance(source, Unknown) and source.dotted and naming.is_a_kernel(source.label):
             return launch(m, Kernel(source.label, registry.DEFAULT_KERNELS), call)
     return None
+
+
+def _run_an_engine(m: Machine, call: Invocation) -> Value | None:
+    handle = call.keywords.get(naming.HANDLE_OF_A_STREAM) or call.values[-1]
+    stream = known(getattr(handle, "owner", None) or handle)
+    if not isinstance(stream, Stream):
+        stream = Stream(registry.DEFAULT, m.here.device, "unknown")
+    leave = streams.switch_to(m, stream)
+    tensors.launch(m, call.site, m.here.device, "heavy", library=stream.library)
+    leave()
+    return Unknown()

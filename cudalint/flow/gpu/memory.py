@@ -14,6 +14,7 @@ from cudalint.flow.gpu.state.values import HOST, Access, Region, Stream, Tensor
 from cudalint.flow.state import values
 from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.values import Const, Range, Value, integer, is_none, key_of
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -46,7 +47,8 @@ def access(m: Machine, site: Site, stream: Stream, reads: Operands, writes: Oper
                 continue
             for earlier, both in _conflicts(m, tensor, when, is_write=is_write):
                 ordered = m.timeline.may_precede(earlier.stream, earlier.tick, stream)
-                if streams.are_apart(earlier.stream, stream) and m.is_evident(both & ~ordered):
+                is_harmful = streams.are_apart(earlier.stream, stream) and not _is_only_a_load(site)
+                if is_harmful and m.is_evident(both & ~ordered):
                     kind: RaceKind = "collective" if earlier.stream is m.group.stream else "streams"
                     race = _race(m, site, kind, tensor, earlier, is_write=is_write)
                     race.ahead = _queued_ahead(m, earlier, reads)
@@ -57,6 +59,14 @@ def access(m: Machine, site: Site, stream: Stream, reads: Operands, writes: Oper
             made = Access(stream, tick, m.path & when, site, tensor.region, is_write, m.turn)
             _log(tensor, made)
             lifetimes.notice_use(m, tensor, made)
+
+
+def _is_only_a_load(site: Site) -> bool:
+    """A loop that repeats one operator, and drops each result, just keeps the GPU busy."""
+    line = site.node.parent
+    if not isinstance(site.node, op.Binary) or not isinstance(line, op.Evaluate):
+        return False
+    return isinstance(line.parent, op.For) and len(line.parent.body) == 1
 
 
 def access_on_host(m: Machine, site: Site, reads: Operands, writes: Operands) -> None:
@@ -138,9 +148,10 @@ def _conflicts(
     m: Machine, tensor: Tensor, when: Condition, *, is_write: bool
 ) -> Iterator[tuple[Access, Condition]]:
     for earlier in reversed(list(tensor.memory.accesses)):
-        # Between two calls whose order is a guess, much time may pass.
-        is_stale = earlier.turn != m.turn and earlier.stream.kind != "new"
-        if (is_write or earlier.is_write) and not (is_stale and tensor.device is not HOST):
+        # Between two calls whose order is a guess, much time may pass, or real callers may wait.
+        is_past = earlier.stream.kind != "new" and tensor.device is not HOST
+        is_stale = earlier.turn != m.turn and (is_past or m.has_unseen_callers)
+        if (is_write or earlier.is_write) and not is_stale:
             if _overlap(earlier.region, tensor.region) and (both := earlier.when & when):
                 yield earlier, both
 

@@ -32,7 +32,8 @@ def notice(
 ) -> bool:
     """Observe a call if it omits its device. For a wait: whether it misses its work."""
     given = call.get("device") or call.get("stream")
-    if call.library.package != pytorch_tensors.PACKAGE or call.is_open or not is_none(given):
+    is_torch = call.library.package == pytorch_tensors.PACKAGE
+    if not is_torch or call.library.has_one_device or call.is_open or not is_none(given):
         return False
     seen = _observe(m, call, kind)
     seen.subject = subject

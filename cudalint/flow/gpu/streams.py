@@ -255,5 +255,6 @@ def make_waiter(m: Machine, call: Invocation) -> Value:
 
 @action
 def benchmark(m: Machine, call: Invocation) -> Value:
+    m.timeline.assume_a_wait(m.path)  # It drops its first call, and waits before the next.
     m.call(call["function"], Invocation(call.site))
     return wait_for_everything(m, call) or NONE

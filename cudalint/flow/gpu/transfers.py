@@ -68,7 +68,8 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
         else:
             inputs.notice_upload(m, source)
         first_gpu.notice_data(m, call.site, options[0] if given else NONE, device)
-        stays = device is HOST and not _tensor_in(source) and is_a_setting
+        old = _tensor_in(source)
+        stays = device is HOST and is_a_setting and (old is None or old.kind == "guess")
         return _move(m, source, device, NO if stays else non_blocking, call)
 
     return m.each_of([given or NO, m.placement], to)

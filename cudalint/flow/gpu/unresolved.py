@@ -129,6 +129,7 @@ def _is_benchmarked(m: Machine, callee: Unknown, invocation: Invocation) -> bool
     if not isinstance(loop, op.For) or [getattr(each, "value", 0) for each in loop.body] != [node]:
         return False
     is_on_the_host = callee.dotted.startswith(python.HOST_LIBRARIES)
+    is_on_the_host = is_on_the_host or bool(naming.NOT_A_GPU_TIME.search(callee.label))
     return not is_on_the_host and not op.names_in(node) & op.names_in(loop.target)
 
 

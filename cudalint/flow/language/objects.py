@@ -29,7 +29,7 @@ from cudalint.flow.state.values import (
     is_none,
     key_of,
 )
-from cudalint.libraries import pytorch_tensors
+from cudalint.libraries import python, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
@@ -71,6 +71,11 @@ def lineage(of: Class) -> list[Class]:
             if type(base) is Class and base not in classes:
                 classes.append(base)
     return classes
+
+
+def is_an_enumeration(of: Class) -> bool:
+    bases = (base for each in lineage(of) for base in each.bases)
+    return any(getattr(each, "dotted", "").startswith(python.ENUMS) for each in bases)
 
 
 def class_attribute(

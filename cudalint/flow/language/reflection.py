@@ -22,6 +22,7 @@ from cudalint.flow.state.values import (
 )
 from cudalint.libraries import naming, python, pytorch_tensors, registry
 from cudalint.libraries.meaning import means
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
@@ -69,6 +70,13 @@ def make_record(m: Interpreter, call: Invocation) -> Value:
     made = Instance(Class("", scopes.Scope("class", m.module), [], fields=[]))
     made.attributes = dict(call.keywords)
     return call.keywords.get("default") or made
+
+
+@action
+def make_member(m: Interpreter, call: Invocation) -> Value:
+    """A member of an enumeration is taken for its value, and this one's is its name."""
+    targets = getattr(call.site.node.parent, "targets", ())
+    return Const(op.dotted_name(targets[0]).lower()) if targets else Unknown()
 
 
 @action

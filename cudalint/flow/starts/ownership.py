@@ -36,16 +36,17 @@ def decisive(runs: list[Run]) -> Iterator[Observation]:
 
 
 def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
-    """A caller that came as far as the clock saw no GPU work, even if it was cut short later."""
-    if not isinstance(seen, ClockInterval) or seen.site.caller or not seen.is_assumed:
+    """A caller that came as far as the clock saw no GPU work or a wait, even if cut short later."""
+    if not isinstance(seen, ClockInterval) or not seen.missed:
         return False
-    if not (seen.missed and isinstance(getattr(seen.missed.site.node, "callee", None), op.Name)):
+    if not isinstance(getattr(seen.missed.site.node, "callee", None), op.Name):
         return False  # Only a callable that is handed in is the caller's to choose.
     callers = (each for each in runs if run.judged.isdisjoint(each.start.targets))
     laps = (lap for each in callers for lap in each.observations if isinstance(lap, ClockInterval))
     ends = seen.site.node, seen.opening.node
-    same = [lap for lap in laps if lap.site.caller and (lap.site.node, lap.opening.node) == ends]
-    return bool(same) and not any(lap.holds_work for lap in same)
+    same = [lap for lap in laps if (lap.site.node, lap.opening.node) == ends]
+    same = [lap for lap in same if any(unit_of(e) is seen.root for e in _way_to(lap.site)[1:])]
+    return bool(same) and not any(lap.may_be_open or lap.missed for lap in same)
 
 
 def _can_tell(judge: Run, seen: Observation) -> bool:

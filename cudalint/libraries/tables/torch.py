@@ -74,7 +74,9 @@ _CORE = {
     "distributed.barrier": means("barrier", "group async_op devices=device_ids"),
     "distributed.P2POp": means("describe_transfer", "function=op tensor"),
     "distributed.monitored_barrier": means("do_nothing"),
-    "distributed.scatter_object_list distributed.recv_object_list": means("wait_for_everything"),
+    "distributed.scatter_object_list distributed.recv_object_list": means(
+        "share_objects", detail="may stay on the host"
+    ),
     "optim.LBFGS": means("make_waiter", detail="step"),
     "amp.GradScaler cuda.amp.GradScaler": means("make_waiter", detail="step get_scale"),
     "distributed.all_gather_object": means("share_objects", "_ _ group"),
@@ -156,5 +158,5 @@ LIBRARIES = (
     CUDA,
     *map(_back_end, ("accelerator", "xpu", "mtia")),
     _back_end("npu", elapsed_waits=True),
-    _back_end("mps", elapsed_waits=True, only="Event synchronize"),
+    _back_end("mps", elapsed_waits=True, only="Event synchronize")._replace(has_one_device=True),
 )

@@ -217,7 +217,8 @@ class ClockInterval(Observation):
     """Set if earlier work is pending when the interval opens."""
     is_assumed: bool = False
     """Whether the work is only taken to be on a GPU."""
-    holds_work: bool = False
+    may_be_open: bool = False
+    """Whether it holds work, and nothing that is known to wait."""
     is_measurement: bool = True
     """False for a deadline, a running time, and what else is right without a wait."""
 
