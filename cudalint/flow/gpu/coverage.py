@@ -58,7 +58,10 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
         return
     waits = between(m.timeline.waits, opening.tick, closing.tick)
     seen.may_be_open = not any(each.when.meets(interval.when) for each in waits)
-    loops = [each for each in _gone_round(m, interval) if _blocks(m, each, interval.when)]
+    begun = (each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick)
+    loops = [each for each in begun if _blocks(m, each, interval.when)]
+    if _joins_two_rounds(m, interval) and _is_a_running_time(m, interval):
+        return
     if any(closing.tick in loop for loop in loops):
         seen.is_measurement &= not _is_a_running_time(m, interval)
         return
@@ -89,13 +92,12 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
         seen.remedy_at_opening = _remedy(earlier[-1], opening)
 
 
-def _gone_round(m: Machine, interval: Interval) -> list[range]:
-    """The loops that begin in it, and one whose next round does."""
-    start, end, loops = interval.opening.tick, interval.closing.tick, m.timeline.long_loops
-    around = [each for each in loops if start in each and end in each]
-    is_next_round = start <= interval.closing.round_began
-    innermost = sorted(around, key=len)[:1] * is_next_round
-    return [each for each in loops if start < each.start <= end] or innermost
+def _joins_two_rounds(m: Machine, interval: Interval) -> bool:
+    """Of a loop that blocks as it goes."""
+    start, end = interval.opening.tick, interval.closing.tick
+    around = [each for each in m.timeline.long_loops if start in each and end in each]
+    is_next_round = bool(around) and start <= interval.closing.round_began
+    return is_next_round and _blocks(m, min(around, key=len), interval.when)
 
 
 def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None:
@@ -237,8 +239,9 @@ def _blocks(m: Machine, loop: range, world: Condition) -> bool:
 def _is_a_running_time(m: Machine, lap: Interval) -> bool:
     """What one lap misses, the next counts, unless the host waits for it between the two."""
     laps = (each for each in m.clocks.intervals if each.seen.difference is lap.seen.difference)
-    end = lap.closing.tick
-    reopened = min((each.opening.tick for each in laps if each.opening.tick >= end), default=end)
+    openings, end = {each.opening.site.node for each in laps}, lap.closing.tick
+    readings = (each.tick for each in m.clocks.readings if each.site.node in openings)
+    reopened = min((tick for tick in readings if tick >= end), default=end)
     if reopened == end and lap.closing.is_hurried:
         return False  # Only one round was run, which cannot tell.
     return not any(lap.when.implies(w.when) for w in between(m.timeline.waits, end, reopened))
