@@ -181,8 +181,11 @@ LAYERS = "torch.nn."
 OPTIMIZERS = "torch.optim."
 SCHEDULERS = "torch.optim.lr_scheduler."
 COLLECTIVES = "torch.distributed."
-IN_PLACE_COLLECTIVE = "all_reduce"
-ON_ONE_TENSOR = _names("all_reduce irecv isend all_gather_into_tensor reduce_scatter_tensor")
-MAY_ONLY_READ = _names("isend broadcast reduce")
+OPERAND, SENDS = "tensor", "isend"
+TAKES_ONE_TENSOR = _names("all_reduce broadcast reduce send recv isend irecv")
+TAKES_A_TENSOR_FIRST = TAKES_ONE_TENSOR | _names(
+    "all_gather_into_tensor all_to_all_single reduce_scatter reduce_scatter_tensor"
+)
+MAY_ONLY_READ = _names("send isend broadcast reduce")
 """On the rank that sends."""
 COLLECTIVE = re.compile(r"all_(?:reduce|gather|to_all)\w*|reduce\w*|broadcast|i?send|i?recv")

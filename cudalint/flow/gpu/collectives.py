@@ -1,4 +1,4 @@
-"""What ranks do together: collectives, their handles, and the files that one saves for all."""
+"""What ranks do together: collectives, and the files that one saves for all."""
 
 from __future__ import annotations
 
@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import (
     first_gpu,
-    handed,
+    handles,
     inputs,
-    memory,
     stakes,
     streams,
     tensor_calls,
     tensors,
 )
 from cudalint.flow.gpu.state.observations import LoneCollective, OnTheFirstGpu
-from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
-from cudalint.flow.language import containers, exceptions, predicates, sequences
+from cudalint.flow.gpu.state.values import Tensor
+from cudalint.flow.language import exceptions, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.values import (
@@ -33,7 +32,6 @@ from cudalint.flow.state.values import (
     known,
 )
 from cudalint.libraries import pytorch_tensors as table
-from cudalint.libraries import registry
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -44,79 +42,25 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
     """Any function of `torch.distributed` that no table lists."""
     _notice_meeting(m, name, given)
     if name == table.BATCH and given.values and not m.module.may_have_blocking_collectives:
-        return _start_each(m, given)
+        return handles.start_each(m, given)
     if not table.COLLECTIVE.fullmatch(name) or m.module.may_have_blocking_collectives:
         has_data = tensors.among(m, given.values)
         return tensor_calls.guess(m, given, given.values) and Unknown() if has_data else None
     first = given.values[0] if given.values else NONE
-    inputs.notice_use(m, first, given.site.node)
+    is_filled = name not in table.MAY_ONLY_READ
+    for operand in given.positional[: 1 if name in table.TAKES_ONE_TENSOR else 2] or [first]:
+        inputs.notice_use(m, operand, given.site.node)
     is_async = predicates.certainty(m, given.keywords.get(table.ASYNC) or NO) is TRUE
     if (is_async or name in table.ALWAYS_ASYNC) and not m.here.capture:
-        return _start(m, name, given)
+        return handles.start(m, name, given)
     stake = stakes.notice(m, "collective", given.site)
     stake.may_be_async = table.ASYNC in given.keywords and given.keywords[table.ASYNC] is not NO
     if m.group.stream:  # It queues behind those that were started.
         m.timeline.order(streams.current(m), m.timeline.end_of(m.group.stream), m.path)
     first = known(first)
-    target = first if isinstance(first, Tensor) and name == table.IN_PLACE_COLLECTIVE else None
+    target = first if isinstance(first, Tensor) and is_filled else None
     done = tensors.compute(m, given.site, given.values, "heavy", otherwise=Unknown(), target=target)
     return done and Unknown()
-
-
-@action
-def describe_transfer(m: Machine, call: Invocation) -> Value:
-    return sequences.make(m, [call["function"], call["tensor"]])
-
-
-def _start_each(m: Machine, given: Invocation) -> Value:
-    """With NCCL a batch has one handle, so each of them stands for all."""
-    handle: Value = Unknown()
-    for transfer in containers.contents(m, given.values[0]):
-        parts = containers.contents(m, transfer)
-        name = getattr(parts[0], "label", "") if len(parts) == 2 else ""
-        if name in table.ALWAYS_ASYNC and not m.here.capture:
-            handle = _start(m, name, Invocation(given.site, parts[1:]))
-    handles = sequences.make(m, [handle], is_sampled=True)
-    return handles if isinstance(handle, Event) else Unknown()
-
-
-def _start(m: Machine, name: str, given: Invocation) -> Value:
-    for _, tensor in tensors.among(m, given.values)[:1]:
-        if tensor.device is not HOST:
-            tensors.launch(m, given.site, tensor.device, "heavy")
-    if given.positional and name in table.ON_ONE_TENSOR:
-        handed.as_tensor(m, given.positional[0], given.site.node)
-    first, rest = (
-        [each for each in tensors.among(m, values) if each[1].device is not HOST]
-        for values in (given.positional[:1], given.positional[1:])
-    )
-    stream = m.group.stream or Stream(registry.DEFAULT, m.here.device, "new", is_local=True)
-    m.group.stream = stream
-    # What is missing is a wait by the current stream, which this one then follows.
-    inputs_only = [e for e in rest if all(a.stream is not stream for a in e[1].memory.accesses)]
-    memory.access(m, given.site, streams.current(m), inputs_only, [])
-    m.timeline.order(stream, m.timeline.end_of(streams.current(m)), m.path)
-    is_read = name in table.MAY_ONLY_READ
-    memory.access(m, given.site, stream, rest + first * is_read, first * (not is_read))
-    if given.is_discarded and first and getattr(given.values[0], "label", "") == table.GRADIENT:
-        m.group.gradients = LIMITS.callbacks.last([*m.group.gradients, first[0][1]])
-    handle = Event(registry.HANDLES, given.site, turn=m.turn)
-    tick, moment = m.timeline.enqueue(stream), m.timeline.end_of(stream)
-    stakes.notice(m, "collective", given.site, stream)
-    handle.latest = Record(handle, stream, tick, m.path, given.site, moment, m.turn, False, [], 0)
-    return handle
-
-
-@action
-def await_collective(m: Machine, call: Invocation) -> Value:
-    """A loop over handles may be sampled, so one stands for all that are like it."""
-    handle = known(call["event"])
-    assert isinstance(handle, Event) and isinstance(handle.latest, Record)
-    is_exact = not m.sampling_depth
-    moment = handle.latest.moment if is_exact else m.timeline.end_of(handle.latest.stream)
-    for _ in m.split(m.placement):
-        m.timeline.order(streams.current(m), moment, m.path)
-    return Unknown()
 
 
 @action

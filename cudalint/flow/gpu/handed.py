@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import devices, keeping, lifetimes, memory, streams, tensors
+from cudalint.flow.gpu import devices, handles, keeping, lifetimes, memory, streams, tensors
 from cudalint.flow.gpu.state.observations import (
     LeftRunning,
     NeverJoined,
@@ -20,7 +20,7 @@ from cudalint.flow.language import objects
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import Instance, Unknown, Value
+from cudalint.flow.state.values import Instance, Unknown, Value, any_of
 from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
@@ -60,6 +60,14 @@ def is_all_that_is_timed(m: Machine, site: Site) -> bool:
     readings = m.clocks.readings
     since = between(m.timeline.work, readings[-1].tick, math.inf) if readings else []
     return bool(readings) and all(each.is_record or each.site.node is site.node for each in since)
+
+
+def follows_a_wait_and_a_clock(m: Machine) -> bool:
+    """With no work between the three."""
+    log, readings = m.timeline, m.clocks.readings
+    if not (readings and log.device_waits and log.work):
+        return False
+    return log.work[-1].tick < log.device_waits[-1][0] < readings[-1].tick
 
 
 def run_the_body(m: Machine, piece: Unit, site: Site) -> None:
@@ -123,10 +131,14 @@ def _wraps_a_model(m: Machine, item: op.WithItem) -> bool:
 
 def hand_over(m: Machine, result: Value, site: Site) -> None:
     """The caller will use the result, and cannot wait for a stream that it cannot name."""
-    results = [result]
-    for each in m.possible(result):
-        results += each.items.values() if type(each) is Unknown else ()
-    if m.has_unseen_callers or any(isinstance(e, (Event, Stream)) for e in reach.within(results)):
+    results = with_its_items(result)
+    if any(isinstance(each, (Event, Stream)) for each in reach.within(results)):
+        return
+    for _, tensor in tensors.among(m, results):
+        _notice_if_never_joined(m, tensor)
+    if not m.inputs.callers_order:
+        handles.notice_leaving(m, site, results)
+    if m.has_unseen_callers:
         return
     has_a_wait = m.frame.scope.module.index.signs & signs(ORDERS)
     for when, tensor in tensors.among(m, results):
@@ -139,6 +151,20 @@ def hand_over(m: Machine, result: Value, site: Site) -> None:
             memory.access(m, site, stream, [(when, tensor)], [])
         elif m.lifetimes.are_checked:
             lifetimes.notice_result(m, tensor, site)
+
+
+def with_its_items(value: Value) -> list[Value]:
+    """What was stored in a list or a table from out of sight goes where that goes."""
+    holders = (each for each in any_of(value) if type(each) is Unknown)
+    return [value, *(item for each in holders for item in each.items.values())]
+
+
+def _notice_if_never_joined(m: Machine, tensor: Tensor) -> None:
+    for write in tensor.memory.accesses if tensor.device is not HOST else ():
+        if write.is_write and write.stream.kind == "new" and _is_never_joined(m, write):
+            if m.is_evident(write.when & ~_is_joined(m, write, streams.current(m))):
+                m.observe(NeverJoined(write.site))
+                return
 
 
 def leave(m: Machine, result: Value) -> None:

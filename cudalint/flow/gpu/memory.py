@@ -151,7 +151,9 @@ def _conflicts(
         # Between two calls whose order is a guess, much time may pass, or real callers may wait.
         is_past = earlier.stream.kind != "new" and tensor.device is not HOST
         is_stale = earlier.turn != m.turn and (is_past or m.has_unseen_callers)
-        if (is_write or earlier.is_write) and not is_stale:
+        # A read under a further test may be the sender's alone.
+        is_spared = earlier.spares_the_sender and not earlier.when.implies(m.path)
+        if (is_write or (earlier.is_write and not is_spared)) and not is_stale:
             if _overlap(earlier.region, tensor.region) and (both := earlier.when & when):
                 yield earlier, both
 

@@ -10,6 +10,7 @@ from cudalint.flow.gpu import (
     events,
     graphs,
     handed,
+    handles,
     inputs,
     kernels,
     memory,
@@ -89,7 +90,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
     is_a_value = is_a_value and not _moves_data(values) and not _may_only_keep(m, values)
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
-    is_a_kernel = bool(streams.side_stream(m)) and _is_a_kernel(m, callee, invocation)
+    is_a_kernel = _is_a_kernel(m, callee, invocation)
     computes = is_a_value or is_named_so or is_a_kernel or _is_benchmarked(m, callee, invocation)
     is_a_model = is_a_value and handed.is_a_model(m, callee)
     for first in invocation.positional[:1] if computes else ():
@@ -99,6 +100,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     if not stores:
         _by_its_name(m, callee, invocation)
     _read_what_is_on_the_host(m, callee, invocation)
+    if name not in naming.ADDS:
+        handles.notice_leaving(m, invocation.site, values)
     computed = unseen_effects(m, invocation, result, computes=computes)
     result.may_be_data = (is_named_so or is_a_model) and inputs.are_followed(m)
     is_bare = is_a_value and invocation.is_discarded and not values
@@ -134,9 +137,13 @@ def _is_benchmarked(m: Machine, callee: Unknown, invocation: Invocation) -> bool
 
 
 def _is_a_kernel(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
-    """Nobody opens a stream to keep or to print their tensors."""
+    """Nobody opens a stream, or waits and starts a clock, to keep or to print their tensors."""
     is_for_its_effect = bool(callee.dotted and invocation.is_discarded)
-    return is_for_its_effect or has_operands(m, callee.label, invocation)
+    if streams.side_stream(m):
+        return is_for_its_effect or has_operands(m, callee.label, invocation)
+    is_timed = is_for_its_effect and handed.follows_a_wait_and_a_clock(m)
+    is_timed = is_timed and not callee.dotted.startswith(python.HOST_LIBRARIES)
+    return is_timed and has_operands(m, callee.label, invocation)
 
 
 def has_operands(m: Machine, name: str, invocation: Invocation) -> bool:

@@ -24,6 +24,7 @@ from cudalint.flow.state.values import (
     is_none,
     key_of,
     known,
+    text,
 )
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def element(m: Interpreter, owner: Value, index: Value) -> Value:
     key = item_key(index)
     if key not in owner.items:
         owner.items[key] = item = objects.part_of(m, owner, "", key)
-        item.label = str(index.value) if isinstance(index, Const) else ""
+        item.label = text(index) or ""
         item.items["of"] = owner
     return owner.items[key]
 

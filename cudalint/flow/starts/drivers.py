@@ -179,8 +179,8 @@ def _in_flight(m: Machine, instance: Instance) -> set[str]:
             for access in value.memory.accesses
         )
 
-    attributes = instance.attributes.items()
-    return {name for name, value in attributes if any(map(is_in_flight, reach.within([value])))}
+    held = {name: handed.with_its_items(value) for name, value in instance.attributes.items()}
+    return {name for name in held if any(map(is_in_flight, reach.within(held[name])))}
 
 
 def run_leftover_closures(m: Machine) -> None:

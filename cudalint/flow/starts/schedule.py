@@ -64,12 +64,15 @@ class Schedule:
         if not any(map(self._is_suspect, run.observations)):
             return
         start = run.start._replace(is_careful=True)
-        suspects = list(filter(self._is_suspect, self._again(start).observations))
+        careful = self._again(start).observations
+        suspects = list(filter(self._is_suspect, careful))
         if start.targets[0].file is self._sight.home.index:
             self.amiss_alone.update(seen.site.node for seen in suspects if seen.causes)
         project, roots = self._sight.project, dict.fromkeys(s.root for s in suspects if s.root)
         if routes := [route for root in roots for route in project.above(root)]:
-            self._again(self._with_callers(start, routes))
+            # This run may leave methods out, and no caller excuses what was local in them.
+            seen = self._again(self._with_callers(start, routes)).observations
+            seen += [each for each in careful if each.is_local]
         if routes and not LIMITS.caller_depth.is_passed(len(start.way) + 1):
             self._run_callers(
                 ([Route(each, start.way | {root}) for each in project.callers.of(root)], start.goal)

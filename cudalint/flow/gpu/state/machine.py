@@ -90,6 +90,8 @@ class Group:
     """Whether it was told its device."""
     gradients: list[Tensor] = field(default_factory=list)
     """Those that a collective is writing, whose handle was dropped."""
+    dropped: list[Site] = field(default_factory=list)
+    """The collectives since the last whose handle was kept."""
     is_first: Condition | None = None
     """The paths of rank 0, once the rank has been read."""
     calls: list[Condition] = field(default_factory=list)

@@ -217,6 +217,8 @@ class Access:
     region: Region
     is_write: bool
     turn: int
+    spares_the_sender: bool = False
+    """For a write that is a read on the rank that sends."""
 
 
 @dataclass(slots=True, eq=False)

@@ -1,0 +1,114 @@
+"""Asynchronous collectives: what they go on touching, and the handles that await them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.core.limits import LIMITS
+from cudalint.flow.gpu import handed, memory, stakes, streams, tensors
+from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
+from cudalint.flow.language import containers, sequences
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.values import Unknown, Value, known
+from cudalint.libraries import pytorch_tensors as table
+from cudalint.libraries import registry
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.state.sites import Site
+
+
+@action
+def describe_transfer(m: Machine, call: Invocation) -> Value:
+    return sequences.make(m, [call["function"], call["tensor"]])
+
+
+def start_each(m: Machine, given: Invocation) -> Value:
+    """With NCCL a batch has one handle, so each of them stands for all."""
+    handle: Value = Unknown()
+    for transfer in containers.contents(m, given.values[0]):
+        parts = containers.contents(m, transfer)
+        name = getattr(parts[0], "label", "") if len(parts) == 2 else ""
+        if name in table.ALWAYS_ASYNC and not m.here.capture:
+            handle = start(m, name, Invocation(given.site, parts[1:]))
+    handles = sequences.make(m, [handle], is_sampled=True)
+    return handles if isinstance(handle, Event) else Unknown()
+
+
+def start(m: Machine, name: str, given: Invocation) -> Value:
+    operands = given.positional or [v for k, v in given.keywords.items() if k == table.OPERAND]
+    if operands and name in table.TAKES_A_TENSOR_FIRST:
+        handed.as_tensor(m, operands[0], given.site.node)
+    for _, tensor in tensors.among(m, given.values)[:1]:
+        if tensor.device is not HOST:
+            tensors.launch(m, given.site, tensor.device, "heavy")
+    first, rest = (
+        [each for each in tensors.among(m, values) if each[1].device is not HOST]
+        for values in (operands[:1], operands[1:])
+    )
+    stream = m.group.stream or Stream(registry.DEFAULT, m.here.device, "new", is_local=True)
+    m.group.stream = stream
+    # What is missing is a wait by the current stream, which this one then follows.
+    inputs_only = [e for e in rest if all(a.stream is not stream for a in e[1].memory.accesses)]
+    memory.access(m, given.site, streams.current(m), inputs_only, [])
+    m.timeline.order(stream, m.timeline.end_of(streams.current(m)), m.path)
+    has_a_sender = name in table.MAY_ONLY_READ
+    is_read = name == table.SENDS or (
+        has_a_sender and any(_may_be_the_sender_alone(given.site.node, each) for _, each in first)
+    )
+    memory.access(m, given.site, stream, rest + first * is_read, first * (not is_read))
+    for _, tensor in first if has_a_sender and not is_read else ():
+        for access in tensor.memory.accesses[-1:]:
+            access.spares_the_sender = True
+    # A wait for a later handle covers those before it.
+    is_dropped = _is_dropped(m, given)
+    m.group.dropped = LIMITS.callbacks.last([*m.group.dropped, given.site]) * is_dropped
+    if given.is_discarded and first and getattr(given.values[0], "label", "") == table.GRADIENT:
+        m.group.gradients = LIMITS.callbacks.last([*m.group.gradients, first[0][1]])
+    handle = Event(registry.HANDLES, given.site, turn=m.turn)
+    tick, moment = m.timeline.enqueue(stream), m.timeline.end_of(stream)
+    stakes.notice(m, "collective", given.site, stream)
+    handle.latest = Record(handle, stream, tick, m.path, given.site, moment, m.turn, False, [], 0)
+    return handle
+
+
+@action
+def await_collective(m: Machine, call: Invocation) -> Value:
+    """A loop over handles may be sampled, so one stands for all that are like it."""
+    handle = known(call["event"])
+    assert isinstance(handle, Event) and isinstance(handle.latest, Record)
+    is_exact = not m.sampling_depth
+    moment = handle.latest.moment if is_exact else m.timeline.end_of(handle.latest.stream)
+    for _ in m.split(m.placement):
+        m.timeline.order(streams.current(m), moment, m.path)
+    return Unknown()
+
+
+def notice_leaving(m: Machine, site: Site, values: list[Value]) -> None:
+    """Whoever is given a tensor whose handle was dropped will use it, and cannot wait for it."""
+    for when, tensor in tensors.among(m, values) if m.group.dropped else ():
+        if any(each.is_write and each.site in m.group.dropped for each in tensor.memory.accesses):
+            memory.access(m, site, streams.current(m), [(when, tensor)], [])
+
+
+def _is_dropped(m: Machine, call: Invocation) -> bool:
+    """It is thrown away, or put in a variable that its function never reads."""
+    statement, function = call.site.node.parent, m.frame.function and m.frame.function.node
+    if call.is_discarded or not (function and isinstance(statement, op.Assign)):
+        return call.is_discarded
+    names = {op.dotted_name(each) for each in statement.targets}
+    nodes = list(function.walk())
+    targets = {each for node in nodes if isinstance(node, op.Assign) for each in node.targets}
+    read = {each.name for each in nodes if isinstance(each, op.Name) and each not in targets}
+    return names <= op.local_names(function) - read
+
+
+def _may_be_the_sender_alone(call: op.Node, tensor: Tensor) -> bool:
+    """Every rank runs a call that is under no test, and only a receiver passes an empty tensor."""
+    node = call.parent
+    while node and not isinstance(node, (op.If, op.Conditional, op.FunctionDef)):
+        node = node.parent
+    made = getattr(getattr(tensor.made and tensor.made.node, "callee", None), "name", "")
+    is_empty = made in table.ALLOCATIONS and not tensor.memory.accesses
+    return isinstance(node, (op.If, op.Conditional)) and not is_empty
