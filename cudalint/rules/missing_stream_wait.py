@@ -27,8 +27,11 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         )
     races = analysis.races("streams")
     racing = {each.site.node.origin.piece for race, *_ in races for each in (race, race.earlier)}
+    told = {race.earlier.stream.made.node for race, *_ in races if race.earlier.stream.made}
     for left, *_ in analysis.writes_left_running():
-        if left.site.node.origin.piece not in racing:
+        made = (left.stream.made or left.site).node
+        if left.site.node.origin.piece not in racing and made not in told:
+            told.add(made)
             message = f"{called(left.site)} writes on a side stream that nothing joins"
             yield Report(left.site, message, assumption="the caller uses what is written")
     for own, *_ in analysis.own_waits():

@@ -163,7 +163,7 @@ def _notice_if_never_joined(m: Machine, tensor: Tensor) -> None:
     for write in tensor.memory.accesses if tensor.device is not HOST else ():
         if write.is_write and write.stream.kind == "new" and _is_never_joined(m, write):
             if m.is_evident(write.when & ~_is_joined(m, write, streams.current(m))):
-                m.observe(NeverJoined(write.site))
+                m.observe(NeverJoined(write.site, write.stream))
                 return
 
 
@@ -184,9 +184,8 @@ def leave(m: Machine, result: Value) -> None:
         is_dropped = not joins_another and _is_dropped(m, write, result)
         is_kept = not joins_another and not is_dropped and _is_never_joined(m, write)
         if (joins_another or is_dropped or is_kept) and m.is_evident(write.when & is_unordered):
-            m.observe(
-                (Unjoined if joins_another else NeverJoined if is_kept else LeftRunning)(write.site)
-            )
+            left = (NeverJoined if is_kept else LeftRunning)(write.site, write.stream)
+            m.observe(Unjoined(write.site) if joins_another else left)
             return
 
 
@@ -196,7 +195,8 @@ def _is_never_joined(m: Machine, write: Access) -> bool:
     is_marked = any(each.stream is stream and each.tick > write.tick for each in m.timeline.records)
     if is_marked or stream.made is None or not isinstance(keeper, Instance):
         return False
-    names = [n for n, value in keeper.attributes.items() if stream in reach.within([value])]
+    held = {name: reach.within([value]) for name, value in keeper.attributes.items()}
+    names = [name for name in held if stream in held[name] and keeper not in held[name]]
     of = keeper.of.scope.piece
     return of is not None and len(names) == 1 and not keeping.may_be_joined(m.sight, of, names[0])
 

@@ -51,6 +51,7 @@ def access(m: Machine, site: Site, stream: Stream, reads: Operands, writes: Oper
                 if is_harmful and m.is_evident(both & ~ordered):
                     kind: RaceKind = "collective" if earlier.stream is m.group.stream else "streams"
                     race = _race(m, site, kind, tensor, earlier, is_write=is_write)
+                    race.is_unconditional = not (m.path & both).meets(ordered)
                     race.ahead = _queued_ahead(m, earlier, reads)
                     m.observe(race)
                     # One fault gives one finding, so what follows is judged as if it were fixed.
@@ -107,9 +108,12 @@ def _races_on_host(
     m: Machine, site: Site, tensor: Tensor, when: Condition, *, is_write: bool
 ) -> Iterator[Race]:
     for earlier, both in _conflicts(m, tensor, when, is_write=is_write):
-        if m.is_evident(both & ~m.timeline.may_be_finished(earlier.stream, earlier.tick)):
+        finished = m.timeline.may_be_finished(earlier.stream, earlier.tick)
+        if m.is_evident(both & ~finished):
             kind: RaceKind = "download" if earlier.is_write else "upload"
-            yield _race(m, site, kind, tensor, earlier, is_write=is_write)
+            race = _race(m, site, kind, tensor, earlier, is_write=is_write)
+            race.is_unconditional = not (m.path & both).meets(finished)
+            yield race
 
 
 def _queued_ahead(m: Machine, earlier: Access, needed: Operands) -> Work | None:

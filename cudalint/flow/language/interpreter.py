@@ -43,6 +43,7 @@ class Trail:
     entered_pieces: set[Unit] = field(default_factory=set)
     judged: set[Unit] = field(default_factory=set)
     """The functions that real code called, and that were run in full."""
+    reached: set[op.Statement] = field(default_factory=set)
     closures: dict[op.Node, Function] = field(default_factory=dict)
     own_calls: set[op.Node] = field(default_factory=set)
     """Where the project's own code is called."""
@@ -106,6 +107,7 @@ class Interpreter(Paths):
             if self.path is FALSE:
                 return
             self.step()
+            self.trail.reached.add(statement)
             self.gpu.begin_statement(statement)
             self.gpu.end_statement(statement, statements.execute(self, statement))
 

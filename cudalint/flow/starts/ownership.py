@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING, cast
 
-from cudalint.flow.gpu.state.observations import ClockInterval, DefaultedCall, IntervalRead
+from cudalint.flow.gpu.state.observations import ClockInterval, DefaultedCall, IntervalRead, Race
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -52,7 +52,11 @@ def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
 
 
 def _can_tell(judge: Run, seen: Observation) -> bool:
-    """Not if it was cut short of the faulty lap or read, or knows no more of the device."""
+    """Not if it never came to the fault, or knows no more of the device."""
+    if isinstance(seen, Race) and seen.is_unconditional and not seen.is_handed_back:
+        return _has_reached(judge, seen.site) and _has_reached(judge, seen.earlier.site)
+    if isinstance(seen, (ClockInterval, IntervalRead)) and not _has_reached(judge, seen.site):
+        return False
     visits = (each for each in judge.observations if each.site.node is seen.site.node)
     if isinstance(seen, ClockInterval) and seen.missed and judge.hits:
         openings = [each.opening.node for each in visits if isinstance(each, ClockInterval)]
@@ -62,6 +66,10 @@ def _can_tell(judge: Run, seen: Observation) -> bool:
     if isinstance(seen, DefaultedCall) and seen.is_a_guess:
         return all(each.is_settled for each in visits if isinstance(each, DefaultedCall))
     return True
+
+
+def _has_reached(run: Run, site: Site) -> bool:
+    return isinstance(site.node, op.FunctionDef) or op.statement_of(site.node) in run.reached
 
 
 def passes_through_home(site: Site) -> bool:

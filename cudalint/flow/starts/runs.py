@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ class Run(NamedTuple):
     hits: list[Limit]
     left_open: set[str]
     """How a caller could show more: see `Concern.open_when`."""
+    reached: Container[op.Statement] = ()
 
 
 def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -> Run:
@@ -77,7 +79,10 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
     left_open = set(filter(is_open.get, is_open))
     if all(each.causes is None for each in m.observations):
         m.atoms.release()
-    return Run(start, m.observations, m.trail.judged, m.trail.own_calls, list(hits), left_open)
+    trail = m.trail
+    return Run(
+        start, m.observations, trail.judged, trail.own_calls, [*hits], left_open, trail.reached
+    )
 
 
 def rehearse(

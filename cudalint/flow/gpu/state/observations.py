@@ -254,6 +254,8 @@ class Race(Observation):
     remedy: Remedy
     ahead: Work | None = None
     """What the other stream has been given for a later round, and a wait here would wait for."""
+    is_unconditional: bool = False
+    """Whether no path that has both accesses has an order between them."""
     is_certain: bool = True
     """False while the site has only made an array of the memory, which nothing has read."""
 
@@ -333,6 +335,8 @@ class Unjoined(Observation):
 @dataclass(slots=True, eq=False)
 class LeftRunning(Observation):
     """The site writes on a stream that nothing joins, and that ends with its function."""
+
+    stream: Stream
 
 
 @dataclass(slots=True, eq=False)
