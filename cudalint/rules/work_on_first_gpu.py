@@ -86,7 +86,7 @@ RULE = Rule(
         Concern("make_thread make_pool", own="set_device"),
         Concern("load", evidence=("rank rank_variable",), own="set_device"),
         Concern("spawn"),
-        Concern("start_process", evidence=("rank_variable",), own="gpu make_loader"),
+        Concern("start_process", evidence=("rank rank_variable",), own="gpu make_loader"),
     ),
     check=check,
     probe=Probe("first gpu", gpus=2),

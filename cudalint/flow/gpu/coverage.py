@@ -17,6 +17,7 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.clocks import Interval, Reading
     from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.state.sites import Site
 
 Window = tuple[Record, Record, IntervalRead]
 _HOST_CALLS_OF_A_JOB = 12
@@ -116,6 +117,8 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
         loops = (each for each in m.timeline.long_loops if _blocks(m, each, interval.when))
         rounds = (each for each in m.timeline.long_loops if closing.tick not in each)
         is_a_warm_up = any(work.tick in each and opening.tick in each for each in rounds)
+        if not any(_is_the_same_call(work.site, each.site) for each in inside):
+            loops = (each for each in loops if opening.tick not in each)  # It is no earlier lap.
         is_excused = any(work.tick in each for each in (*laps, *(() if is_a_warm_up else loops)))
         if work.kind == "heavy" and _callee(work) in timed and not is_excused:
             m.observe(
@@ -128,6 +131,11 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
                 )
             )
             return
+
+
+def _is_the_same_call(first: Site, second: Site) -> bool:
+    ways = ([each.node for each in (site, *site.callers())] for site in (first, second))
+    return next(ways) == next(ways)
 
 
 def _callee(work: Work) -> object:

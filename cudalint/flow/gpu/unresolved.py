@@ -105,7 +105,11 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     computed = unseen_effects(m, invocation, result, computes=computes)
     result.may_be_data = (is_named_so or is_a_model) and inputs.are_followed(m)
     is_bare = is_a_value and invocation.is_discarded and not values
-    is_timed = is_bare and is_a_model and handed.is_all_that_is_timed(m, invocation.site)
+    is_timed = (
+        is_bare
+        and is_a_model
+        and (_is_repeated(invocation) or handed.is_all_that_is_timed(m, invocation.site))
+    )
     if computed is result and is_a_model and (_takes_data(invocation) or is_timed):
         computed = handed.run_a_model(m, invocation.site)
     _place_a_model(m, invocation, result)
@@ -125,15 +129,20 @@ def _is_a_method_of_a_model(callee: Unknown) -> bool:
 
 def _is_benchmarked(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
     """A timed loop that only repeats one imported function, with the same arguments, times it."""
-    node = invocation.site.node
     if not (m.clocks.readings and callee.dotted and naming.may_compute(callee.label)):
-        return False
-    loop = op.statement_of(node).parent
-    if not isinstance(loop, op.For) or [getattr(each, "value", 0) for each in loop.body] != [node]:
         return False
     is_on_the_host = callee.dotted.startswith(python.HOST_LIBRARIES)
     is_on_the_host = is_on_the_host or bool(naming.NOT_A_GPU_TIME.search(callee.label))
-    return not is_on_the_host and not op.names_in(node) & op.names_in(loop.target)
+    return not is_on_the_host and _is_repeated(invocation)
+
+
+def _is_repeated(invocation: Invocation) -> bool:
+    """It is all that a loop does, and the same in each round."""
+    node = invocation.site.node
+    loop = op.statement_of(node).parent
+    if not isinstance(loop, op.For) or [getattr(each, "value", 0) for each in loop.body] != [node]:
+        return False
+    return not op.names_in(node) & op.names_in(loop.target)
 
 
 def _is_a_kernel(m: Machine, callee: Unknown, invocation: Invocation) -> bool:

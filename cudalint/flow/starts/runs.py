@@ -58,6 +58,7 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
             _stop(m)
             unrecorded.conclude(m)
         _stop(m)
+        m.has_unseen_callers = start.has_callers  # Only the closures had others.
         try:
             misdirection.conclude(m)
             coverage.conclude(m)

@@ -39,9 +39,8 @@ COPIES_WITHOUT_WAITING = (
 
 OMITS_THE_DEVICE = "wait_for_device record make_stream current_stream default_stream"
 KERNELS = "make_kernel kernel"
-_MAY_BE_ANOTHER_GPU = (
-    "other_gpu rank_variable spawn make_parser options device_context make_thread make_pool"
-)
+_MAY_BE_ANOTHER_GPU = """other_gpu rank_variable start_process spawn make_parser options
+    device_context make_thread make_pool"""
 
 
 def on_another_gpu(sites: str, *evidence: str) -> tuple[Concern, ...]:
