@@ -53,6 +53,18 @@ BENCHMARK = """
         x = torch.ones(8, 8, device="cuda")
         benchmark.pedantic(torch.matmul, args=(x, x))  # CUD301
 """
+DROPS_A_HANDLE = """
+    def gather(state, x):
+        out = torch.empty(8, device=x.device)
+        handle = dist.all_gather_into_tensor(out, x, async_op=True)
+        return out  # CUD406
+"""
+BROADCAST = """
+    def share(x, is_sender):
+        handle = dist.broadcast(x, src=0, async_op=True)
+        y = x * 2  # CUD406
+        handle.wait()
+"""
 CHANGES = {
     "a spawned rank that sets its device": (
         SPAWNED,
@@ -682,6 +694,166 @@ CHANGES = {
         """,
         "reset",
         "evaluate",
+    ),
+    "a collective whose handle goes back with its tensor": (
+        DROPS_A_HANDLE,
+        "return out",
+        "return out, handle",
+    ),
+    "a handle that is kept": (DROPS_A_HANDLE, "handle =", "state.handle ="),
+    "a handle in a global": (DROPS_A_HANDLE, "out =", "global handle; out ="),
+    "a handle that a closure awaits": (DROPS_A_HANDLE, "return out", "return out, handle.wait"),
+    "a later handle that covers the dropped one": (
+        DROPS_A_HANDLE,
+        "return out",
+        "state.last = dist.all_reduce(x, async_op=True); return out",
+    ),
+    "a tensor that is handed on once it is awaited": (
+        """
+        def gather(x, sink):
+            dist.all_reduce(x, async_op=True)
+            sink.consume(x)  # CUD406
+        """,
+        "True)",
+        "True).wait()",
+    ),
+    "a broadcast that only its sender reads": (BROADCAST, "    y =", "    if is_sender: y ="),
+    "a broadcast that only its sender starts": (BROADCAST, "handle =", "if is_sender: handle ="),
+    "a receiver that waits for its broadcast": (
+        """
+        def receive(is_receiver):
+            if is_receiver:
+                x = torch.empty(8, device="cuda")
+                handle = dist.broadcast(tensor=x, src=0, async_op=True)
+                print(x + 1, handle)  # CUD406
+        """,
+        "print(",
+        "handle.wait(); print(",
+    ),
+    "a gather on a side stream that is joined": (
+        """
+        def gather(x, side):
+            out = torch.empty(8, device="cuda")
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                dist.all_gather_into_tensor(out, x)
+            return out + 1  # CUD401
+        """,
+        "return",
+        "side.synchronize(); return",
+    ),
+    "a gather on a side stream that waits for its input": (
+        """
+        def gather(x):
+            side = torch.cuda.Stream()
+            with torch.cuda.stream(side):
+                out = torch.empty(8, device="cuda")
+                dist.all_gather_into_tensor(out, x)  # CUD401
+            side.synchronize()
+        """,
+        "Stream()",
+        "Stream(); side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "a prefetcher with callers that joins its stream": (
+        """
+        class Prefetcher:
+            def __init__(self, loader, device):
+                self.loader, self.device = iter(loader), device
+                self.stream, self.refill = torch.cuda.Stream(), self.preload
+                self.preload()
+            def preload(self):
+                self.batch = next(self.loader)
+                with torch.cuda.stream(self.stream):
+                    for key, value in self.batch.items():
+                        self.batch[key] = value.to(self.device, non_blocking=True)  # CUD401
+            def next(self):
+                batch = self.batch
+                self.preload()
+                return batch
+        def train(loader, trainer, device):
+            batches = Prefetcher(loader, device)
+            for _ in range(100):
+                print(trainer.feed(batches.next()).item())
+        """,
+        "batch = self.batch",
+        "torch.cuda.current_stream().wait_stream(self.stream); batch = self.batch",
+    ),
+    "a race that no caller reaches, with its wait": (
+        """
+        def total(x, group=None):
+            x = x.cuda()
+            if group is not None:
+                handle = dist.all_reduce(x, group=group, async_op=True)
+                print(handle)
+            x += 1  # CUD406
+        total(torch.ones(8))
+        """,
+        "print(handle)",
+        "handle.wait()",
+    ),
+    "a clock that no caller reaches, with its wait": (
+        """
+        def product(x, is_timed=False):
+            if is_timed:
+                began = time.time()
+                x.cuda() @ x.cuda()
+                print(time.time() - began)  # CUD301
+        product(torch.ones(8, 8))
+        """,
+        "print(",
+        "torch.cuda.synchronize(); print(",
+    ),
+    "a timed function of an extension that saves": (
+        """
+        import fast
+        x, out = torch.ones(8, 8, device="cuda"), torch.empty(8, 8, device="cuda")
+        torch.cuda.synchronize()
+        began = time.time()
+        fast.lookup(x, out)
+        print(time.time() - began)  # CUD301
+        """,
+        "lookup",
+        "save_pair",
+    ),
+    "each of a list of models, awaited": (
+        """
+        def compare(models, inputs):
+            for model in models:
+                began = time.time()
+                with torch.no_grad():
+                    outputs = model(*inputs)
+                print(time.time() - began)  # CUD301
+        """,
+        "print(",
+        "torch.cuda.synchronize(); print(",
+    ),
+    "a warm-up for each size, awaited": (
+        """
+        def measure(step):
+            for _ in range(10):
+                step()
+            began = time.time()  # CUD303
+            for _ in range(100):
+                step()
+            torch.cuda.synchronize()
+            return time.time() - began
+        def main(sizes):
+            for size in sizes:
+                x = torch.empty(size, size, device="cuda")
+                print(measure(lambda: x @ x))
+        """,
+        "began = time",
+        "torch.cuda.synchronize(); began = time",
+    ),
+    "a script whose rank makes its GPU current": (
+        """
+        dist.init_process_group("nccl")
+        device = f"cuda:{dist.get_rank() % torch.cuda.device_count()}"
+        torch.ones(8, 8, device=device) * 2
+        torch.cuda.Event().record()  # CUD201
+        """,
+        "torch.ones",
+        "torch.cuda.set_device(device); torch.ones",
     ),
 }
 
