@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
-    for seen, *_ in analysis.capture_waits():
+    for visits in analysis.capture_waits():
+        seen = next((each for each in visits if analysis.is_strict or not each.is_optional), None)
+        if seen is None:
+            continue
         notes = [(seen.capture, "the capture begins here")] if seen.capture else []
         code = called(seen.site, "this")
         what = code if hasattr(seen.site.node, "callee") else f"needing the value of {code}"
@@ -37,7 +40,8 @@ RULE = Rule(
         `torch.tensor([...], device="cuda")`.
 
         Move the line out of the capture, make constants beforehand, and use `torch.where` in place
-        of a branch. A helper can test `torch.cuda.is_current_stream_capturing()`.
+        of a branch. A helper can test `torch.cuda.is_current_stream_capturing()`. Where one
+        in another file waits only under a flag whose value is not known, it takes `--strict`.
     """,
     wrong="""
         x = torch.ones(64, device="cuda")

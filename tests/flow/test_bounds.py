@@ -1,6 +1,7 @@
 import pytest
 
 from cudalint import lint_source
+from cudalint.core.limits import LIMITS
 
 from support import BUG, cudalint, write
 
@@ -48,3 +49,12 @@ def test_a_wait_on_one_of_too_many_streams_still_counts(count):
     assert lint_source(source) == []
     unawaited = source.replace("stream.synchronize()", "pass")
     assert [finding.code for finding in lint_source(unawaited)] == ["CUD101"]
+
+
+def test_a_fix_whose_question_is_too_intricate_keeps_its_finding(monkeypatch):
+    monkeypatch.setattr(LIMITS.conditions, "value", 5000)
+    flags = "".join(f"{name}{n} = bool(f({name!r}, {n}))\n" for name in "ab" for n in range(14))
+    work = "".join(f"if a{n} and b{n}:\n    torch.ones(8, device='cuda')\n" for n in range(14))
+    timed = "began = time.time()\nx.to(device) @ y\nprint(time.time() - began)\n"
+    findings = lint_source(f"import time, torch\n{flags}{work}{timed}")
+    assert [(each.code, bool(each.fix)) for each in findings] == [("CUD301", True)]

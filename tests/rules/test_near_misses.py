@@ -855,6 +855,60 @@ CHANGES = {
         "torch.ones",
         "torch.cuda.set_device(device); torch.ones",
     ),
+    "a set-up that runs only the first time": (
+        f"""
+        def test_copy():
+            x = torch.ones(8, device="cuda")  # CUD207
+            if x is not None:
+                {SETS}
+        """,
+        "x is not None",
+        "not dist.is_initialized()",
+    ),
+    "a helper that asks warily whether it is captured": (
+        """
+        def is_capturing():
+            if not hasattr(torch.cuda, "is_current_stream_capturing"):
+                return False
+            try:
+                return settings.is_capturing
+            except Exception:
+                return False
+        x = torch.ones(8, device="cuda")
+        with torch.cuda.graph(torch.cuda.CUDAGraph()):
+            if not is_capturing():
+                x.cpu()  # CUD404
+        """,
+        "settings.is_capturing",
+        "torch.cuda.is_current_stream_capturing()",
+    ),
+    "a clock in the branch that events do not time": (
+        """
+        def cost(module, x, device=None):
+            if device is not None and device.type == "cuda":
+                first, last = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+                first.record(); module(x); last.record()
+                torch.cuda.synchronize(device)
+                return 0
+            began = time.time()
+            module(x)
+            return time.time() - began  # CUD301
+        """,
+        "return 0",
+        "return first.elapsed_time(last) / 1000",
+    ),
+    "a clock in the branch for the CPU": (
+        """
+        def cost(kind):
+            x = torch.ones(8, 8, device="cuda")
+            if kind == "fast":
+                began = time.time()
+                x @ x
+                return time.time() - began  # CUD301
+        """,
+        "fast",
+        "cpu",
+    ),
 }
 
 
@@ -920,3 +974,19 @@ def main():
     print(time.time() - began)
 """
     assert [code for _, code in found(source)] == ["CUD301"]
+
+
+def test_a_wait_under_another_files_unknown_flag_is_strict(tmp_path):
+    capture = """
+        import torch, layers
+        def capture(options):
+            x = torch.ones(8, device="cuda")
+            with torch.cuda.graph(torch.cuda.CUDAGraph()):
+                layers.scale(x, options.is_eager)
+    """
+    layers = "def scale(x, is_eager):\n    if is_eager:\n        return x / x.max().item()\n"
+    write(tmp_path, {"pyproject.toml": "", "capture.py": capture, "layers.py": layers})
+    assert codes_by_path(cwd=tmp_path) == []
+    assert codes_by_path("--strict", cwd=tmp_path) == [("capture.py", "CUD404")]
+    write(tmp_path, {"capture.py": capture.replace("options.is_eager", "True")})
+    assert codes_by_path(cwd=tmp_path) == [("capture.py", "CUD404")]

@@ -86,7 +86,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
         return
     work = max(reversed(missed), key=lambda each: each.kind == "heavy")
     seen.is_assumed = not devices.is_gpu(work.device)
-    if seen.is_assumed and _is_an_epoch(m, interval):
+    if seen.is_assumed and (_is_an_epoch(m, interval) or _is_the_hosts_branch(interval, windows)):
         return
     seen.missed, seen.remedy = work, _remedy(work, closing)
     if earlier := _pending(m, 0, opening.tick, interval.when):
@@ -163,6 +163,13 @@ def _is_an_epoch(m: Machine, interval: Interval) -> bool:
     return any(tick in loop for loop in loops for tick in _backward_passes(m))
 
 
+def _is_the_hosts_branch(interval: Interval, windows: list[Window]) -> bool:
+    """On its other paths, the same call of the function times with events."""
+    caller = interval.closing.site.caller
+    ends = (end for _, end, _ in windows if end.site.caller is caller)
+    return any(not each.when.meets(interval.when) for each in ends)
+
+
 def _backward_passes(m: Machine) -> list[int]:
     return [each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses]
 
@@ -217,9 +224,9 @@ def _follows_the_bulk(m: Machine, interval: Interval, missed: list[Work]) -> boo
 def _counts(m: Machine, work: Work, world: Condition) -> bool:
     if work.kind not in ("heavy", "medium", "light", "copy"):
         return False
-    if work.device.type and not isinstance(work.device.index, Unknown):
-        return devices.is_gpu(work.device)
-    is_likely = devices.is_gpu(work.device) or (m.sight.assumes_gpu and work.kind == "heavy")
+    is_open = not work.device.type or isinstance(work.device.index, Unknown)
+    is_assumed = is_open and m.sight.assumes_gpu and work.kind == "heavy"
+    is_likely = is_assumed or devices.is_gpu(work.device)
     return is_likely and m.is_usual(world & work.when)
 
 

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu import devices
 from cudalint.flow.gpu.state.observations import DefaultedCall, OnTheFirstGpu
 from cudalint.flow.gpu.state.values import FIRST, Device
+from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import NONE, Value, is_none, key_of
 
 if TYPE_CHECKING:
@@ -39,12 +41,21 @@ def notice_loader(m: Machine, site: Site) -> None:
         m.group.loaders.append((m.path, site))
 
 
+@action
+def has_started(m: Machine, call: Invocation) -> Value:
+    return boolean(m.symbols.fact("started") | (m.group.joined[0] if m.group.joined else FALSE))
+
+
 def notice_choice(m: Machine, site: Site, device: Device) -> None:
     """A rank that chooses its GPU only now has so far been on the first."""
     uses = m.group.early_uses
     m.group.early_uses = [(others, use) for when, use in uses if (others := when & ~m.path)]
-    m.group.chosen.add(key_of(device.index or NONE))
-    if is_a_ranks(m, device) and _has_not_chosen(m):
+    m.group.chosen.add(getattr(device.index, "origin", ""))
+    # What runs only if the job is not yet set up has usually run before a function is called.
+    is_due = m.path.meets(m.symbols.fact("started")) or (
+        m.root is not None and m.root.kind == "module"
+    )
+    if is_due and is_a_ranks(m, device) and _has_not_chosen(m):
         for use in [use for when, use in uses if m.is_evident(when)][:1]:
             m.observe(OnTheFirstGpu(use, "early", site))
 

@@ -39,9 +39,18 @@ def notice_wait(m: Machine, site: Site, *, is_outside: bool = False) -> None:
     for _ in m.split(m.placement):
         graph = m.here.capture
         if graph and not (is_outside and graph.is_relaxed) and not m.frame.is_cached:
-            if m.is_evident(TRUE) and not _is_in_a_raise(site.node):
+            if m.is_usual(m.path) and m.is_evident(TRUE) and not _is_in_a_raise(site.node):
                 expected = exceptions.is_expected(m, m.timeline.tick + 1)
-                m.observe(CaptureWait(site, graph.begun, expects_error=expected))
+                is_optional = graph.begun is not None and _is_optional(m, graph.begun)
+                m.observe(CaptureWait(site, graph.begun, is_optional, expects_error=expected))
+
+
+def _is_optional(m: Machine, begun: Site) -> bool:
+    """Whether only some of the paths that left the capture's file have come here."""
+    frame, entered = m.frame, m.path
+    while frame.caller and frame.scope.module is not begun.module:
+        frame, entered = frame.caller, frame.scope.born
+    return not entered.implies(m.path)
 
 
 def end_any_capture(m: Machine) -> None:

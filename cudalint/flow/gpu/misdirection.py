@@ -18,7 +18,7 @@ from cudalint.flow.gpu.state.timeline import Work, between, follows
 from cudalint.flow.gpu.state.values import Device, Placement, Record, Stream, Tensor
 from cudalint.flow.language import predicates
 from cudalint.flow.state.conditions import TRUE, Condition
-from cudalint.flow.state.values import NONE, Unknown, Value, is_none, key_of, text
+from cudalint.flow.state.values import NONE, Unknown, Value, is_none, text
 from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
 
@@ -213,7 +213,7 @@ def _evidence(
         return "thread"
     if index.origin == "loop":
         return "loop"
-    if index.origin == "rank" and key_of(index) in m.group.chosen:
+    if index.origin == "rank" and index.origin in m.group.chosen:
         return None  # The paths that do not set it are those of a job with one rank.
     if index.origin == "rank":
         return "caller" if m.has_unseen_callers else "rank"

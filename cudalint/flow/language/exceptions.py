@@ -61,7 +61,10 @@ def _run_body(m: Interpreter, node: op.Try) -> None:
     was_catching, m.is_catching = m.is_catching, True
     m.execute(node.body)
     m.error_guards, m.is_catching = guards, was_catching
-    failed = entry & m.atoms.fresh() | m.raised
+    strikes = m.atoms.fresh()
+    if _is_a_fallback(node):
+        m.assume(~strikes)
+    failed = entry & strikes | m.raised
     m.raised = outer
     _cancel_jumps(m, failed)
     m.path &= ~failed
@@ -70,6 +73,13 @@ def _run_body(m: Interpreter, node: op.Try) -> None:
     unwind()
     _handle(m, node.handlers)
     m.path |= done
+
+
+def _is_a_fallback(node: op.Try) -> bool:
+    """It returns an answer, or a constant where that cannot be had, as with an old library."""
+    first, last = node.body[0], node.handlers[0].body[0]
+    is_a_constant = isinstance(last, op.Return) and isinstance(last.value, op.Constant)
+    return isinstance(first, op.Return) and is_a_constant
 
 
 def _handle(m: Interpreter, handlers: list[op.Handler]) -> None:

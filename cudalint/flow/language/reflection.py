@@ -52,7 +52,8 @@ def set_attribute(m: Interpreter, call: Invocation) -> None:
 def has_attribute(m: Interpreter, call: Invocation) -> Value:
     owner, name = call["owner"], text(call["name"])
     is_true = m.symbols.fact("hasattr", key_of(owner), key_of(call["name"]))
-    if name in pytorch_tensors.GPU_ATTRIBUTES:
+    path = f"{getattr(owner, 'dotted', '')}.{name}"
+    if name in pytorch_tensors.GPU_ATTRIBUTES or registry.meaning_of(path):
         m.assume(is_true)
     if isinstance(owner, Instance) and name in owner.attributes:
         return YES

@@ -70,6 +70,7 @@ _CORE = {
     "distributed.init_process_group": means(
         "start_process", "backend _ _ size=world_size rank * device=device_id"
     ),
+    "distributed.is_initialized": means("has_started"),
     "distributed.get_rank distributed.get_node_local_rank": means("rank"),
     "distributed.barrier": means("barrier", "group async_op devices=device_ids"),
     "distributed.P2POp": means("describe_transfer", "function=op tensor"),

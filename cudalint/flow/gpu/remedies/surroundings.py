@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from cudalint.core.limits import LIMITS
+from cudalint.core.limits import LIMITS, BoundError
 from cudalint.flow.gpu.state.values import HOST, Event, Stream, Tensor
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.values import UNBOUND, Value, is_none, known
@@ -29,14 +29,22 @@ class Scene:
         work = [each for each in m.timeline.work if not each.is_record]
         self.knows_of_a_choice = bool(work or m.rehearsal.gpu_is_available)
         self._path, self._proof = m.path, m.rehearsal.gpu_is_available or FALSE
-        self._used = {(each.device.type, each.when) for each in work}
+        self._used = dict.fromkeys((each.device.type, each.when) for each in work)
+        self._atoms = m.atoms
 
     def has_a_gpu(self, device_type: str) -> bool:
         """Whether every path has asked for one, or used one."""
-        left = self._path & ~self._proof if device_type == DEFAULT_TYPE else self._path
-        for used, when in self._used:
-            left = left & ~when if used == device_type else left
-        return self.is_whole and not left
+        if not self.is_whole:
+            return False
+        try:
+            left = self._path & ~self._proof if device_type == DEFAULT_TYPE else self._path
+            for used, when in self._used:
+                left = left & ~when if used == device_type else left
+        except BoundError:
+            return False
+        finally:
+            self._atoms.renew_limit()
+        return not left
 
 
 class Surroundings:

@@ -104,8 +104,8 @@ class Group:
     loaders: list[tuple[Condition, Site]] = field(default_factory=list)
     """Likewise, those that pin their batches."""
     barriers: set[Site] = field(default_factory=set)
-    chosen: set[Hashable] = field(default_factory=set)
-    """The keys of the devices that were set, on any path."""
+    chosen: set[str] = field(default_factory=set)
+    """The origins of the devices that were set, on any path."""
     saved: dict[Hashable, Site] = field(default_factory=dict)
     """The files to which rank 0 alone has saved GPU data."""
 

@@ -285,6 +285,8 @@ class EarlyFree(Observation):
 @dataclass(slots=True, eq=False)
 class CaptureWait(Observation):
     capture: Site | None
+    is_optional: bool
+    """Whether a function of another file waits under a test that the run could not decide."""
 
     @property
     def causes(self) -> list[Site] | None:
