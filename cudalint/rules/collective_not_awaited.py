@@ -41,7 +41,9 @@ RULE = Rule(
     explanation="""
         With `async_op=True`, and always for `isend` and `irecv`, the transfer runs on a stream of
         the process group. Until the handle's `wait()`, the tensor that it fills holds old values,
-        and the one that it sends must not change. Nothing raises.
+        and the one that it sends must not change. Nothing raises. Once its handle is dropped, a
+        tensor counts as used where it is returned or handed on. A broadcast counts as a write,
+        unless a test may keep it, or the read, to the rank that sends.
     """,
     wrong="""
         dist.all_reduce(gradient, async_op=True)

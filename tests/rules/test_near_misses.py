@@ -778,6 +778,21 @@ CHANGES = {
         "batch = self.batch",
         "torch.cuda.current_stream().wait_stream(self.stream); batch = self.batch",
     ),
+    "a generator with callers that joins its stream": (
+        """
+        def prefetch(loader, device):
+            stream = torch.cuda.Stream()
+            for batch in loader:
+                with torch.cuda.stream(stream):
+                    batch = batch.to(device, non_blocking=True)  # CUD401
+                yield batch
+        def train(loader, device, trainer):
+            for batch in prefetch(loader, device):
+                trainer.consume(batch)
+        """,
+        "yield",
+        "torch.cuda.current_stream().wait_stream(stream); yield",
+    ),
     "a race that no caller reaches, with its wait": (
         """
         def total(x, group=None):

@@ -135,7 +135,7 @@ def hand_over(m: Machine, result: Value, site: Site) -> None:
     if any(isinstance(each, (Event, Stream)) for each in reach.within(results)):
         return
     for _, tensor in tensors.among(m, results):
-        _notice_if_never_joined(m, tensor)
+        _notice_if_never_joined(m, tensor, site)
     if not m.inputs.callers_order:
         handles.notice_leaving(m, site, results)
     if m.has_unseen_callers:
@@ -159,9 +159,14 @@ def with_its_items(value: Value) -> list[Value]:
     return [value, *(item for each in holders for item in each.items.values())]
 
 
-def _notice_if_never_joined(m: Machine, tensor: Tensor) -> None:
+def _notice_if_never_joined(m: Machine, tensor: Tensor, site: Site) -> None:
+    """A generator's own stream is there to overlap with its caller, who so will not wait."""
+    piece = cast("Unit", site.node.origin.piece)
+    is_a_prefetch = isinstance(site.node, op.Yield) and not piece.shows(f"{ORDERS} record")
     for write in tensor.memory.accesses if tensor.device is not HOST else ():
-        if write.is_write and write.stream.kind == "new" and _is_never_joined(m, write):
+        if not write.is_write or write.stream.kind != "new":
+            continue
+        if (is_a_prefetch and write.stream.is_local) or _is_never_joined(m, write):
             if m.is_evident(write.when & ~_is_joined(m, write, streams.current(m))):
                 m.observe(NeverJoined(write.site, write.stream))
                 return
