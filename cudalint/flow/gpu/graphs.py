@@ -39,7 +39,7 @@ def notice_wait(m: Machine, site: Site, *, is_outside: bool = False) -> None:
     for _ in m.split(m.placement):
         graph = m.here.capture
         if graph and not (is_outside and graph.is_relaxed) and not m.frame.is_cached:
-            if m.is_usual(m.path) and m.is_evident(TRUE) and not _is_in_a_raise(site.node):
+            if m.is_evident(m.path, TRUE) and not _is_in_a_raise(site.node):
                 expected = exceptions.is_expected(m, m.timeline.tick + 1)
                 is_optional = graph.begun is not None and _is_optional(m, graph.begun)
                 m.observe(CaptureWait(site, graph.begun, is_optional, expects_error=expected))
