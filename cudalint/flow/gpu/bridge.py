@@ -10,7 +10,6 @@ from cudalint.flow.gpu import (
     buffers,
     devices,
     dispatch,
-    handed,
     kernels,
     lifetimes,
     managers,
@@ -19,6 +18,7 @@ from cudalint.flow.gpu import (
     operators,
     other_arrays,
     processes,
+    protocols,
     stakes,
     statuses,
     streams,
@@ -130,7 +130,7 @@ class Bridge:
     def notice_yielded(self, value: Value, node: op.Node) -> None:
         m = self._m
         if m.frame.call_site is None and m.timeline.work:
-            handed.hand_over(m, value, m.site(node))
+            protocols.hand_over(m, value, m.site(node))
 
     def begin_loop(self, is_counted: bool) -> Callable[[bool, bool], None]:
         timeline = self._m.timeline
@@ -179,7 +179,7 @@ class Bridge:
             units.notice_statement(m, statement)
         if isinstance(statement, op.Return) and m.frame.call_site is None and m.timeline.work:
             after, m.path = m.path, m.frame.returned
-            handed.hand_over(m, m.frame.result, m.site(statement))
+            protocols.hand_over(m, m.frame.result, m.site(statement))
             m.path = after
         if m.lifetimes.loans and m.path:
             lifetimes.settle(m, m.site(statement))

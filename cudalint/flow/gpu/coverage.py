@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import clocks, devices, streams
+from cudalint.flow.gpu import clocks, devices, excuses, streams
+from cudalint.flow.gpu.excuses import Window
 from cudalint.flow.gpu.remedies.remedy import Remedy
 from cudalint.flow.gpu.state.observations import EarlyStart, IntervalRead, MissedWork
 from cudalint.flow.gpu.state.timeline import Work, between, covered, follows
@@ -18,10 +19,6 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.clocks import Interval, Reading
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.state.sites import Site
-
-Window = tuple[Record, Record, IntervalRead]
-_HOST_CALLS_OF_A_JOB = 12
-"""Past this many calls out of sight, an interval times a whole job, whose tail is of no account."""
 
 
 def conclude(m: Machine) -> None:
@@ -60,13 +57,13 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     waits = between(m.timeline.waits, opening.tick, closing.tick)
     seen.may_be_open = not any(each.when.meets(interval.when) for each in waits)
     begun = (each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick)
-    loops = [each for each in begun if _blocks(m, each, interval.when)]
-    if _joins_two_rounds(m, interval) and _is_a_running_time(m, interval):
+    loops = [each for each in begun if excuses.blocks(m, each, interval.when)]
+    if excuses.joins_two_rounds(m, interval) and excuses.is_a_running_time(m, interval):
         return
     if any(closing.tick in loop for loop in loops):
-        seen.is_measurement &= not _is_a_running_time(m, interval)
+        seen.is_measurement &= not excuses.is_a_running_time(m, interval)
         return
-    if _is_a_whole_run(m, interval) or _is_a_job(m, interval):
+    if excuses.is_a_whole_run(m, interval) or excuses.is_a_job(m, interval):
         return
     has_other_costs = closing.host_calls > opening.host_calls or not seen.may_be_open
     pending = _pending(m, opening.tick, closing.tick, interval.when)
@@ -78,59 +75,51 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     missed = [w for w in pending if w.kind in kinds and not any(w.tick in each for each in loops)]
     if not pending:
         _judge_the_start(m, interval, inside)
-    if not missed or _is_measured_otherwise(m, interval, missed[-1], windows):
+    if not missed or excuses.is_measured_otherwise(m, interval, missed[-1], windows):
         return
     if clocks.says_it_times_the_host(seen.difference):
         return
-    if _is_an_afterthought(m, interval, missed[0]) or _follows_the_bulk(m, interval, missed):
+    is_an_afterthought = excuses.is_an_afterthought(m, interval, missed[0])
+    if is_an_afterthought or excuses.follows_the_bulk(m, interval, missed):
         return
     work = max(reversed(missed), key=lambda each: each.kind == "heavy")
     seen.is_assumed = not devices.is_gpu(work.device)
-    if seen.is_assumed and (_is_an_epoch(m, interval) or _is_the_hosts_branch(interval, windows)):
+    if seen.is_assumed and (
+        excuses.is_an_epoch(m, interval) or excuses.is_the_hosts_branch(interval, windows)
+    ):
         return
     seen.missed, seen.remedy = work, _remedy(work, closing)
     if earlier := _pending(m, 0, opening.tick, interval.when):
         seen.remedy_at_opening = _remedy(earlier[-1], opening)
 
 
-def _joins_two_rounds(m: Machine, interval: Interval) -> bool:
-    """Of a loop that blocks as it goes."""
-    start, end = interval.opening.tick, interval.closing.tick
-    around = [each for each in m.timeline.long_loops if start in each and end in each]
-    is_next_round = bool(around) and start <= interval.closing.round_began
-    return is_next_round and _blocks(m, min(around, key=len), interval.when)
-
-
 def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None:
     """A warm-up is an earlier call of what is timed, which no other interval holds."""
-    opening, closing = interval.opening, interval.closing
-    waits = between(m.timeline.waits, opening.tick, closing.tick)
-    if all(each.is_implicit for each in waits) or clocks.says_it_times_the_host(
-        interval.seen.difference
-    ):
+    opening, seen = interval.opening, interval.seen
+    waits = between(m.timeline.waits, opening.tick, interval.closing.tick)
+    if all(each.is_implicit for each in waits) or clocks.says_it_times_the_host(seen.difference):
         return
     timed = {_callee(work) for work in inside if work.kind == "heavy"}
     for work in reversed(_pending(m, opening.turn_began, opening.tick, interval.when)):
-        others = (each for each in m.clocks.intervals if each.when.meets(interval.when))
-        laps = (range(each.opening.tick, each.closing.tick) for each in others)
-        # A clock that starts in some round and outlasts the loop is there to leave a warm-up out.
-        loops = (each for each in m.timeline.long_loops if _blocks(m, each, interval.when))
-        rounds = (each for each in m.timeline.long_loops if closing.tick not in each)
-        is_a_warm_up = any(work.tick in each and opening.tick in each for each in rounds)
-        if not any(_is_the_same_call(work.site, each.site) for each in inside):
-            loops = (each for each in loops if opening.tick not in each)  # It is no earlier lap.
-        is_excused = any(work.tick in each for each in (*laps, *(() if is_a_warm_up else loops)))
-        if work.kind == "heavy" and _callee(work) in timed and not is_excused:
-            m.observe(
-                EarlyStart(
-                    opening.site,
-                    work,
-                    interval.seen,
-                    _remedy(work, opening),
-                    root=interval.seen.root,
-                )
-            )
+        is_alike = work.kind == "heavy" and _callee(work) in timed
+        if is_alike and not _is_another_lap(m, interval, work, inside):
+            m.observe(EarlyStart(opening.site, work, seen, _remedy(work, opening), root=seen.root))
             return
+
+
+def _is_another_lap(m: Machine, interval: Interval, work: Work, inside: list[Work]) -> bool:
+    """Of an interval, or of a loop that blocks as it goes."""
+    others = (each for each in m.clocks.intervals if each.when.meets(interval.when))
+    if any(each.opening.tick <= work.tick < each.closing.tick for each in others):
+        return True
+    start, end = interval.opening.tick, interval.closing.tick
+    loops = [each for each in m.timeline.long_loops if work.tick in each]
+    # A clock that starts in some round and outlasts the loop is there to leave a warm-up out.
+    if any(start in each and end not in each for each in loops):
+        return False
+    if not any(_is_the_same_call(work.site, each.site) for each in inside):
+        loops = [each for each in loops if start not in each]
+    return any(excuses.blocks(m, each, interval.when) for each in loops)
 
 
 def _is_the_same_call(first: Site, second: Site) -> bool:
@@ -141,84 +130,6 @@ def _is_the_same_call(first: Site, second: Site) -> bool:
 def _callee(work: Work) -> object:
     node = work.site.node
     return (isinstance(node, op.Call) and op.dotted_name(node.callee)) or node
-
-
-def _is_a_whole_run(m: Machine, interval: Interval) -> bool:
-    """A total so far, read in each round, or that of training for many epochs."""
-    opening, closing = interval.opening, interval.closing
-    begun = [each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick]
-    laps = (each for each in m.clocks.intervals if each.seen.difference is interval.seen.difference)
-    if any(closing.tick in each for each in begun):
-        return sum(each.opening is opening for each in laps) > 1
-    if _starts_in_a_chosen_round(opening.site.node, closing.site.node):
-        return True
-    passes = _backward_passes(m)
-    return any(sum(tick in each for each in begun) > 1 for tick in passes)
-
-
-def _is_an_epoch(m: Machine, interval: Interval) -> bool:
-    """It misses one step of many, which is too little to risk a warning on an assumption."""
-    ticks = range(interval.opening.tick + 1, interval.closing.tick)
-    loops = (each for each in m.timeline.passes_over_data if each.start in ticks)
-    return any(tick in loop for loop in loops for tick in _backward_passes(m))
-
-
-def _is_the_hosts_branch(interval: Interval, windows: list[Window]) -> bool:
-    """On its other paths, the same call of the function times with events."""
-    caller = interval.closing.site.caller
-    ends = (end for _, end, _ in windows if end.site.caller is caller)
-    return any(not each.when.meets(interval.when) for each in ends)
-
-
-def _backward_passes(m: Machine) -> list[int]:
-    return [each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses]
-
-
-def _starts_in_a_chosen_round(opening: op.Node, closing: op.Node) -> bool:
-    """As after `if step == warm_up:`, and then it is read in the later rounds."""
-    branch = op.statement_of(opening).parent
-    if not isinstance(branch, op.If) or not isinstance(loop := branch.parent, op.For):
-        return False
-    is_chosen = isinstance(branch.test, op.Compare) and branch.test.operators == ("==",)
-    is_chosen = is_chosen and bool(op.names_in(branch.test) & op.names_in(loop.target))
-    return is_chosen and closing in loop.walk() and closing not in branch.walk()
-
-
-def _is_a_job(m: Machine, interval: Interval) -> bool:
-    """Not so a round of a loop that holds a backward pass and no loop of them, which is a step."""
-    opening, closing, log = interval.opening, interval.closing, m.timeline
-    calls = set(log.host_calls[opening.host_calls : closing.host_calls]) - log.calls_in_models
-    passes = [tick for tick in _backward_passes(m) if opening.tick < tick < closing.tick]
-    is_a_lap = any(opening.tick in each and closing.tick in each for each in log.long_loops)
-    begun = (each for each in log.long_loops if opening.tick < each.start)
-    is_repeated = any(tick in each for each in begun for tick in passes)
-    is_a_step = is_a_lap and (len(passes) == 1 or (bool(passes) and not is_repeated))
-    return len(calls) > _HOST_CALLS_OF_A_JOB and not is_a_step
-
-
-def _is_an_afterthought(m: Machine, interval: Interval, work: Work) -> bool:
-    """The code has waited for what the interval is about, and the rest has a clock of its own."""
-    waits = between(m.timeline.waits, interval.opening.tick, work.tick)
-    return any(
-        wait.tick < other.opening.tick < work.tick < other.closing.tick <= interval.closing.tick
-        for wait in waits
-        if not wait.is_implicit
-        for other in m.clocks.intervals
-    )
-
-
-def _follows_the_bulk(m: Machine, interval: Interval, missed: list[Work]) -> bool:
-    """A long loop of heavy work has been awaited, and what is left runs once."""
-    log, start = m.timeline, missed[0].tick
-    loops = [each for each in log.long_loops if interval.opening.tick < each.start]
-    if any(work.tick in each for each in loops for work in missed):
-        return False
-    for loop in loops:
-        waits = [each for each in log.real_waits(loop.stop, start) if not each.is_implicit]
-        heavy = (each for each in between(log.work, loop.start, loop.stop) if each.kind == "heavy")
-        if any(interval.when.meets(e.when & covered(waits, e.stream, e.tick)) for e in heavy):
-            return True
-    return False
 
 
 def _counts(m: Machine, work: Work, world: Condition) -> bool:
@@ -244,42 +155,6 @@ def _pending(m: Machine, start: int, end: int, world: Condition) -> list[Work]:
             if m.is_evident(work.when & ~done, world):
                 found.append(work)
     return found
-
-
-def _blocks(m: Machine, loop: range, world: Condition) -> bool:
-    logs = (m.timeline.waits, m.timeline.doubts)
-    return any(w.when.meets(world) for log in logs for w in between(log, loop.start, loop.stop))
-
-
-def _is_a_running_time(m: Machine, lap: Interval) -> bool:
-    """What one lap misses, the next counts, unless the host waits for it between the two."""
-    laps = (each for each in m.clocks.intervals if each.seen.difference is lap.seen.difference)
-    openings, end = {each.opening.site.node for each in laps}, lap.closing.tick
-    readings = (each.tick for each in m.clocks.readings if each.site.node in openings)
-    reopened = min((tick for tick in readings if tick >= end), default=end)
-    if reopened == end and lap.closing.is_hurried:
-        return False  # Only one round was run, which cannot tell.
-    return not any(lap.when.implies(w.when) for w in between(m.timeline.waits, end, reopened))
-
-
-def _is_measured_otherwise(
-    m: Machine, interval: Interval, work: Work, windows: list[Window]
-) -> bool:
-    """Where the same work is also timed properly, this interval is meant to time its launch."""
-    opening, closing = interval.opening.tick, interval.closing.tick
-
-    def is_idle(start: int, end: int) -> bool:
-        return all(each.is_record for each in between(m.timeline.work, *sorted((start, end))))
-
-    if any(is_idle(opening, a.tick) and is_idle(closing, b.tick) for a, b, _ in windows):
-        return True
-    return any(
-        other.opening.tick in (opening, closing)
-        and other.closing.tick > closing
-        and is_idle(closing, other.closing.tick)
-        and m.timeline.may_be_finished(work.stream, work.tick, other.closing.tick).meets(work.when)
-        for other in m.clocks.intervals
-    )
 
 
 def _remedy(work: Work, reading: Reading) -> Remedy:

@@ -6,7 +6,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, events, graphs, handed, inputs, misdirection, stakes
+from cudalint.flow.gpu import (
+    devices,
+    events,
+    graphs,
+    inputs,
+    misdirection,
+    protocols,
+    stakes,
+)
 from cudalint.flow.gpu.remedies.remedy import Remedy
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
@@ -165,7 +173,7 @@ def stream_context(m: Machine, call: Invocation) -> Value:
         return Context(lambda: (NONE, lambda: None))
     m.renew_effort(call.site)
     given, stream = call["stream"], as_stream(m, call["stream"])
-    handed.notice_throwing_away(m, stream, call)
+    protocols.notice_throwing_away(m, stream, call)
     if stream.kind == "unknown" and _is_taken_for_a_side_stream(m, given, call):
         stream.kind, stream.is_handed = "new", given in m.handed.arguments
         stream.is_foreign = not stream.is_handed
@@ -196,7 +204,7 @@ def set_stream(m: Machine, call: Invocation) -> Value | None:
 def order_after_stream(m: Machine, call: Invocation) -> None:
     stream, other = given_or_current(m, call), as_stream(m, call["other"])
     if stream is other and stream is side_stream(m):
-        handed.notice_own_wait(m, call)
+        protocols.notice_own_wait(m, call)
     m.timeline.order(stream, m.timeline.end_of(other), m.path)
 
 

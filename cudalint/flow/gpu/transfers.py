@@ -9,9 +9,9 @@ from cudalint.flow.gpu import (
     devices,
     first_gpu,
     graphs,
-    handed,
     inputs,
     memory,
+    protocols,
     stakes,
     streams,
     tensors,
@@ -118,7 +118,7 @@ def copy_into(m: Machine, target: Value, call: Invocation) -> None:
             inputs.notice_use(m, source, call.site.node)
         copy(m, call.site, _tensor_in(source), _tensor_in(target), non_blocking)
     if _tensor_in(target) is None and predicates.truth(m, non_blocking):
-        handed.notice_write(m, call.site)
+        protocols.notice_write(m, call.site)
 
 
 def store(m: Machine, tensor: Tensor, index: Value, value: Value, node: op.Node) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import callbacks, devices, graphs, handed, inputs, lifetimes
+from cudalint.flow.gpu import callbacks, devices, graphs, handed, inputs, lifetimes, protocols
 from cudalint.flow.gpu.state.values import HOST, Kernel, Tensor, unknown_placement
 from cudalint.flow.language import calls, definitions, loops, objects, scopes
 from cudalint.flow.language.invocation import Invocation
@@ -179,7 +179,7 @@ def _in_flight(m: Machine, instance: Instance) -> set[str]:
             for access in value.memory.accesses
         )
 
-    held = {name: handed.with_its_items(value) for name, value in instance.attributes.items()}
+    held = {name: protocols.with_its_items(value) for name, value in instance.attributes.items()}
     return {name for name in held if any(map(is_in_flight, reach.within(held[name])))}
 
 
@@ -205,7 +205,7 @@ def run_leftover_closures(m: Machine) -> None:
         call = Invocation(site, is_open=True, from_outside=outside.argument)
         result = calls.follow(m, function, call)
         _consume(m, result)
-        handed.leave(m, result)
+        protocols.leave(m, result)
 
 
 def _take_turn(
@@ -261,7 +261,7 @@ def _call(
     inputs.begin(m)
     result = m.call(Partial(function, receiver), call)
     _consume(m, result, partial(handed.run_the_body, m, piece, call.site))
-    handed.leave(m, result)
+    protocols.leave(m, result)
     if m.lifetimes.loans and m.path:
         lifetimes.settle(m, call.site, result, *receiver, *outside.arguments.values())
 

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import handed
+from cudalint.flow.gpu import protocols
 from cudalint.flow.gpu.state.observations import DefaultedCall, Observation
 from cudalint.flow.starts import class_order, ownership, runs
 from cudalint.flow.starts.drivers import Start
@@ -93,7 +93,7 @@ class Schedule:
             callers_switch=is_cut or any(each & signs(_SWITCHES) for each in lasting),
             callers_enter=any(each & signs(_ENTERS) for each in lasting),
             callers_place=any(done & signs("set_default_device") for _, done in doings),
-            callers_order=any(done & signs(handed.ORDERS) for _, done in doings),
+            callers_order=any(done & signs(protocols.ORDERS) for _, done in doings),
         )
 
     def _is_suspect(self, seen: Observation) -> bool:

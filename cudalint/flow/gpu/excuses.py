@@ -1,0 +1,142 @@
+"""The intervals that are right, or near enough, although work is pending at their end."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu.state.observations import IntervalRead
+from cudalint.flow.gpu.state.timeline import Work, between, covered
+from cudalint.flow.gpu.state.values import Record
+from cudalint.flow.state.conditions import Condition
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.clocks import Interval
+    from cudalint.flow.gpu.state.machine import Machine
+
+Window = tuple[Record, Record, IntervalRead]
+
+_HOST_CALLS_OF_A_JOB = 12
+"""Past this many calls out of sight, an interval times a whole job, whose tail is of no account."""
+
+
+def joins_two_rounds(m: Machine, interval: Interval) -> bool:
+    """Of a loop that blocks as it goes."""
+    start, end = interval.opening.tick, interval.closing.tick
+    around = [each for each in m.timeline.long_loops if start in each and end in each]
+    is_next_round = bool(around) and start <= interval.closing.round_began
+    return is_next_round and blocks(m, min(around, key=len), interval.when)
+
+
+def is_a_whole_run(m: Machine, interval: Interval) -> bool:
+    """A total so far, read in each round, or that of training for many epochs."""
+    opening, closing = interval.opening, interval.closing
+    begun = [each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick]
+    laps = (each for each in m.clocks.intervals if each.seen.difference is interval.seen.difference)
+    if any(closing.tick in each for each in begun):
+        return sum(each.opening is opening for each in laps) > 1
+    if _starts_in_a_chosen_round(opening.site.node, closing.site.node):
+        return True
+    passes = _backward_passes(m)
+    return any(sum(tick in each for each in begun) > 1 for tick in passes)
+
+
+def is_an_epoch(m: Machine, interval: Interval) -> bool:
+    """It misses one step of many, which is too little to risk a warning on an assumption."""
+    ticks = range(interval.opening.tick + 1, interval.closing.tick)
+    loops = (each for each in m.timeline.passes_over_data if each.start in ticks)
+    return any(tick in loop for loop in loops for tick in _backward_passes(m))
+
+
+def is_the_hosts_branch(interval: Interval, windows: list[Window]) -> bool:
+    """On its other paths, the same call of the function times with events."""
+    caller = interval.closing.site.caller
+    ends = (end for _, end, _ in windows if end.site.caller is caller)
+    return any(not each.when.meets(interval.when) for each in ends)
+
+
+def _backward_passes(m: Machine) -> list[int]:
+    return [each.tick for tensor in m.callbacks.gradients for each in tensor.memory.accesses]
+
+
+def _starts_in_a_chosen_round(opening: op.Node, closing: op.Node) -> bool:
+    """As after `if step == warm_up:`, and then it is read in the later rounds."""
+    branch = op.statement_of(opening).parent
+    if not isinstance(branch, op.If) or not isinstance(loop := branch.parent, op.For):
+        return False
+    is_chosen = isinstance(branch.test, op.Compare) and branch.test.operators == ("==",)
+    is_chosen = is_chosen and bool(op.names_in(branch.test) & op.names_in(loop.target))
+    return is_chosen and closing in loop.walk() and closing not in branch.walk()
+
+
+def is_a_job(m: Machine, interval: Interval) -> bool:
+    """Not so a round of a loop that holds a backward pass and no loop of them, which is a step."""
+    opening, closing, log = interval.opening, interval.closing, m.timeline
+    calls = set(log.host_calls[opening.host_calls : closing.host_calls]) - log.calls_in_models
+    passes = [tick for tick in _backward_passes(m) if opening.tick < tick < closing.tick]
+    is_a_lap = any(opening.tick in each and closing.tick in each for each in log.long_loops)
+    begun = (each for each in log.long_loops if opening.tick < each.start)
+    is_repeated = any(tick in each for each in begun for tick in passes)
+    is_a_step = is_a_lap and (len(passes) == 1 or (bool(passes) and not is_repeated))
+    return len(calls) > _HOST_CALLS_OF_A_JOB and not is_a_step
+
+
+def is_an_afterthought(m: Machine, interval: Interval, work: Work) -> bool:
+    """The code has waited for what the interval is about, and the rest has a clock of its own."""
+    waits = between(m.timeline.waits, interval.opening.tick, work.tick)
+    return any(
+        wait.tick < other.opening.tick < work.tick < other.closing.tick <= interval.closing.tick
+        for wait in waits
+        if not wait.is_implicit
+        for other in m.clocks.intervals
+    )
+
+
+def follows_the_bulk(m: Machine, interval: Interval, missed: list[Work]) -> bool:
+    """A long loop of heavy work has been awaited, and what is left runs once."""
+    log, start = m.timeline, missed[0].tick
+    loops = [each for each in log.long_loops if interval.opening.tick < each.start]
+    if any(work.tick in each for each in loops for work in missed):
+        return False
+    for loop in loops:
+        waits = [each for each in log.real_waits(loop.stop, start) if not each.is_implicit]
+        heavy = (each for each in between(log.work, loop.start, loop.stop) if each.kind == "heavy")
+        if any(interval.when.meets(e.when & covered(waits, e.stream, e.tick)) for e in heavy):
+            return True
+    return False
+
+
+def blocks(m: Machine, loop: range, world: Condition) -> bool:
+    logs = (m.timeline.waits, m.timeline.doubts)
+    return any(w.when.meets(world) for log in logs for w in between(log, loop.start, loop.stop))
+
+
+def is_a_running_time(m: Machine, lap: Interval) -> bool:
+    """What one lap misses, the next counts, unless the host waits for it between the two."""
+    laps = (each for each in m.clocks.intervals if each.seen.difference is lap.seen.difference)
+    openings, end = {each.opening.site.node for each in laps}, lap.closing.tick
+    readings = (each.tick for each in m.clocks.readings if each.site.node in openings)
+    reopened = min((tick for tick in readings if tick >= end), default=end)
+    if reopened == end and lap.closing.is_hurried:
+        return False  # Only one round was run, which cannot tell.
+    return not any(lap.when.implies(w.when) for w in between(m.timeline.waits, end, reopened))
+
+
+def is_measured_otherwise(
+    m: Machine, interval: Interval, work: Work, windows: list[Window]
+) -> bool:
+    """Where the same work is also timed properly, this interval is meant to time its launch."""
+    opening, closing = interval.opening.tick, interval.closing.tick
+
+    def is_idle(start: int, end: int) -> bool:
+        return all(each.is_record for each in between(m.timeline.work, *sorted((start, end))))
+
+    if any(is_idle(opening, a.tick) and is_idle(closing, b.tick) for a, b, _ in windows):
+        return True
+    return any(
+        other.opening.tick in (opening, closing)
+        and other.closing.tick > closing
+        and is_idle(closing, other.closing.tick)
+        and m.timeline.may_be_finished(work.stream, work.tick, other.closing.tick).meets(work.when)
+        for other in m.clocks.intervals
+    )

@@ -1,0 +1,180 @@
+"""What a function owes to its streams and their data, whatever its callers do."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
+from cudalint.core.signs import signs
+from cudalint.flow.gpu import handles, keeping, lifetimes, memory, streams, tensors
+from cudalint.flow.gpu.state.observations import (
+    LeftRunning,
+    NeverJoined,
+    OwnWait,
+    ThrownAway,
+    Unjoined,
+)
+from cudalint.flow.gpu.state.timeline import follows
+from cudalint.flow.gpu.state.values import HOST, Access, Event, Stream, Tensor
+from cudalint.flow.state import reach
+from cudalint.flow.state.conditions import Condition
+from cudalint.flow.state.sites import Site
+from cudalint.flow.state.values import Instance, Unknown, Value, any_of
+from cudalint.libraries import pytorch_tensors as table
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.language.invocation import Invocation
+    from cudalint.index.units import Unit
+
+ORDERS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
+
+
+def notice_write(m: Machine, site: Site) -> None:
+    """Into something unknown."""
+    for _ in m.split(m.placement):
+        if side := streams.side_stream(m):
+            tick = m.timeline.enqueue(side)
+            m.handed.writes.append(Access(side, tick, m.path, site, (), True, 0))
+
+
+def notice_own_wait(m: Machine, call: Invocation) -> None:
+    """Inside a stream's own block, `current_stream()` is that stream, which its author forgot."""
+    node = call.site.node
+    assert isinstance(node, op.Call)
+    waited = [op.dotted_name(each.value) for each in node.arguments]
+    names = {op.dotted_name(node.callee).rpartition(".")[0], *waited} - {""}
+    parent = node.parent
+    while parent and not isinstance(parent, (op.With, op.FunctionDef, op.Lambda)):
+        parent = parent.parent
+    entered = (part for item in getattr(parent, "items", ()) for part in item.manager.walk())
+    if len(names) == 1 and any(op.dotted_name(each) in names for each in entered):
+        m.observe(OwnWait(call.site))
+
+
+def notice_throwing_away(m: Machine, stream: Stream, call: Invocation) -> None:
+    """A stream with no name can neither wait nor be joined, unless its block asks for it."""
+    piece, node = cast("Unit", call.site.node.origin.piece), call.node_of("stream")
+    is_nameless = stream.made is not None and stream.made.node is node and stream.kind == "new"
+    if is_nameless and not piece.shows(f"{ORDERS} blocks current_stream begin_capture"):
+        item = call.site.node.parent
+        if isinstance(item, op.WithItem) and not (
+            m.inputs.callers_order or _wraps_a_model(m, item)
+        ):
+            m.observe(ThrownAway(call.site))
+
+
+def _wraps_a_model(m: Machine, item: op.WithItem) -> bool:
+    """PyTorch asks that DDP be made on a side stream, if it is to be captured."""
+    assert isinstance(item.parent, op.With)
+    values = (getattr(each, "value", None) for each in item.parent.body)
+    callees = [getattr(each, "callee", None) for each in values]
+    named = (m.evaluate(each) for each in callees if each and op.dotted_name(each))
+    return len(callees) == 1 and getattr(next(named, None), "label", "") == table.DATA_PARALLEL
+
+
+def hand_over(m: Machine, result: Value, site: Site) -> None:
+    """The caller will use the result, and cannot wait for a stream that it cannot name."""
+    results = with_its_items(result)
+    if any(isinstance(each, (Event, Stream)) for each in reach.within(results)):
+        return
+    for _, tensor in tensors.among(m, results):
+        _notice_if_never_joined(m, tensor, site)
+    if not m.inputs.callers_order:
+        handles.notice_leaving(m, site, results)
+    if m.has_unseen_callers:
+        return
+    has_a_wait = m.frame.scope.module.index.signs & signs(ORDERS)
+    for when, tensor in tensors.among(m, results):
+        written = (each.stream for each in tensor.memory.accesses if each.is_write)
+        if tensor.device is HOST:
+            if tensor.memory.accesses and not has_a_wait and _is_for_strangers(m):
+                memory.access_on_host(m, site, [(when, tensor)], [])
+        elif any(_is_lost(m, each) for each in written):
+            stream = streams.current(m, tensor.memory.library, tensor.device)
+            memory.access(m, site, stream, [(when, tensor)], [])
+        elif m.lifetimes.are_checked:
+            lifetimes.notice_result(m, tensor, site)
+
+
+def with_its_items(value: Value) -> list[Value]:
+    """What was stored in a list or a table from out of sight goes where that goes."""
+    holders = (each for each in any_of(value) if type(each) is Unknown)
+    return [value, *(item for each in holders for item in each.items.values())]
+
+
+def _notice_if_never_joined(m: Machine, tensor: Tensor, site: Site) -> None:
+    """A generator's own stream is there to overlap with its caller, who so will not wait."""
+    piece = cast("Unit", site.node.origin.piece)
+    is_a_prefetch = isinstance(site.node, op.Yield) and not piece.shows(f"{ORDERS} record")
+    for write in tensor.memory.accesses if tensor.device is not HOST else ():
+        if not write.is_write or write.stream.kind != "new":
+            continue
+        if (is_a_prefetch and write.stream.is_local) or _is_never_joined(m, write):
+            if m.is_evident(write.when & ~_is_joined(m, write, streams.current(m))):
+                m.observe(NeverJoined(write.site, write.stream))
+                return
+
+
+def leave(m: Machine, result: Value) -> None:
+    """A function has slipped if it joins an idle stream, or drops the one that it wrote on."""
+    writes, m.handed.writes = m.handed.writes, []
+    if not writes or not m.path:
+        return
+    current = streams.current(m)
+    busy = {work.stream for work in m.timeline.work if not work.is_record}
+    busy.update(each.stream for each in writes)
+    for write in writes:
+        clocks = current.follows.values()
+        lanes = (lane for clock in clocks for lane in clock.lanes_past(write.tick))
+        idle = (e for e in lanes if isinstance(e, Stream) and e.kind == "new" and e not in busy)
+        is_unordered = ~_is_joined(m, write, current)
+        joins_another = next(idle, None) is not None
+        is_dropped = not joins_another and _is_dropped(m, write, result)
+        is_kept = not joins_another and not is_dropped and _is_never_joined(m, write)
+        if (joins_another or is_dropped or is_kept) and m.is_evident(write.when & is_unordered):
+            left = (NeverJoined if is_kept else LeftRunning)(write.site, write.stream)
+            m.observe(Unjoined(write.site) if joins_another else left)
+            return
+
+
+def _is_never_joined(m: Machine, write: Access) -> bool:
+    """Its object keeps the stream, and no event marks the write."""
+    stream, keeper = write.stream, m.handed.receiver
+    is_marked = any(each.stream is stream and each.tick > write.tick for each in m.timeline.records)
+    if is_marked or stream.made is None or not isinstance(keeper, Instance):
+        return False
+    held = {name: reach.within([value]) for name, value in keeper.attributes.items()}
+    names = [name for name in held if stream in held[name] and keeper not in held[name]]
+    of = keeper.of.scope.piece
+    return of is not None and len(names) == 1 and not keeping.may_be_joined(m.sight, of, names[0])
+
+
+def _is_dropped(m: Machine, write: Access, result: Value) -> bool:
+    """Only a wait for the whole device could cover it, and no caller is there to make one."""
+    stream, log = write.stream, m.timeline
+    is_marked = any(each.stream is stream and each.tick > write.tick for each in log.records)
+    is_own = stream.is_local and stream.made is not None and stream.made.caller is None
+    is_returned = stream in reach.within([result], closures=True)
+    return is_own and not (is_marked or is_returned or m.has_unseen_callers)
+
+
+def _is_for_strangers(m: Machine) -> bool:
+    piece = m.frame.function.piece if m.frame.function else None
+    return piece is not None and not m.sight.project.callers.is_named_elsewhere(piece)
+
+
+def _is_joined(m: Machine, write: Access, current: Stream) -> Condition:
+    """A function that enters a stream was not called on it."""
+    if not current.is_ambient:
+        return m.timeline.may_precede(write.stream, write.tick, current)
+    joined = follows(current.follows, write.stream, write.tick, surely=False)
+    return joined | m.timeline.may_be_finished(write.stream, write.tick)
+
+
+def _is_lost(m: Machine, stream: Stream) -> bool:
+    if stream.kind != "new" or stream.is_handed or stream.is_foreign or stream is m.group.stream:
+        return False
+    outer = [value for scope in [*m.frame.scope.chain()][1:] for value in scope.variables.values()]
+    is_named = stream in reach.held(m, [m.frame.receiver, *outer])
+    return not is_named or not m.frame.scope.module.index.signs & signs(ORDERS)

@@ -1,0 +1,343 @@
+"""Clocks and timing events."""
+
+BENCHMARK = """
+    def test_product(benchmark):
+        x = torch.ones(8, 8, device="cuda")
+        benchmark.pedantic(torch.matmul, args=(x, x))  # CUD301
+"""
+CHANGES = {
+    "an average that is scaled": (
+        """
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        times = []
+        for _ in range(10):
+            start.record(), end.record(), end.synchronize()
+            times.append(start.elapsed_time(end))
+        print(f"{np.mean(times)} s")  # CUD107
+        """,
+        "(times)",
+        "(times) / 1000",
+    ),
+    "a benchmark that waits": (BENCHMARK, "torch.matmul", "lambda a, b: (a @ b).cpu()"),
+    "a helper that is only handed work for the host": (
+        """
+        def measure(run):
+            with torch.no_grad():
+                began = time.time()
+                run()
+                return time.time() - began  # CUD301
+        pass
+        """,
+        "pass",
+        "measure(lambda: torch.ones(8).sum())",
+    ),
+    "a clock on the branch for the CPU": (
+        """
+        def main(device):
+            if device != "cpu":
+                torch.cuda.set_device(device)
+            x = torch.ones(8, 8, device=device)
+            if device:
+                began = time.time()
+                x @ x
+                print(time.time() - began)  # CUD301
+        """,
+        "if device:",
+        'if device == "cpu":',
+    ),
+    "a statement in a string that waits": (
+        """
+        import timeit
+        x = torch.ones(8, 8, device="cuda")
+        print(timeit.timeit("x @ x", globals=globals(), number=9))  # CUD301
+        """,
+        "x @ x",
+        "x @ x; torch.cuda.synchronize()",
+    ),
+    "a string that is not Python": (
+        """
+        import timeit
+        setup = "import torch; x = torch.ones(8, 8, device='cuda')"
+        print(timeit.Timer("x @ x", setup).timeit(9))  # CUD301
+        """,
+        "x @ x",
+        "x @ (",
+    ),
+    "a rate that is scaled": (
+        """
+        def report(tokens):
+            start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+            start.record(), end.record(), end.synchronize()
+            print(f"{tokens / start.elapsed_time(end)} tokens/s")  # CUD107
+        """,
+        "tokens /",
+        "1000 * tokens /",
+    ),
+    "a profiler that is on": (
+        """
+        x, began = torch.ones(8, 8, device="cuda"), time.time()
+        with torch.autograd.profiler.profile(enabled=False, use_cuda=True):
+            x @ x
+        print(time.time() - began)  # CUD301
+        """,
+        "False",
+        "True",
+    ),
+    "a step's closure that is awaited": (
+        """
+        model = torch.nn.Linear(8, 8).cuda()
+        optimizer = torch.optim.SGD(model.parameters())
+        def closure():
+            model(torch.ones(8, device="cuda")).sum().backward()
+        began = time.time()
+        optimizer.step(closure)
+        pass
+        print(time.time() - began)  # CUD301
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
+    "a warm-up that is awaited in its last round": (
+        """
+        def measure(loader):
+            model = torch.nn.Linear(8, 8).cuda()
+            for count, batch in enumerate(loader):
+                if count == 5:
+                    pass
+                    began = time.time()  # CUD303
+                model(batch)
+            torch.cuda.synchronize()
+            print(time.time() - began)
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
+    "a print that some ranks silence": (
+        """
+        if os.environ["RANK"] != "0":
+            print = lambda *_: None
+        x, began = torch.ones(8, 8, device="cuda"), time.time()
+        x @ x
+        pass
+        print(time.time() - began)  # CUD301
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
+    "a pipeline that gives pictures": (
+        """
+        def draw(pipe):
+            noise, began = torch.ones(8, device="cuda"), time.time()
+            result = pipe(noise).sample
+            print(time.time() - began)  # CUD301
+        """,
+        ".sample",
+        ".images",
+    ),
+    "a lap that runs on into the next round": (
+        """
+        model, last = torch.nn.Linear(8, 8).cuda(), None
+        for batch in range(100):
+            x, now = torch.ones(8).cuda(), time.time()
+            model(x)
+            print(time.time() - now)  # CUD301
+        """,
+        "model(x)\n    print(time.time() - now)",
+        "print(last and now - last)\n    last = now\n    model(x)",
+    ),
+    "an engine that runs to its end": (
+        """
+        import pycuda.driver as cuda
+        def infer(context, bindings):
+            stream, began = cuda.Stream(), time.time()
+            context.execute_async_v2(bindings=bindings, stream_handle=stream.handle)
+            pass
+            print(time.time() - began)  # CUD301
+        """,
+        "pass",
+        "stream.synchronize()",
+    ),
+    "an engine on a stream of unknown origin": (
+        """
+        def infer(context, stream):
+            began = time.time()
+            context.execute_async_v3(stream.handle)
+            pass
+            print(time.time() - began)  # CUD301
+        """,
+        "pass",
+        "stream.synchronize()",
+    ),
+    "a total that is held to a limit, unlike an average": (
+        """
+        def measure(x, count):
+            x, began = x.cuda(), time.time()
+            torch.matmul(x, x)
+            taken = (time.time() - began) / count  # CUD301
+            print(taken, taken > 30)
+        """,
+        " / count",
+        "",
+    ),
+    "a warm-up of a callable that is handed in": (
+        """
+        def measure(run, x):
+            for _ in range(10):
+                run(x)
+            pass
+            began = time.time()  # CUD303
+            for _ in range(100):
+                run(x)
+            torch.cuda.synchronize()
+            print(time.time() - began)
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
+    "a tail after an awaited loop": (
+        """
+        x, began = torch.ones(8, 8, device="cuda"), time.time()
+        for _ in range(1):
+            x = x @ x
+        torch.cuda.synchronize()
+        torch.argsort(x)
+        print(time.time() - began)  # CUD301
+        """,
+        "range(1)",
+        "range(100)",
+    ),
+    "an epoch on an assumed device": (
+        """
+        def train(model, loader):
+            began = time.time()
+            for batch in range(100):
+                model(loader[batch]).sum().backward()
+            print(time.time() - began)  # CUD301
+        """,
+        "range(100)",
+        "loader",
+    ),
+    "an engine that looks for an overflow": (
+        """
+        def train(engine, optimizer, batch):
+            began = time.time()
+            engine.backward(engine(batch))
+            optimizer.step()
+            print(time.time() - began)  # CUD301
+        """,
+        "optimizer.step",
+        "engine.step",
+    ),
+    "an optimizer that reads its loss": (
+        """
+        model = torch.nn.Linear(8, 8).cuda()
+        optimizer, began = torch.optim.SGD(model.parameters()), time.time()
+        model(torch.ones(8, device="cuda")).sum().backward()
+        optimizer.step()
+        print(time.time() - began)  # CUD301
+        """,
+        "SGD",
+        "LBFGS",
+    ),
+    "a result that is stored in an array": (
+        """
+        x, found, began = torch.ones(8, 8, device="cuda"), np.zeros((8, 8)), time.time()
+        found = x @ x
+        print(time.time() - began)  # CUD301
+        """,
+        "found = x",
+        "found[:8, :] = x",
+    ),
+    "an evaluation that ends on the host": (
+        """
+        def measure(model, judge):
+            x, began = torch.ones(8, device="cuda"), time.time()
+            model.encode_image(x)
+            judge.reset()
+            print(time.time() - began)  # CUD301
+        """,
+        "reset",
+        "evaluate",
+    ),
+    "a clock that no caller reaches, with its wait": (
+        """
+        def product(x, is_timed=False):
+            if is_timed:
+                began = time.time()
+                x.cuda() @ x.cuda()
+                print(time.time() - began)  # CUD301
+        product(torch.ones(8, 8))
+        """,
+        "print(",
+        "torch.cuda.synchronize(); print(",
+    ),
+    "a timed function of an extension that saves": (
+        """
+        import fast
+        x, out = torch.ones(8, 8, device="cuda"), torch.empty(8, 8, device="cuda")
+        torch.cuda.synchronize()
+        began = time.time()
+        fast.lookup(x, out)
+        print(time.time() - began)  # CUD301
+        """,
+        "lookup",
+        "save_pair",
+    ),
+    "each of a list of models, awaited": (
+        """
+        def compare(models, inputs):
+            for model in models:
+                began = time.time()
+                with torch.no_grad():
+                    outputs = model(*inputs)
+                print(time.time() - began)  # CUD301
+        """,
+        "print(",
+        "torch.cuda.synchronize(); print(",
+    ),
+    "a warm-up for each size, awaited": (
+        """
+        def measure(step):
+            for _ in range(10):
+                step()
+            began = time.time()  # CUD303
+            for _ in range(100):
+                step()
+            torch.cuda.synchronize()
+            return time.time() - began
+        def main(sizes):
+            for size in sizes:
+                x = torch.empty(size, size, device="cuda")
+                print(measure(lambda: x @ x))
+        """,
+        "began = time",
+        "torch.cuda.synchronize(); began = time",
+    ),
+    "a clock in the branch that events do not time": (
+        """
+        def cost(module, x, device=None):
+            if device is not None and device.type == "cuda":
+                first, last = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+                first.record(); module(x); last.record()
+                torch.cuda.synchronize(device)
+                return 0
+            began = time.time()
+            module(x)
+            return time.time() - began  # CUD301
+        """,
+        "return 0",
+        "return first.elapsed_time(last) / 1000",
+    ),
+    "a clock in the branch for the CPU": (
+        """
+        def cost(kind):
+            x = torch.ones(8, 8, device="cuda")
+            if kind == "fast":
+                began = time.time()
+                x @ x
+                return time.time() - began  # CUD301
+        """,
+        "fast",
+        "cpu",
+    ),
+}

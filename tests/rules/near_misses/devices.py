@@ -1,0 +1,113 @@
+"""Devices and ranks."""
+
+SETS = 'torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))'
+SPAWNED = """
+    def worker(rank):
+        dist.init_process_group("nccl", rank=rank, world_size=2)
+        torch.ones(8).cuda()  # CUD207
+    mp.spawn(worker, nprocs=2)
+"""
+EARLY = f"""
+    dist.init_process_group("nccl")
+    {{}}  # CUD207
+    {SETS}
+"""
+ON_AN_OPTION = """
+    @click.command()
+    @click.option("--device", type=str)
+    def main(device):
+        torch.ones(8, device=device) * 2
+        if device != "cpu":
+            torch.cuda.synchronize()  # CUD201
+"""
+CHANGES = {
+    "a spawned rank that sets its device": (
+        SPAWNED,
+        "dist.init",
+        "torch.cuda.set_device(rank); dist.init",
+    ),
+    "ranks that share a GPU over gloo": (SPAWNED, "nccl", "gloo"),
+    "a rank that only meets the others": (
+        SPAWNED,
+        "torch.ones(8).cuda()",
+        "dist.barrier(); torch.ones(8, device=f'cuda:{rank}')",
+    ),
+    "a job of one rank": (SPAWNED, "world_size=2", "world_size=1"),
+    "a rank that is shown one GPU": (
+        SPAWNED,
+        "dist.init",
+        'os.environ["CUDA_VISIBLE_DEVICES"] = str(rank); dist.init',
+    ),
+    "a launched rank that may be shown one GPU": (
+        """
+        def main():
+            dist.init_process_group("nccl")
+            rank = int(os.environ["LOCAL_RANK"])
+            torch.ones(8, device=rank)
+            torch.ones(8).cuda()  # CUD207
+        """,
+        "device=rank",
+        'device="cuda"',
+    ),
+    "a barrier that names its device": (
+        EARLY.format("dist.barrier()"),
+        "barrier()",
+        "barrier(device_ids=[1])",
+    ),
+    "a rank with a default, and no use before it": (
+        """
+        dist.barrier()  # CUD207
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK") or 0))
+        """,
+        "dist.barrier()",
+        "torch.cuda.is_available()",
+    ),
+    "objects that go over another group": (
+        EARLY.format("dist.broadcast_object_list([None])"),
+        "[None]",
+        "[None], group=on_the_host",
+    ),
+    "a thread that asks about its own GPU": (
+        f"""
+        def watch():
+            print(torch.cuda.mem_get_info())  # CUD207
+        {SETS}
+        threading.Thread(target=watch).start()
+        """,
+        "mem_get_info()",
+        "mem_get_info(1)",
+    ),
+    "an option that is a plain cuda": (ON_AN_OPTION, '!= "cpu"', '== "cuda"'),
+    "an option with plain choices": (ON_AN_OPTION, "=str", '=click.Choice(["cpu", "cuda"])'),
+    "a loader that does not pin": (
+        """
+        dist.init_process_group("nccl")
+        loader = torch.utils.data.DataLoader(range(8), pin_memory=True)  # CUD207
+        for batch in loader:
+            batch.to(int(os.environ["LOCAL_RANK"])) * 2
+        """,
+        "True",
+        "False",
+    ),
+    "a back end with one device": (ON_AN_OPTION, "cuda.sync", "mps.sync"),
+    "a script whose rank makes its GPU current": (
+        """
+        dist.init_process_group("nccl")
+        device = f"cuda:{dist.get_rank() % torch.cuda.device_count()}"
+        torch.ones(8, 8, device=device) * 2
+        torch.cuda.Event().record()  # CUD201
+        """,
+        "torch.ones",
+        "torch.cuda.set_device(device); torch.ones",
+    ),
+    "a set-up that runs only the first time": (
+        f"""
+        def test_copy():
+            x = torch.ones(8, device="cuda")  # CUD207
+            if x is not None:
+                {SETS}
+        """,
+        "x is not None",
+        "not dist.is_initialized()",
+    ),
+}
