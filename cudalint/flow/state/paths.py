@@ -124,7 +124,7 @@ class Paths:
         most = ALWAYS_KEPT_WAYS if self.atoms.is_running_short else LIMITS.paths.value
         if self.path.ways > most:
             LIMITS.paths.hit()
-            kept = self.path & wanted or self.path
+            kept = self._usual_part(self.path & wanted or self.path)
             # On a path that nothing can take, no later fault would count.
             self.path = self._feasible_part(kept) or kept.simplest_part()
 
@@ -213,9 +213,12 @@ class Paths:
         world = self.path if within is None else within
         if not world.meets(fault):
             return False
+        return self._feasible_part(self._usual_part(world) & fault) is not FALSE
+
+    def _usual_part(self, paths: Condition) -> Condition:
         for assumption in self._assumptions:
-            world = world & assumption or world
-        return self._feasible_part(world & fault) is not FALSE
+            paths = paths & assumption or paths
+        return paths
 
     def _feasible_part(self, paths: Condition) -> Condition:
         """Some on which all checks can pass. Each that a try fails narrows the next try."""
