@@ -124,9 +124,12 @@ class Paths:
         most = ALWAYS_KEPT_WAYS if self.atoms.is_running_short else LIMITS.paths.value
         if self.path.ways > most:
             LIMITS.paths.hit()
-            kept = self._usual_part(self.path & wanted or self.path)
+            kept = self.path & wanted or self.path
             # On a path that nothing can take, no later fault would count.
-            self.path = self._feasible_part(kept) or kept.simplest_part()
+            part = self._feasible_part(kept)
+            if not self.is_usual(part):
+                part = self._feasible_part(self._usual_part(kept))
+            self.path = part or kept.simplest_part()
 
     def split(self, value: Value) -> Iterator[Value]:
         """Yield each option with the path narrowed to it. Never leave the loop early."""
