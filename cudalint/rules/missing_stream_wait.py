@@ -27,7 +27,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         )
     races = analysis.races("streams")
     racing = {each.site.node.origin.piece for race, *_ in races for each in (race, race.earlier)}
-    told = {race.earlier.stream.made.node for race, *_ in races if race.earlier.stream.made}
+    told = set()
     for left, *_ in analysis.writes_left_running():
         made = (left.stream.made or left.site).node
         if left.site.node.origin.piece not in racing and made not in told:

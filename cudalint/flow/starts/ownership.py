@@ -6,7 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING, cast
 
-from cudalint.flow.gpu.state.observations import ClockInterval, DefaultedCall, IntervalRead, Race
+from cudalint.flow.gpu.state.observations import (
+    ClockInterval,
+    DefaultedCall,
+    IntervalRead,
+    LeftRunning,
+    Race,
+)
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -16,7 +22,19 @@ if TYPE_CHECKING:
     from cudalint.index.units import Unit
 
 
-def decisive(runs: list[Run]) -> Iterator[Observation]:
+def decisive(runs: list[Run]) -> list[Observation]:
+    """A race on a stream, in whichever file, says more than that the stream is left running."""
+    found = list(_not_overruled(runs))
+    made = (each.earlier.stream.made for each in found if isinstance(each, Race))
+    told = {each.node for each in made if each}
+
+    def is_news(left: LeftRunning) -> bool:
+        return left.stream.made is None or left.stream.made.node not in told
+
+    return [each for each in found if not isinstance(each, LeftRunning) or is_news(each)]
+
+
+def _not_overruled(runs: list[Run]) -> Iterator[Observation]:
     """A function that real code has called in full is judged by those calls alone."""
     judges: dict[Unit | None, list[Run]] = defaultdict(list)
     for run in runs:
