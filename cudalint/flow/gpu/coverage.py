@@ -123,8 +123,7 @@ def _is_another_lap(m: Machine, interval: Interval, work: Work, inside: list[Wor
 
 
 def _is_the_same_call(first: Site, second: Site) -> bool:
-    ways = ([each.node for each in (site, *site.callers())] for site in (first, second))
-    return next(ways) == next(ways)
+    return first.node is second.node and first.calls == second.calls
 
 
 def _callee(work: Work) -> object:

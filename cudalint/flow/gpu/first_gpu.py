@@ -52,9 +52,7 @@ def notice_choice(m: Machine, site: Site, device: Device) -> None:
     m.group.early_uses = [(others, use) for when, use in uses if (others := when & ~m.path)]
     m.group.chosen.add(getattr(device.index, "origin", ""))
     # What runs only if the job is not yet set up has usually run before a function is called.
-    is_due = m.path.meets(m.symbols.fact("started")) or (
-        m.root is not None and m.root.kind == "module"
-    )
+    is_due = m.path.meets(m.symbols.fact("started")) or m.is_from_the_start
     if is_due and is_a_ranks(m, device) and _has_not_chosen(m):
         for use in [use for when, use in uses if m.is_evident(when)][:1]:
             m.observe(OnTheFirstGpu(use, "early", site))

@@ -121,14 +121,12 @@ def _queued_ahead(m: Machine, earlier: Access, needed: Operands) -> Work | None:
     producers = {access.site for _, tensor in needed for access in tensor.memory.accesses}
     work = [w for w in m.timeline.work if w.stream is earlier.stream and not w.is_record]
     block = next((each.placement.block for each in work if each.site is earlier.site), None)
-    way_there = [site.node for site in earlier.site.callers()]
+    way_there = earlier.site.calls
     for each in between(work, earlier.tick, math.inf):
         if each.site in producers or each.placement.block is block or not m.path.meets(each.when):
             continue
         is_next_round = earlier.tick <= m.round_began < each.tick
-        is_called_again = each.site.node is earlier.site.node and way_there != [
-            site.node for site in each.site.callers()
-        ]
+        is_called_again = each.site.node is earlier.site.node and way_there != each.site.calls
         if is_next_round or is_called_again:
             return each
     return None

@@ -110,7 +110,7 @@ def environment(m: Machine, call: Invocation) -> Value:
 @action
 def rank(m: Machine, call: Invocation) -> Value:
     """Whoever started the process may have set its device, unless that start is in sight."""
-    is_in_sight = m.group.joined and m.root and m.root.kind == "module"
+    is_in_sight = m.group.joined and m.is_from_the_start
     value = Unknown("rank", m.symbols.key("rank"), "rank" if is_in_sight else "caller")
     value.is_count = True
     return _note_the_rank(m, value)

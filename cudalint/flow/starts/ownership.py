@@ -65,8 +65,8 @@ def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
     same = [lap for lap in laps if (lap.site.node, lap.opening.node) == ends]
     same = [lap for lap in same if any(unit_of(e) is seen.root for e in _way_to(lap.site)[1:])]
     # Later rounds of one call are often run in less detail.
-    settled = {_calls_to(lap.site) for lap in same if not lap.may_be_open}
-    return bool(same) and all(_calls_to(e.site) in settled and not e.missed for e in same)
+    settled = {lap.site.calls for lap in same if not lap.may_be_open}
+    return bool(same) and all(e.site.calls in settled and not e.missed for e in same)
 
 
 def _can_tell(judge: Run, seen: Observation) -> bool:
@@ -127,10 +127,6 @@ def unit_of(site: Site) -> Unit:
 
 def _way_to(site: Site) -> list[Site]:
     return [site, *site.callers()][::-1]
-
-
-def _calls_to(site: Site) -> tuple[op.Node, ...]:
-    return tuple(each.node for each in site.callers())
 
 
 def _shared(first: list[Site], second: list[Site]) -> int:

@@ -32,6 +32,11 @@ class Site:
     def is_context_manager(self) -> bool:
         return isinstance(self.node.parent, op.WithItem)
 
+    @property
+    def calls(self) -> tuple[op.Node, ...]:
+        """Those that led here. Unlike the callers' sites, they are equal for two visits."""
+        return tuple(each.node for each in self.callers())
+
     def callers(self) -> Iterator[Site]:
         site = self.caller
         while site:

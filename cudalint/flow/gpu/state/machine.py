@@ -210,6 +210,11 @@ class Machine(Interpreter):
         placement = self.narrow(self.placement)
         return placement if isinstance(placement, Placement) else any_placement()
 
+    @property
+    def is_from_the_start(self) -> bool:
+        """Whether the run began at a module's top, as a process does."""
+        return self.root is not None and self.root.kind == "module"
+
     def observe(self, observation: Observation) -> None:
         if self.path and not self.is_declaring:
             observation.root = observation.root or self.root
