@@ -191,6 +191,31 @@ def test_the_death_of_a_worker_costs_only_its_file(tmp_path):
     assert "killed by signal 9" in reported[7]["message"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="workers inherit the patch only by forking")
+def test_a_full_worker_gives_way_to_a_new_one_and_no_file_is_lost(tmp_path):
+    write(tmp_path, {f"src/{n:02}.py": BUG for n in range(40)})
+    fills = """
+        import os, sys
+        from cudalint.cli.main import main
+        from cudalint.engine.running import files, garbage
+
+        process, done = files.process_bytes, []
+
+        def process_and_tell(path, *rest):
+            done.append(path)
+            os.write(2, f"{os.getpid()}\\n".encode())
+            return process(path, *rest)
+
+        files.process_bytes, garbage.is_crowded = process_and_tell, lambda: len(done) >= 9
+        sys.exit(main())
+    """
+    write(tmp_path, {"fills.py": fills})
+    done = run_module("fills", "src", "-q", "--jobs", "2", "--output-format", "json", cwd=tmp_path)
+    assert [f["path"] for f in json.loads(done.stdout)] == [f"src/{n:02}.py" for n in range(40)]
+    workers = done.stderr.split()
+    assert (len(workers), max(map(workers.count, workers))) == (40, 9)
+
+
 def test_check_is_no_verb_unless_it_is_a_path(tmp_path):
     done = cudalint("check", ".", cwd=tmp_path)
     assert (done.returncode, "no verb 'check'" in done.stderr) == (2, True)

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 _RARELY = (500_000, 1000, 1000)
 _BETWEEN_COLLECTIONS = 200_000
-_MOST_GROWTH = 4_000_000
-"""In blocks of Python's allocator, which come to about 400 MB."""
+_MOST_GROWTH = 3_000_000
+"""In blocks of Python's allocator, which come to about 300 MB."""
 
 _floor = sys.getallocatedblocks()
 
@@ -21,7 +21,9 @@ def collect_rarely() -> None:
 
 def keep_for_good() -> None:
     """What exists now is never gone through again: by a forked worker, or as Python exits."""
+    global _floor
     gc.freeze()
+    _floor = sys.getallocatedblocks()
 
 
 def is_crowded() -> bool:

@@ -9,6 +9,7 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
+from itertools import takewhile
 from multiprocessing.connection import Connection, wait
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ class Batch(NamedTuple):
     tasks: list[Task]
     is_alone: bool = False
     """Whether its one file is to blame if the worker dies."""
+    reached: int | None = None
+    """Where the share that it is part of ends, among all the files."""
 
 
 class _Worker:
@@ -40,7 +43,6 @@ class _Worker:
         self.process.start()
         theirs.close()
         self.batch = Batch([])
-        self.reached: int | None = None
 
     def stop(self) -> None:
         self.process.terminate()
@@ -80,13 +82,13 @@ class Pool:
         if self._urgent:
             worker.batch = self._urgent.popleft()
         else:
-            taken = self._stretches.take(size, worker.reached)
-            worker.batch, worker.reached = Batch(self._tasks[taken]), taken.stop
+            taken = self._stretches.take(size, worker.batch.reached)
+            worker.batch = Batch(self._tasks[taken], reached=taken.stop)
         with contextlib.suppress(OSError):  # Its death shows when it is read from.
             worker.connection.send(worker.batch.tasks)
 
     def _collect(self, worker: _Worker) -> list[FileResult]:
-        tasks, is_alone = worker.batch
+        tasks, is_alone, reached = worker.batch
         try:
             answers: list[FileResult] = worker.connection.recv()
         except (EOFError, OSError):
@@ -94,7 +96,11 @@ class Pool:
             self._urgent.extend(Batch([task], is_alone=True) for task in tasks if not is_alone)
             return [_blame(worker)] if is_alone else []
         del self._busy[worker.connection]
-        self._idle.append(worker)
+        if left := tasks[len(answers) :]:
+            worker.stop()  # It is full. A new one costs less than clearing it out, and is smaller.
+            self._urgent.append(Batch(left, reached=reached))
+        else:
+            self._idle.append(worker)
         return answers
 
 
@@ -119,5 +125,6 @@ def _answer_each(connection: Connection) -> None:
     with contextlib.suppress(EOFError, OSError):
         while tasks := connection.recv():
             with workspace_for(tasks[0][1]).store.session():
-                answers = [process_file(*task) for task in tasks]
+                with_room = takewhile(lambda _: not garbage.is_crowded(), tasks)
+                answers = [process_file(*task) for task in with_room]
             connection.send(answers)

@@ -78,8 +78,7 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
         "unknowns": bool(m.timeline.unknown_work),
     }
     left_open = set(filter(is_open.get, is_open))
-    if all(each.causes is None for each in m.observations):
-        m.atoms.release()
+    m.atoms.release()
     trail = m.trail
     return Run(
         start, m.observations, trail.judged, trail.own_calls, [*hits], left_open, trail.reached
