@@ -76,6 +76,8 @@ class Resolver:
         signs, references, attributes = self._gather(reader.tokens, reader, parameters, receiver)
         if "read_clock" in signs:
             signs.update(self._clock_signs(reader, receiver))
+        if reader.tests_data and "compute" in signs:
+            signs.add("tests_data")
         if "enter" in signs and self._streams:
             entered = {each.rpartition(".")[2] for each in _put_in(reader, "with")}
             signs.update(["stream_context"] * bool(entered & self._streams))

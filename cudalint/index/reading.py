@@ -7,6 +7,7 @@ signs after a `!`; or after a `#`, a variable, or an attribute of one, that is g
 from __future__ import annotations
 
 import ast
+import builtins
 from collections import defaultdict
 from typing import Any
 
@@ -25,6 +26,8 @@ _FILLS = {*naming.ADDS, "extend", "setdefault", "update"}
 _PLACES = (table.DEVICE, "map_location")
 _TELLING = {*table.RUNS_A_MODEL, *table.PARAMETERS, *table.MEETINGS, *table.ALWAYS_ASYNC}
 _COUNTS = ("range", "enumerate", "int")
+_BY_IDENTITY = (ast.Is, ast.IsNot, ast.In, ast.NotIn)
+_PASS_DATA_ON = {ast.Compare, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Subscript, ast.Tuple}
 
 
 class Reader:
@@ -43,6 +46,8 @@ class Reader:
         self.subtracted: list[slice] = []
         """What something is taken from."""
         self.declared: list[str] = []
+        self.tests_data = False
+        self._results: set[str] = set()
         self._branches = 0
 
     def read(self, node: Any) -> None:
@@ -133,7 +138,8 @@ class Reader:
         if name in _TELLING:
             tokens += ["!" + self._sign_of(name, node)]
         tokens += ["!copies_into"] * (name == table.COPY and "!async_copy" in tokens[start:])
-        tokens.append(callee + ending)
+        is_of_a_string = callee.endswith(".join") and arguments  # Not of threads or streams.
+        tokens.append("!calls_method" if is_of_a_string else callee + ending)
 
     def _sign_of(self, name: str, call: ast.Call) -> str:
         if name in table.MEETINGS:
@@ -174,6 +180,8 @@ class Reader:
             self.subtracted.append(slice(start, len(self.tokens)))
         for target in node.targets if type(node) is ast.Assign else [node.target]:
             self._target(target, start, is_number=_gives_numbers(value))
+            if type(target) is ast.Name and self._may_be_data(value, as_an_index=True):
+                self._results.add(target.id)
 
     def _loop(self, node: Any) -> None:
         self._assignment(node)
@@ -201,9 +209,33 @@ class Reader:
 
     def _branch(self, node: Any) -> None:
         self._branches += 1
-        self._parts(node)
+        self._parts(node) if type(node) is ast.BoolOp else self._test(node)
         self._branches -= 1
         self.tokens.append(BRANCH)
+
+    def _test(self, node: Any) -> None:
+        self.tests_data = self.tests_data or self._may_be_data(node.test)
+        self._parts(node)
+
+    def _subscript(self, node: ast.Subscript) -> None:
+        """A mask makes the host wait, as a test does."""
+        self.tests_data = self.tests_data or self._may_be_data(node.slice, as_an_index=True)
+        self._parts(node)
+
+    def _may_be_data(self, node: Any, *, as_an_index: bool = False) -> bool:
+        kind = type(node)
+        if kind is ast.Name:
+            return node.id in self._results
+        if kind is ast.Call:
+            name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+            is_plain = type(node.func) is ast.Name and hasattr(builtins, name)
+            return not (is_plain or name in table.METADATA or name.startswith("is_"))
+        if kind is ast.Compare and (as_an_index or type(node.ops[0]) in _BY_IDENTITY):
+            return as_an_index
+        if kind in _PASS_DATA_ON:
+            parts = ast.iter_child_nodes(node)
+            return any(self._may_be_data(each, as_an_index=as_an_index) for each in parts)
+        return False
 
     def _result(self, node: Any) -> None:
         start = len(self.tokens)
@@ -278,9 +310,11 @@ _READERS: dict[type, Any] = {
     ast.Expr: Reader._statement,
     ast.BinOp: Reader._operation,
     ast.Compare: Reader._comparison,
+    ast.Subscript: Reader._subscript,
     ast.withitem: Reader._manager,
     ast.Global: Reader._global,
     **dict.fromkeys((ast.If, ast.IfExp, ast.BoolOp), Reader._branch),
+    **dict.fromkeys((ast.While, ast.Assert), Reader._test),
     **dict.fromkeys((ast.Assign, ast.AnnAssign, ast.AugAssign, ast.NamedExpr), Reader._assignment),
     **dict.fromkeys((ast.For, ast.AsyncFor, ast.comprehension), Reader._loop),
     **dict.fromkeys((ast.Return, ast.Yield, ast.YieldFrom), Reader._result),

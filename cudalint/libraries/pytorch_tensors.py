@@ -52,7 +52,7 @@ METADATA = _names(
 VIEWS = _names(
     """T mT H mH data real imag view view_as reshape reshape_as flatten unflatten squeeze unsqueeze
     t transpose permute movedim swapaxes expand expand_as narrow select detach as_strided unfold
-    diagonal split chunk unbind contiguous requires_grad_ detach_ share_memory_ Parameter
+    diagonal split chunk unbind contiguous requires_grad_ detach_ share_memory_ Parameter Variable
     squeeze_ unsqueeze_ adjoint broadcast_to conj moveaxis positive ravel resolve_conj resolve_neg
     swapdims tensor_split split_with_sizes hsplit vsplit dsplit slice_inverse coalesce indices
     row_indices col_indices crow_indices ccol_indices"""
@@ -179,7 +179,8 @@ RESHAPERS = ("einops.rearrange", "einops.repeat", "einops.reduce", "einops.einsu
 """They only call a tensor's own methods."""
 LAYERS = "torch.nn."
 OPTIMIZERS = "torch.optim."
-SCHEDULERS = "torch.optim.lr_scheduler."
+ON_THE_HOST = ("torch.optim.lr_scheduler.", "torch.autograd.profiler.record_function")
+"""These lie among the others, and queue nothing."""
 COLLECTIVES = "torch.distributed."
 OPERAND, SENDS = "tensor", "isend"
 TAKES_ONE_TENSOR = _names("all_reduce broadcast reduce send recv isend irecv")

@@ -164,6 +164,8 @@ class Uses:
         found = unit.signs & ~_OWN
         if unit.kind == "def" and not unit.shows("place"):
             found &= ~_NAMES_A_DEVICE
+        elif unit.kind != "def" and unit.shows("is_available") and unit.shows("gpu"):
+            found &= ~signs("host")  # The CPU is only what it falls back on.
         for name in self._configured.keys() & unit.attributes.split() if self._configured else ():
             found |= signs(self._configured[name])
         return found

@@ -68,6 +68,9 @@ class Bridge:
     def wants(self, function: Function, call: Invocation) -> bool:
         return summaries.is_worth_following(self._m, function, call)
 
+    def watch(self, call: Invocation, follow: Callable[[], Value]) -> Value:
+        return summaries.watch(self._m, call, follow) if self._m.clocks.readings else follow()
+
     def summarise(self, function: Function, call: Invocation) -> Value:
         return summaries.apply(self._m, function, call)
 
@@ -129,7 +132,8 @@ class Bridge:
 
     def notice_yielded(self, value: Value, node: op.Node) -> None:
         m = self._m
-        if m.frame.call_site is None and m.timeline.work:
+        is_passed_on = m.frame.depth == 1 and not m.is_from_the_start
+        if (m.frame.call_site is None or is_passed_on) and m.timeline.work:
             protocols.hand_over(m, value, m.site(node))
 
     def begin_loop(self, is_counted: bool) -> Callable[[bool, bool], None]:

@@ -28,6 +28,7 @@ from cudalint.flow.state.values import (
     Function,
     Native,
     Partial,
+    Sequence,
     Unknown,
     Value,
     integer,
@@ -185,9 +186,14 @@ def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> b
     if type(given) is not Unknown or not m.sight.assumes_gpu:
         return False
     node = call.node_of("stream")
-    attribute = node.name if isinstance(node, op.Attribute) else given.owner and given.label
+    is_a_part = given.owner or "of" in given.items
+    attribute = node.name if isinstance(node, op.Attribute) else is_a_part and given.label
     if given in m.handed.arguments:
         return given.default is None
+    if isinstance(node, op.Subscript) and op.dotted_name(node.owner):
+        if isinstance(pool := known(m.evaluate(node.owner)), Sequence):
+            members = (known(each.value) for each in pool.items if each not in pool.picked.values())
+            return {getattr(each, "kind", "") for each in members} == {"new"}
     return bool(attribute and not m.here.streams and not naming.MAIN_STREAM.search(attribute))
 
 

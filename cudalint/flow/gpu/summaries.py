@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
@@ -67,6 +68,18 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
     return True
 
 
+def watch(m: Machine, call: Invocation, follow: Callable[[], Value]) -> Value:
+    """What computes on the GPU data that it is handed is a model, however much it checks first."""
+    log, readings = m.timeline, len(m.clocks.readings)
+    queued, calls = len(log.work), len(log.host_calls)
+    result = follow()
+    if len(log.work) > queued and len(log.host_calls) > calls and len(m.clocks.readings) == readings:
+        given = (each for _, each in tensors.among(m, call.values))
+        if any(each.kind != "module" and each.device is not HOST for each in given):
+            log.calls_in_models.update(log.host_calls[calls:])
+    return result
+
+
 def apply(m: Machine, function: Function, call: Invocation) -> Value:
     """Whatever its summary allows that would hide a finding is taken to happen.
 
@@ -91,8 +104,8 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         m.timeline.assume_a_wait(m.path, is_implicit=True)
     elif may(_JOINS) or (m.is_careful and naming.READS_ON_HOST.search(piece.name)):
         m.timeline.doubt(m.path)
-    elif m.is_careful and m.is_hurried and computes and piece.shows("compute"):
-        m.timeline.doubt(m.path)  # A test of a tensor waits, and no summary shows that.
+    elif may("tests_data") and m.is_hurried:
+        m.timeline.doubt(m.path)
     if may(_SWITCHES):
         devices.lose(m)
     if may("end_capture"):

@@ -68,7 +68,7 @@ def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
         return holder
     if dotted in table.RESHAPERS and call.values:
         return _operation(m, "repeat", call.values[:1], call)
-    if dotted.startswith(table.SCHEDULERS):
+    if dotted.startswith(table.ON_THE_HOST):
         return Unknown()
     if dotted.startswith((table.LAYERS, table.OPTIMIZERS)) and name[0].isupper():
         return _make_module(
@@ -140,10 +140,8 @@ def call_module(m: Machine, module: Unknown, forward: Value | None, call: Invoca
 
 def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -> Value:
     if forward is not None:
-        queued, calls = len(m.timeline.work), len(m.timeline.host_calls)
+        queued = len(m.timeline.work)
         result = m.call(forward, call)
-        if len(m.timeline.work) > queued and tensors.among(m, call.values):
-            m.timeline.calls_in_models.update(m.timeline.host_calls[calls:])
         if len(m.timeline.work) > queued or not isinstance(known(module), Tensor):
             return result
     tensor = known(module)
@@ -209,6 +207,9 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
     if name in table.HOST_READS or name in table.BLOCKING_METHODS:
         tensors.block(m)
         return Unknown()
+    if name == table.RECORD_STREAM and len(call.values) == 1:
+        owner.may_be_data = not isinstance(owner, Instance)
+        return NONE  # It is handed a stream, and yet waits for nothing.
     if isinstance(owner, Instance):
         return owner if name in table.MODES else None
     if isinstance(owner, (Duration, Rate)) and name in python.KEEP_ITS_UNIT:
@@ -248,7 +249,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
         if given == [first.memory.home] == [streams.side_stream(m)]:
             m.observe(OwnStreamRecorded(call.site, first.memory))
         return NONE
-    if name in table.METADATA:
+    if name in table.METADATA or (name == table.CONVERTS and not call.values):
         return objects.part_of(m, first, "", (name, *map(key_of, operands[1:])))
     if name in table.VIEWS and isinstance(first, Tensor):
         return _view(first, name, operands[1:])

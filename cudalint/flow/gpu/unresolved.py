@@ -116,6 +116,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     is_bare = is_bare and len(m.timeline.records) != 1  # After a start, it is what is timed.
     if (is_bare and not is_timed) or (m.is_careful and any(map(m.sight.uses.may_wait, stores))):
         m.timeline.assume_a_wait(m.path, is_implicit=True)  # It may be a wait that was handed in.
+        if callee.origin == "caller":
+            m.timeline.note_unknown_work()  # Or else work, as its callers can tell.
     return computed
 
 
