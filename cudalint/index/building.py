@@ -18,7 +18,7 @@ from cudalint.syntax.parsing import tree_of
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
-_GIVEN_GPU_WORK = (table.FORWARD, *frameworks.ROUND_THEIR_WORK)
+_GIVEN_GPU_WORK = (table.FORWARD, *frameworks.STEPS, *frameworks.ROUND_THEIR_WORK)
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 
 Draft = Callable[[Resolver], Row]

@@ -26,6 +26,7 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys(table.PARAMETERS, "walks_parameters"),
     frameworks.TIMES_A_TEST: "time_function",
     **dict.fromkeys(("get_rank", table.RANK_VARIABLE), "may_meet_alone"),
+    **dict.fromkeys(("getTickCount", "Wtime"), "read_clock"),
     "set_device": "make_thread load",
     table.GPU_BACK_END: "spawn start_process",
 }
@@ -133,6 +134,8 @@ def of_free_name(name: str) -> str:
 def of_text(text: str) -> str:
     if gpu := _GPU.fullmatch(text):
         return "gpu other_gpu" if gpu[2] or text.endswith(":") else "gpu"
+    if text.endswith(table.TENSOR) and text.rpartition(".")[0] in registry.NAMESPACES:
+        return "gpu place"
     if text in (table.HOST_TYPE, table.NON_BLOCKING):
         return "host" if text == table.HOST_TYPE else "async_copy"
     if text.isupper() and naming.RANK_NAME.search(text):

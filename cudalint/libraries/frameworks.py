@@ -5,10 +5,9 @@ from __future__ import annotations
 from cudalint.libraries.meaning import Library, means, under
 
 _MAY_SET_THE_DEVICE = """
-    accelerate.Accelerator accelerate.PartialState accelerate.state.PartialState
+    accelerate.PartialState accelerate.state.PartialState
     deepspeed.initialize deepspeed.init_inference deepspeed.zero.Init
     lightning.Trainer lightning.pytorch.Trainer pytorch_lightning.Trainer
-    lightning.Fabric lightning.fabric.Fabric lightning_fabric.Fabric
     ray.train.get_context ray.train.torch.get_device ray.train.torch.prepare_model
     transformers.Trainer transformers.TrainingArguments
     torch.distributed.device_mesh.init_device_mesh torch.distributed.init_device_mesh
@@ -16,6 +15,11 @@ _MAY_SET_THE_DEVICE = """
     torch.distributed.tensor.init_device_mesh torch.distributed.tensor.DeviceMesh
     torch.distributed.fsdp.fully_shard torch.distributed._composable.fsdp.fully_shard
 """
+
+_LAUNCHERS = """accelerate.Accelerator lightning.Fabric lightning.fabric.Fabric
+    lightning_fabric.Fabric"""
+PREPARE = ("prepare", "prepare_model", "setup", "setup_module")
+"""Their methods that give back what they are handed, on the device."""
 
 _GIVES_THE_BACK_END = """deepspeed.get_accelerator deepspeed.accelerator.get_accelerator
     colossalai.accelerator.get_accelerator"""
@@ -26,6 +30,8 @@ ROUND_THEIR_WORK = {
     "on_optimizer_step": "on_pre_optimizer_step",
 }
 """Lightning's and Transformers' callbacks: for one that follows GPU work, the one before it."""
+STEPS = ("training_step", "validation_step", "test_step", "predict_step")
+"""Lightning hands each of these a batch that is on the device."""
 TIMES_A_TEST = "benchmark"
 """pytest-benchmark's fixture, which pytest hands to the parameter of that name."""
 PLACES_A_MODEL = "device_map"
@@ -36,6 +42,7 @@ LIBRARY = Library(
         "",
         {
             _MAY_SET_THE_DEVICE: means("lose_device"),
+            _LAUNCHERS: means("make_launcher", detail=means("lose_device")),
             _GIVES_THE_BACK_END: means("namespace", detail="torch.cuda"),
             "deepspeed.init_distributed": means("start_process"),
         },

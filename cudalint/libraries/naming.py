@@ -118,6 +118,9 @@ _COMPUTING_WORD = re.compile(
     r"encoder|decoder|backbone|head|attn|attention|sdpa|matmul|linear|conv|softmax|kernel|op|"
     r"criterion|compiled|fused|flash|fn|func|f|vae|vit|bert|gpt|generator|discriminator"
 )
+AN_EXTENSION = "_C"
+_EXTENSION = re.compile(rf"(?i:cuda_\w+|\w_cuda|kernels?)$|(?:^|\.){AN_EXTENSION}$")
+_SIZED_BY_DATA = re.compile(r"(?i)nms|unique|nonzero|voxel|count|select|compact|hash")
 _GIVE_FEATURES = ("encode_image", "encode_text", "get_image_features", "get_text_features")
 _HANDLING_WORD = re.compile(
     r"get|set|is|has|clear|check(?:er)?|validate|build|make|create|init|load|register|prepare|wrap|convert|"
@@ -164,6 +167,13 @@ def may_compute(name: str) -> bool:
 
 def _words(name: str) -> list[str]:
     return [word.rstrip("0123456789") or word for word in _snake(name).split("_")]
+
+
+def is_an_extensions_kernel(dotted: str) -> bool:
+    """As in `rotary_cuda.apply`."""
+    module, _, name = dotted.rpartition(".")
+    is_plain = may_compute(name) and not _SIZED_BY_DATA.search(name)
+    return is_plain and bool(_EXTENSION.search(module))
 
 
 def is_a_kernel(name: str) -> bool:

@@ -45,6 +45,8 @@ _MODULES = {
     "functools.cache functools.lru_cache": means("mark", "function", detail="cached"),
     "time.time time.perf_counter time.monotonic timeit.default_timer": means("read_clock"),
     "time.time_ns time.perf_counter_ns time.monotonic_ns": means("read_clock", detail="ns"),
+    "time.clock_gettime mpi4py.MPI.Wtime": means("read_clock"),
+    "time.clock_gettime_ns cv2.getTickCount": means("read_clock", detail="ns"),
     "datetime.datetime.now datetime.datetime.utcnow": means("read_clock"),
     "timeit.timeit timeit.repeat": means(
         "time_function", "function=stmt setup timer * names=globals"

@@ -11,6 +11,7 @@ from cudalint.flow.gpu import (
     devices,
     dispatch,
     kernels,
+    launchers,
     lifetimes,
     managers,
     methods,
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
     from cudalint.flow.state.sites import Site
 
 # Importing these registers their actions.
-_HANDLERS = (other_arrays, statuses)
+_HANDLERS = (launchers, other_arrays, statuses)
 
 
 class Bridge:

@@ -90,11 +90,11 @@ def _then_doubt(m: Machine, run: Callable[[], Value]) -> Value:
 
 def apply_function(m: Machine, of: Class, call: Invocation) -> Value | None:
     """`None` unless the class is an autograd function whose `forward` takes the context."""
-    bases = (getattr(base, "dotted", "") for each in objects.lineage(of) for base in each.bases)
     forward, backward = (
         objects.class_attribute(m, of, name) for name in (table.FORWARD, table.BACKWARD)
     )
-    if table.FUNCTION not in bases or objects.class_attribute(m, of, table.SETS_UP_CONTEXT):
+    is_a_function = objects.derives_from(of, table.FUNCTION)
+    if not is_a_function or objects.class_attribute(m, of, table.SETS_UP_CONTEXT):
         return None
     context = Unknown("ctx")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from cudalint.flow.gpu import first_gpu
@@ -52,6 +53,14 @@ def named_by(value: Value | None) -> Device | None:
         return HOST if kind in table.HOST_TYPES else None
     is_index = number.isdecimal() and len(number) < 9
     return Device(Const(int(number)) if is_index else None, kind, is_text=True)
+
+
+def of_tensor_class(value: Value) -> Device | None:
+    """As `torch.cuda.FloatTensor`, or its name."""
+    path = text(value) or getattr(value, "dotted", "")
+    if not (path.startswith(table.INSIDE) and path.endswith(table.TENSOR)):
+        return None
+    return HOST if path.rpartition(".")[0] == table.PACKAGE else Device(None)
 
 
 def as_device(value: Value, *, on_gpu: bool = False) -> Device:
@@ -197,8 +206,9 @@ def set_device(m: Machine, call: Invocation) -> Value | None:
 
 @action
 def set_default_device(m: Machine, call: Invocation) -> None:
-    device = HOST if is_none(call["device"]) else as_device(call["device"])
-    change(m, lambda here: replace(here, default_device=device))
+    for given in m.split(call["device"]):
+        device = HOST if is_none(given) else of_tensor_class(given) or as_device(given)
+        change(m, partial(replace, default_device=device))
 
 
 @action

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import misdirection, streams, tensors
+from cudalint.flow.gpu import inputs, misdirection, streams, tensors
 from cudalint.flow.gpu.state.values import HOST, Kernel, Stream, Tensor
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.language.invocation import Invocation, action
@@ -49,11 +49,18 @@ def compile_kernels(m: Machine, call: Invocation) -> Value:
     return compiled
 
 
+@action
+def load_extension(m: Machine, call: Invocation) -> Value:
+    return Unknown(naming.AN_EXTENSION)
+
+
 def launch(m: Machine, kernel: Kernel, call: Invocation) -> Value:
     """Which of its arguments a kernel writes is not known, so all count as read."""
     given = tensors.among(m, call.values)
     found = [(when, tensor) for when, tensor in given if tensor.device is not HOST]
     is_guest = kernel.library.launches_on_torch
+    for first in call.positional[:1] if is_guest else ():
+        inputs.notice_use(m, first, call.site.node)
     library = registry.DEFAULT if is_guest else kernel.library
     named = None if is_guest else kernel.stream or call.keywords.get("stream")
     is_named = named is not None and not is_none(named) and integer(named) != 0

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import clocks, inputs, processes, tensors, units
-from cudalint.flow.gpu.state.values import Device, Duration, Event, Stream, Tensor
+from cudalint.flow.gpu.state.values import HOST, Device, Duration, Event, Stream, Tensor
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.values import (
@@ -69,6 +69,8 @@ def equal(m: Machine, left: Value, right: Value) -> Condition | None:
             return TRUE if left.is_same(right) else FALSE
         if left.index is not None and right.index is not None:
             return predicates.compare(m, left.index, "==", right.index)
+        if HOST in (left, right) and (index := left.index or right.index):
+            return predicates.equals_text(m, index, HOST.type)
     if isinstance(left, Device) and (name := text(right)) is not None:
         return predicates.equals_text(m, left, name) if name.startswith(left.type) else FALSE
     if isinstance(left, Stream) and isinstance(right, Stream) and not left.may_be(right):

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu import tensors
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.values import HOST, Tensor
+from cudalint.flow.language import scopes
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.state.conditions import TRUE
+from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.values import Native, Unknown, Value, is_false, is_none, known
 from cudalint.libraries import naming, pytorch_tensors
 
@@ -45,6 +46,15 @@ def compute_array(m: Machine, call: Invocation) -> Value:
     elif name in _MAY_BLOCK:
         m.timeline.doubt(m.path)
     return array
+
+
+@action
+def array_module(m: Machine, call: Invocation) -> Value:
+    """The library itself, for one of its own arrays."""
+    own = FALSE
+    for when, array in tensors.among(m, call.values, 0):
+        own |= when if array.memory.library is call.library else FALSE
+    return m.branch(own, lambda: scopes.imported(m, call.library.package), Unknown)
 
 
 @action

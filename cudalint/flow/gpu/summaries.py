@@ -73,7 +73,11 @@ def watch(m: Machine, call: Invocation, follow: Callable[[], Value]) -> Value:
     log, readings = m.timeline, len(m.clocks.readings)
     queued, calls = len(log.work), len(log.host_calls)
     result = follow()
-    if len(log.work) > queued and len(log.host_calls) > calls and len(m.clocks.readings) == readings:
+    if (
+        len(log.work) > queued
+        and len(log.host_calls) > calls
+        and len(m.clocks.readings) == readings
+    ):
         given = (each for _, each in tensors.among(m, call.values))
         if any(each.kind != "module" and each.device is not HOST for each in given):
             log.calls_in_models.update(log.host_calls[calls:])

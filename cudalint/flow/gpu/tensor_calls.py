@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import (
@@ -64,6 +65,9 @@ def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
         return _make(
             m, name, call, call.values[0] if name.endswith("_like") and call.values else None
         )
+    if module == table.INSIDE + table.TENSOR and call.positional:
+        bound = objects.attribute(m, call.positional[0], name, call.site.node)
+        return m.call(bound, replace(call, positional=call.positional[1:], nodes=call.nodes[1:]))
     if dotted.startswith(table.LAYERS) and (holder := _holder(m, name, call)):
         return holder
     if dotted in table.RESHAPERS and call.values:
@@ -207,9 +211,6 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
     if name in table.HOST_READS or name in table.BLOCKING_METHODS:
         tensors.block(m)
         return Unknown()
-    if name == table.RECORD_STREAM and len(call.values) == 1:
-        owner.may_be_data = not isinstance(owner, Instance)
-        return NONE  # It is handed a stream, and yet waits for nothing.
     if isinstance(owner, Instance):
         return owner if name in table.MODES else None
     if isinstance(owner, (Duration, Rate)) and name in python.KEEP_ITS_UNIT:
@@ -246,7 +247,8 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
         for stream in m.split(operands[1]):
             first.memory.recorded.append((m.path, streams.as_stream(m, stream)))
         given = list(map(known, m.possible(operands[1])))
-        if given == [first.memory.home] == [streams.side_stream(m)]:
+        entered = m.here.block and m.here.block.stream
+        if given == [first.memory.home] == [entered] and entered and entered.kind != "default":
             m.observe(OwnStreamRecorded(call.site, first.memory))
         return NONE
     if name in table.METADATA or (name == table.CONVERTS and not call.values):

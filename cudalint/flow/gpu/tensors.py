@@ -30,6 +30,7 @@ from cudalint.flow.state.values import (
     Value,
     any_of,
     integer,
+    is_none,
     key_of,
     known,
 )
@@ -183,6 +184,8 @@ def operate(
 
 def compare(m: Machine, node: op.Node, left: Value, symbol: str, right: Value) -> Value | None:
     """`None` unless it gives a tensor. A value that may be one is read on the host at once."""
+    if is_none(left) or is_none(right):
+        return None
     if any(tensor.kind in ("tensor", "mask") for _, tensor in among(m, [left, right], 0)):
         mask = compute(m, m.site(node), [left, right], "light", "mask")
         if isinstance(mask, Tensor):

@@ -45,6 +45,8 @@ if TYPE_CHECKING:
 def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
     """`to`, `cuda` and `cpu`."""
     given = call.keywords.get("device") or (call.positional[0] if call.positional else None)
+    if name == table.MOVE and given and any(map(_is_a_dtype, any_of(given))):
+        return cast(m, source, call)
     if m.is_wary and given and len(m.possible(given)) > 1:
         given = Device(Unknown(), "")  # A module has one device for all paths.
     flags = [e for e in call.positional[1:] if isinstance(e, Const) and e.value is not None]
@@ -94,10 +96,10 @@ def cast(m: Machine, source: Unknown, call: Invocation) -> Value:
 def convert(m: Machine, source: Unknown, call: Invocation) -> Value | None:
     """`type(torch.cuda.FloatTensor)` names a device too. `None` if it is given no such class."""
     classes = m.possible(call.values[0]) if call.values else []
-    paths = [getattr(each, "dotted", "") for each in classes]
-    if not paths or not all(e.startswith(table.INSIDE) and e.endswith(table.TENSOR) for e in paths):
+    places = list(map(devices.of_tensor_class, classes))
+    if not places or None in places:
         return None
-    is_on_the_host = all(each.rpartition(".")[0] == table.PACKAGE for each in paths)
+    is_on_the_host = all(each is HOST for each in places)
     return _move(m, source, HOST if is_on_the_host else m.here.device, NO, call)
 
 
@@ -245,13 +247,15 @@ def _tensor_in(value: Value) -> Tensor | None:
 
 def _target(m: Machine, given: Value | None, on_gpu: bool) -> Device | None:
     """`None` for a cast."""
-    if not on_gpu and is_none(given):
-        return None
-    if not on_gpu and type(given) is Unknown:
-        dotted = given.dotted or getattr(given.default, "dotted", "")
-        if dotted.startswith(table.INSIDE) or naming.DTYPE_NAME.search(given.label):
-            return None
-    return devices.resolve(m, given, on_gpu=on_gpu)
+    return None if not on_gpu and is_none(given) else devices.resolve(m, given, on_gpu=on_gpu)
+
+
+def _is_a_dtype(value: Value) -> bool:
+    """What is one on some path is no device on another."""
+    if type(value) is not Unknown:
+        return False
+    dotted = value.dotted or getattr(value.default, "dotted", "")
+    return dotted.startswith(table.INSIDE) or bool(naming.DTYPE_NAME.search(value.label))
 
 
 def _move(
@@ -260,6 +264,8 @@ def _move(
     old = _tensor_in(source)
     if old is not None and old.device.is_same(device):
         return source
+    if old is None and _has_moved_with_its_module(source, device):
+        return Tensor(device, "moved", call.site)
     # A module moves in place, and only a module is moved for nothing.
     is_module = (
         old.kind == "module"
@@ -282,3 +288,9 @@ def _move(
     else:
         source.role = moved
     return source
+
+
+def _has_moved_with_its_module(value: Unknown, device: Device) -> bool:
+    """An attribute that its class never assigns is a registered buffer."""
+    module = _tensor_in(value.owner) if isinstance(value.owner, Instance) else None
+    return module is not None and device is not HOST and module.device.is_same(device)

@@ -23,6 +23,7 @@ from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Event, Stre
 from cudalint.flow.language import containers, operators
 from cudalint.flow.state import reach
 from cudalint.flow.state.values import (
+    NONE,
     Class,
     Function,
     Instance,
@@ -52,6 +53,10 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if launched := kernels.launch_unknown(m, callee, invocation):
         return launched
     values = invocation.values
+    if name == pytorch_tensors.RECORD_STREAM and callee.owner and len(values) == 1:
+        if type(callee.owner) is Unknown:
+            callee.owner.may_be_data = True
+        return NONE  # It is handed a stream, and yet waits for nothing.
     result = operators.derived(m, "call", [callee, *values])
     result.origin = ""
     if naming.WAIT in [value.label for value in values if isinstance(value, Unknown)]:
@@ -90,10 +95,15 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
     is_a_value = is_a_value and not _moves_data(values) and not _may_only_keep(m, values)
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
+    is_named_so = is_named_so or _is_a_layer(m, callee, invocation)
     is_a_kernel = _is_a_kernel(m, callee, invocation)
     computes = is_a_value or is_named_so or is_a_kernel or _is_benchmarked(m, callee, invocation)
-    is_a_model = is_a_value and handed.is_a_model(m, callee)
-    for first in invocation.positional[:1] if computes else ():
+    is_a_routine = bool(values) and getattr(known(values[0]), "kind", "") == "module"
+    computes = computes and not is_a_routine  # It is handed the model, and may do anything with it.
+    is_a_model = is_a_value and not is_a_routine and handed.is_a_model(m, callee)
+    if computes:
+        inputs.notice_operands(m, values, invocation.site.node)
+    for first in (invocation.positional or _spread(invocation))[:1] if computes else ():
         is_for_its_effect = is_a_value and invocation.is_discarded
         if is_named_so or is_a_model or is_for_its_effect or inputs.looks_like_a_tensor(first):
             inputs.notice_use(m, first, invocation.site.node)
@@ -129,6 +139,18 @@ def _is_a_method_of_a_model(callee: Unknown) -> bool:
     return callee.label in naming.HALVES_OF_A_MODEL and naming.says_it_computes(owner.label)
 
 
+def _is_a_layer(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
+    """An object of another package's class, which a module keeps and calls in its `forward`."""
+    function, spelled = m.frame.function, getattr(invocation.site.node, "callee", None)
+    is_kept = isinstance(spelled, (op.Attribute, op.Subscript)) and callee.owner is None
+    is_an_object = is_kept and callee.label[:1].isupper() and not callee.dotted
+    return is_an_object and function is not None and function.name == pytorch_tensors.FORWARD
+
+
+def _spread(invocation: Invocation) -> list[Value]:
+    return [invocation.keywords[star] for star in ("*", "**") if star in invocation.keywords]
+
+
 def _is_benchmarked(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
     """A timed loop that only repeats one imported function, with the same arguments, times it."""
     if not (m.clocks.readings and callee.dotted and naming.may_compute(callee.label)):
@@ -150,6 +172,8 @@ def _is_repeated(invocation: Invocation) -> bool:
 def _is_a_kernel(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
     """Nobody opens a stream, or waits and starts a clock, to keep or to print their tensors."""
     is_for_its_effect = bool(callee.dotted and invocation.is_discarded)
+    if naming.is_an_extensions_kernel(callee.dotted or f"{_owner_name(callee)}.{callee.label}"):
+        return any(each.device is not HOST for _, each in tensors.among(m, invocation.values, 0))
     if streams.side_stream(m):
         return is_for_its_effect or has_operands(m, callee.label, invocation)
     is_timed = is_for_its_effect and handed.follows_a_wait_and_a_clock(m)

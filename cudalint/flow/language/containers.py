@@ -13,6 +13,7 @@ from cudalint.flow.state.values import (
     NONE,
     UNBOUND,
     Choice,
+    Class,
     Const,
     Instance,
     Item,
@@ -182,6 +183,8 @@ def _part(m: Interpreter, value: Value, place: int) -> Value:
 
 def _load(m: Interpreter, owner: Value, index: Value, node: op.Node) -> Value:
     container = known(owner)
+    if isinstance(owner, Class) and not objects.is_an_enumeration(owner):
+        return owner  # It is generic.
     if isinstance(owner, Instance):
         if method := objects.special_method(m, owner, "__getitem__"):
             return m.call(method, Invocation(m.site(node), [index]))

@@ -73,9 +73,14 @@ def lineage(of: Class) -> list[Class]:
     return classes
 
 
-def is_an_enumeration(of: Class) -> bool:
+def derives_from(of: Class, path: str) -> bool:
+    """From a class out of sight, whose dotted path starts so."""
     bases = (base for each in lineage(of) for base in each.bases)
-    return any(getattr(each, "dotted", "").startswith(python.ENUMS) for each in bases)
+    return any(getattr(each, "dotted", "").startswith(path) for each in bases)
+
+
+def is_an_enumeration(of: Class) -> bool:
+    return derives_from(of, python.ENUMS)
 
 
 def class_attribute(

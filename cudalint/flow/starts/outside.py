@@ -73,8 +73,9 @@ def _texts_in(node: op.Node) -> list[str]:
 
 
 def _times_a_forward_pass(m: Machine) -> bool:
-    """Whatever a module's `forward` is handed first is its data."""
-    is_forward = m.root and m.root.owner and m.root.name == pytorch_tensors.FORWARD
+    """Whatever a module's `forward`, or a step of Lightning's, is handed first is its data."""
+    names = pytorch_tensors.FORWARD, *frameworks.STEPS
+    is_forward = m.root and m.root.owner and m.root.name in names
     return bool(is_forward and m.sight.assumes_gpu and m.goal & signs("interval"))
 
 

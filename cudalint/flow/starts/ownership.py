@@ -78,7 +78,7 @@ def _can_tell(judge: Run, seen: Observation) -> bool:
     visits = (each for each in judge.observations if each.site.node is seen.site.node)
     if isinstance(seen, ClockInterval) and seen.missed and judge.hits:
         openings = [each.opening.node for each in visits if isinstance(each, ClockInterval)]
-        return not openings or seen.opening.node in openings
+        return seen.opening.node in openings
     if isinstance(seen, IntervalRead) and judge.hits:
         return any(visits)
     if isinstance(seen, DefaultedCall) and seen.is_a_guess:

@@ -20,10 +20,13 @@ _FUNCTIONS = {
 _CORE = {
     "asnumpy": means("download", "array=a"),
     "save savez array_str flatnonzero": means("wait_for_everything"),
-    "get_array_module get_default_memory_pool get_default_pinned_memory_pool": means("do_nothing"),
+    "get_array_module": means("array_module"),
+    "get_default_memory_pool get_default_pinned_memory_pool": means("do_nothing"),
     "RawKernel ElementwiseKernel ReductionKernel": means("compile_kernel"),
     "RawModule": means("compile_kernels", detail="get_function"),
 }
+
+_COMPUTING = ("cupy", "cupy.random", "cupy.linalg", "cupy.fft", "cupyx.scipy.fft")
 
 LIBRARY = Library(
     "cupy.cuda",
@@ -52,9 +55,7 @@ LIBRARY = Library(
     },
     aliases={"cupy.cuda.stream": "cupy.cuda", "cupy.cuda.device": "cupy.cuda"},
     conventions={"cupy": "cupy", "cp": "cupy"},
-    families=dict.fromkeys(
-        ("cupy", "cupy.random", "cupy.linalg", "cupy.fft"), (r"\w+", means("compute_array"))
-    ),
+    families=dict.fromkeys(_COMPUTING, (r"\w+", means("compute_array"))),
     device_wait="cupy.cuda.runtime.deviceSynchronize",
     streams_block=True,
 )

@@ -66,6 +66,8 @@ _CORE = {
     "get_device_module": means("device_module", "device"),
     "device": means("make_device", "device=type index"),
     "set_default_device": means("set_default_device", "device"),
+    "set_default_tensor_type": means("set_default_device", "device=t"),
+    "utils.cpp_extension.load utils.cpp_extension.load_inline": means("load_extension"),
     "compile jit.script jit.trace": means("compile", "function=model"),
     "distributed.init_process_group": means(
         "start_process", "backend _ _ size=world_size rank * device=device_id"

@@ -277,7 +277,7 @@ class Tensor(Unknown):
 
     def has_tensor_attribute(self, name: str) -> bool:
         if self.is_opaque:
-            return name not in pytorch_tensors.METADATA
+            return name not in pytorch_tensors.METADATA and not name.startswith("is_")
         return name in pytorch_tensors.VIEWS or name in pytorch_tensors.COMPANIONS
 
 

@@ -1,0 +1,36 @@
+"""Accelerate's and Fabric's objects, which put what they are handed on their own device."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import devices, handed
+from cudalint.flow.gpu.state.values import Tensor
+from cudalint.flow.language import sequences
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.values import Instance, Native, Unknown, Value, known
+from cudalint.libraries import frameworks
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+
+
+@action
+def make_launcher(m: Machine, call: Invocation) -> Value:
+    def prepare(inner: Invocation) -> Value:
+        placed = [m.each(each, _placed) for each in inner.positional]
+        return placed[0] if len(placed) == 1 else sequences.make(m, placed)
+
+    devices.lose(m)
+    launcher = Unknown()
+    launcher.attributes = dict.fromkeys(frameworks.PREPARE, Native(prepare))
+    return launcher
+
+
+def _placed(value: Value) -> Value:
+    """An unknown may be a model, an optimizer or a loader, and only its use can tell."""
+    if isinstance(value, Instance):
+        value.role = Tensor(handed.some_device(), "module")
+    elif isinstance(known(value), Tensor):
+        return Tensor(handed.some_device(), "module")
+    return value if isinstance(value, Instance) else Unknown(origin="caller")
