@@ -180,6 +180,8 @@ class Reader:
             self.subtracted.append(slice(start, len(self.tokens)))
         for target in node.targets if type(node) is ast.Assign else [node.target]:
             self._target(target, start, is_number=_gives_numbers(value))
+            if not self._branches and _makes_launches_block(target, value):
+                self.tokens.append("!blocks_launches")
             if type(target) is ast.Name and self._may_be_data(value, as_an_index=True):
                 self._results.add(target.id)
 
@@ -296,6 +298,11 @@ class Reader:
 def _is_true(node: ast.expr) -> bool:
     """A name may be a constant."""
     return type(node) is ast.Name or getattr(node, "value", None) is True
+
+
+def _makes_launches_block(target: Any, value: Any) -> bool:
+    name = getattr(target.slice, "value", None) if type(target) is ast.Subscript else None
+    return name == table.BLOCKS_LAUNCHES and getattr(value, "value", None) == "1"
 
 
 def _gives_numbers(node: Any) -> bool:

@@ -34,6 +34,8 @@ STEPS = ("training_step", "validation_step", "test_step", "predict_step")
 """Lightning hands each of these a batch that is on the device."""
 TIMES_A_TEST = "benchmark"
 """pytest-benchmark's fixture, which pytest hands to the parameter of that name."""
+MAKE_DETECTORS = ("ultralytics.", "torchvision.models.detection.", "detectron2.", "mmdet.")
+"""Their models end in a step whose size depends on the data, and so wait."""
 PLACES_A_MODEL = "device_map"
 
 LIBRARY = Library(
@@ -44,6 +46,7 @@ LIBRARY = Library(
             _MAY_SET_THE_DEVICE: means("lose_device"),
             _LAUNCHERS: means("make_launcher", detail=means("lose_device")),
             _GIVES_THE_BACK_END: means("namespace", detail="torch.cuda"),
+            "horovod.torch.DistributedOptimizer": means("make_waiter", detail="step synchronize"),
             "deepspeed.init_distributed": means("start_process"),
         },
     ),

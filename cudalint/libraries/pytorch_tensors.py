@@ -29,6 +29,7 @@ GPU_ATTRIBUTES = _names("cuda synchronize accelerator")
 BLOCKING_BACK_END = "gloo"
 """Its collectives make the host wait, unlike NCCL's."""
 GPU_BACK_END, RANK_VARIABLE = "nccl", "RANK"
+BLOCKS_LAUNCHES = "CUDA_LAUNCH_BLOCKING"
 HIDES_DEVICES = "_VISIBLE_DEVICES"
 
 MOVE, MOVE_TO_HOST, COPY, PIN = "to", "cpu", "copy_", "pin_memory"
@@ -130,7 +131,7 @@ MAY_BLOCK = _names(
     pack_padded_sequence pad_packed_sequence load"""
 )
 """For some arguments."""
-CONVERTS, CLIPS = "type", "clip_grad_norm_"
+CONVERTS, CLIPS, SCALES = "type", "clip_grad_norm_", "scale"
 LIGHT = _names(
     """add sub mul div neg abs pow sqrt rsqrt square exp log clamp clip relu sigmoid tanh round
     sum mean max min argmax argmin any all norm std var clone cat stack type type_as long int
@@ -156,9 +157,11 @@ ALLOCATIONS = _names("empty empty_strided empty_like new_empty")
 FILLS = _names(
     "zeros ones full rand randn randint randperm arange linspace logspace eye normal tril_indices"
 )
+SIZED = _names("empty zeros ones full rand randn randint randperm arange eye")
+"""A tensor among their arguments is read as a number."""
 FROM_HOST_DATA = _names("tensor as_tensor asarray new_tensor from_numpy")
 SHARES = _names("as_tensor asarray from_numpy")
-ALWAYS_COPIES = "tensor"
+ALWAYS_COPIES, ALLOCATES = "tensor", "empty"
 FROM_LITERALS = _names("tensor new_tensor")
 
 COMPUTING_MODULES = (

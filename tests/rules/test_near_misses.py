@@ -3,7 +3,7 @@
 from textwrap import dedent
 
 import pytest
-from rules.near_misses import clocks, devices, races
+from rules.near_misses import clocks, devices, races, side_streams, work
 
 from cudalint import lint_source
 from cudalint.core.limits import LIMITS
@@ -11,12 +11,12 @@ from cudalint.core.limits import LIMITS
 from support import codes_by_path, write
 
 HEAD = """\
-import functools, os, threading, time
+import functools, os, threading, time, typing
 import click, numpy as np, torch
 import torch.distributed as dist
 import torch.multiprocessing as mp
 """
-CHANGES = clocks.CHANGES | devices.CHANGES | races.CHANGES
+CHANGES = clocks.CHANGES | devices.CHANGES | races.CHANGES | side_streams.CHANGES | work.CHANGES
 
 
 def found(source, **options):
@@ -97,3 +97,54 @@ def test_a_wait_under_another_files_unknown_flag_is_strict(tmp_path):
     assert codes_by_path("--strict", cwd=tmp_path) == [("capture.py", "CUD404")]
     write(tmp_path, {"capture.py": capture.replace("options.is_eager", "True")})
     assert codes_by_path(cwd=tmp_path) == [("capture.py", "CUD404")]
+
+
+def test_a_record_on_the_entered_stream_is_found_whoever_made_that():
+    source = f"""{HEAD}
+def upload(host, stream=None):
+    main = torch.cuda.current_stream()
+    with torch.cuda.stream(stream):
+        host.to("cuda", non_blocking=True).record_stream(torch.cuda.current_stream())
+"""
+    mended = source.replace("(torch.cuda.current_stream())", "(main)")
+    assert (found(source, strict=True), found(mended, strict=True)) == ([(9, "CUD403")], [])
+
+
+def test_past_a_bound_only_a_race_that_no_path_waits_for_is_reported():
+    source = f"""{HEAD}
+def deep(x, n):
+    return x.cuda()
+def fetch(x, options):
+    {{}}
+    y = x.cuda().to("cpu", non_blocking=True)
+    if options.waits:
+        {{}}
+    return y.tolist()
+"""
+    spend = "; ".join(["deep(x, 1)"] * LIMITS.effort.value)
+    wait = "torch.cuda.synchronize()"
+    assert found(source.format("pass", wait)) == [(13, "CUD402")]
+    assert found(source.format(spend, wait)) == []
+    assert found(source.format(spend, "pass")) == [(13, "CUD402")]
+
+
+def test_what_a_helper_past_the_bound_may_wait_for_is_told_by_its_code():
+    spend = "; ".join(["x = scale(x)"] * LIMITS.effort.value)
+    source = f"""{HEAD}
+device = "cuda" if torch.cuda.is_available() else "cpu"
+def scale(x):
+    return torch.mul(x, 2)
+def product(x, parts):
+    name, zeros = "_".join(parts), torch.zeros(8, device=device)
+    if x.shape[0] > 1 and x is not None:
+        x = torch.mm(x, x)
+    return x
+def main(parts):
+    x = torch.ones(8, 8, device="cuda")
+    began = time.time()
+    {spend}
+    product(x, parts)
+    print(time.time() - began)
+"""
+    assert [code for _, code in found(source)] == ["CUD301"]
+    assert found(source.replace("x.shape[0] > 1", "x.sum() > 1")) == []

@@ -10,6 +10,7 @@ from cudalint.flow.gpu import (
     buffers,
     devices,
     dispatch,
+    handed,
     kernels,
     launchers,
     lifetimes,
@@ -91,6 +92,8 @@ class Bridge:
             return tensors.index(m, owner, index, node) if node else tensors.part(m, owner, index)
         if isinstance(owner, Unknown) and owner.dotted == python.ENVIRONMENT:
             return processes.environment_variable(m, index)
+        if type(owner) is Unknown and isinstance(index, Tensor) and node:
+            return handed.look_up(m, index, m.site(node))
         return kernels.configured(m, owner, index) if isinstance(owner, Kernel) else None
 
     def store(self, owner: Value, index: Value, value: Value, node: op.Node) -> bool:
@@ -110,6 +113,8 @@ class Bridge:
     def test(self, question: str, left: Value, right: Value) -> Condition | None:
         if question == "in":
             misdirection.notice_test(self._m, left, right)
+            if any(isinstance(e, Tensor) and e.kind in SURE_KINDS for e in (left, right)):
+                self._m.timeline.doubt(self._m.path)  # A list compares, and a set does not.
             return operators.contains(left, right)
         ask = operators.equal if question == "==" else operators.is_instance
         return ask(self._m, left, right)

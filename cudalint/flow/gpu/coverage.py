@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
+from cudalint.core.signs import signs
 from cudalint.flow.gpu import clocks, devices, excuses, streams
 from cudalint.flow.gpu.excuses import Window
 from cudalint.flow.gpu.remedies.remedy import Remedy
@@ -51,6 +52,8 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     opening, closing, seen = interval.opening, interval.closing, interval.seen
     if opening.turn != closing.turn or closing.placement.capture:
         return
+    if any(e.index.signs & signs("blocks_launches") for e in (m.module, closing.site.module)):
+        return
     inside = between(m.timeline.work, opening.tick, closing.tick)
     if not inside:
         return
@@ -65,13 +68,14 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
         return
     if excuses.is_a_whole_run(m, interval) or excuses.is_a_job(m, interval):
         return
-    has_other_costs = closing.host_calls > opening.host_calls or not seen.may_be_open
+    other_costs = closing.host_calls > opening.host_calls, not seen.may_be_open
     pending = _pending(m, opening.tick, closing.tick, interval.when)
     is_a_tail = any(
         work.kind == "heavy" and work not in pending and work.when.meets(interval.when)
         for work in inside
     )
-    kinds = ["heavy"] + ["medium"] * (not is_a_tail) + ["light", "copy"] * (not has_other_costs)
+    kinds = ["heavy"] + ["medium"] * (not is_a_tail and not all(other_costs))
+    kinds += ["light", "copy"] * (not any(other_costs))
     missed = [w for w in pending if w.kind in kinds and not any(w.tick in each for each in loops)]
     if not pending:
         _judge_the_start(m, interval, inside)
@@ -85,7 +89,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     work = max(reversed(missed), key=lambda each: each.kind == "heavy")
     seen.is_assumed = not devices.is_gpu(work.device)
     if seen.is_assumed and (
-        excuses.is_an_epoch(m, interval) or excuses.is_the_hosts_branch(interval, windows)
+        excuses.is_an_epoch(m, interval, work) or excuses.is_the_hosts_branch(interval, windows)
     ):
         return
     seen.missed, seen.remedy = work, _remedy(work, closing)

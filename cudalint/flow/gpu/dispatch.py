@@ -89,9 +89,14 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     result = tensor_calls.function(m, callee.dotted, invocation) if callee.dotted else None
     if result is None and callee.owner is not None and callee.role is None:
         result = methods.call(m, callee, invocation)
-    if result is None and isinstance(known(callee), Tensor):
+    if result is None and isinstance(known(callee), Tensor) and not _is_a_wait(callee):
         result = tensor_calls.call_module(m, callee, None, invocation)
     return result or unresolved.call(m, callee, invocation)
+
+
+def _is_a_wait(callee: Unknown) -> bool:
+    """As JAX's `block_until_ready`."""
+    return callee.owner is not None and naming.says_it_waits(callee.label)
 
 
 def _waits_for_each_parameter(call: op.Call) -> bool:

@@ -41,10 +41,15 @@ def is_a_whole_run(m: Machine, interval: Interval) -> bool:
     return any(sum(tick in each for each in begun) > 1 for tick in passes)
 
 
-def is_an_epoch(m: Machine, interval: Interval) -> bool:
-    """It misses one step of many, which is too little to risk a warning on an assumption."""
+def is_an_epoch(m: Machine, interval: Interval, missed: Work) -> bool:
+    """It misses one batch of many, which is too little to risk a warning on an assumption."""
     ticks = range(interval.opening.tick + 1, interval.closing.tick)
-    loops = (each for each in m.timeline.passes_over_data if each.start in ticks)
+    loops = [each for each in m.timeline.passes_over_data if each.start in ticks]
+    if (
+        any(missed.tick in each for each in loops)
+        and missed.site.caller is interval.opening.site.caller
+    ):
+        return True
     return any(tick in loop for loop in loops for tick in _backward_passes(m))
 
 

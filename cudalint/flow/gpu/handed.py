@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices, tensors
 from cudalint.flow.gpu.state.timeline import between
-from cudalint.flow.gpu.state.values import Device, Tensor
+from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.language import objects
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Unknown, Value
@@ -56,6 +56,16 @@ def follows_a_wait_and_a_clock(m: Machine) -> bool:
     if not (readings and log.device_waits and log.work):
         return False
     return log.work[-1].tick < log.device_waits[-1][0] < readings[-1].tick
+
+
+def look_up(m: Machine, index: Tensor, site: Site) -> Value | None:
+    """In an unknown. A list reads its index on the host, but nobody waits in order to time that."""
+    if index.device is HOST or index.kind not in SURE_KINDS:
+        return None
+    if index.kind == "tensor" and m.sight.assumes_gpu and follows_a_wait_and_a_clock(m):
+        return tensors.compute(m, site, [index], "medium", "result")
+    m.timeline.doubt(m.path)
+    return None
 
 
 def run_the_body(m: Machine, piece: Unit, site: Site) -> None:

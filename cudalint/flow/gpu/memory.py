@@ -53,7 +53,8 @@ def access(m: Machine, site: Site, stream: Stream, reads: Operands, writes: Oper
                     race = _race(m, site, kind, tensor, earlier, is_write=is_write)
                     race.is_unconditional = not (m.path & both).meets(ordered)
                     race.ahead = _queued_ahead(m, earlier, reads)
-                    m.observe(race)
+                    if _is_reliable(m, race):
+                        m.observe(race)
                     # One fault gives one finding, so what follows is judged as if it were fixed.
                     m.timeline.order(stream, m.timeline.end_of(earlier.stream), m.path)
             tick = m.timeline.enqueue(stream)
@@ -113,7 +114,12 @@ def _races_on_host(
             kind: RaceKind = "download" if earlier.is_write else "upload"
             race = _race(m, site, kind, tensor, earlier, is_write=is_write)
             race.is_unconditional = not (m.path & both).meets(finished)
-            yield race
+            yield from [race] * _is_reliable(m, race)
+
+
+def _is_reliable(m: Machine, race: Race) -> bool:
+    """Past a bound, the path that skips a wait may be one that the code rules out."""
+    return race.is_unconditional or LIMITS.cuts == m.cuts_before
 
 
 def _queued_ahead(m: Machine, earlier: Access, needed: Operands) -> Work | None:

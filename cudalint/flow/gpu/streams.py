@@ -259,6 +259,11 @@ def wait_for_everything(m: Machine, call: Invocation) -> Value:
 
 
 @action
+def may_wait(m: Machine, call: Invocation) -> None:
+    m.timeline.doubt(m.path)
+
+
+@action
 def make_waiter(m: Machine, call: Invocation) -> Value:
     """An object whose methods, which the table lists, wait for everything in its own timer."""
     waiter = Unknown()

@@ -9,6 +9,7 @@ from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
     callbacks,
     devices,
+    excuses,
     graphs,
     inputs,
     memory,
@@ -35,6 +36,7 @@ from cudalint.libraries import naming, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.gpu.state.timeline import WorkKind
     from cudalint.flow.language.invocation import Invocation
     from cudalint.index.units import Unit
 
@@ -43,6 +45,7 @@ _SWITCHES = "set_device set_stream lose_device"
 _RECORDS = "record record_on_stream replay"
 _JOINS = "joins order_after_event order_after_stream stream_context"
 _MAKES_A_CONTEXT = "barrier share_objects use_device make_loader"
+_RUNS_A_KERNEL = "launch calls_value runs_a_model"
 _STARTS_WORK = "gpu launch replay"
 _AT_WORK = f"{_SWITCHES} {_RECORDS} {_JOINS} {_STARTS_WORK} blocks host compute"
 _CHANGES_THE_SCENE = f"""{_SWITCHES} {_RECORDS} set_default_device begin_capture capture_context
@@ -69,17 +72,18 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
 
 
 def watch(m: Machine, call: Invocation, follow: Callable[[], Value]) -> Value:
-    """What computes on the GPU data that it is handed is a model, however much it checks first."""
+    """What computes on the data that it is handed is a model, however much it checks first."""
     log, readings = m.timeline, len(m.clocks.readings)
-    queued, calls = len(log.work), len(log.host_calls)
+    queued, calls, began = len(log.work), len(log.host_calls), log.tick
     result = follow()
     if (
         len(log.work) > queued
         and len(log.host_calls) > calls
         and len(m.clocks.readings) == readings
     ):
-        given = (each for _, each in tensors.among(m, call.values))
-        if any(each.kind != "module" and each.device is not HOST for each in given):
+        kinds = {each.kind for _, each in tensors.among(m, call.values) if each.device is not HOST}
+        loops = (each for each in log.passes_over_data if each.start > began)
+        if kinds - {"module"} and not any(excuses.blocks(m, each, m.path) for each in loops):
             log.calls_in_models.update(log.host_calls[calls:])
     return result
 
@@ -97,8 +101,8 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
     result = Unknown(key=m.symbols.key("call", function, *map(key_of, call.values)))
     if m.is_careful and piece and piece.result and uses.classes(piece):
         result.may_wait = uses.may_wait(piece.result)
-    computes = not m.is_careful or may("compute launch")
-    computed = unresolved.unseen_effects(m, call, result, computes=computes, is_read=True)
+    work = _weight(m, piece) if m.is_careful and piece else "heavy"
+    computed = unresolved.unseen_effects(m, call, result, work, is_read=True)
     if piece and _is_a_kernels_wrapper(m, piece, call):
         given = [each for each in tensors.among(m, call.values, 0) if each[1].device is not HOST]
         memory.access(m, call.site, streams.current(m), given, [])
@@ -106,9 +110,9 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         _suspect_work(m, piece, call)
     if piece is None or (m.is_careful and _may_wait(m, piece, call)):
         m.timeline.assume_a_wait(m.path, is_implicit=True)
-    elif may(_JOINS) or (m.is_careful and naming.READS_ON_HOST.search(piece.name)):
-        m.timeline.doubt(m.path)
-    elif may("tests_data") and m.is_hurried:
+    elif may(_JOINS + " tests_data" * m.is_hurried) or (
+        m.is_careful and naming.READS_ON_HOST.search(piece.name)
+    ):
         m.timeline.doubt(m.path)
     if may(_SWITCHES):
         devices.lose(m)
@@ -118,6 +122,14 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
     if piece and call.positional and isinstance(call.positional[0], Instance):
         objects.forget_assigned(call.positional[0], piece)
     return computed
+
+
+def _weight(m: Machine, piece: Unit) -> WorkKind:
+    """Tensor operations alone may be no more than bookkeeping, as may what a bound leaves out."""
+    if not m.sight.uses.may(piece, "compute launch"):
+        return "guess"
+    is_told = piece.name == pytorch_tensors.FORWARD or not m.is_hurried
+    return "heavy" if is_told and m.sight.uses.may(piece, _RUNS_A_KERNEL) else "medium"
 
 
 def _is_a_kernels_wrapper(m: Machine, piece: Unit, call: Invocation) -> bool:

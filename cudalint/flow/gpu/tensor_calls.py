@@ -68,6 +68,10 @@ def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
     if module == table.INSIDE + table.TENSOR and call.positional:
         bound = objects.attribute(m, call.positional[0], name, call.site.node)
         return m.call(bound, replace(call, positional=call.positional[1:], nodes=call.nodes[1:]))
+    if name.endswith(table.TENSOR) and module.removeprefix(table.INSIDE) in table.GPU_TYPES:
+        has_data = bool(call.values) and isinstance(call.values[0], Sequence)
+        made = replace(call, keywords={table.DEVICE: Device(None), **call.keywords})
+        return _make(m, table.ALWAYS_COPIES if has_data else table.ALLOCATES, made, None)
     if dotted.startswith(table.LAYERS) and (holder := _holder(m, name, call)):
         return holder
     if dotted in table.RESHAPERS and call.values:
@@ -109,6 +113,9 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         loss = m.call(call.values[0], Invocation(call.site))
         method(m, owner, name, Invocation(call.site))
         return loss
+    if name == table.STEP and call.values and table.SCALES in owner.attributes:
+        m.timeline.doubt(m.path)  # A gradient scaler looks for an overflow, on the host.
+        return Unknown()
     if name == table.STEP and not call.values:
         callbacks.use_gradients(m, owner, call)
         if table.BACKWARD in owner.attributes and not isinstance(owner, Instance):
@@ -309,7 +316,8 @@ def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value
             return tensors.maybe_tensor(m)
         data = known(call.values[0]) if call.values else NONE
         source = data if isinstance(data, Tensor) and name in table.FROM_HOST_DATA else None
-        for _, scalar in tensors.among(m, [data]) if isinstance(data, Sequence) else ():
+        numbers: list[Value] = [data] if isinstance(data, Sequence) else []
+        for _, scalar in tensors.among(m, call.positional if name in table.SIZED else numbers):
             tensors.read_on_host(m, scalar, call.site.node)
         fallback = source.device if source else m.here.default_device
         device = devices.resolve(m, fallback if is_none(options[0]) else options[0])

@@ -217,7 +217,11 @@ def part(m: Machine, tensor: Tensor, where: Value) -> Tensor:
 
 
 def index(m: Machine, tensor: Tensor, where: Value, node: op.Node) -> Value:
-    kinds = {each.kind for _, each in among(m, [where])}
+    indices = [each for _, each in among(m, [where])]
+    kinds, parts = {each.kind for each in indices}, getattr(where, "items", ())
+    is_listed = isinstance(where, Sequence) and any(type(e.value) is Sequence for e in parts)
+    if tensor.device is not HOST and (is_listed or any(each.device is HOST for each in indices)):
+        block(m, tensor.device)  # The index is uploaded first.
     if not kinds:
         view = part(m, tensor, where)
         if tensor.kind != "array" or integer(where) is None:
@@ -228,6 +232,8 @@ def index(m: Machine, tensor: Tensor, where: Value, node: op.Node) -> Value:
     result = compute(m, m.site(node), [tensor, where], work, tensor.view().kind) or Unknown()
     if "mask" in kinds:
         read_on_host(m, result, node)
+    elif tensor.device is not HOST and not kinds.isdisjoint(("moved", "result")):
+        m.timeline.doubt(m.path)  # It may be a mask.
     return result
 
 
@@ -290,10 +296,10 @@ def _read(m: Machine, tensor: Tensor, site: Site, *, is_certain: bool) -> None:
 
 
 def presume_work(
-    m: Machine, call: Invocation, result: Unknown, *, computes: bool, touches: bool
+    m: Machine, call: Invocation, result: Unknown, work: WorkKind, *, touches: bool
 ) -> Value:
     """Code out of sight that is handed GPU data may compute on it, or may read it on the host."""
-    work: WorkKind = "heavy" if computes else "guess"
+    computes = work != "guess"
     kind: TensorKind = "result" if computes else "guess"
     queued = len(m.timeline.work)
     # Without `touches` nothing says that it uses the very data, so it gets tensors of its own.

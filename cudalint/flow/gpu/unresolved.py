@@ -43,6 +43,7 @@ from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.gpu.state.timeline import WorkKind
     from cudalint.flow.language.invocation import Invocation
 
 _AFFECTED = frozenset((Event, Stream, Function))
@@ -90,6 +91,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     # A parameter that defaults to a library's function is handed something like it.
     name = callee.label or getattr(callee.default, "dotted", "").rpartition(".")[2]
     is_a_pipeline = bool(naming.PIPELINE.search(f"{_owner_name(callee)}.{name}"))
+    is_a_pipeline = is_a_pipeline or callee.dotted.startswith(frameworks.MAKE_DETECTORS)
     result.label, result.may_wait = name, callee.may_wait or is_a_pipeline
     # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
@@ -112,7 +114,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     _read_what_is_on_the_host(m, callee, invocation)
     if name not in naming.ADDS:
         handles.notice_leaving(m, invocation.site, values)
-    computed = unseen_effects(m, invocation, result, computes=computes)
+    computed = unseen_effects(m, invocation, result, "heavy" if computes else "guess")
     result.may_be_data = (is_named_so or is_a_model) and inputs.are_followed(m)
     is_bare = is_a_value and invocation.is_discarded and not values
     is_timed = (
@@ -283,10 +285,11 @@ def _names_a_device(m: Machine, invocation: Invocation) -> bool:
 
 
 def unseen_effects(
-    m: Machine, invocation: Invocation, result: Unknown, *, computes: bool, is_read: bool = False
+    m: Machine, invocation: Invocation, result: Unknown, work: WorkKind, *, is_read: bool = False
 ) -> Value:
     """With `is_read`, the function's summary is known, and is allowed for."""
     stakes.notice_stranger(m, invocation.site)
+    computes = work != "guess"
     for value in reach.within(invocation.values) if m.is_careful or not is_read else ():
         if type(value) not in _AFFECTED:
             continue
@@ -306,7 +309,7 @@ def unseen_effects(
     if m.lifetimes.are_checked and (is_read or not computes):
         m.lifetimes.escaped += invocation.values
     queued = len(m.timeline.work)
-    computed = tensors.presume_work(m, invocation, result, computes=computes, touches=not is_read)
+    computed = tensors.presume_work(m, invocation, result, work, touches=not is_read)
     if len(m.timeline.work) == queued:
         m.timeline.note_unknown_work()
     if computes and computed is result:

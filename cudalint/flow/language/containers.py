@@ -191,6 +191,8 @@ def _load(m: Interpreter, owner: Value, index: Value, node: op.Node) -> Value:
         if fields := objects.field_values(m, owner):
             container = sequences.make(m, fields)
     if isinstance(container, Sequence):
+        if index.is_data:
+            m.gpu.read(index, node, is_number=True)
         return sequences.load(m, container, index)
     if isinstance(container, Mapping):
         return _entry(m, container, index, None, node)

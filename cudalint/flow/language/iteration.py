@@ -223,4 +223,7 @@ def reduce(m: Interpreter, call: Invocation) -> Value:
     if "key" in call.keywords:
         for part in parts[-2:]:
             m.call(call.keywords["key"], Invocation(call.site, [part]))
+    elif call.meaning.detail == "compares":
+        for part in parts:
+            m.gpu.read(part, call.site.node, is_number=True)
     return m.gpu.operate("reduce", parts, call.site.node) or operators.derived(m, "reduce", values)

@@ -101,6 +101,7 @@ def is_instance(m: Interpreter, call: Invocation) -> Value:
     if (answer := m.gpu.test("isinstance", value, call["classes"])) is not None:
         return boolean(answer)
     is_one = m.symbols.fact("isinstance", key_of(value), frozenset(names))
+    is_one &= ~predicates.compare(m, value, "is", NONE)
     if pytorch_tensors.TENSOR in names:
         m.assume(is_one)  # A helper that moves tensors, and passes the rest by, is handed some.
-    return boolean(is_one & ~predicates.compare(m, value, "is", NONE))
+    return boolean(is_one)

@@ -62,6 +62,7 @@ _TIMER_METHODS = "timeit blocked_autorange adaptive_autorange"
 _CORE = {
     "cuda.is_available accelerator.is_available": means("is_available"),
     "accelerator.current_accelerator": means("current_accelerator"),
+    "cuda.empty_cache": means("may_wait"),
     "cpu.synchronize": means("run_on_the_host"),
     "get_device_module": means("device_module", "device"),
     "device": means("make_device", "device=type index"),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import wraps
 from typing import TYPE_CHECKING, NamedTuple
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu.state.timeline import Timeline
 from cudalint.flow.gpu.state.values import (
     FIRST,
@@ -190,6 +191,8 @@ class Machine(Interpreter):
     turn: int = 0
     """Counts the calls that the analysis makes itself, in an order that it guesses."""
     has_unseen_callers: bool = False
+    cuts_before: int = field(default_factory=lambda: LIMITS.cuts)
+    """How often earlier runs were cut short."""
     ranks: set[Hashable] = field(default_factory=set)
     """The keys of the values that a process group was given as this process's rank."""
     acquirers: set[object] = field(default_factory=set)

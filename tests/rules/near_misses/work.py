@@ -1,0 +1,235 @@
+"""What is work for a clock to miss, and what makes the host wait for it."""
+
+from textwrap import dedent
+
+
+def timed(code, before=""):
+    return f"""{dedent(before)}
+x = torch.ones(8, 8, device="cuda")
+began = time.time()
+{code}
+print(time.time() - began)  # CUD301
+"""
+
+
+def repeated(forward, set_up="pass", before=""):
+    """One wait, anywhere in the model, makes the whole loop right."""
+    model = f"""{before}
+class Net(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(8, 8)
+        {set_up}
+    def forward(self, x, extra=None):
+        {forward}
+        return self.layer(x)
+net = Net().cuda()
+"""
+    return timed("for _ in range(100):\n    net(x)", model)
+
+
+def then(line, instead):
+    return timed(f"y = x @ x\nn = y.argmax()\n{line}"), line, instead
+
+
+def clocked_by(clock):
+    program = timed("x @ x", "import cv2\nfrom mpi4py import MPI").replace("time.time()", clock)
+    return program, "x @ x", "(x @ x).cpu()"
+
+
+WAIT = "torch.cuda.synchronize()"
+CHANGES = {
+    "a method of a generic base": (
+        timed(
+            "Square().run(x)",
+            """
+            class Step(typing.Generic[T]):
+                def run(self, x):
+                    return x @ x
+            class Square(Step[int]): ...
+            """,
+        ),
+        "return x @ x",
+        "return (x @ x).cpu()",
+    ),
+    "another package's layer": (
+        repeated("x = self.mix(x)", "self.mix = Mlp(8)", "from timm.layers import Mlp"),
+        "self.mix(x)",
+        "self.mix(x).unique()",
+    ),
+    "a buffer, which has moved with its module": (
+        repeated("x = x + self.at.to(x.device)", 'self.register_buffer("at", torch.ones(8))'),
+        'self.register_buffer("at", torch.ones(8))',
+        "self.at = torch.ones(8)",
+    ),
+    "a tensor that is compared with None": (repeated("if x != None: pass"), "None: ", "1: "),
+    "the name of a tensor's type": (repeated('assert "cuda" in x.type()'), "type()", "tolist()"),
+    "a type that is chosen by a default": (
+        repeated("x = x.to(self.kind)", "self.kind = settings.kind or torch.half"),
+        "torch.half",
+        '"cpu"',
+    ),
+    "a bare callable that its caller chooses": (
+        """
+        def measure(run):
+            began = time.time()
+            for _ in range(10):
+                run()
+            return time.time() - began  # CUD301
+        def main():
+            x = torch.ones(8, 8, device="cuda")
+            print(measure(lambda: x @ x))
+        """,
+        '"cuda"',
+        '"cpu"',
+    ),
+    "an extension's kernel": (timed("ops_cuda.mul(x)", "import ops_cuda"), ".mul", ".nms"),
+    "an extension that is built on the spot": (
+        timed("ops.mul(x)", 'ops = torch.utils.cpp_extension.load("ops", ["ops.cu"])'),
+        ".mul",
+        ".unique",
+    ),
+    "a default type of tensor": (
+        'torch.set_default_tensor_type("torch.cuda.FloatTensor")'
+        + timed("x @ x").replace(', device="cuda"', ""),
+        "torch.cuda.FloatTensor",
+        "torch.FloatTensor",
+    ),
+    "a model that Accelerate prepares": (
+        """
+        from accelerate import Accelerator
+        def evaluate():
+            model, loader = Accelerator().prepare(build(), load())
+            model.eval()
+            for batch in loader:
+                began = time.time()
+                out = model(**batch)
+                print(time.time() - began, out.cpu())  # CUD301
+        """,
+        "model(**batch)",
+        "model(**batch).cpu()",
+    ),
+    "a step of Lightning's": (
+        """
+        class Task(lightning.LightningModule):
+            def test_step(self, batch, index):
+                began = time.time()
+                scores = self.model(batch)
+                self.log("seconds", time.time() - began)  # CUD301
+        """,
+        "test_step",
+        "describe",
+    ),
+    "the module of an array": (
+        """
+        import cupy
+        a = cupy.ones((8, 8))
+        began = time.time()
+        cupy.get_array_module(a).dot(a, a)
+        print(time.time() - began)  # CUD301
+        """,
+        "cupy.ones",
+        "np.ones",
+    ),
+    "a warm-up in JAX": (
+        """
+        import jax
+        step = jax.experimental.pjit.pjit(work)
+        step(1)
+        began = time.time()  # CUD303
+        step(2).block_until_ready()
+        print(time.time() - began)
+        """,
+        "step(1)",
+        "step(1).block_until_ready()",
+    ),
+    "a gather from a store that is handed in": (
+        f"""
+        def bandwidth(store):
+            wanted = torch.randint(99, (99,), device="cuda")
+            {WAIT}
+            began = time.time()
+            rows = store[wanted]
+            return time.time() - began  # CUD301
+        """,
+        WAIT,
+        "pass",
+    ),
+    "OpenCV's clock": clocked_by("cv2.getTickCount()"),
+    "MPI's clock": clocked_by("MPI.Wtime()"),
+    "a clock that is chosen by number": clocked_by("time.clock_gettime(1)"),
+    "a size from the GPU": then("torch.zeros(8)", "torch.zeros(n)"),
+    "a list's index from the GPU": then("[1, 2][0]", "[1, 2][n]"),
+    "an unknown's index from the GPU": then("names[0]", "names[n]"),
+    "an index from the host": then("y[:, 1]", "y[:, [1, 2]]"),
+    "an index that may be a mask": then("y[n]", "y[chosen.cuda(non_blocking=True)]"),
+    "Python's max": then("sum([n, n])", "max([n, n])"),
+    "a search of a list": then("1 in stops", "n in stops"),
+    "an old constructor's data": then("torch.cuda.FloatTensor(8)", "torch.cuda.FloatTensor([8])"),
+    "a move through the class": then("torch.Tensor.half(y)", 'torch.Tensor.to(y, "cpu")'),
+    "emptying the cache": then("torch.cuda.memory_allocated()", "torch.cuda.empty_cache()"),
+    "a scaler out of sight": (
+        timed("scaler.scale(1)\n(x @ x).backward()\noptimizer.step()"),
+        "optimizer.step()",
+        "scaler.step(optimizer)",
+    ),
+    "launches that block": (
+        timed("x @ x", 'os.environ["CUDA_LAUNCH_BLOCKING"] = "0"'),
+        '"0"',
+        '"1"',
+    ),
+    "a detector of another package": (
+        timed("model(x)", "from torchvision import models\nmodel = models.resnet50().cuda()"),
+        "resnet50",
+        "detection.ssd300_vgg16",
+    ),
+    "a callable that is handed the model": (
+        """
+        def cost(run_fn, model, x):
+            model, x = torch.nn.Linear(8, 8).cuda(), x.cuda()
+            began = time.time()
+            run_fn(x, model)
+            return time.time() - began  # CUD301
+        """,
+        "(x, model)",
+        "(model, x)",
+    ),
+    "a helper that moves whatever is a tensor": (
+        timed(
+            "release(model(x))",
+            """
+            def release(item):
+                if isinstance(item, Ragged):
+                    return item.cpu()
+            """,
+        ),
+        "Ragged",
+        "torch.Tensor",
+    ),
+    "a helper that moves what is not yet on the host": (
+        """
+        def release(item, device):
+            if item.dtype != device:
+                item = item.to(device)
+        def cost(x, config):
+            x = x.to(config.device)
+            began = time.time()
+            release(x @ x, torch.device("cpu"))
+            return time.time() - began  # CUD301
+        """,
+        "item.dtype",
+        "item.device",
+    ),
+    "a whole pass over the data": (
+        """
+        def validate(model, loader):
+            model.eval()
+            began = time.time()
+            for _ in range(10):
+                model(loader)
+            return time.time() - began  # CUD301
+        """,
+        "_ in range(10):\n        model(loader)",
+        "batch in loader:\n        model(batch)",
+    ),
+}
