@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import lifetimes, streams
 from cudalint.flow.gpu.state.observations import Race, RaceKind
-from cudalint.flow.gpu.state.timeline import Work, between
+from cudalint.flow.gpu.state.timeline import Work, between, covered, follows
 from cudalint.flow.gpu.state.values import HOST, Access, Region, Stream, Tensor
 from cudalint.flow.state import values
 from cudalint.flow.state.conditions import FALSE, Condition
@@ -53,7 +53,7 @@ def access(m: Machine, site: Site, stream: Stream, reads: Operands, writes: Oper
                     race = _race(m, site, kind, tensor, earlier, is_write=is_write)
                     race.is_unconditional = not (m.path & both).meets(ordered)
                     race.ahead = _queued_ahead(m, earlier, reads)
-                    if _is_reliable(m, race):
+                    if _is_reliable(m, race, stream):
                         m.observe(race)
                     # One fault gives one finding, so what follows is judged as if it were fixed.
                     m.timeline.order(stream, m.timeline.end_of(earlier.stream), m.path)
@@ -117,9 +117,16 @@ def _races_on_host(
             yield from [race] * _is_reliable(m, race)
 
 
-def _is_reliable(m: Machine, race: Race) -> bool:
-    """Past a bound, the path that skips a wait may be one that the code rules out."""
-    return race.is_unconditional or LIMITS.cuts == m.cuts_before
+def _is_reliable(m: Machine, race: Race, user: Stream | None = None) -> bool:
+    """Past a bound, a path that skips its user's own wait may be one that the code rules out."""
+    if race.is_unconditional or LIMITS.cuts == m.cuts_before:
+        return True
+    log, earlier = m.timeline, race.earlier
+    waits = (each for each in log.real_waits(earlier.tick) if not each.is_implicit)
+    spelled = FALSE if user else covered(list(waits), earlier.stream, earlier.tick)
+    for moment in log.orders(user) if user else ():
+        spelled |= follows(moment, earlier.stream, earlier.tick, surely=False)
+    return not spelled.meets(m.path & earlier.when)
 
 
 def _queued_ahead(m: Machine, earlier: Access, needed: Operands) -> Work | None:

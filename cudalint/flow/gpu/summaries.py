@@ -128,7 +128,10 @@ def _weight(m: Machine, piece: Unit) -> WorkKind:
     """Tensor operations alone may be no more than bookkeeping, as may what a bound leaves out."""
     if not m.sight.uses.may(piece, "compute launch"):
         return "guess"
-    is_told = piece.name == pytorch_tensors.FORWARD or not m.is_hurried
+    is_a_modules = piece.owner and pytorch_tensors.FORWARD in m.sight.uses.names.members(
+        piece.owner
+    )
+    is_told = is_a_modules or not m.is_hurried
     return "heavy" if is_told and m.sight.uses.may(piece, _RUNS_A_KERNEL) else "medium"
 
 

@@ -41,16 +41,16 @@ WAIT = "torch.cuda.synchronize()"
 CHANGES = {
     "a method of a generic base": (
         timed(
-            "Square().run(x)",
+            "Square().make().softmax(0)",
             """
             class Step(typing.Generic[T]):
-                def run(self, x):
-                    return x @ x
+                def make(self):
+                    return torch.ones(8, 8, device="cuda")
             class Square(Step[int]): ...
             """,
         ),
-        "return x @ x",
-        "return (x @ x).cpu()",
+        'return torch.ones(8, 8, device="cuda")',
+        "return torch.ones(8, 8)",
     ),
     "another package's layer": (
         repeated("x = self.mix(x)", "self.mix = Mlp(8)", "from timm.layers import Mlp"),
@@ -63,7 +63,11 @@ CHANGES = {
         "self.at = torch.ones(8)",
     ),
     "a tensor that is compared with None": (repeated("if x != None: pass"), "None: ", "1: "),
-    "the name of a tensor's type": (repeated('assert "cuda" in x.type()'), "type()", "tolist()"),
+    "the name of a tensor's type": (
+        repeated('assert x.type().startswith("torch")'),
+        "type()",
+        "tolist()",
+    ),
     "a type that is chosen by a default": (
         repeated("x = x.to(self.kind)", "self.kind = settings.kind or torch.half"),
         "torch.half",
