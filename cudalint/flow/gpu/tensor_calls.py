@@ -157,6 +157,8 @@ def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invoca
             return result
     tensor = known(module)
     assert isinstance(tensor, Tensor)
+    if not m.path.meets(tensor.placed):
+        return guess(m, call, call.values)
     is_layer = module is tensor and tensor.kind == "module"
     operands = [tensor, *call.values]
     for data in call.positional[:1] if is_layer else ():
@@ -209,7 +211,10 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
         or (has_data and not tensor.is_opaque and not naming.READS_ON_HOST.search(name))
     )
     if not is_computed or (tensor.kind == "guess" and name != table.BACKWARD):
-        return guess(m, call, operands)
+        result = guess(m, call, operands)
+        if name in naming.RUNS_TO_THE_HOST:
+            m.timeline.assume_a_wait(m.path, is_implicit=True)
+        return result
     otherwise = Unknown() if tensor.is_opaque else None
     return tensors.compute(m, call.site, operands, _weight(name), "result", otherwise=otherwise)
 

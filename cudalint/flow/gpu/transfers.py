@@ -282,8 +282,9 @@ def _move(
     copy(m, call.site, old, moved, non_blocking)
     if not is_module:
         return moved
+    moved.placed = m.path | (old.placed if old and old.device is not HOST else FALSE)
     if isinstance(source, Tensor):
-        source.device, source.made = device, call.site
+        source.device, source.made, source.placed = device, call.site, moved.placed
         source.memory.accesses = moved.memory.accesses
     else:
         source.role = moved

@@ -224,6 +224,28 @@ CHANGES = {
         "item.dtype",
         "item.device",
     ),
+    "a model that is moved on another branch": (
+        """
+        def latency(model, images, is_fast):
+            if is_fast:
+                model.cuda()
+            if is_fast == True:
+                began = time.time()
+                model(images)
+                return time.time() - began  # CUD301
+        """,
+        "== True",
+        "== False",
+    ),
+    "a wait on the wrong device, after a model that has waited": (
+        f"""
+        model = build().to("cuda:1")
+        model.embed(texts)
+        {WAIT}  # CUD201
+        """,
+        "embed",
+        "evaluate",
+    ),
     "a whole pass over the data": (
         """
         def validate(model, loader):

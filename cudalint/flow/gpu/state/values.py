@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.state.conditions import FALSE
+from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.values import Const, Unknown, Value, key_of
 from cudalint.libraries import pytorch_tensors, registry
 
@@ -249,7 +249,7 @@ class Tensor(Unknown):
     what it returned where nothing says that it computes.
     """
 
-    __slots__ = ("device", "early_read", "is_strided", "kind", "made", "memory", "region")
+    __slots__ = ("device", "early_read", "is_strided", "kind", "made", "memory", "placed", "region")
     is_data = True
 
     def __init__(self, device: Device, kind: TensorKind = "tensor", made: Site | None = None):
@@ -260,6 +260,8 @@ class Tensor(Unknown):
         self.memory = Memory()
         self.region: Region = ()
         self.is_strided = False
+        self.placed = TRUE
+        """For a module, which moves in place: the paths on which it has."""
         self.early_read: Race | None = None
         """For an array that was made while its download was in flight."""
 
