@@ -148,3 +148,18 @@ def main(parts):
 """
     assert [code for _, code in found(source)] == ["CUD301"]
     assert found(source.replace("x.shape[0] > 1", "x.sum() > 1")) == []
+
+
+def test_a_wait_that_an_objects_state_decides_is_trusted():
+    source = f"""{HEAD}
+class Router:
+    def choose(self, point):
+        self.point = point
+    def route(self, x):
+        counts = x.cuda().to("cpu", non_blocking=True)
+        if self.point == "early":
+            torch.cuda.synchronize()
+        return counts.tolist()
+"""
+    assert found(source) == []
+    assert found(source.replace("torch.cuda.synchronize()", "pass")) == [(13, "CUD402")]

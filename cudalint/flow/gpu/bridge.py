@@ -70,8 +70,9 @@ class Bridge:
     def wants(self, function: Function, call: Invocation) -> bool:
         return summaries.is_worth_following(self._m, function, call)
 
-    def watch(self, call: Invocation, follow: Callable[[], Value]) -> Value:
-        return summaries.watch(self._m, call, follow) if self._m.clocks.readings else follow()
+    def watch(self, function: Function, call: Invocation, follow: Callable[[], Value]) -> Value:
+        m = self._m
+        return summaries.watch(m, function, call, follow) if m.clocks.readings else follow()
 
     def summarise(self, function: Function, call: Invocation) -> Value:
         return summaries.apply(self._m, function, call)

@@ -118,15 +118,18 @@ def _races_on_host(
 
 
 def _is_reliable(m: Machine, race: Race, user: Stream | None = None) -> bool:
-    """Past a bound, a path that skips its user's own wait may be one that the code rules out."""
-    if race.is_unconditional or LIMITS.cuts == m.cuts_before:
+    """A bound, or an object's unknown state, may allow a path past a wait that is never skipped."""
+    is_exact = LIMITS.cuts == m.cuts_before and not (m.root and m.root.owner)
+    if race.is_unconditional or is_exact:
         return True
     log, earlier = m.timeline, race.earlier
-    waits = (each for each in log.real_waits(earlier.tick) if not each.is_implicit)
-    spelled = FALSE if user else covered(list(waits), earlier.stream, earlier.tick)
-    for moment in log.orders(user) if user else ():
-        spelled |= follows(moment, earlier.stream, earlier.tick, surely=False)
-    return not spelled.meets(m.path & earlier.when)
+    if user is None:
+        waits = [
+            each for each in between(log.waits, earlier.tick, math.inf) if not each.is_implicit
+        ]
+        return not covered(waits, earlier.stream, earlier.tick)
+    ordered = (follows(e, earlier.stream, earlier.tick, surely=False) for e in log.orders(user))
+    return not any(map((m.path & earlier.when).meets, ordered))
 
 
 def _queued_ahead(m: Machine, earlier: Access, needed: Operands) -> Work | None:

@@ -9,7 +9,6 @@ from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
     callbacks,
     devices,
-    excuses,
     graphs,
     inputs,
     memory,
@@ -71,19 +70,15 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
     return True
 
 
-def watch(m: Machine, call: Invocation, follow: Callable[[], Value]) -> Value:
-    """What computes on the data that it is handed is a model, however much it checks first."""
+def watch(m: Machine, function: Function, call: Invocation, follow: Callable[[], Value]) -> Value:
+    """What only computes on the data that it is handed is a model, however much it checks first."""
     log, readings = m.timeline, len(m.clocks.readings)
-    queued, calls, began = len(log.work), len(log.host_calls), log.tick
+    queued, calls, waits = len(log.work), len(log.host_calls), len(log.waits)
     result = follow()
-    if (
-        len(log.work) > queued
-        and len(log.host_calls) > calls
-        and len(m.clocks.readings) == readings
-    ):
-        kinds = {each.kind for _, each in tensors.among(m, call.values) if each.device is not HOST}
-        loops = (each for each in log.passes_over_data if each.start > began)
-        if kinds - {"module"} and not any(excuses.blocks(m, each, m.path) for each in loops):
+    is_a_model = function.name == pytorch_tensors.FORWARD or len(log.waits) == waits
+    if is_a_model and len(log.work) > queued and len(m.clocks.readings) == readings:
+        given = (each for _, each in tensors.among(m, call.values))
+        if any(each.kind != "module" and each.device is not HOST for each in given):
             log.calls_in_models.update(log.host_calls[calls:])
     return result
 

@@ -68,7 +68,7 @@ def call(m: Interpreter, callee: Value, invocation: Invocation) -> Value:
         m.trail.own_calls.add(invocation.site.node)
     if isinstance(callee, Function):
         if _is_worth_following(m, callee, invocation):
-            return m.gpu.watch(invocation, partial(follow, m, callee, invocation))
+            return m.gpu.watch(callee, invocation, partial(follow, m, callee, invocation))
         return m.gpu.summarise(callee, invocation)
     if isinstance(callee, Native):
         return callee.run(invocation)

@@ -29,7 +29,7 @@ class Gpu(Protocol):
     def wants(self, function: Function, call: Invocation) -> bool:
         """Whether a call is worth following."""
 
-    def watch(self, call: Invocation, follow: Callable[[], Value]) -> Value:
+    def watch(self, function: Function, call: Invocation, follow: Callable[[], Value]) -> Value:
         """A call that is followed."""
 
     def summarise(self, function: Function, call: Invocation) -> Value:
