@@ -12,7 +12,7 @@ from cudalint.core.limits import LIMITS
 from cudalint.index.facts import Resolver
 from cudalint.index.reading import Reader
 from cudalint.index.units import Row
-from cudalint.libraries import frameworks
+from cudalint.libraries import frameworks, python
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax.parsing import tree_of
 
@@ -104,7 +104,10 @@ class _Builder:
 
         def row(resolver: Resolver) -> Row:
             more = {"head": resolver.facts(head), "children": [each(resolver) for each in children]}
-            return [*resolver.facts(bases), *place, more]
+            facts = resolver.facts(bases)
+            for method in more["children"] if "make_thread" in facts[0].split() else ():
+                method[0] += " make_thread" * (method[4] == python.RUNS_A_THREAD)
+            return [*facts, *place, more]
 
         return row
 

@@ -197,6 +197,9 @@ class Resolver:
 
         minuends = (_sources(reader, reader.tokens[part]) for part in reader.subtracted)
         count, subtracts = reads(reader.tokens), any(map(reads, minuends))
+        subtracts = subtracts or any(
+            "differences" in self._meaning(each, receiver, ()).signs for each in reader.tokens
+        )
         is_half = count == 1 and subtracts
         kept = [
             name

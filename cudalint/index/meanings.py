@@ -27,7 +27,10 @@ _GIVEN_BY_A_WORD = {
     frameworks.TIMES_A_TEST: "time_function",
     **dict.fromkeys(("get_rank", table.RANK_VARIABLE), "may_meet_alone"),
     **dict.fromkeys(("getTickCount", "Wtime"), "read_clock"),
-    "set_device": "make_thread load",
+    **dict.fromkeys((*table.MEETINGS, *frameworks.MEETINGS), "meets"),
+    **dict.fromkeys(frameworks.IS_THE_FIRST_RANK, "may_meet_alone"),
+    **dict.fromkeys(("Thread", "ThreadPool", "ThreadPoolExecutor", "dummy"), "make_thread"),
+    "set_device": "load",
     table.GPU_BACK_END: "spawn start_process",
 }
 """No fault with such a sign can do without the word."""
@@ -78,6 +81,7 @@ def of_method(name: str, *, is_called: bool) -> str:
     families = (meaning for pattern, meaning in _families() if pattern.fullmatch(name))
     meanings = [*_by_last_name().get(name, ()), *families]
     moves = {table.PIN: "pin", **dict.fromkeys(table.GPU_TYPES, "gpu place")}
+    moves.update(dict.fromkeys(frameworks.IS_THE_FIRST_RANK, "" if is_called else "rank"))
     return " ".join([*map(_actions, meanings), moves.get(name, ""), is_called * _hints(name)])
 
 

@@ -24,7 +24,8 @@ _FIELDS: dict[type, tuple[str, ...]] = {}
 _LONGEST_NAME = 40
 _FILLS = {*naming.ADDS, "extend", "setdefault", "update"}
 _PLACES = (table.DEVICE, "map_location")
-_TELLING = {*table.RUNS_A_MODEL, *table.PARAMETERS, *table.MEETINGS, *table.ALWAYS_ASYNC}
+_MEETINGS = {*table.MEETINGS, *frameworks.MEETINGS}
+_TELLING = {*table.RUNS_A_MODEL, *table.PARAMETERS, *_MEETINGS, *table.ALWAYS_ASYNC}
 _COUNTS = ("range", "enumerate", "int")
 _BY_IDENTITY = (ast.Is, ast.IsNot, ast.In, ast.NotIn)
 _PASS_DATA_ON = {ast.Compare, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Subscript, ast.Tuple}
@@ -115,6 +116,8 @@ class Reader:
                 self._device(value)
             elif keyword.arg in (table.NON_BLOCKING, table.PIN) and getattr(value, "value", True):
                 tokens.append("!pin" if keyword.arg == table.PIN else "!async_copy")
+            elif keyword.arg and keyword.arg.endswith(table.HIDES_DEVICES):
+                tokens.append("!hides_devices")
             elif keyword.arg == table.ASYNC and _is_true(value):
                 tokens.append("!async_collective")
             # Only a copy can be a download: a tensor that is made on the host is none.
@@ -142,10 +145,10 @@ class Reader:
         tokens.append("!calls_method" if is_of_a_string else callee + ending)
 
     def _sign_of(self, name: str, call: ast.Call) -> str:
-        if name in table.MEETINGS:
+        if name in _MEETINGS:
             has_a_group = any(each.arg == "group" for each in call.keywords)
             is_conditional = self._branches > 0 or "" in self.flows
-            return "may_meet_alone" * (is_conditional and not has_a_group)
+            return "" if has_a_group else "meets" + " may_meet_alone" * is_conditional
         if name in table.ALWAYS_ASYNC:
             return "async_collective"
         return "walks_parameters" if name in table.PARAMETERS else "runs_a_model"

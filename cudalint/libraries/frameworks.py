@@ -18,11 +18,22 @@ _MAY_SET_THE_DEVICE = """
 
 _LAUNCHERS = """accelerate.Accelerator lightning.Fabric lightning.fabric.Fabric
     lightning_fabric.Fabric"""
-PREPARE = ("prepare", "prepare_model", "setup", "setup_module")
+PREPARE = ("prepare", "prepare_model", "setup", "setup_module", "to_device")
 """Their methods that give back what they are handed, on the device."""
 
 _GIVES_THE_BACK_END = """deepspeed.get_accelerator deepspeed.accelerator.get_accelerator
     colossalai.accelerator.get_accelerator"""
+
+_MAP_A_TREE = """lightning_utilities.apply_to_collection
+    lightning_utilities.core.apply_func.apply_to_collection"""
+_ON_THE_FIRST_RANK = " ".join(
+    f"{package}.utilities{module}.rank_zero_only"
+    for package in ("pytorch_lightning", "lightning.pytorch", "lightning.fabric")
+    for module in ("", ".rank_zero")
+)
+IS_THE_FIRST_RANK = ("is_main_process", "is_global_zero")
+MEETINGS = ("wait_for_everyone", "gather_for_metrics")
+"""Attributes and methods of Accelerate's and Lightning's objects, which go by these names alone."""
 
 ROUND_THEIR_WORK = {
     "on_after_backward": "on_before_backward",
@@ -46,6 +57,8 @@ LIBRARY = Library(
             _MAY_SET_THE_DEVICE: means("lose_device"),
             _LAUNCHERS: means("make_launcher", detail=means("lose_device")),
             _GIVES_THE_BACK_END: means("namespace", detail="torch.cuda"),
+            _MAP_A_TREE: means("map_tree", "tree=data _ function"),
+            _ON_THE_FIRST_RANK: means("only_on_the_first_rank", "function=fn"),
             "horovod.torch.DistributedOptimizer": means("make_waiter", detail="step synchronize"),
             "deepspeed.init_distributed": means("start_process"),
         },

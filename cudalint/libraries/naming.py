@@ -22,6 +22,7 @@ METHODS_OF_A_STREAM = (*MAKE_A_STREAM_WAIT, "record_event")
 RECORD, ORDER = "record", "wait"
 """These, and the two lists, show what an object of unknown origin is."""
 ADDS = ("append", "appendleft", "add", "put", "put_nowait", "insert", "add_module")
+SENDS = ("put", "put_nowait")
 RECORDS = (".record", ".record_event")
 POLLS = ("query", "done")
 MAY_WAIT = ("query", "wait", "get", "result")
@@ -67,6 +68,8 @@ ACQUIRES = re.compile(r"Create|Alloc|Malloc|Retain|Reserve|Import|Load|Map|Open|
 """Both are for the functions of CUDA's own interface."""
 RUNS_AN_ENGINE = ("execute_async", "execute_async_v2", "execute_async_v3")
 """TensorRT's, which take the handle of a stream last."""
+COMPILE_AHEAD = ("trace", "lower", "compile")
+"""JAX's, each on what the last gave."""
 HANDLE_OF_A_STREAM = "stream_handle"
 TIMES_A_KERNEL = "time_kernel"
 WITHIN_A_DEVICE = "DeviceToDevice"

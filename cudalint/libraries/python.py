@@ -76,6 +76,7 @@ _MODULES = {
     ),
     "os.getenv os.environ.get": means("environment", "name=key"),
     "argparse.ArgumentParser": means("make_parser"),
+    "numpy.diff numpy.ediff1d": means("differences", "items=a"),
     "pytest.raises": means("expect_error"),
 }
 
@@ -94,6 +95,8 @@ WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
 NO_CONTEXT = "nullcontext"
+THREAD, STARTS_A_THREAD, RUNS_A_THREAD = "threading.Thread", "start", "run"
+DECORATES = "contextlib.ContextDecorator"
 ENUMS = "enum."
 RECORD_BASES = ("typing.NamedTuple", "dataclasses.dataclass")
 

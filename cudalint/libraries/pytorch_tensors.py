@@ -77,7 +77,7 @@ MODULE_VIEWS = _names(
 )
 MODES = _names("eval train")
 """These give the module itself."""
-PLAIN_BASES = _names("object Module ABC")
+PLAIN_BASES = _names("object Module ABC Callback")
 """Base classes that add no way to wait."""
 MODULE_DATA = _names("parameters named_parameters buffers named_buffers state_dict")
 RUNS_A_MODEL = _names("backward eval no_grad inference_mode register_forward_hook")
@@ -92,9 +92,10 @@ TAKES_TEXT = _names("prompt text num_inference_steps")
 """A module with one of these keywords is a pipeline, which ends on the host."""
 SAVES_A_FILE = "save"
 HOOKS = _names("register_forward_pre_hook register_forward_hook")
+HOOKS_SAVED = "torch.autograd.graph.saved_tensors_hooks"
 FUNCTION = "torch.autograd.Function"
 APPLY, SETS_UP_CONTEXT = "apply", "setup_context"
-DATA_PARALLEL = "DistributedDataParallel"
+DATA_PARALLEL, DEVICES_OF_A_MODEL = "DistributedDataParallel", "device_ids"
 SAVES, SAVED = "save_for_backward", "saved_tensors"
 
 HOLDERS = _names("Sequential ModuleList ModuleDict ParameterList")
@@ -103,6 +104,7 @@ HOLDERS = _names("Sequential ModuleList ModuleDict ParameterList")
 NAMED_LAYERS, LAYERS_IN_TURN = "ModuleDict", "Sequential"
 OF_EACH_LAYER = _names("to cuda xpu eval train half float bfloat16")
 """On a holder, these give the holder itself."""
+OF_ANY_TENSOR = _names("cpu to detach item numpy tolist block_until_ready record_stream")
 CASTS = _names("float half bfloat16 double")
 HOST_READS = _names("item tolist numpy")
 
@@ -135,15 +137,22 @@ CONVERTS, CLIPS, SCALES = "type", "clip_grad_norm_", "scale"
 LIGHT = _names(
     """add sub mul div neg abs pow sqrt rsqrt square exp log clamp clip relu sigmoid tanh round
     sum mean max min argmax argmin any all norm std var clone cat stack type type_as long int
-    fill zero normal uniform random where masked_fill repeat flip pad astype copy minimum maximum"""
+    fill zero normal uniform random where masked_fill repeat flip pad astype copy minimum maximum
+    amax amin logsumexp prod nansum nanmean tril triu sin cos floor ceil sign reciprocal erf log2
+    log10 log1p exp2 expm1 clamp_min clamp_max nan_to_num lerp addcmul addcdiv floor_divide"""
 )
 """Their cost is small beside whatever else a stretch of code does."""
 
 COMMON = _names(
     """softmax log_softmax topk sort argsort cumsum matmul mm bmm dot gather add_ sub_ mul_ div_
-    zero_ fill_ clamp_"""
+    zero_ fill_ clamp_ cumprod addmm baddbmm index_select index_add index_add_ index_copy index_copy_
+    index_fill_ scatter_ scatter_add scatter_add_ take_along_dim"""
 )
 """Further methods that show an object to be a tensor."""
+
+ON_LISTS = "_foreach_"
+OVERWRITE = _names("copy_ zero_ fill_ normal_ uniform_ random_")
+"""In place, with no regard for what was there."""
 
 REDUCTIONS = _names("sum mean max min norm")
 
@@ -154,6 +163,7 @@ MASKS = _names(
 )
 
 ALLOCATIONS = _names("empty empty_strided empty_like new_empty")
+LIKE_ITS_OWNER = _names("new_empty new_zeros new_ones new_full")
 FILLS = _names(
     "zeros ones full rand randn randint randperm arange linspace logspace eye normal tril_indices"
 )
@@ -190,6 +200,7 @@ TAKES_ONE_TENSOR = _names("all_reduce broadcast reduce send recv isend irecv")
 TAKES_A_TENSOR_FIRST = TAKES_ONE_TENSOR | _names(
     "all_gather_into_tensor all_to_all_single reduce_scatter reduce_scatter_tensor"
 )
+ONLY_RECEIVE = _names("recv irecv")
 MAY_ONLY_READ = _names("send isend broadcast reduce")
 """On the rank that sends."""
 COLLECTIVE = re.compile(r"all_(?:reduce|gather|to_all)\w*|reduce\w*|broadcast|i?send|i?recv")

@@ -17,6 +17,8 @@ from cudalint.project.offers import Offers
 from cudalint.project.uses import Uses
 
 _ONLY_ITS_OWN = signs("chooses runs_a_model device_context make_thread make_pool")
+_TELLS_THE_RANK = signs("rank")
+"""A test for the first rank is mostly written on top of a getter."""
 _ENDS_A_TIMING = signs("open_interval open_clock")
 
 
@@ -69,8 +71,13 @@ class Project:
     @remembered
     def _adds(self, unit: Unit) -> int:
         """Its own signs, and those of the constants and plain results that it names."""
-        values = (each.result if each.kind == "def" else each for each in self.uses.named(unit))
-        return unit.signs | reduce(or_, (e.signs for e in values if e), 0) & ~_ONLY_ITS_OWN
+        values = self._results(unit)
+        further = (e.signs & _TELLS_THE_RANK for each in values for e in self._results(each))
+        return unit.signs | reduce(or_, (*(e.signs for e in values), *further), 0) & ~_ONLY_ITS_OWN
+
+    def _results(self, unit: Unit) -> list[Unit]:
+        named = self.uses.named(unit) if unit.references else ()
+        return list(filter(None, (each.result if each.kind == "def" else each for each in named)))
 
     @remembered
     def near(self, unit: Unit) -> int:

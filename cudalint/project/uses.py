@@ -8,7 +8,7 @@ from operator import or_
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.index.units import Unit
-from cudalint.libraries import pytorch_tensors
+from cudalint.libraries import python, pytorch_tensors
 from cudalint.project.files import remembered
 from cudalint.project.names import Names
 
@@ -18,6 +18,11 @@ _ENDS_WITH_ITS_CALL = signs("device_context make_thread make_pool spawn")
 _BLOCKS = signs("device_context stream_context")
 _ALWAYS_RUN = ("__init__", "__post_init__", "__getitem__")
 _CALLED = ("__call__", pytorch_tensors.FORWARD)
+_CALL_BACK = {
+    python.STARTS_A_THREAD: python.RUNS_A_THREAD,
+    pytorch_tensors.APPLY: pytorch_tensors.FORWARD,
+}
+"""A library's method, and the subclass's own that it calls."""
 _OWN = signs("import field main prose table pauses waits_last interval enter chooses runs_a_model")
 """These describe a unit itself, and not those that use it."""
 
@@ -53,9 +58,10 @@ class Uses:
         handlers = (
             each.attributes
             for each in (unit, *named)
-            if each is unit or (each.kind == "def" and not each.owner)
+            if each is unit or (each.kind != "class" and not each.owner)
         )
         attributes = set(" ".join(handlers).split())
+        attributes.update([inner for outer, inner in _CALL_BACK.items() if outer in attributes])
         found = dict.fromkeys(each for each in named if each.kind != "class")
         only_made = set() if unit.shows("calls_value") or not unit.stores else set(named)
         only_made.difference_update(of for each in found for of in self.classes(each))

@@ -40,7 +40,10 @@ RULE = Rule(
         if dist.get_rank() == 0:
             print(loss)
     """,
-    concerns=(Concern("may_meet_alone", own="rank"),),
+    concerns=(
+        Concern("may_meet_alone", helpers="meets", own="rank"),
+        Concern("meets", own="only_on_the_first_rank"),
+    ),
     check=check,
     probe=Probe(watcher="collectives.Lone", makes_the_call=True),
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cudalint.core.signs import Concern
 from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 
@@ -54,7 +55,7 @@ RULE = Rule(
             kept.append(y.clone())
     """,
     fix="unsafe: clones an output that is kept",
-    concerns=(concerns.CAPTURES,),
+    concerns=(concerns.CAPTURES, Concern("replay", evidence=("make_graph",))),
     check=check,
     probe=Probe(watcher="buffers.Buffer", notes=1, makes_the_call=True),
 )

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from cudalint.flow.outcome import Analysis
 
 
+_THREADS = "make_thread make_pool"
 _WHY = {
     "early": ("its device is not yet set", "it is set only here"),
     "never": ("nothing calls `set_device`", "the rank joins its job here"),
@@ -83,7 +84,8 @@ RULE = Rule(
             evidence=("rank_variable start_process",),
             own="use_device wait_for_device gpu barrier share_objects",
         ),
-        Concern("make_thread make_pool", own="set_device"),
+        Concern(_THREADS, own="set_device"),
+        Concern(_THREADS, evidence=("gpu use_device",), callers="set_device", open_when="thread"),
         Concern("load", evidence=("rank rank_variable",), own="set_device"),
         Concern("spawn"),
         Concern("start_process", evidence=("rank rank_variable",), own="gpu make_loader"),

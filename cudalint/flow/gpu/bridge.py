@@ -36,9 +36,9 @@ from cudalint.flow.gpu.state.timeline import Timeline
 from cudalint.flow.gpu.state.values import SURE_KINDS, Device, Kernel, Stream, Tensor
 from cudalint.flow.language import objects
 from cudalint.flow.state.conditions import TRUE, Condition
-from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS
+from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS, boolean
 from cudalint.flow.state.values import Function, Unknown, Value, known
-from cudalint.libraries import python
+from cudalint.libraries import frameworks, python
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -82,7 +82,10 @@ class Bridge:
         if isinstance(known(owner), (Device, Stream, Tensor)):
             if value := devices.attribute(m, known(owner), name):
                 return value
-        if isinstance(owner, Tensor) and owner.has_tensor_attribute(name):
+        is_called = getattr(node.parent, "callee", None) is node
+        if name in frameworks.IS_THE_FIRST_RANK and not (is_called or m.is_declaring):
+            return boolean(processes.is_the_first_rank(m))
+        if isinstance(owner, Tensor) and owner.has_tensor_attribute(name, is_a_method=is_called):
             return objects.attached(owner, name, tensors.attribute(m, owner, name))
         member = objects.member_of(m, owner, name)
         return methods.as_property(m, member, node) or member
@@ -137,6 +140,10 @@ class Bridge:
         if self._m.replays.graphs:
             buffers.notice_kept(self._m, self._m.site(node), None, element)
 
+    def notice_stored(self, value: Value) -> None:
+        if self._m.timeline.work:
+            protocols.notice_stored(self._m, value)
+
     def notice_yielded(self, value: Value, node: op.Node) -> None:
         m = self._m
         is_passed_on = m.frame.depth == 1 and not m.is_from_the_start
@@ -186,9 +193,12 @@ class Bridge:
         m = self._m
         if dropped and isinstance(statement, op.Evaluate):
             streams.notice_uncalled(m, dropped, statement.value)
+        if m.replays.count and isinstance(statement, op.Assign):
+            buffers.notice_assignment(m, statement)
         if m.timeline.records and not m.is_declaring:
             units.notice_statement(m, statement)
-        if isinstance(statement, op.Return) and m.frame.call_site is None and m.timeline.work:
+        has_queued = m.timeline.work or m.inputs.writes
+        if isinstance(statement, op.Return) and m.frame.call_site is None and has_queued:
             after, m.path = m.path, m.frame.returned
             protocols.hand_over(m, m.frame.result, m.site(statement))
             m.path = after

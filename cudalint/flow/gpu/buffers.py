@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import lifetimes
+from cudalint.flow.gpu.state.machine import Taken
 from cudalint.flow.gpu.state.observations import MisusedBuffer
 from cudalint.flow.gpu.state.values import HOST, Graph, Tensor
 from cudalint.flow.language import containers
 from cudalint.flow.state import reach
-from cudalint.flow.state.values import Sequence, Value, known
+from cudalint.flow.state.values import Sequence, Unknown, Value, known
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -30,11 +32,13 @@ def notice_kept(m: Machine, site: Site, holder: Value | None, output: Value | No
         m.replays.kept.append((site, holder, output))
 
 
-def notice_work(m: Machine, reads: Operands, writes: Operands) -> None:
+def notice_work(m: Machine, site: Site, reads: Operands, writes: Operands) -> None:
     """What is computed from an unwritten output may be a warm-up, until the host looks at it."""
     graph = next(filter(None, (_unreplayed(m, each) for _, each in reads)), None)
     for _, tensor in writes:
         tensor.memory.stale_from = graph
+    if m.replays.taken and any(tensor.memory.graph for _, tensor in reads):
+        _notice_operation(m, site.node)
 
 
 def notice_host_read(m: Machine, site: Site, tensor: Tensor) -> None:
@@ -62,8 +66,33 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
         m.replays.rebound += [] if m.here.capture else [(m.site(statement), old, m.timeline.tick)]
 
 
+def notice_assignment(m: Machine, statement: op.Assign) -> None:
+    target = statement.targets[0]
+    output = _held_by(m, target) if isinstance(target, op.Name) else None
+    graph = output.memory.graph if isinstance(output, Tensor) else None
+    if isinstance(output, Tensor) and graph and graph.replayed and isinstance(target, op.Name):
+        taken = Taken(output, m.site(statement.value or target), graph.replays)
+        m.replays.taken[m.frame.scope, target.name] = taken
+
+
+def _notice_operation(m: Machine, node: op.Node) -> None:
+    """Two variables that took one output from different replays are meant to differ."""
+    scope, taken = m.frame.scope, m.replays.taken
+    held = [
+        each
+        for name in sorted(op.names_in(op.statement_of(node)))
+        if (each := taken.get((scope, name))) and scope.variables.get(name) is each.output
+    ]
+    for early, late in permutations(held, 2):
+        graph, is_one = early.output.memory.graph, early.output.memory is late.output.memory
+        is_one = is_one and early.output.region == late.output.region
+        if graph and graph.replayed and is_one and early.replays < late.replays:
+            m.observe(MisusedBuffer(early.site, "kept", graph.replayed))
+
+
 def notice_replay(m: Machine, graph: Graph, replay: Site) -> None:
     graph.replays, m.replays.count = graph.replays + 1, m.replays.count + 1
+    graph.replayed = replay
     kept = [each for each in m.replays.kept if each[2].memory.graph is graph]
     rebound = [each for each in m.replays.rebound if each[1].memory in graph.inputs]
     m.replays.kept = [each for each in m.replays.kept if each not in kept]
@@ -91,7 +120,7 @@ def _is_unused(m: Machine, assignment: Site) -> bool:
     assert isinstance(assignment.node, op.Assign)
     new = _held_by(m, assignment.node.targets[0])
     if not isinstance(new, Tensor) or new.device is HOST:
-        return False
+        return type(new) is Unknown and new.origin == "caller"
     is_captured = any(new.memory in each.inputs for each in m.replays.graphs)
     return not is_captured and all(each.is_write for each in new.memory.accesses)
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import handed, memory, streams, tensors
+from cudalint.flow.gpu import handed, memory, protocols, streams, tensors
 from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language import objects, sequences
 from cudalint.flow.language.invocation import Invocation, action
@@ -75,10 +75,15 @@ def run_idle_hooks(m: Machine) -> None:
 
 @action
 def hook_saved_tensors(m: Machine, call: Invocation) -> Value:
-    """The first hook is handed an activation that the current stream has just been asked for."""
+    """The first hook is handed an activation that the current stream has just been asked for.
+
+    Much later, the backward pass uses at once what the second makes of its result.
+    """
     activation = Tensor(handed.some_device(), "tensor", call.site)
     tensors.launch(m, call.site, activation.device, "staging", (), [(TRUE, activation)])
-    m.call(call["pack"], Invocation(call.site, [activation]))
+    packed = m.call(call["pack"], Invocation(call.site, [activation]))
+    m.timeline.assume_a_wait(m.path)
+    protocols.notice_needed(m, m.call(call["unpack"], Invocation(call.site, [packed])))
     return Unknown()
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import units
+from cudalint.flow.gpu import tensors, units
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import ClockInterval
@@ -143,6 +144,15 @@ def read_clock(m: Machine, call: Invocation) -> Value:
         return Unknown()
     m.clocks.readings.append(_read(m, call.site))
     return Instant(m.clocks.readings[-1], 1e9 if call.meaning.detail == "ns" else 1)
+
+
+@action
+def differences(m: Machine, call: Invocation) -> Value:
+    """NumPy's, between each item of a list and the next."""
+    tensors.read_on_host(m, call["items"], call.site.node, if_any=())
+    stamps = [e for e in containers.contents(m, call["items"]) if isinstance(e, Instant)]
+    laps = [arithmetic(m, last, "-", first, call.site.node) for first, last in pairwise(stamps)]
+    return (laps and laps[-1]) or Unknown()
 
 
 @action

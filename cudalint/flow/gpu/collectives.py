@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 def call(m: Machine, name: str, given: Invocation) -> Value | None:
     """Any function of `torch.distributed` that no table lists."""
-    _notice_meeting(m, name, given)
+    _notice_if_a_meeting(m, name, given)
     if name == table.BATCH and given.values and not m.module.may_have_blocking_collectives:
         return handles.start_each(m, given)
     if not table.COLLECTIVE.fullmatch(name) or m.module.may_have_blocking_collectives:
@@ -48,7 +48,10 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
         return tensor_calls.guess(m, given, given.values) and Unknown() if has_data else None
     first = given.values[0] if given.values else NONE
     is_filled = name not in table.MAY_ONLY_READ
-    for operand in given.positional[: 1 if name in table.TAKES_ONE_TENSOR else 2] or [first]:
+    operands = given.positional[: 1 if name in table.TAKES_ONE_TENSOR else 2] or [first]
+    if name not in table.ONLY_RECEIVE and (name in table.TAKES_ONE_TENSOR or operands[1:]):
+        inputs.notice_change(m, operands[-1])
+    for operand in operands:
         inputs.notice_use(m, operand, given.site.node)
     is_async = predicates.certainty(m, given.keywords.get(table.ASYNC) or NO) is TRUE
     if (is_async or name in table.ALWAYS_ASYNC) and not m.here.capture:
@@ -60,6 +63,9 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
     first = known(first)
     target = first if isinstance(first, Tensor) and is_filled else None
     done = tensors.compute(m, given.site, given.values, "heavy", otherwise=Unknown(), target=target)
+    if type(first) is Unknown and is_filled and name in table.TAKES_A_TENSOR_FIRST:
+        first.may_be_data |= inputs.are_followed(m)
+        inputs.notice_result(m, key_of(first), given.site.node)
     return done and Unknown()
 
 
@@ -70,7 +76,7 @@ def barrier(m: Machine, call: Invocation) -> Value:
             m.timeline.wait(None, m.path)
         return Unknown()
 
-    _notice_meeting(m, "barrier", call)
+    _notice_if_a_meeting(m, "barrier", call)
     if not m.group.is_bound:
         m.group.barriers.add(call.site)
         _use_the_current_device(m, call)
@@ -139,9 +145,14 @@ def conclude(m: Machine) -> None:
             m.observe(LoneCollective(site, side is is_first))
 
 
-def _notice_meeting(m: Machine, name: str, call: Invocation) -> None:
+def _notice_if_a_meeting(m: Machine, name: str, call: Invocation) -> None:
+    if name in table.MEETINGS and not call.is_open:
+        if "group" not in call.keywords and len(call.positional) <= table.MEETINGS[name]:
+            notice_meeting(m, call)
+
+
+def notice_meeting(m: Machine, call: Invocation) -> None:
+    """Every rank of the job must make this call."""
     has_every_path = LIMITS.cuts == m.group.cuts
-    if name in table.MEETINGS and m.group.is_first and has_every_path and not call.is_open:
-        has_a_group = "group" in call.keywords or len(call.positional) > table.MEETINGS[name]
-        if not has_a_group and not exceptions.is_expected(m, m.timeline.tick + 1):
-            m.group.meetings.append((m.path, call.site))
+    if m.group.is_first and has_every_path and not exceptions.is_expected(m, m.timeline.tick + 1):
+        m.group.meetings.append((m.path, call.site))

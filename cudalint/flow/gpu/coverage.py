@@ -100,8 +100,11 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
 def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None:
     """A warm-up is an earlier call of what is timed, which no other interval holds."""
     opening, seen = interval.opening, interval.seen
-    waits = between(m.timeline.waits, opening.tick, interval.closing.tick)
-    if all(each.is_implicit for each in waits) or clocks.says_it_times_the_host(seen.difference):
+    span = opening.tick, interval.closing.tick
+    is_spelled = not all(each.is_implicit for each in between(m.timeline.waits, *span))
+    if not (is_spelled or m.timeline.real_waits(*span)):
+        return
+    if clocks.says_it_times_the_host(seen.difference):
         return
     timed = {_callee(work) for work in inside if work.kind == "heavy"}
     for work in reversed(_pending(m, opening.turn_began, opening.tick, interval.when)):
@@ -132,6 +135,8 @@ def _is_the_same_call(first: Site, second: Site) -> bool:
 
 def _callee(work: Work) -> object:
     node = work.site.node
+    if isinstance(node, op.Binary):
+        return node.operator, op.dotted_name(node.left), op.dotted_name(node.right)
     return (isinstance(node, op.Call) and op.dotted_name(node.callee)) or node
 
 

@@ -13,11 +13,13 @@ from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state import reach
 from cudalint.flow.state.modules import Vocabulary
 from cudalint.flow.state.values import (
+    NONE,
     Choice,
     Class,
     Function,
     Generator,
     Instance,
+    Super,
     Unknown,
     Value,
     known,
@@ -79,6 +81,8 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if callee.label == pytorch_tensors.APPLY and isinstance(callee.owner, Class):
         if applied := callbacks.apply_function(m, callee.owner, invocation):
             return applied
+    if inherited := _through_a_base(m, callee, invocation):
+        return inherited
     if callee.dotted in python.KEEP_A_UNIT and m.timeline.records and invocation.values:
         if average := units.combined(containers.contents(m, invocation.values[0])):
             return average
@@ -92,6 +96,21 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if result is None and isinstance(known(callee), Tensor) and not _is_a_wait(callee):
         result = tensor_calls.call_module(m, callee, None, invocation)
     return result or unresolved.call(m, callee, invocation)
+
+
+def _through_a_base(m: Machine, callee: Unknown, call: Invocation) -> Value | None:
+    """A class of the project may inherit from a library's that calls back."""
+    owner = callee.owner
+    instance = owner.instance if isinstance(owner, Super) else owner
+    if not isinstance(instance, Instance):
+        return None
+    if callee.label == "__init__" and objects.derives_from(instance.of, pytorch_tensors.HOOKS_SAVED):
+        return perform(m, *registry.FUNCTIONS[pytorch_tensors.HOOKS_SAVED], call)
+    if callee.label == python.STARTS_A_THREAD and objects.derives_from(instance.of, python.THREAD):
+        if run := objects.special_method(m, instance, python.RUNS_A_THREAD):
+            started = Invocation(call.site, [NONE, run])
+            return perform(m, *registry.FUNCTIONS[python.THREAD], started)
+    return None
 
 
 def _is_a_wait(callee: Unknown) -> bool:

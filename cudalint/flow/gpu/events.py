@@ -186,7 +186,8 @@ def read_interval(m: Machine, call: Invocation) -> Value:
         # Past this line the events are done, or it has raised: one fault gives one finding.
         for use in (start, end):
             for latest in m.split(use.event.latest):
-                m.timeline.wait(latest.moment if isinstance(latest, Record) else {}, m.path)
+                if isinstance(latest, Record):
+                    m.timeline.wait(latest.moment, m.path)
     return Duration([read], _MILLISECONDS)
 
 

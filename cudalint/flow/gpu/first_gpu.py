@@ -29,6 +29,7 @@ def notice_use(m: Machine, site: Site) -> None:
     parent = m.here.parent_device
     if m.here.device is not FIRST or m.is_declaring:
         return
+    m.group.has_a_stray_thread |= parent is not None or bool(m.root and m.root.shows("make_thread"))
     if parent is None:
         m.group.early_uses.append((m.path, site))
     elif parent.is_named and parent.literal != 0:

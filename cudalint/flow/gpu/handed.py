@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, tensors
 from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.language import objects
+from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Unknown, Value
 from cudalint.libraries import naming
@@ -29,7 +31,7 @@ def some_device() -> Device:
 
 def run_a_model(m: Machine, site: Site) -> Tensor:
     result = Tensor(some_device(), "result", site)
-    tensors.launch(m, site, result.device, "heavy")
+    tensors.launch(m, site, result.device, "heavy", (), [(TRUE, result)])
     return result
 
 
@@ -70,7 +72,8 @@ def look_up(m: Machine, index: Tensor, site: Site) -> Value | None:
 
 def run_the_body(m: Machine, piece: Unit, site: Site) -> None:
     """A timer that waits for the device, or records on it, is there for GPU work."""
-    if m.sight.assumes_gpu and not m.has_unseen_callers and piece.shows(TIMES_A_GPU):
+    is_for_a_gpu = m.sight.uses.summary(piece, 1) & signs(TIMES_A_GPU)
+    if m.sight.assumes_gpu and not m.has_unseen_callers and is_for_a_gpu:
         run_a_model(m, site)
 
 

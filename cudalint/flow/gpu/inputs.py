@@ -7,12 +7,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import handed, memory, streams
-from cudalint.flow.gpu.state.values import Access
+from cudalint.flow.gpu import handed, keeping, memory, streams
+from cudalint.flow.gpu.state.observations import Race
+from cudalint.flow.gpu.state.values import HOST, Access, Stream, Tensor
 from cudalint.flow.language import containers
+from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import Sequence, Unknown, Value, key_of
+from cudalint.flow.state.values import Sequence, Unknown, Value, key_of, known
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from cudalint.syntax import operations as op
 
 _SAME_DATA = table.VIEWS | {table.GRADIENT}
+_OF_A_MODEL = table.PARAMETERS | {table.GRADIENT}
 
 
 def are_followed(m: Machine) -> bool:
@@ -34,13 +37,16 @@ def begin(m: Machine) -> None:
         m.inputs.entry = stream, m.timeline.enqueue(stream)
 
 
-def notice_switch(m: Machine) -> None:
+def notice_switch(m: Machine, side: Stream) -> None:
     """The arguments of a function that enters a side stream came from outside that stream."""
     function, scope = m.frame.function, m.frame.scope
     if not (m.inputs.entry and function and function.node) or streams.side_stream(m):
         return
+    if (kept := keeping.of(m, side)) and kept.has_a_method_to_make_it_wait():
+        return
     stream, tick = m.inputs.entry
     site = Site(function.node, scope.module, m.frame.call_site)
+    m.inputs.state[side] = Access(stream, tick, m.path, site, (), True, m.turn)
     for parameter in function.node.parameters:
         for value in m.possible(scope.variables.get(parameter.name) or Unknown()):
             if type(value) is Unknown and not value.dotted:
@@ -50,14 +56,22 @@ def notice_switch(m: Machine) -> None:
 
 def notice_result(m: Machine, key: Hashable, node: op.Node) -> None:
     """If it is a tensor, the current stream has just been asked to compute it."""
-    if are_followed(m) and not m.here.capture and len(m.possible(m.placement)) == 1:
-        stream = streams.current(m)
-        tick = m.timeline.enqueue(stream)
-        m.inputs.writes[key] = Access(stream, tick, m.path, m.site(node), (), True, m.turn)
+    if not are_followed(m) or m.here.capture:
+        return
+    is_one_place = len(m.possible(m.placement)) == 1
+    for _ in m.split(m.placement):
+        if is_one_place or streams.side_stream(m):
+            stream = streams.current(m)
+            tick = m.timeline.enqueue(stream)
+            m.inputs.writes[key] = Access(stream, tick, m.path, m.site(node), (), True, m.turn)
 
 
 def notice_upload(m: Machine, value: Value) -> None:
     """So on these paths it was on the host."""
+    if isinstance(tensor := known(value), Tensor) and tensor.memory.is_handed:
+        for seen in m.observations:
+            if isinstance(seen, Race) and seen.memory is tensor.memory:
+                seen.is_certain = False
     for whole in _wholes(value) if m.inputs.writes else ():
         if write := m.inputs.writes.pop(key_of(whole), None):
             if others := write.when & ~m.path:
@@ -68,12 +82,52 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
     """The current stream reads it as a tensor. The wait belongs in the function that had it."""
     for option in m.split(value) if m.inputs.writes else ():
         for _ in m.split(m.placement):
-            write = elsewhere(m, option)
-            if write and (tensor := handed.as_tensor(m, option, node)):
-                tensor.memory.accesses.append(write)
-                frame, place = _where_it_was_had(m, write, node)
+            if tensor := in_flight(m, option, node):
+                frame, place = _where_it_was_had(m, tensor.memory.accesses[-1], node)
                 with m.inside(frame):
                     memory.access(m, m.site(place), streams.current(m), [(TRUE, tensor)], [])
+
+
+def in_flight(m: Machine, value: Value, node: op.Node) -> Tensor | None:
+    """From now on it is a tensor, if another stream may still be writing it."""
+    write = elsewhere(m, value)
+    tensor = write and handed.as_tensor(m, value, node)
+    if write and tensor:
+        tensor.memory.accesses.append(write)
+    return tensor
+
+
+def notice_change(m: Machine, value: Value) -> None:
+    """A side stream is about to change or send what it finds there, so that is no constant.
+
+    An object's state, or a gradient, may have been made on that very stream in an earlier call. So
+    it came from outside only if nothing ever makes the stream wait.
+    """
+    side = streams.side_stream(m) if m.inputs.state else None
+    write = m.inputs.state.get(side) if side and not side.follows else None
+    if not (side and write and write.turn == m.turn):
+        return
+    parts = containers.contents(m, value) if isinstance(value, Sequence) else [value]
+    state = [each for part in parts for each in m.possible(part) if _is_state(m, each)]
+    kept = keeping.of(m, side) if state else None
+    for each in state if side.is_local or (kept and not kept.may_be_made_to_wait()) else ():
+        if isinstance(each, Tensor):
+            each.memory.accesses.append(write)
+        else:
+            m.inputs.writes[key_of(each)] = write
+
+
+def _is_state(m: Machine, value: Value) -> bool:
+    """It outlives the call, and this call has not written it."""
+    if isinstance(value, Tensor):
+        turns = {each.turn for each in value.memory.accesses}
+        return value.device is not HOST and bool(turns) and m.turn not in turns
+    wholes = list(_wholes(value))
+    writes = filter(None, (m.inputs.writes.get(key_of(each)) for each in wholes))
+    if not wholes or any(each.turn == m.turn for each in writes):
+        return False
+    is_outer = any(each.origin == "caller" or each.label in _OF_A_MODEL for each in wholes)
+    return is_outer or value in reach.within([m.frame.receiver], plain=True)
 
 
 def notice_operands(m: Machine, operands: list[Value], node: op.Node) -> None:

@@ -2,58 +2,98 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
+from cudalint.flow.state import reach
+from cudalint.flow.state.values import Instance
 from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.gpu.state.values import Stream
     from cudalint.flow.state.modules import Sight
     from cudalint.index.units import Unit
 
-
-def may_be_joined(sight: Sight, of: Unit, attribute: str) -> bool:
-    """Anything counts but entering it, making it wait, and marking one's own work on it."""
-    names, callers = sight.uses.names, sight.project.callers
-    own = [each for units in names.members(of).values() for each in units if each.kind == "def"]
-    files = dict.fromkeys(each.file for each in (*names.lineage(of), *callers.users(of)))
-    for unit in (each for file in files for each in file.runnable()):
-        if attribute in unit.attributes.split() and (
-            unit not in own or _joins(sight, unit, attribute)
-        ):
-            return True
-    return any(_waits_for_the_device(sight, each) for each in own)
+_NEITHER = ("", naming.ENTERS_A_STREAM, pytorch_tensors.RECORD_STREAM)
+_MAKE_IT_WAIT = tuple(f".{name}" for name in naming.MAKE_A_STREAM_WAIT)
+_MARKS = ".record_event"
+_JOIN_IT = (_MARKS, "wait_stream", naming.RECORD, f".{naming.WAIT}", ".query")
 
 
-def _nodes_of(sight: Sight, unit: Unit) -> list[op.Node] | None:
-    module = sight.module(unit.file)
-    return [node for top in module.program.lower(unit) for node in top.walk()] if module else None
+def of(m: Machine, stream: Stream) -> Kept | None:
+    """`None` unless the running method's object made it, and has one name for it."""
+    keeper = m.frame.receiver if isinstance(m.frame.receiver, Instance) else m.handed.receiver
+    if stream.made is None or not isinstance(keeper, Instance) or not keeper.of.scope.piece:
+        return None
+    held = {name: reach.within([value]) for name, value in keeper.attributes.items()}
+    names = [name for name in held if stream in held[name] and keeper not in held[name]]
+    return Kept(m.sight, keeper.of.scope.piece, names[0]) if len(names) == 1 else None
 
 
-def _joins(sight: Sight, method: Unit, attribute: str) -> bool:
-    nodes = _nodes_of(sight, method)
-    uses = (e for e in nodes or () if isinstance(e, op.Attribute) and e.name == attribute)
-    return nodes is None or not all(_is_harmless(each, method) for each in uses)
+class Kept(NamedTuple):
+    sight: Sight
+    owner: Unit
+    attribute: str
+
+    def may_be_joined(self) -> bool:
+        """Anything counts but entering it, making it wait, and marking one's own work on it."""
+
+        def may_join(use: str, method: Unit) -> bool:
+            is_a_mark = use == _MARKS and method.shows("stream_context")
+            return not is_a_mark and use not in (*_NEITHER, *_MAKE_IT_WAIT)
+
+        return self._may_be_ordered(may_join)
+
+    def may_be_made_to_wait(self) -> bool:
+        return self._may_be_ordered(lambda use, _: use not in (*_NEITHER, *_JOIN_IT))
+
+    def has_a_method_to_make_it_wait(self) -> bool:
+        """A public one that does not enter it, and so is for users to call first."""
+        public = (each for each in self._methods() if not each.name.startswith("_"))
+        apart = (each for each in public if not each.shows("stream_context enter"))
+        return any(use in _MAKE_IT_WAIT for each in apart for use in self._uses(each))
+
+    def _may_be_ordered(self, orders: Callable[[str, Unit], bool]) -> bool:
+        names, callers, own = self.sight.uses.names, self.sight.project.callers, self._methods()
+        known_to = (*names.lineage(self.owner), *callers.users(self.owner))
+        for file in dict.fromkeys(each.file for each in known_to):
+            for unit in (e for e in file.runnable() if self.attribute in e.attributes.split()):
+                if unit not in own or any(orders(use, unit) for use in self._uses(unit)):
+                    return True
+        return any(map(self._waits_for_the_device, own))
+
+    def _methods(self) -> list[Unit]:
+        members = self.sight.uses.names.members(self.owner)
+        return [each for units in members.values() for each in units if each.kind == "def"]
+
+    def _attributes(self, method: Unit, name: str) -> list[op.Attribute]:
+        module = self.sight.module(method.file)
+        nodes = (e for top in module.program.lower(method) for e in top.walk()) if module else ()
+        return [each for each in nodes if isinstance(each, op.Attribute) and each.name == name]
+
+    def _uses(self, method: Unit) -> list[str]:
+        if self.attribute not in method.attributes.split():
+            return []
+        return list(map(_use_of, self._attributes(method, self.attribute))) or ["?"]
+
+    def _waits_for_the_device(self, method: Unit) -> bool:
+        """A `synchronize` on a variable is an event's, or the stream would have been named."""
+        waits = self._attributes(method, naming.WAIT) if method.shows("blocks") else []
+        owners = (each.owner for each in waits if not isinstance(each.owner, op.Name))
+        is_another = any(getattr(each, "name", "") != self.attribute for each in owners)
+        return is_another or method.shows("barrier")
 
 
-def _is_harmless(use: op.Attribute, method: Unit) -> bool:
-    parent = use.parent
-    if isinstance(parent, op.Call):
-        return parent.callee is use  # The back end's function of the same name.
+def _use_of(stream: op.Attribute) -> str:
+    """`.name` for its method, `name` for what it is handed to, and `?` if it may go anywhere."""
+    parent = stream.parent
+    if isinstance(parent, op.Call) and parent.callee is stream:
+        return ""  # The back end's function of the same name.
     if isinstance(parent, op.Attribute):
-        is_a_mark = parent.name == "record_event" and method.shows("stream_context")
-        return is_a_mark or parent.name in naming.MAKE_A_STREAM_WAIT
+        return f".{parent.name}"
     if isinstance(parent, op.Argument):
-        callee = getattr(getattr(parent.parent, "callee", None), "name", "")
-        return callee in (naming.ENTERS_A_STREAM, pytorch_tensors.RECORD_STREAM)
-    is_set = isinstance(parent, op.Assign) and use in parent.targets
-    return is_set or isinstance(parent, (op.Compare, op.If))
-
-
-def _waits_for_the_device(sight: Sight, method: Unit) -> bool:
-    """A `synchronize` on a variable is an event's, or the stream would have been named."""
-    if method.shows("barrier"):
-        return True
-    nodes = _nodes_of(sight, method) if method.shows("blocks") else None
-    waits = (e for e in nodes or () if isinstance(e, op.Attribute) and e.name == naming.WAIT)
-    return any(not isinstance(each.owner, op.Name) for each in waits)
+        return getattr(getattr(parent.parent, "callee", None), "name", "?")
+    is_set = isinstance(parent, op.Assign) and stream in parent.targets
+    return "" if is_set or isinstance(parent, (op.Compare, op.If, op.WithItem)) else "?"

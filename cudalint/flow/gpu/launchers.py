@@ -31,6 +31,7 @@ def _placed(value: Value) -> Value:
     """An unknown may be a model, an optimizer or a loader, and only its use can tell."""
     if isinstance(value, Instance):
         value.role = Tensor(handed.some_device(), "module")
-    elif isinstance(known(value), Tensor):
-        return Tensor(handed.some_device(), "module")
-    return value if isinstance(value, Instance) else Unknown(origin="caller")
+        return value
+    if isinstance(tensor := known(value), Tensor):
+        return Tensor(handed.some_device(), "module" if tensor.kind == "module" else "moved")
+    return Unknown(origin="caller")

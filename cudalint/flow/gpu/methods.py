@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import events, graphs, misdirection, processes, streams, tensor_calls
+from cudalint.flow.gpu import collectives, events, graphs, misdirection, processes, streams, tensor_calls
 from cudalint.flow.gpu.state.values import Device, Event, Graph, Stream, Tensor
 from cudalint.flow.language import containers, methods, sequences
 from cudalint.flow.language.invocation import Invocation, perform
@@ -17,7 +17,7 @@ from cudalint.flow.state.values import (
     is_none,
     known,
 )
-from cudalint.libraries import naming, packages, registry
+from cudalint.libraries import frameworks, naming, packages, registry
 from cudalint.libraries.meaning import Library, Meaning, means
 
 if TYPE_CHECKING:
@@ -120,6 +120,8 @@ def _adopt(m: Machine, owner: Unknown, name: str, call: Invocation) -> None:
 def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | None:
     if name == "startswith" and call.values:
         misdirection.notice_test(m, call.values[0], owner)
+    if name in frameworks.MEETINGS:
+        collectives.notice_meeting(m, call)
     if name in naming.POLLS and not call.values:
         return events.poll(m, lambda: m.timeline.wait(None, m.path))
     if name == naming.ORDER and not call.values:

@@ -192,7 +192,7 @@ def _judge(
         if evidence is None:
             return
         if stray is None or stray.evidence == "caller":
-            stray = Stray(each.device, each.site, evidence)
+            stray = Stray(each.device, each.site, evidence, each.source)
     seen.stray = stray
     seen.concerns = stray.device if stray else seen.concerns
 

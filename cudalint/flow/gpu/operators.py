@@ -120,6 +120,8 @@ def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
         units.notice_meeting(m, [left, right] * (symbol in ("+", "-")), node)
         return _duration(m, left, symbol, right)
     inputs.notice_operands(m, [left, right], node)
+    for operand in (left, right) if symbol == "MatrixMultiply" else ():
+        inputs.notice_use(m, operand, node)
     if inputs.are_followed(m) and type(left) is Unknown and left.role is None:
         inputs.notice_result(m, m.symbols.key(symbol, key_of(left), key_of(right)), node)
     return clocks.arithmetic(m, left, symbol, right, node) or tensors.operate(

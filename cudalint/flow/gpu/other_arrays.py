@@ -103,6 +103,7 @@ def compile_function(m: Machine, call: Invocation) -> Value:
         return result
 
     compiled = Native(run)
+    compiled.methods = dict.fromkeys(naming.COMPILE_AHEAD, Native(lambda _: compiled))
     return compiled if call.positional else Native(lambda _: compiled)
 
 

@@ -13,6 +13,7 @@ from cudalint.flow.gpu.state.values import FIRST, HOST, Placement, Tensor
 from cudalint.flow.language import containers, definitions, loops, objects, predicates, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state import reach
+from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.values import (
     NONE,
     Const,
@@ -116,6 +117,20 @@ def rank(m: Machine, call: Invocation) -> Value:
     return _note_the_rank(m, value)
 
 
+def is_the_first_rank(m: Machine) -> Condition:
+    _note_the_rank(m, Unknown("rank", m.symbols.key("rank")))
+    assert m.group.is_first is not None
+    return m.group.is_first
+
+
+@action
+def only_on_the_first_rank(m: Machine, call: Invocation) -> Value:
+    def run(inner: Invocation) -> Value:
+        return m.branch(is_the_first_rank(m), partial(m.call, call["function"], inner))
+
+    return Native(run)
+
+
 def _note_the_rank(m: Machine, value: Unknown) -> Value:
     m.group.cuts = m.group.cuts if m.group.is_first else LIMITS.cuts
     m.group.is_first = predicates.compare(m, value, "==", Const(0))
@@ -133,7 +148,7 @@ def start_process(m: Machine, call: Invocation) -> None:
 
 @action
 def spawn(m: Machine, call: Invocation) -> Value:
-    inner = _arguments(m, call, [Unknown("rank", origin="rank")])
+    inner = _arguments(m, call, [_note_the_rank(m, Unknown("rank", m.symbols.key("rank"), "rank"))])
 
     def run() -> None:
         m.call(call["target"], inner)

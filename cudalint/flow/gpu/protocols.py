@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import handles, keeping, lifetimes, memory, streams, tensors
+from cudalint.flow.gpu import handles, inputs, keeping, lifetimes, memory, streams, tensors
 from cudalint.flow.gpu.state.observations import (
     LeftRunning,
     NeverJoined,
@@ -18,7 +18,7 @@ from cudalint.flow.gpu.state.values import HOST, Access, Event, Stream, Tensor
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import Instance, Unknown, Value, any_of
+from cudalint.flow.state.values import Unknown, Value, any_of
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
 
@@ -36,6 +36,32 @@ def notice_write(m: Machine, site: Site) -> None:
         if side := streams.side_stream(m):
             tick = m.timeline.enqueue(side)
             m.handed.writes.append(Access(side, tick, m.path, site, (), True, 0))
+
+
+def notice_stored(m: Machine, value: Value) -> None:
+    """In an object from out of sight, whose other users will find it there."""
+    for _, tensor in tensors.among(m, [value]):
+        m.handed.writes += _left_on_the_side(tensor)
+
+
+def notice_needed(m: Machine, result: Value) -> None:
+    """PyTorch itself goes on to use it on the current stream."""
+    for when, tensor in tensors.among(m, [result], 0):
+        for write in _left_on_the_side(tensor):
+            if m.is_evident(when & write.when & ~_is_joined(m, write, streams.current(m))):
+                m.observe(NeverJoined(write.site, write.stream))
+
+
+def _left_on_the_side(tensor: Tensor) -> list[Access]:
+    last = tensor.memory.accesses[-1:] if tensor.device is not HOST else ()
+    return [each for each in last if each.is_write and each.stream.kind == "new"]
+
+
+def notice_sent(m: Machine, call: Invocation) -> None:
+    """Through a queue, whose other end takes it at once."""
+    piece = cast("Unit", call.site.node.origin.piece)
+    if m.timeline.work and not piece.shows(f"{ORDERS} record"):
+        hand_over(m, call.values[0], call.site)
 
 
 def notice_own_wait(m: Machine, call: Invocation) -> None:
@@ -78,6 +104,9 @@ def hand_over(m: Machine, result: Value, site: Site) -> None:
     results = with_its_items(result)
     if any(isinstance(each, (Event, Stream)) for each in reach.within(results)):
         return
+    for each in reach.within(results, plain=True) if m.inputs.writes else ():
+        if getattr(each, "may_be_data", False):
+            inputs.in_flight(m, each, site.node)
     for _, tensor in tensors.among(m, results):
         _notice_if_never_joined(m, tensor, site)
     if not m.inputs.callers_order:
@@ -106,7 +135,7 @@ def with_its_items(value: Value) -> list[Value]:
 def _notice_if_never_joined(m: Machine, tensor: Tensor, site: Site) -> None:
     """A generator's own stream is there to overlap with its caller, who so will not wait."""
     piece = cast("Unit", site.node.origin.piece)
-    is_a_prefetch = isinstance(site.node, op.Yield) and not piece.shows(f"{ORDERS} record")
+    is_a_prefetch = not isinstance(site.node, op.Return) and not piece.shows(f"{ORDERS} record")
     for write in tensor.memory.accesses if tensor.device is not HOST else ():
         if not write.is_write or write.stream.kind != "new":
             continue
@@ -138,25 +167,32 @@ def leave(m: Machine, result: Value) -> None:
             return
 
 
+def has_left_work_aside(m: Machine) -> bool:
+    """On a side stream, with no wait of any kind since."""
+    log = m.timeline
+    last = next((each for each in reversed(log.work) if each.stream.kind == "new"), None)
+    if last is None or (log.waits and log.waits[-1].tick > last.tick):
+        return False
+    return not any(follows(e, last.stream, last.tick, surely=True) for e in log.orders_of_others(last.stream))
+
+
 def _is_never_joined(m: Machine, write: Access) -> bool:
     """Its object keeps the stream, and no event marks the write."""
-    stream, keeper = write.stream, m.handed.receiver
-    is_marked = any(each.stream is stream and each.tick > write.tick for each in m.timeline.records)
-    if is_marked or stream.made is None or not isinstance(keeper, Instance):
-        return False
-    held = {name: reach.within([value]) for name, value in keeper.attributes.items()}
-    names = [name for name in held if stream in held[name] and keeper not in held[name]]
-    of = keeper.of.scope.piece
-    return of is not None and len(names) == 1 and not keeping.may_be_joined(m.sight, of, names[0])
+    kept = None if _is_marked(m, write) else keeping.of(m, write.stream)
+    return kept is not None and not kept.may_be_joined()
+
+
+def _is_marked(m: Machine, write: Access) -> bool:
+    records = m.timeline.records
+    return any(each.stream is write.stream and each.tick > write.tick for each in records)
 
 
 def _is_dropped(m: Machine, write: Access, result: Value) -> bool:
     """Only a wait for the whole device could cover it, and no caller is there to make one."""
-    stream, log = write.stream, m.timeline
-    is_marked = any(each.stream is stream and each.tick > write.tick for each in log.records)
+    stream = write.stream
     is_own = stream.is_local and stream.made is not None and stream.made.caller is None
     is_returned = stream in reach.within([result], closures=True)
-    return is_own and not (is_marked or is_returned or m.has_unseen_callers)
+    return is_own and not (_is_marked(m, write) or is_returned or m.has_unseen_callers)
 
 
 def _is_for_strangers(m: Machine) -> bool:

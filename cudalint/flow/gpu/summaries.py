@@ -123,10 +123,8 @@ def _weight(m: Machine, piece: Unit) -> WorkKind:
     """Tensor operations alone may be no more than bookkeeping, as may what a bound leaves out."""
     if not m.sight.uses.may(piece, "compute launch"):
         return "guess"
-    is_a_modules = piece.owner and pytorch_tensors.FORWARD in m.sight.uses.names.members(
-        piece.owner
-    )
-    is_told = is_a_modules or not m.is_hurried
+    members = m.sight.uses.names.members(piece.owner) if piece.owner else {}
+    is_told = pytorch_tensors.FORWARD in members or not m.is_hurried
     return "heavy" if is_told and m.sight.uses.may(piece, _RUNS_A_KERNEL) else "medium"
 
 
@@ -199,8 +197,11 @@ def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     handed = call.values[1:] if piece.owner and len(call.values) > 1 else call.values
     parts = (part for value in handed for part in containers.contents(m, value))
-    if any(_is_tracked(e) or inputs.elsewhere(m, e) for part in parts for e in m.possible(part)):
+    given = [each for part in parts for each in m.possible(part)]
+    if any(_is_tracked(each) or inputs.elsewhere(m, each) for each in given):
         return True
+    if piece.stores and any(isinstance(each, Instance) for each in given):
+        return True  # As when a hook is added, which may wait.
     at_stake = _AT_WORK if m.timeline.work else _STARTS_WORK * bool(m.clocks.readings)
     return bool(at_stake and uses.summary(piece, 1) & signs(at_stake))
 

@@ -229,13 +229,13 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         return owner
     is_operation = name.rstrip("_") in _SHOWS_A_TENSOR or name in _SHOWS_A_TENSOR
     if is_operation and inputs.are_followed(m):
-        inputs.notice_use(m, owner, call.site.node)
+        _notice_use(m, name, owner, call)
         if name.endswith("_") and owner.origin == "caller":
             handed.as_tensor(m, owner, call.site.node)
         if isinstance(owner.role, Tensor):
             return _operation(m, name, [owner.role, *call.values], call)
         result = owner if name.endswith("_") else Unknown(origin=owner.origin)
-        result.timed_at = owner.timed_at
+        result.timed_at, result.may_be_data = owner.timed_at, True
         if result is not owner or not streams.side_stream(m):  # A buffer may have its own waits.
             inputs.notice_result(m, key_of(result), call.site.node)
         return result
@@ -244,7 +244,16 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         result.timed_at = owner.timed_at
         result.items.update({"of": owner} if name in table.VIEWS else {})
         return result if name not in table.MODES else owner
+    if name in table.LIKE_ITS_OWNER and streams.side_stream(m):
+        return _make(m, name, call, owner)
     return None
+
+
+def _notice_use(m: Machine, name: str, first: Value, call: Invocation) -> None:
+    if name.endswith("_") and name not in table.OVERWRITE:
+        inputs.notice_change(m, first)
+    for each in containers.contents(m, first) if name.startswith(table.ON_LISTS) else [first]:
+        inputs.notice_use(m, each, call.site.node)
 
 
 def _weight(name: str) -> WorkKind:
@@ -274,7 +283,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
             return memory.as_array(m, call.site, first)
         tensors.read_on_host(m, first, call.site.node, is_explicit=True)
         return Unknown()
-    inputs.notice_use(m, first, call.site.node)
+    _notice_use(m, name, first, call)
     inputs.notice_operands(m, operands, call.site.node)
     if name == table.SAVES_A_FILE and len(operands) > 1:
         collectives.notice_save(m, operands[0], operands[1], call.site)
@@ -370,6 +379,9 @@ def _holder(m: Machine, name: str, call: Invocation) -> Value | None:
 
 def _make_module(m: Machine, name: str, call: Invocation, is_holder: bool) -> Value:
     first = call.values[0] if call.values else NONE
+    for index in containers.contents(m, call.keywords.get(table.DEVICES_OF_A_MODEL) or NONE):
+        if getattr(index, "origin", "") == "rank":
+            tensors.launch(m, call.site, Device(index), "guess")
     if name in table.MODULE_VIEWS or name in table.VIEWS:
         return first
     inner = next((tensor.device for _, tensor in tensors.among(m, call.values)), None)

@@ -86,7 +86,7 @@ def launch(
             here.capture.inputs.update(t.memory for _, t in reads if t.memory.graph is None)
             continue
         if m.replays.graphs:
-            buffers.notice_work(m, reads, writes)
+            buffers.notice_work(m, site, reads, writes)
         stream = streams.current(m, library, device)
         source = next((tensor.made for _, tensor in reads if tensor.device is not HOST), None)
         tick = m.timeline.enqueue(stream)

@@ -116,7 +116,8 @@ def pin(m: Machine, source: Unknown, call: Invocation) -> Value:
 def copy_into(m: Machine, target: Value, call: Invocation) -> None:
     non_blocking = call.keywords.get(table.NON_BLOCKING) or [*call.positional, NO, NO][1]
     for source in m.split(call.positional[0] if call.positional else Unknown()):
-        if getattr(_tensor_in(target), "device", None) is HOST:
+        # Nobody opens a stream for an upload that blocks.
+        if getattr(_tensor_in(target), "device", None) is HOST or non_blocking is NO:
             inputs.notice_use(m, source, call.site.node)
         copy(m, call.site, _tensor_in(source), _tensor_in(target), non_blocking)
     if _tensor_in(target) is None and predicates.truth(m, non_blocking):

@@ -14,6 +14,7 @@ from cudalint.flow.gpu import (
     inputs,
     kernels,
     memory,
+    protocols,
     stakes,
     streams,
     tensors,
@@ -114,6 +115,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     _read_what_is_on_the_host(m, callee, invocation)
     if name not in naming.ADDS:
         handles.notice_leaving(m, invocation.site, values)
+    elif name in naming.SENDS and values:
+        protocols.notice_sent(m, invocation)
     computed = unseen_effects(m, invocation, result, "heavy" if computes else "guess")
     result.may_be_data = (is_named_so or is_a_model) and inputs.are_followed(m)
     is_bare = is_a_value and invocation.is_discarded and not values

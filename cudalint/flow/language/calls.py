@@ -38,7 +38,7 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries import registry
+from cudalint.libraries import python, registry
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -78,7 +78,10 @@ def call(m: Interpreter, callee: Value, invocation: Invocation) -> Value:
         return objects.instantiate(m, callee, invocation)
     if isinstance(callee, Sequence) and callee.is_callable:
         return _call_each(m, callee, invocation)
-    if isinstance(callee, (Generator, Context)) and invocation.positional:
+    is_a_manager = isinstance(callee, (Generator, Context)) or (
+        isinstance(callee, Instance) and objects.derives_from(callee.of, python.DECORATES)
+    )
+    if is_a_manager and invocation.positional:
         return contexts.as_decorator(m, callee, invocation.positional[0])
     return m.gpu.call(callee, invocation)
 

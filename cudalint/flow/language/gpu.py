@@ -63,6 +63,9 @@ class Gpu(Protocol):
     def notice_collected(self, element: Value, node: op.Node) -> None:
         """A list comprehension keeps it."""
 
+    def notice_stored(self, value: Value) -> None:
+        """In an attribute of an object that is out of sight."""
+
     def notice_yielded(self, value: Value, node: op.Node) -> None: ...
 
     def begin_loop(self, is_counted: bool) -> Callable[[bool, bool], None]:

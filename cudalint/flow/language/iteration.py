@@ -19,6 +19,7 @@ from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
+    UNBOUND,
     Const,
     Generator,
     Instance,
@@ -158,6 +159,25 @@ def map_(m: Interpreter, call: Invocation) -> Value:
         return m.call(call["function"], Invocation(call.site, containers.contents(m, row)))
 
     return Generator(lambda consume: loops.iterate(m, rows, lambda row: consume(apply(row))))
+
+
+@action
+def map_tree(m: Interpreter, call: Invocation) -> Value:
+    """Of a tree that is out of sight, the whole stands for each leaf."""
+
+    def mapped(tree: Value) -> Value:
+        branches = known(tree)
+        if isinstance(branches, Sequence):
+            items = [Item(e.when, m.each(e.value, mapped)) for e in sequences.present(m, branches)]
+            return sequences.like(branches, items)
+        if isinstance(branches, Mapping):
+            entries = {n: (key, m.each(e, mapped)) for n, (key, e) in branches.entries.items()}
+            return Mapping(entries, branches.is_open)
+        if tree is UNBOUND or isinstance(tree, Const):
+            return tree
+        return m.call(call["function"], Invocation(call.site, [tree], is_open=True))
+
+    return mapped(call["tree"])
 
 
 @action

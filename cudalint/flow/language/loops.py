@@ -62,6 +62,9 @@ def iterate(
         is_sampled = sequence.is_sampled or sequence.is_open
         if period and is_sampled and isinstance(source, Range) and not m.is_hurried:
             items[1:1] = _early_rounds(m, source, period)
+        elif period and is_sampled and len(items) == 2 and not m.is_hurried:
+            rounds = ([Const(number), Unknown()] for number in range(1, period + 1))
+            items[1:1] = [Item(TRUE, sequences.make(m, each)) for each in rounds]
         elif with_middle and is_sampled and isinstance(source, Range):
             items.insert(1, Item(TRUE, Unknown(origin="loop")))
         elif with_middle and is_sampled and len(items) == 2:
@@ -119,8 +122,9 @@ def run_for(m: Interpreter, node: op.For) -> None:
 
     iterable = m.evaluate(node.iterable)
     with_middle = isinstance(iterable, Range) and _tests(node.body, op.dotted_name(node.target))
-    with_middle = with_middle or _picks_a_round(m, node)
-    period = _period(node) if isinstance(iterable, Range) else 0
+    counter = _counter(m, node)
+    with_middle = with_middle or _picks_a_round(node, counter)
+    period = _period(node, op.dotted_name(node.target) if isinstance(iterable, Range) else counter)
     site = m.site(node.iterable)
     run = partial(iterate, m, iterable, one_round, site, with_middle=with_middle, period=period)
     m.branch(m.atoms.fresh() if m.is_wary and _may_be_empty(iterable) else TRUE, run)
@@ -250,10 +254,9 @@ def _begin(
     return end
 
 
-def _period(node: op.For) -> int:
+def _period(node: op.For, index: str) -> int:
     """As in `slots[step % 2]`. Where the count of slots is not written out, it is taken to be 2."""
-    index = op.dotted_name(node.target)
-    for part in (part for statement in node.body for part in statement.walk()):
+    for part in (part for statement in node.body for part in statement.walk()) if index else ():
         if isinstance(part, op.Binary) and part.operator in ("%", "BitAnd"):
             is_tested = isinstance(part.parent, (op.Compare, op.If))
             if index in op.names_in(part.left) and not is_tested:
@@ -275,13 +278,17 @@ def _tests(body: op.Block, index: str) -> bool:
     return False
 
 
-def _picks_a_round(m: Interpreter, node: op.For) -> bool:
-    """It counts its items, and sets something aside in one round, as after a warm-up."""
+def _counter(m: Interpreter, node: op.For) -> str:
+    """The index of a loop over `enumerate`."""
     callee = getattr(node.iterable, "callee", None)
     if not isinstance(callee, op.Name) or getattr(m.evaluate(callee), "label", "") != "enumerate":
-        return False
-    index = op.dotted_name(getattr(node.target, "items", [node.target])[0])
-    for branch in (each for each in node.body if isinstance(each, op.If)):
+        return ""
+    return op.dotted_name(getattr(node.target, "items", [node.target])[0])
+
+
+def _picks_a_round(node: op.For, index: str) -> bool:
+    """It sets something aside in one round, as after a warm-up."""
+    for branch in (each for each in node.body if index and isinstance(each, op.If)):
         if isinstance(test := branch.test, op.Compare) and test.operators == ("==",):
             sides = [op.dotted_name(each) or getattr(each, "value", "") for each in test.operands]
             if index in sides and 0 not in sides:

@@ -29,7 +29,7 @@ from cudalint.flow.state.values import (
     is_none,
     key_of,
 )
-from cudalint.libraries import python, pytorch_tensors
+from cudalint.libraries import frameworks, python, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
@@ -185,7 +185,7 @@ def _attribute(m: Interpreter, owner: Value, name: str, node: op.Node) -> Value:
         of = owner.instance.of if isinstance(owner.instance, Instance) else owner.after
         found = class_attribute(m, of, name, owner.after)
         return _bound(m, found, owner.instance, name, node) if found else member_of(m, owner, name)
-    if type(owner) is Unknown and owner.role is None:
+    if type(owner) is Unknown and owner.role is None and name not in frameworks.IS_THE_FIRST_RANK:
         return member_of(m, owner, name)
     return m.gpu.attribute(owner, name, node) or member_of(m, owner, name)
 

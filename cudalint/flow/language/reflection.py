@@ -55,6 +55,8 @@ def has_attribute(m: Interpreter, call: Invocation) -> Value:
     path = f"{getattr(owner, 'dotted', '')}.{name}"
     if name in pytorch_tensors.GPU_ATTRIBUTES or registry.meaning_of(path):
         m.assume(is_true)
+    if name in pytorch_tensors.OF_ANY_TENSOR:
+        m.assume(is_true)  # As for `isinstance`.
     if isinstance(owner, Instance) and name in owner.attributes:
         return YES
     return boolean(is_true)
@@ -85,6 +87,13 @@ def named_tuple(m: Interpreter, call: Invocation) -> Value:
     names = " ".join(text(part) or "" for part in containers.contents(m, call["fields"]))
     fields = names.replace(",", " ").split()
     return Class("", scopes.Scope("class", m.module), [], is_record=True, fields=fields)
+
+
+@action
+def is_tensor(m: Interpreter, call: Invocation) -> Value:
+    of = scopes.imported(m, pytorch_tensors.INSIDE + pytorch_tensors.TENSOR)
+    asked = Invocation(call.site, [call["value"], of])
+    return perform(m, *registry.FUNCTIONS["builtins.isinstance"], asked)
 
 
 @action

@@ -36,7 +36,10 @@ def assign(m: Interpreter, target: op.Expression, value: Value) -> None:
             reach.keep(value)
         scopes.bind(m, target.name, value)
     elif isinstance(target, op.Attribute):
-        objects.set_attribute(m, m.evaluate(target.owner), target.name, value)
+        owner = m.evaluate(target.owner)
+        objects.set_attribute(m, owner, target.name, value)
+        if type(owner) is Unknown:
+            m.gpu.notice_stored(value)
     elif isinstance(target, op.Subscript):
         containers.store(m, m.evaluate(target.owner), m.evaluate(target.index), value, target)
     elif isinstance(target, op.Starred):

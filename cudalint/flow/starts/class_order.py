@@ -86,7 +86,7 @@ def _phase(uses: Uses, piece: Unit) -> int:
     if near & signs("set_device set_stream"):
         return SETS_UP
     if any(
-        each.shows("make_event make_stream")
+        each.shows("make_event make_stream make_graph")
         for each in (piece, *uses.used(piece))
         if each.kind == "def"
     ):

@@ -145,6 +145,8 @@ def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
         chosen = m.atoms.fresh()
         _take_turn(m, outside, instance, piece, left & chosen)
         left &= ~chosen
+    if not (callers_wait or m.has_unseen_callers):
+        callbacks.run_idle_hooks(m)
     for piece in (
         [] if callers_wait else class_order.consumers(of, targets, _in_flight(m, instance))
     ):

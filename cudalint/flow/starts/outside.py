@@ -29,9 +29,11 @@ class Outside:
     def __init__(self, m: Machine, origin: Origin = "caller") -> None:
         self._m = m
         self._origin = origin
+        self._is_first = True
         self.arguments: dict[str, Unknown] = {}
 
     def call(self, module: Module, piece: Unit) -> Invocation:
+        self._is_first = True
         site = Site(module.program.lower(piece)[0], module, None)
         return Invocation(site, is_open=True, from_outside=self.argument)
 
@@ -44,8 +46,9 @@ class Outside:
         value = self.arguments.setdefault(name, Unknown(label, origin=self._origin))
         if label and _has_only_plain_choices(m, name):
             value.origin = ""
-        if len(self.arguments) == 1 and _times_a_forward_pass(m):
+        if self._is_first and _times_a_forward_pass(m):
             value.role = Tensor(handed.some_device(), "moved")
+        self._is_first = False
         annotation = _path_of(m.module, parameter.annotation) if parameter.annotation else ""
         value.is_handed = not m.has_unseen_callers and bool(_MAY_HOLD_EVENTS.search(annotation))
         value.label = annotation.rpartition(".")[2] if annotation.endswith(".dtype") else label

@@ -26,7 +26,10 @@ _CORE = {
     "RawModule": means("compile_kernels", detail="get_function"),
 }
 
-_COMPUTING = ("cupy", "cupy.random", "cupy.linalg", "cupy.fft", "cupyx.scipy.fft")
+_COMPUTING = """cupy cupy.random cupy.linalg cupy.fft cupyx.scipy.fft cupyx.scipy.fftpack
+    cupyx.scipy.special""".split()
+_FILTERS = r"(?:gaussian|uniform|median|minimum|maximum)_filter|convolve|correlate|sobel|laplace"
+"""The rest of their module may wait."""
 
 LIBRARY = Library(
     "cupy.cuda",
@@ -55,7 +58,8 @@ LIBRARY = Library(
     },
     aliases={"cupy.cuda.stream": "cupy.cuda", "cupy.cuda.device": "cupy.cuda"},
     conventions={"cupy": "cupy", "cp": "cupy"},
-    families=dict.fromkeys(_COMPUTING, (r"\w+", means("compute_array"))),
+    families=dict.fromkeys(_COMPUTING, (r"\w+", means("compute_array")))
+    | {"cupyx.scipy.ndimage": (_FILTERS, means("compute_array"))},
     device_wait="cupy.cuda.runtime.deviceSynchronize",
     streams_block=True,
 )

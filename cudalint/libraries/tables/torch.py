@@ -65,6 +65,7 @@ _CORE = {
     "cuda.empty_cache": means("may_wait"),
     "cpu.synchronize": means("run_on_the_host"),
     "get_device_module": means("device_module", "device"),
+    "is_tensor": means("is_tensor", "value=obj"),
     "device": means("make_device", "device=type index"),
     "set_default_device": means("set_default_device", "device"),
     "set_default_tensor_type": means("set_default_device", "device=t"),
@@ -103,7 +104,9 @@ _CORE = {
     "_inductor.runtime.benchmarking.benchmarker.benchmark_gpu": means("benchmark", "function"),
     "utils.data.DataLoader": means("make_loader", "* pins=pin_memory"),
     "load": means("load", "file=f map_location"),
-    "autograd.graph.saved_tensors_hooks": means("hook_saved_tensors", "pack=pack_hook"),
+    "autograd.graph.saved_tensors_hooks": means("hook_saved_tensors", "pack=pack_hook unpack=unpack_hook"),
+    "utils._pytree.tree_map utils._pytree.tree_map_": means("map_tree", "function=func tree"),
+    "utils._pytree.tree_map_only": means("map_tree", "_ function=func tree"),
     "utils.checkpoint.checkpoint": means("call_first"),
     "cuda.cudart": means("namespace", detail=_RUNTIME),
 }

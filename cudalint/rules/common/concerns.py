@@ -26,7 +26,7 @@ _SWITCHES = "stream_context set_stream"
 SWITCHES_STREAMS = (
     Concern(_SWITCHES, helpers="open_stream", evidence=("make_stream",)),
     Concern("open_stream", evidence=("make_stream",), callers="make_stream gpu"),
-    Concern("open_stream", own="gpu compute copies_into host runs_a_model"),
+    Concern("open_stream"),
     Concern("enter", evidence=("make_stream",)),
 )
 

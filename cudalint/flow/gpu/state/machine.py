@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.remedies.surroundings import Scene
     from cudalint.flow.gpu.state.observations import Observation, Race, WrongUnit
     from cudalint.flow.gpu.state.values import Access, Graph, Tensor
+    from cudalint.flow.language.scopes import Scope
     from cudalint.flow.state.conditions import Condition
     from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
@@ -74,6 +75,8 @@ class Inputs:
     writes: dict[Hashable, Access] = field(default_factory=dict)
     entry: tuple[Stream, int] | None = None
     """When the caller out of sight queued its last work."""
+    state: dict[Stream, Access] = field(default_factory=dict)
+    """For each side stream that has been entered: that work, as a write to what outlives a call."""
     callers_order: bool = False
     """Whether the project's callers, which are not being run, order streams themselves."""
 
@@ -104,11 +107,21 @@ class Group:
     """Of the current device, before any was chosen."""
     loaders: list[tuple[Condition, Site]] = field(default_factory=list)
     """Likewise, those that pin their batches."""
+    has_a_stray_thread: bool = False
+    """Whether a thread uses the first GPU, which is wrong if a caller has chosen another."""
     barriers: set[Site] = field(default_factory=set)
     chosen: set[str] = field(default_factory=set)
     """The origins of the devices that were set, on any path."""
     saved: dict[Hashable, Site] = field(default_factory=dict)
     """The files to which rank 0 alone has saved GPU data."""
+
+
+class Taken(NamedTuple):
+    """A graph's output is put in a variable, after so many replays."""
+
+    output: Tensor
+    site: Site
+    replays: int
 
 
 @dataclass(slots=True, eq=False)
@@ -117,6 +130,7 @@ class Replays:
     count: int = 0
     kept: list[tuple[Site, Value | None, Tensor]] = field(default_factory=list)
     """Where an output was put in a list. One that is still being built is `None`."""
+    taken: dict[tuple[Scope, str], Taken] = field(default_factory=dict)
     rebound: list[tuple[Site, Tensor, int]] = field(default_factory=list)
     """Where, and when, the variable of an input was assigned."""
 

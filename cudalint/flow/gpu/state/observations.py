@@ -140,6 +140,8 @@ class Stray:
     device: Device
     site: Site
     evidence: Evidence
+    source: Site | None = None
+    """Where its data came to be there."""
 
 
 @dataclass(slots=True, eq=False)
@@ -160,7 +162,7 @@ class DefaultedCall(Observation):
 
     @property
     def causes(self) -> list[Site] | None:
-        return [self.stray.site] if self.stray else None
+        return [self.stray.site, *filter(None, [self.stray.source])] if self.stray else None
 
     @property
     def is_a_guess(self) -> bool:
@@ -396,6 +398,10 @@ class MisusedBuffer(Observation):
 class LoneCollective(Observation):
     is_first_rank: bool
     is_local = True
+
+    @property
+    def causes(self) -> list[Site] | None:
+        return list(self.site.callers())
 
 
 @dataclass(slots=True, eq=False)

@@ -148,6 +148,7 @@ class Graph(Value):
     device: Device | None = None
     inputs: set[Memory] = field(default_factory=set)
     replays: int = 0
+    replayed: Site | None = None
     captured_at: tuple[int, int] | None = None
     """The turn of its last captured work, and how many calls out of sight had been made."""
     is_relaxed: bool = False
@@ -277,8 +278,11 @@ class Tensor(Unknown):
         view.early_read, view.is_strided = self.early_read, self.is_strided
         return view
 
-    def has_tensor_attribute(self, name: str) -> bool:
-        if self.is_opaque:
+    def has_tensor_attribute(self, name: str, *, is_a_method: bool) -> bool:
+        is_a_batch = self.kind == "moved" and any(
+            each.stream.kind == "new" for each in self.memory.accesses
+        )
+        if self.is_opaque or (is_a_batch and not is_a_method):
             return name not in pytorch_tensors.METADATA and not name.startswith("is_")
         return name in pytorch_tensors.VIEWS or name in pytorch_tensors.COMPANIONS
 
