@@ -71,6 +71,7 @@ class Fixer:
         if any(isinstance(p, op.Field) and p.echoes for p, _ in evaluation.ancestors(node)):
             return None
         text = f"{expressions.as_receiver(node)} {operation}"
+        text = f"({text})" if isinstance(node.parent, op.Binary) else text  # As after a format.
         return self._if_owned(node, [expressions.replace(node, text)])
 
     def call_on_argument(self, call: op.Node, method: str) -> list[Edit] | None:

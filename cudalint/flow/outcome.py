@@ -22,6 +22,7 @@ from cudalint.flow.gpu.state.observations import (
     LoneCollective,
     MissedWork,
     MisusedBuffer,
+    NeverWaited,
     Observation,
     OnTheFirstGpu,
     OwnStreamRecorded,
@@ -123,6 +124,9 @@ class Analysis:
 
     def streams_thrown_away(self) -> list[list[ThrownAway]]:
         return self._visits(ThrownAway)
+
+    def work_with_no_wait(self) -> list[list[NeverWaited]]:
+        return self._visits(NeverWaited)
 
     def own_waits(self) -> list[list[OwnWait]]:
         return self._visits(OwnWait)

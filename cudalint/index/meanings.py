@@ -23,7 +23,7 @@ _BACK_ENDS = {
 }
 _GIVEN_BY_A_WORD = {
     **dict.fromkeys((table.ASYNC, *table.ALWAYS_ASYNC), "async_collective"),
-    **dict.fromkeys(table.PARAMETERS, "walks_parameters"),
+    **dict.fromkeys((*table.PARAMETERS, table.GRADIENT, *table.GPU_TYPES), "reads_in_a_loop"),
     frameworks.TIMES_A_TEST: "time_function",
     **dict.fromkeys(("get_rank", table.RANK_VARIABLE), "may_meet_alone"),
     **dict.fromkeys(("getTickCount", "Wtime"), "read_clock"),

@@ -12,7 +12,7 @@ from collections import defaultdict
 from typing import Any
 
 from cudalint.index import meanings
-from cudalint.libraries import frameworks, naming
+from cudalint.libraries import frameworks, naming, python
 from cudalint.libraries import pytorch_tensors as table
 
 BRANCH = "! "
@@ -26,6 +26,7 @@ _FILLS = {*naming.ADDS, "extend", "setdefault", "update"}
 _PLACES = (table.DEVICE, "map_location")
 _MEETINGS = {*table.MEETINGS, *frameworks.MEETINGS}
 _TELLING = {*table.RUNS_A_MODEL, *table.PARAMETERS, *_MEETINGS, *table.ALWAYS_ASYNC}
+_OF_A_GRADIENT = f".{table.GRADIENT}."
 _COUNTS = ("range", "enumerate", "int")
 _BY_IDENTITY = (ast.Is, ast.IsNot, ast.In, ast.NotIn)
 _PASS_DATA_ON = {ast.Compare, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Subscript, ast.Tuple}
@@ -49,7 +50,7 @@ class Reader:
         self.declared: list[str] = []
         self.tests_data = False
         self._results: set[str] = set()
-        self._branches = 0
+        self._branches = self._loops = 0
 
     def read(self, node: Any) -> None:
         kind = type(node)
@@ -134,10 +135,15 @@ class Reader:
             self._flow(callee.rpartition(".")[0], start)
         elif name == "getattr" and arguments[1:] and type(arguments[1]) is ast.Constant:
             tokens.append(f".{arguments[1].value!s}(".replace(" ", "_"))
+        if not name and getattr(getattr(node.func, "func", None), "id", "") == "getattr":
+            tokens.append("!joins")  # It may be any method.
         if name in (table.MOVE, table.COPY) and arguments[1:]:
             last = self._constants.get(getattr(arguments[-1], "id", ""), arguments[-1])
             is_flag = name == table.COPY or getattr(last, "value", None) is True
             tokens += ["!async_copy"] * is_flag
+        if self._loops and name in python.GIVE_A_NUMBER:
+            tokens.append("!reads_in_a_loop")
+        tokens += ["!walks_parameters"] * bool(self._loops and _OF_A_GRADIENT in callee)
         if name in _TELLING:
             tokens += ["!" + self._sign_of(name, node)]
         tokens += ["!copies_into"] * (name == table.COPY and "!async_copy" in tokens[start:])
@@ -191,8 +197,15 @@ class Reader:
     def _loop(self, node: Any) -> None:
         self._assignment(node)
         self.tokens.append(LOOP)
+        self._loops += 1
         for each in node.ifs if type(node) is ast.comprehension else node.body + node.orelse:
             self.read(each)
+        self._loops -= 1
+
+    def _comprehension(self, node: Any) -> None:
+        self._loops += 1
+        self._parts(node)
+        self._loops -= 1
 
     def _target(self, node: Any, start: int, *, is_number: bool = False) -> None:
         if type(node) in (ast.Tuple, ast.List, ast.Starred):
@@ -327,6 +340,9 @@ _READERS: dict[type, Any] = {
     **dict.fromkeys((ast.While, ast.Assert), Reader._test),
     **dict.fromkeys((ast.Assign, ast.AnnAssign, ast.AugAssign, ast.NamedExpr), Reader._assignment),
     **dict.fromkeys((ast.For, ast.AsyncFor, ast.comprehension), Reader._loop),
+    **dict.fromkeys(
+        (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp), Reader._comprehension
+    ),
     **dict.fromkeys((ast.Return, ast.Yield, ast.YieldFrom), Reader._result),
     **dict.fromkeys((ast.Import, ast.ImportFrom), Reader._import),
     **dict.fromkeys((ast.ExceptHandler, ast.MatchAs, ast.MatchStar), Reader._capture),

@@ -97,6 +97,7 @@ SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
 NO_CONTEXT = "nullcontext"
 THREAD, STARTS_A_THREAD, RUNS_A_THREAD = "threading.Thread", "start", "run"
 DECORATES = "contextlib.ContextDecorator"
+GIVE_A_NUMBER = ("item", "float", "int")
 ENUMS = "enum."
 RECORD_BASES = ("typing.NamedTuple", "dataclasses.dataclass")
 

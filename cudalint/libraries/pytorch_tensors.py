@@ -106,6 +106,7 @@ OF_EACH_LAYER = _names("to cuda xpu eval train half float bfloat16")
 """On a holder, these give the holder itself."""
 OF_ANY_TENSOR = _names("cpu to detach item numpy tolist block_until_ready record_stream")
 CASTS = _names("float half bfloat16 double")
+GIVES_ITS_NUMBER = "item"
 HOST_READS = _names("item tolist numpy")
 
 BLOCKING = _names(
@@ -137,16 +138,16 @@ CONVERTS, CLIPS, SCALES = "type", "clip_grad_norm_", "scale"
 LIGHT = _names(
     """add sub mul div neg abs pow sqrt rsqrt square exp log clamp clip relu sigmoid tanh round
     sum mean max min argmax argmin any all norm std var clone cat stack type type_as long int
-    fill zero normal uniform random where masked_fill repeat flip pad astype copy minimum maximum
-    amax amin logsumexp prod nansum nanmean tril triu sin cos floor ceil sign reciprocal erf log2
-    log10 log1p exp2 expm1 clamp_min clamp_max nan_to_num lerp addcmul addcdiv floor_divide"""
+    fill zero normal uniform random where masked_fill repeat flip pad astype copy minimum maximum"""
 )
 """Their cost is small beside whatever else a stretch of code does."""
 
 COMMON = _names(
     """softmax log_softmax topk sort argsort cumsum matmul mm bmm dot gather add_ sub_ mul_ div_
-    zero_ fill_ clamp_ cumprod addmm baddbmm index_select index_add index_add_ index_copy index_copy_
-    index_fill_ scatter_ scatter_add scatter_add_ take_along_dim"""
+    zero_ fill_ clamp_ cumprod addmm baddbmm index_select index_add index_add_ index_copy
+    index_copy_ index_fill_ scatter_ scatter_add scatter_add_ take_along_dim amax amin logsumexp
+    prod nansum nanmean tril triu sin cos floor ceil sign reciprocal erf log2 log10 log1p exp2 expm1
+    clamp_min clamp_max nan_to_num lerp lerp_ addcmul addcmul_ addcdiv addcdiv_"""
 )
 """Further methods that show an object to be a tensor."""
 

@@ -19,7 +19,7 @@ from cudalint.project.uses import Uses
 _ONLY_ITS_OWN = signs("chooses runs_a_model device_context make_thread make_pool")
 _TELLS_THE_RANK = signs("rank")
 """A test for the first rank is mostly written on top of a getter."""
-_ENDS_A_TIMING = signs("open_interval open_clock")
+_LEFT_TO_A_CALLER = signs("open_interval open_clock open_stream")
 
 
 class Seed(NamedTuple):
@@ -105,8 +105,8 @@ class Project:
             return reduce(or_, (self.uses.summary(each, 0) for each in (helper, *functions)))
         if helper.file is caller.file or helper.shows("pauses") or len(helper.references) == 1:
             return self.uses.summary(helper, 1)
-        may_time = self._offers.has_own(helper.file.path, _ENDS_A_TIMING)
-        return self.uses.summary(helper, 0) | self.uses.summary(helper, may_time) & _ENDS_A_TIMING
+        depth = int(self._offers.has_own(helper.file.path, _LEFT_TO_A_CALLER))
+        return self.uses.summary(helper, 0) | self.uses.summary(helper, depth) & _LEFT_TO_A_CALLER
 
     def routes(self, unit: Unit, concern: Concern) -> Iterator[Route]:
         """From the nearest callers that have a value which the concern needs."""

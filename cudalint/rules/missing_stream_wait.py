@@ -27,7 +27,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         )
     races = analysis.races("streams")
     racing = {each.site.node.origin.piece for race, *_ in races for each in (race, race.earlier)}
-    told = set()
+    told: set[object] = set()
     for left, *_ in analysis.writes_left_running():
         made = (left.stream.made or left.site).node
         if left.site.node.origin.piece not in racing and made not in told:
@@ -42,6 +42,12 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         if lone.site.node.origin.piece not in racing:
             message = "this stream has no name, so it waits for nothing and nothing waits for it"
             yield Report(lone.site, message, assumption="its block works on GPU data")
+    for first, *_ in analysis.work_with_no_wait() if analysis.is_strict else ():
+        entered = first.site.node.origin.piece
+        if entered not in racing and entered not in told:
+            told.add(entered)
+            message = f"{called(first.site)} runs on a side stream that has waited for nothing"
+            yield Report(first.site, message, assumption="it uses GPU data from outside the block")
     for visits in races:
         race = visits[0]
         name = tensor_name(race.site, race.remedy.names, race.memory)

@@ -23,8 +23,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             continue
         factor = round(max(seen.excess, 1 / seen.excess))
         symbol, size = ("/", "large") if seen.excess > 1 else ("*", "small")
-        is_text = getattr(seen.site.node, "operator", "") == "%"
-        edits = None if is_text else fixer.scale(seen.site.node, f"{symbol} {factor}")
+        edits = fixer.scale(seen.site.node, f"{symbol} {factor}")
         yield Report(
             seen.site,
             f"{quoted(seen.site.node, 'the figure')} is labelled `{seen.label}`, "
@@ -40,8 +39,8 @@ RULE = Rule(
     "milliseconds from events meet seconds, or are labelled with another unit",
     explanation="""
         `elapsed_time` gives milliseconds, and the host's clocks give seconds. The two are reported
-        where they meet: in a sum, a comparison, one variable or one function's result. So is a
-        time from events whose variable, or the text after it in an f-string, names a unit that is
+        where they meet: in a sum, a ratio, a comparison, one variable or one function's result. So
+        is a time from events whose variable, whose key, or the text beside it names a unit that is
         out by a factor of a thousand or a million. Other factors may be counts of repeats. The
         same holds for a count over such a time that is called `fps`, `tokens/s` or the like.
     """,

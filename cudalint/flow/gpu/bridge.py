@@ -12,6 +12,7 @@ from cudalint.flow.gpu import (
     dispatch,
     handed,
     kernels,
+    labels,
     launchers,
     lifetimes,
     managers,
@@ -124,8 +125,6 @@ class Bridge:
         return ask(self._m, left, right)
 
     def read(self, value: Value, node: op.Node, *, is_number: bool = False) -> None:
-        if self._m.timeline.records:
-            units.notice_printed(self._m, value, node)
         if self._m.clocks.readings and isinstance(node, op.Call):
             tensors.notice_conversion(self._m, value, node)
         tensors.read_on_host(self._m, value, node, if_any=SURE_KINDS if is_number else tensors.DATA)
@@ -139,6 +138,14 @@ class Bridge:
     def notice_collected(self, element: Value, node: op.Node) -> None:
         if self._m.replays.graphs:
             buffers.notice_kept(self._m, self._m.site(node), None, element)
+
+    def notice_shown(self, values: list[Value], node: op.Node) -> None:
+        if self._m.timeline.records:
+            labels.notice_shown(self._m, values, node)
+
+    def notice_keyed(self, key: Value, value: Value, node: op.Node) -> None:
+        if self._m.timeline.records:
+            labels.notice_entry(self._m, key, value, node)
 
     def notice_stored(self, value: Value) -> None:
         if self._m.timeline.work:

@@ -14,11 +14,11 @@ from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import ClockInterval
 from cudalint.flow.gpu.state.values import Placement, Time
-from cudalint.flow.language import containers, loops, quoted, sequences
+from cudalint.flow.language import containers, loops, quoted
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import NONE, Const, Native, Unknown, Value, integer, text
+from cudalint.flow.state.values import NONE, Const, Native, Range, Unknown, Value, integer, text
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
@@ -197,16 +197,17 @@ def benchmark_fixture(m: Machine) -> Value:
 
 
 def _round_a_loop(
-    m: Machine, function: Value, call: Invocation, has_own_clock: object = None
+    m: Machine, function: Value, call: Invocation, clock: Value | None = None
 ) -> Value:
     opening = _read(m, call.site)
-    rounds = sequences.make(m, [Const(0), Const(1)], is_sampled=True)
 
     def one_round(_: Value) -> None:
         m.call(function, call.copy())
 
-    loops.iterate(m, rounds, one_round)
-    if has_own_clock or m.is_declaring:
+    loops.iterate(m, Range(Const(0), Unknown(), Const(1)), one_round)
+    if clock:
+        m.call(clock, Invocation(call.site))
+    if clock or m.is_declaring:
         return Unknown()
     return _difference(m, opening, _read(m, call.site), call.site.node, 1)
 

@@ -5,8 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import buffers, callbacks, kernels, methods, tensor_calls, units, unresolved
-from cudalint.flow.gpu.state.observations import WaitForEach
+from cudalint.flow.gpu import (
+    buffers,
+    callbacks,
+    kernels,
+    methods,
+    protocols,
+    stalls,
+    tensor_calls,
+    units,
+    unresolved,
+)
 from cudalint.flow.gpu.state.values import Event, Kernel, Tensor
 from cudalint.flow.language import containers, objects
 from cudalint.flow.language.invocation import Invocation, perform
@@ -45,8 +54,8 @@ def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
         m.group.calls.append(m.path)
     if m.replays.graphs:
         buffers.notice_call(m, callee, call)
-    if m.goal & signs("walks_parameters") and _waits_for_each_parameter(node):
-        m.observe(WaitForEach(call.site))
+    if m.goal & signs("reads_in_a_loop"):
+        stalls.notice_call(m, callee, call)
     if m.is_wary:
         is_inert = m.rehearsal.is_inert
         is_inert[node] = is_inert.get(node, True) and _is_inert(callee, call)
@@ -84,7 +93,8 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if inherited := _through_a_base(m, callee, invocation):
         return inherited
     if callee.dotted in python.KEEP_A_UNIT and m.timeline.records and invocation.values:
-        if average := units.combined(containers.contents(m, invocation.values[0])):
+        held = protocols.with_its_items(invocation.values[0])[1:]
+        if average := units.combined(held or containers.contents(m, invocation.values[0])):
             return average
     if isinstance(callee, Instance):
         method = objects.special_method(m, callee, "__call__")
@@ -104,7 +114,9 @@ def _through_a_base(m: Machine, callee: Unknown, call: Invocation) -> Value | No
     instance = owner.instance if isinstance(owner, Super) else owner
     if not isinstance(instance, Instance):
         return None
-    if callee.label == "__init__" and objects.derives_from(instance.of, pytorch_tensors.HOOKS_SAVED):
+    if callee.label == "__init__" and objects.derives_from(
+        instance.of, pytorch_tensors.HOOKS_SAVED
+    ):
         return perform(m, *registry.FUNCTIONS[pytorch_tensors.HOOKS_SAVED], call)
     if callee.label == python.STARTS_A_THREAD and objects.derives_from(instance.of, python.THREAD):
         if run := objects.special_method(m, instance, python.RUNS_A_THREAD):
@@ -116,16 +128,6 @@ def _through_a_base(m: Machine, callee: Unknown, call: Invocation) -> Value | No
 def _is_a_wait(callee: Unknown) -> bool:
     """As JAX's `block_until_ready`."""
     return callee.owner is not None and naming.says_it_waits(callee.label)
-
-
-def _waits_for_each_parameter(call: op.Call) -> bool:
-    """In every round of a loop over a module's parameters, and for the one of that round."""
-    loop = op.statement_of(call).parent
-    if not isinstance(loop, op.For) or not isinstance(loop.iterable, op.Call):
-        return False
-    names = [getattr(each.callee, "name", "") for each in (call, loop.iterable)]
-    is_a_wait = names[0] == naming.ENDS_ON_HOST[0] and names[1] in pytorch_tensors.PARAMETERS
-    return is_a_wait and bool(op.names_in(call) & op.names_in(loop.target))
 
 
 def _is_inert(callee: Value, invocation: Invocation) -> bool:

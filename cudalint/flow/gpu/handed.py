@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, tensors
@@ -37,7 +37,8 @@ def run_a_model(m: Machine, site: Site) -> Tensor:
 
 def is_a_model(m: Machine, callee: Value) -> bool:
     """What came from outside, and is called where something is trained, evaluated or awaited."""
-    piece = m.frame.function.piece if m.frame.function else None
+    node = m.frame.function.node if m.frame.function else None
+    piece = cast("Unit", node.origin.piece) if node else None
     is_handed = type(callee) is Unknown and callee.origin == "caller"
     if not (m.sight.assumes_gpu and is_handed and piece):
         return False

@@ -56,11 +56,11 @@ def notice_switch(m: Machine, side: Stream) -> None:
 
 def notice_result(m: Machine, key: Hashable, node: op.Node) -> None:
     """If it is a tensor, the current stream has just been asked to compute it."""
-    if not are_followed(m) or m.here.capture:
+    if not are_followed(m):
         return
     is_one_place = len(m.possible(m.placement)) == 1
     for _ in m.split(m.placement):
-        if is_one_place or streams.side_stream(m):
+        if (is_one_place or streams.side_stream(m)) and not m.here.capture:
             stream = streams.current(m)
             tick = m.timeline.enqueue(stream)
             m.inputs.writes[key] = Access(stream, tick, m.path, m.site(node), (), True, m.turn)
@@ -86,12 +86,22 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
                 frame, place = _where_it_was_had(m, tensor.memory.accesses[-1], node)
                 with m.inside(frame):
                     memory.access(m, m.site(place), streams.current(m), [(TRUE, tensor)], [])
+            elif m.lifetimes.are_checked and option in m.handed.arguments:
+                _borrow(m, option, node)
+
+
+def _borrow(m: Machine, argument: Value, node: op.Node) -> None:
+    """The caller allocated it, and may drop it as soon as the call returns."""
+    side = None if m.here.capture else streams.side_stream(m)
+    if side and m.inputs.entry and (tensor := handed.as_tensor(m, argument, node)):
+        tensor.memory.home = m.inputs.entry[0]
+        memory.access(m, m.site(node), side, [(TRUE, tensor)], [])
 
 
 def in_flight(m: Machine, value: Value, node: op.Node) -> Tensor | None:
     """From now on it is a tensor, if another stream may still be writing it."""
     write = elsewhere(m, value)
-    tensor = write and handed.as_tensor(m, value, node)
+    tensor = handed.as_tensor(m, value, node) if write else None
     if write and tensor:
         tensor.memory.accesses.append(write)
     return tensor
@@ -103,18 +113,29 @@ def notice_change(m: Machine, value: Value) -> None:
     An object's state, or a gradient, may have been made on that very stream in an earlier call. So
     it came from outside only if nothing ever makes the stream wait.
     """
-    side = streams.side_stream(m) if m.inputs.state else None
-    write = m.inputs.state.get(side) if side and not side.follows else None
-    if not (side and write and write.turn == m.turn):
+    if not has_not_waited(m):
         return
+    side = m.here.streams[-1]
+    write = m.inputs.state[side]
     parts = containers.contents(m, value) if isinstance(value, Sequence) else [value]
     state = [each for part in parts for each in m.possible(part) if _is_state(m, each)]
-    kept = keeping.of(m, side) if state else None
-    for each in state if side.is_local or (kept and not kept.may_be_made_to_wait()) else ():
+    for each in state if state and never_waits(m, side) else ():
         if isinstance(each, Tensor):
             each.memory.accesses.append(write)
         else:
             m.inputs.writes[key_of(each)] = write
+
+
+def has_not_waited(m: Machine) -> bool:
+    """Whether a side stream is current that has followed nothing, since a call from outside."""
+    side = streams.side_stream(m) if m.inputs.state else None
+    write = m.inputs.state.get(side) if side and not side.follows else None
+    return write is not None and write.turn == m.turn
+
+
+def never_waits(m: Machine, side: Stream) -> bool:
+    kept = None if side.is_local else keeping.of(m, side)
+    return side.is_local or (kept is not None and not kept.may_be_made_to_wait())
 
 
 def _is_state(m: Machine, value: Value) -> bool:

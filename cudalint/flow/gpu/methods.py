@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import collectives, events, graphs, misdirection, processes, streams, tensor_calls
+from cudalint.flow.gpu import (
+    collectives,
+    events,
+    graphs,
+    misdirection,
+    processes,
+    streams,
+    tensor_calls,
+)
 from cudalint.flow.gpu.state.values import Device, Event, Graph, Stream, Tensor
 from cudalint.flow.language import containers, methods, sequences
 from cudalint.flow.language.invocation import Invocation, perform

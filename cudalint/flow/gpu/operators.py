@@ -21,10 +21,10 @@ from cudalint.flow.state.values import (
     text,
 )
 from cudalint.libraries import naming, python, pytorch_tensors
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
-    from cudalint.syntax import operations as op
 
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _ORDERING = {naming.STREAM, naming.EVENT}
@@ -117,7 +117,8 @@ def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
     if symbol == "/" and (rate := units.rate_of(left, right, node)):
         return rate
     if isinstance(left, Duration) or isinstance(right, Duration):
-        units.notice_meeting(m, [left, right] * (symbol in ("+", "-")), node)
+        is_a_ratio = symbol == "/" and not isinstance(node.parent, op.Binary)  # It may be scaled.
+        units.notice_meeting(m, [left, right] * (symbol in ("+", "-") or is_a_ratio), node)
         return _duration(m, left, symbol, right)
     inputs.notice_operands(m, [left, right], node)
     for operand in (left, right) if symbol == "MatrixMultiply" else ():

@@ -9,6 +9,7 @@ from cudalint.flow.gpu import handles, inputs, keeping, lifetimes, memory, strea
 from cudalint.flow.gpu.state.observations import (
     LeftRunning,
     NeverJoined,
+    NeverWaited,
     OwnWait,
     ThrownAway,
     Unjoined,
@@ -62,6 +63,18 @@ def notice_sent(m: Machine, call: Invocation) -> None:
     piece = cast("Unit", call.site.node.origin.piece)
     if m.timeline.work and not piece.shows(f"{ORDERS} record"):
         hand_over(m, call.values[0], call.site)
+
+
+def notice_unseen_work(m: Machine, call: Invocation) -> None:
+    """Code that is not run is handed data from outside, on a side stream that has not waited."""
+    side = m.here.streams[-1]
+    if m.here.capture or m.timeline.may_be_finished(*m.inputs.entry or (side, 0)).meets(m.path):
+        return
+    is_on_a_gpu = any(each.device is not HOST for _, each in tensors.among(m, call.values))
+    is_handed = any(getattr(each, "origin", "") == "caller" for each in call.values)
+    is_unordered = side.is_foreign or side.is_handed or inputs.never_waits(m, side)
+    if (is_on_a_gpu or is_handed) and is_unordered:
+        m.observe(NeverWaited(call.site, side))
 
 
 def notice_own_wait(m: Machine, call: Invocation) -> None:
@@ -165,15 +178,6 @@ def leave(m: Machine, result: Value) -> None:
             left = (NeverJoined if is_kept else LeftRunning)(write.site, write.stream)
             m.observe(Unjoined(write.site) if joins_another else left)
             return
-
-
-def has_left_work_aside(m: Machine) -> bool:
-    """On a side stream, with no wait of any kind since."""
-    log = m.timeline
-    last = next((each for each in reversed(log.work) if each.stream.kind == "new"), None)
-    if last is None or (log.waits and log.waits[-1].tick > last.tick):
-        return False
-    return not any(follows(e, last.stream, last.tick, surely=True) for e in log.orders_of_others(last.stream))
 
 
 def _is_never_joined(m: Machine, write: Access) -> bool:

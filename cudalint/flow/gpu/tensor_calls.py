@@ -268,8 +268,8 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
         for stream in m.split(operands[1]):
             first.memory.recorded.append((m.path, streams.as_stream(m, stream)))
         given = list(map(known, m.possible(operands[1])))
-        entered = m.here.block and m.here.block.stream
-        if given == [first.memory.home] == [entered] and entered and entered.kind != "default":
+        home, entered = first.memory.home, m.here.block and m.here.block.stream
+        if home and given == [home] and home.kind != "default" and (home.made or home is entered):
             m.observe(OwnStreamRecorded(call.site, first.memory))
         return NONE
     if name in table.METADATA or (name == table.CONVERTS and not call.values):

@@ -15,7 +15,6 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
 
-_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[\d.]*[a-z]")
 _SLIPS = (1e3, 1e6)
 """Any other ratio may be a count of repeats."""
 
@@ -65,26 +64,9 @@ def notice_meeting(m: Machine, values: list[Value], node: op.Node) -> None:
         m.observe(seen)
 
 
-def notice_printed(m: Machine, value: Value, node: op.Node) -> None:
-    """A field of a format, which the text after it may give a unit."""
-    unit = naming.UNIT_AFTER_A_FIGURE.match(_text_after(node))
-    is_a_field = isinstance(node.parent, op.Field)
-    given = node.arguments if isinstance(node, op.Call) and not is_a_field else []
-    figure = given[0].value if given else node
-    if unit and (seen := _mislabelled(m, m.possible(value), unit[1], figure)):
+def notice_label(m: Machine, value: Value, unit: re.Match[str] | None, node: op.Node) -> None:
+    if unit and (seen := _mislabelled(m, m.possible(value), unit[1], node)):
         m.observe(seen)
-
-
-def _text_after(node: op.Node) -> str:
-    field, text = node.parent, node.parent and node.parent.parent
-    if isinstance(field, op.Field) and isinstance(text, op.FormatString):
-        following = [*text.parts, ""][text.parts.index(field) + 1]
-        return following if isinstance(following, str) else ""
-    filled = node.left if isinstance(node, op.Binary) else None
-    filled = getattr(node.callee, "owner", None) if isinstance(node, op.Call) else filled
-    template = filled.value if isinstance(filled, op.Constant) else None
-    parts = _PLACEHOLDER.split(template) if isinstance(template, str) else []
-    return parts[1] if len(parts) == 2 else ""
 
 
 def notice_statement(m: Machine, statement: op.Statement) -> None:

@@ -58,12 +58,14 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if name == pytorch_tensors.RECORD_STREAM and callee.owner and len(values) == 1:
         if type(callee.owner) is Unknown:
             callee.owner.may_be_data = True
+            m.handed.arguments.discard(callee.owner)  # Its memory is in safe hands.
         return NONE  # It is handed a stream, and yet waits for nothing.
     result = operators.derived(m, "call", [callee, *values])
     result.origin = ""
     if naming.WAIT in [value.label for value in values if isinstance(value, Unknown)]:
         m.timeline.assume_a_wait(m.path)  # Whatever is handed a wait is likely to call it.
     if name in naming.LOGGING or dotted.startswith(python.TAKES_NUMBERS):
+        m.gpu.notice_shown(invocation.positional, invocation.site.node)
         kinds = () if name == naming.SILENT_LOGGING else SURE_KINDS
         for value in (part for each in values for part in containers.contents(m, each)):
             tensors.read_on_host(m, value, invocation.site.node, if_any=kinds)
@@ -293,6 +295,8 @@ def unseen_effects(
     """With `is_read`, the function's summary is known, and is allowed for."""
     stakes.notice_stranger(m, invocation.site)
     computes = work != "guess"
+    if inputs.has_not_waited(m) and not _moves_data(invocation.values):
+        protocols.notice_unseen_work(m, invocation)
     for value in reach.within(invocation.values) if m.is_careful or not is_read else ():
         if type(value) not in _AFFECTED:
             continue

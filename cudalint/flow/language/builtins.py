@@ -67,4 +67,5 @@ def show(m: Interpreter, call: Invocation) -> Value:
     for value in call.positional:
         for part in containers.contents(m, value):
             m.gpu.read(part, call.site.node)
+    m.gpu.notice_shown(call.positional, call.site.node)
     return Unknown()

@@ -86,6 +86,7 @@ def _format_string(m: Interpreter, node: op.FormatString) -> Value:
         else:
             parts.append(m.evaluate(part.value))
             m.gpu.read(parts[-1], part.value)
+    m.gpu.notice_shown(parts, node)
     return operators.join_text(m, parts)
 
 
@@ -107,7 +108,9 @@ def _dict_display(m: Interpreter, node: op.DictDisplay) -> Value:
         if entry.key is None:
             containers.update(m, made, m.evaluate(entry.value))
         else:
-            containers.store(m, made, m.evaluate(entry.key), m.evaluate(entry.value), entry)
+            key, value = m.evaluate(entry.key), m.evaluate(entry.value)
+            m.gpu.notice_keyed(key, value, entry.value)
+            containers.store(m, made, key, value, entry)
     return made
 
 

@@ -63,6 +63,12 @@ class Gpu(Protocol):
     def notice_collected(self, element: Value, node: op.Node) -> None:
         """A list comprehension keeps it."""
 
+    def notice_shown(self, values: list[Value], node: op.Node) -> None:
+        """They are put side by side in a text, or the first is a template for the rest."""
+
+    def notice_keyed(self, key: Value, value: Value, node: op.Node) -> None:
+        """An entry of a dict is written out."""
+
     def notice_stored(self, value: Value) -> None:
         """In an attribute of an object that is out of sight."""
 

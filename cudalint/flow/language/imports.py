@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.language import scopes
-from cudalint.flow.state.values import UNBOUND, Choice, Unknown, Value, any_of
+from cudalint.flow.state.values import UNBOUND, Choice, Class, Unknown, Value, any_of
 from cudalint.libraries import registry
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ def _definition(m: Interpreter, importer: Module, dotted: str) -> Value | None:
         return None
     value = resolved(m, value)
     is_vague = type(value) is Unknown and not (value.dotted or value.role or value.origin)
+    is_vague = is_vague and not isinstance(getattr(value, "owner", None), Class)
     return None if is_vague or value is UNBOUND else value
 
 

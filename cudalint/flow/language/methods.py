@@ -52,6 +52,7 @@ def of_text(
     if name == "format":
         for value in call.values:
             m.gpu.read(value, call.site.node)
+        m.gpu.notice_shown([receiver, *call.positional], call.site.node)
         if start is not None and len(call.values) == 1:
             return operators.fill_in(m, start, call.values[0]) or Unknown()
     if name == "startswith" and call.values and (prefix := text(call.values[0])) is not None:

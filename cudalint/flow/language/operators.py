@@ -127,6 +127,7 @@ def _binary(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Nod
     if template is not None and symbol == "%":
         for item in containers.contents(m, right):
             m.gpu.read(item, node)
+        m.gpu.notice_shown([left, *containers.contents(m, right)], node)
         return fill_in(m, template, right) or derived(m, symbol, [left, right])
     if type(left) is Const and type(right) is Const:
         return _computed(left, symbol, right)

@@ -25,6 +25,7 @@ from cudalint.flow.state.values import (
     Partial,
     Unknown,
     Value,
+    known,
 )
 from cudalint.libraries import frameworks, naming
 from cudalint.syntax import operations as op
@@ -265,7 +266,8 @@ def _call(
     _consume(m, result, partial(handed.run_the_body, m, piece, call.site))
     protocols.leave(m, result)
     if m.lifetimes.loans and m.path:
-        lifetimes.settle(m, call.site, result, *receiver, *outside.arguments.values())
+        holders = (each for each in outside.arguments.values() if not known(each).is_data)
+        lifetimes.settle(m, call.site, result, *receiver, *holders)
 
 
 def _consume(m: Machine, result: Value, body: Callable[[], None] = lambda: None) -> None:

@@ -15,7 +15,6 @@ from cudalint.flow.gpu import (
     memory,
     misdirection,
     proofs,
-    protocols,
     units,
     unrecorded,
 )
@@ -69,7 +68,6 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
             if sight.explains:
                 proofs.conclude(m)
             is_timing_open = coverage.times_the_unknown(m)
-            has_left_work = protocols.has_left_work_aside(m)
         except BoundError:
             m.atoms.release()
             certain = [each for each in m.observations if each.is_local]
@@ -78,7 +76,7 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
         "timing": is_timing_open,
         "device": any(isinstance(each, DefaultedCall) and each.stray for each in m.observations),
         "thread": m.group.has_a_stray_thread,
-        "unknowns": bool(m.timeline.unknown_work) or has_left_work,
+        "unknowns": bool(m.timeline.unknown_work),
     }
     left_open = set(filter(is_open.get, is_open))
     m.atoms.release()

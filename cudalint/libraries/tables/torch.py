@@ -104,7 +104,9 @@ _CORE = {
     "_inductor.runtime.benchmarking.benchmarker.benchmark_gpu": means("benchmark", "function"),
     "utils.data.DataLoader": means("make_loader", "* pins=pin_memory"),
     "load": means("load", "file=f map_location"),
-    "autograd.graph.saved_tensors_hooks": means("hook_saved_tensors", "pack=pack_hook unpack=unpack_hook"),
+    "autograd.graph.saved_tensors_hooks": means(
+        "hook_saved_tensors", "pack=pack_hook unpack=unpack_hook"
+    ),
     "utils._pytree.tree_map utils._pytree.tree_map_": means("map_tree", "function=func tree"),
     "utils._pytree.tree_map_only": means("map_tree", "_ function=func tree"),
     "utils.checkpoint.checkpoint": means("call_first"),

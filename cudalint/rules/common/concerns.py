@@ -17,7 +17,7 @@ _NAMED = Concern(
     callers=_NAMES_A_GPU,
     open_when="timing",
 )
-_ASSUMED = _NAMED._replace(evidence=(), callers="", own="place runs_a_model")
+_ASSUMED = _NAMED._replace(evidence=(), callers="", own="place runs_a_model make_launcher")
 _MAY_BE_QUOTED = Concern("time_function make_timer")
 """A string shows no signs."""
 TIMES_ON_THE_HOST = _NAMED, _ASSUMED, _MAY_BE_QUOTED, Concern("interval", own="wait_for_device")

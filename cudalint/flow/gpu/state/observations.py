@@ -351,6 +351,14 @@ class NeverJoined(LeftRunning):
 
 
 @dataclass(slots=True, eq=False)
+class NeverWaited(Observation):
+    """The site may compute on its caller's data, on a side stream that has waited for nothing."""
+
+    stream: Stream
+    is_local = True
+
+
+@dataclass(slots=True, eq=False)
 class ThrownAway(Observation):
     """A stream is made where it is entered, and nothing can order it."""
 
@@ -406,6 +414,7 @@ class LoneCollective(Observation):
 
 @dataclass(slots=True, eq=False)
 class WaitForEach(Observation):
+    what: Literal["parameter", "element"]
     is_local = True
 
 

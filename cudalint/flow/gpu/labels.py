@@ -1,0 +1,46 @@
+"""The words beside a figure that may give it a unit: in a format, a `print`, or as its key."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from cudalint.flow.gpu import units
+from cudalint.flow.state.values import Value, text
+from cudalint.libraries import naming
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+
+_IN_TURN = re.compile(r"\{(?::[^{}]*)?\}|%[-+\d.]*[a-z]")
+"""The placeholders that take their values in order."""
+
+
+def notice_shown(m: Machine, values: list[Value], node: op.Node) -> None:
+    """Pieces of text and figures, or else a template and what fills it."""
+    words = _IN_TURN.split(text(values[0]) or "") if values else []
+    if len(words) == len(values) > 1 and not isinstance(node, op.FormatString):
+        values, beside = values[1:], list(pairwise(words))
+    else:
+        words = ["", *(text(each) or "" for each in values), ""]
+        beside = list(zip(words, words[2:], strict=False))
+    nodes = _operands(node)[-len(values) :]
+    if len(nodes) == len(values) and not any(isinstance(each, op.Starred) for each in nodes):
+        for value, (before, after), figure in zip(values, beside, nodes, strict=True):
+            unit = naming.UNIT_AFTER_A_FIGURE.match(after)
+            units.notice_label(m, value, unit or naming.UNIT_BEFORE_A_FIGURE.search(before), figure)
+
+
+def notice_entry(m: Machine, key: Value, value: Value, node: op.Node) -> None:
+    units.notice_label(m, value, naming.UNIT_IN_A_NAME.search(text(key) or ""), node)
+
+
+def _operands(node: op.Node) -> list[op.Node]:
+    if isinstance(node, op.FormatString):
+        return [each.value if isinstance(each, op.Field) else node for each in node.parts]
+    if isinstance(node, op.Binary):
+        return [*node.right.items] if isinstance(node.right, op.Display) else [node.right]
+    arguments = node.arguments if isinstance(node, op.Call) else []
+    return [] if any(e.star for e in arguments) else [e.value for e in arguments if not e.keyword]
