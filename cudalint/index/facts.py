@@ -218,23 +218,19 @@ class Resolver:
         return ["interval"] * is_interval + ["open_clock"] * is_open + ["keeps_clock"] * bool(kept)
 
     def _may_start_early(self, tokens: list[str], receiver: str) -> bool:
-        """Whether a call comes both before a read and after it, with no wait before that read."""
-        queued: set[str] = set()
-        pending: set[str] = set()
-        is_in_a_loop = False
+        """Whether a read comes after a call, with no wait for the device between."""
+        has_queued = is_in_a_loop = False
         for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
             is_in_a_loop |= token == LOOP
             found, callee = self._meaning(token, receiver, ()).signs, token.rstrip(";")
             if "read_clock" in found:
-                if is_in_a_loop and following == BRANCH:
-                    return True  # It is read in some rounds, after the calls of the earlier ones.
-                pending = set(queued)
+                # One that is read in some rounds comes after the calls of the earlier ones.
+                if has_queued or (is_in_a_loop and following == BRANCH):
+                    return True
             elif "wait_for_device" in found:
-                queued.clear()
-            elif callee in pending:
-                return True
+                has_queued = False
             elif callee[-1] == "(" and not hasattr(builtins, callee[:-1]):
-                queued.add(callee)
+                has_queued = True
         return False
 
     def _may_end_unawaited(self, tokens: list[str], receiver: str) -> bool:

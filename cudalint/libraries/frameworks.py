@@ -31,13 +31,16 @@ _ON_THE_FIRST_RANK = " ".join(
     for package in ("pytorch_lightning", "lightning.pytorch", "lightning.fabric")
     for module in ("", ".rank_zero")
 )
-IS_THE_FIRST_RANK = ("is_main_process", "is_global_zero")
+IS_THE_FIRST_RANK = ("is_main_process", "is_local_main_process", "is_global_zero")
 MEETINGS = ("wait_for_everyone", "gather_for_metrics")
 """Attributes and methods of Accelerate's and Lightning's objects, which go by these names alone."""
 
 ROUND_THEIR_WORK = {
     "on_after_backward": "on_before_backward",
-    "on_train_batch_end": "on_train_batch_start",
+    **{
+        f"on_{stage}_batch_end": f"on_{stage}_batch_start"
+        for stage in ("train", "validation", "test", "predict")
+    },
     "on_optimizer_step": "on_pre_optimizer_step",
 }
 """Lightning's and Transformers' callbacks: for one that follows GPU work, the one before it."""
@@ -59,6 +62,7 @@ LIBRARY = Library(
             _GIVES_THE_BACK_END: means("namespace", detail="torch.cuda"),
             _MAP_A_TREE: means("map_tree", "tree=data _ function"),
             _ON_THE_FIRST_RANK: means("only_on_the_first_rank", "function=fn"),
+            "peft.PeftModel.from_pretrained peft.get_peft_model": means("identity", "value=model"),
             "horovod.torch.DistributedOptimizer": means("make_waiter", detail="step synchronize"),
             "deepspeed.init_distributed": means("start_process"),
         },

@@ -86,6 +86,10 @@ RUNS_TO_THE_HOST = ("evaluate", "validate", "fit", "predict", "generate", "trans
 """These do so even if they are handed no GPU data."""
 
 PREPARES_DATA = re.compile(r"(?i)token|process|transform(?!er)|load|collate|sampl|log|callback")
+HELPS_A_MODEL = re.compile(
+    PREPARES_DATA.pattern.replace("load|", "loader|")
+    + r"|pipeline|predict|detect|metric|meter|eval|writ|visual|sav|nms|match|track|infer|session"
+)
 HALVES_OF_A_MODEL = ("encode", "decode")
 PIPELINE = re.compile(r"Pipeline(?:For\w+)?\.from_")
 """What Diffusers makes from such a class gives pictures or sound on the host."""

@@ -151,7 +151,7 @@ COMMON = _names(
 )
 """Further methods that show an object to be a tensor."""
 
-ON_LISTS = "_foreach_"
+ON_LISTS, BY_INDEX = "_foreach_", "index_"
 OVERWRITE = _names("copy_ zero_ fill_ normal_ uniform_ random_")
 """In place, with no regard for what was there."""
 

@@ -54,7 +54,10 @@ RULE = Rule(
         gradient.div_(dist.get_world_size())
     """,
     fix="unsafe: waits for a handle that was dropped",
-    concerns=(Concern("async_collective"),),
+    concerns=(
+        Concern("async_collective"),
+        Concern("order_after_event", evidence=("async_collective",)),
+    ),
     check=check,
     probe=Probe(watcher="collectives.Unawaited", notes=1),
 )

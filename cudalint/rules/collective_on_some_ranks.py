@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for seen, *_ in analysis.lone_collectives():
+        if seen.is_optional and not analysis.is_strict:
+            continue
         who = "only rank 0 reaches" if seen.is_first_rank else "rank 0 never reaches"
         message = f"{who} {called(seen.site)}, so the job hangs, or pairs it with another call"
         yield Report(seen.site, message, callers(seen.site))
@@ -41,7 +43,7 @@ RULE = Rule(
             print(loss)
     """,
     concerns=(
-        Concern("may_meet_alone", helpers="meets", own="rank"),
+        Concern("may_meet_alone meet", helpers="meets", own="rank"),
         Concern("meets", own="only_on_the_first_rank"),
     ),
     check=check,

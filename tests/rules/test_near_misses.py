@@ -3,7 +3,17 @@
 from textwrap import dedent
 
 import pytest
-from rules.near_misses import clocks, devices, races, side_streams, work
+from rules.near_misses import (
+    buffers,
+    clocks,
+    devices,
+    figures,
+    races,
+    ranks,
+    side_streams,
+    strict,
+    work,
+)
 
 from cudalint import lint_source
 from cudalint.core.limits import LIMITS
@@ -16,7 +26,8 @@ import click, numpy as np, torch
 import torch.distributed as dist
 import torch.multiprocessing as mp
 """
-CHANGES = clocks.CHANGES | devices.CHANGES | races.CHANGES | side_streams.CHANGES | work.CHANGES
+KINDS = buffers, clocks, devices, figures, races, ranks, side_streams, work
+CHANGES = {name: change for kind in KINDS for name, change in kind.CHANGES.items()}
 
 
 def found(source, **options):
@@ -29,6 +40,14 @@ def test_the_fault_is_found_and_its_neighbour_passes(program, old, new):
     lines = enumerate(source.splitlines(), 1)
     assert found(source) == [(number, line[-6:]) for number, line in lines if "# CUD" in line]
     assert found(source.replace(old, new)) == []
+
+
+@pytest.mark.parametrize(("program", "old", "new"), strict.CHANGES.values(), ids=strict.CHANGES)
+def test_what_cannot_be_proven_or_only_costs_speed_is_strict(program, old, new):
+    source = HEAD + dedent(program)
+    lines = enumerate(source.splitlines(), 1)
+    assert found(source, strict=True) == [(n, line[-6:]) for n, line in lines if "# CUD" in line]
+    assert found(source) == found(source.replace(old, new), strict=True) == []
 
 
 def test_a_load_whose_save_is_out_of_sight_is_strict():

@@ -11,7 +11,7 @@ from cudalint.flow.gpu.state.observations import MisusedBuffer
 from cudalint.flow.gpu.state.values import HOST, Graph, Tensor
 from cudalint.flow.language import containers
 from cudalint.flow.state import reach
-from cudalint.flow.state.values import Sequence, Unknown, Value, known
+from cudalint.flow.state.values import Const, Sequence, Unknown, Value, key_of, known
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -126,7 +126,12 @@ def _is_unused(m: Machine, assignment: Site) -> bool:
 
 
 def _held_by(m: Machine, target: op.Node | None) -> Value | None:
-    """A variable, or an attribute of one."""
+    """A variable, or an attribute or a named entry of one."""
+    if isinstance(target, op.Subscript) and isinstance(target.index, op.Constant):
+        entries: dict[object, tuple[Value, Value]] = getattr(
+            _held_by(m, target.owner), "entries", {}
+        )
+        return entries.get(key_of(Const(target.index.value)), (None, None))[1]
     if isinstance(target, op.Attribute):
         return getattr(_held_by(m, target.owner), "attributes", {}).get(target.name)
     return m.frame.scope.variables.get(target.name) if isinstance(target, op.Name) else None

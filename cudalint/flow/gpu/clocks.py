@@ -83,6 +83,9 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
         opening, closing = (left, right) if left.is_negated else (right, left)
         if opening.is_negated:
             return _difference(m, opening.reading, closing.reading, node, scale)
+    is_a_minuend = isinstance(node.parent, op.Binary) and node.parent.operator == "-"
+    if isinstance(right, Instant) and symbol == "+" and is_a_minuend:
+        return right  # As in `total + clock() - start`.
     spans = [each for each in (left, right) if isinstance(each, Elapsed)]
     is_time_left = len(spans) == 1 and symbol == "-" and spans[0] is right
     is_time_left = is_time_left and spans[0].scale is not None  # A square is part of a variance.

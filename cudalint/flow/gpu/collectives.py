@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import (
     first_gpu,
     handles,
     inputs,
+    meetings,
     stakes,
     streams,
     tensor_calls,
     tensors,
 )
-from cudalint.flow.gpu.state.observations import LoneCollective, OnTheFirstGpu
+from cudalint.flow.gpu.state.observations import OnTheFirstGpu
 from cudalint.flow.gpu.state.values import Tensor
-from cudalint.flow.language import exceptions, predicates
+from cudalint.flow.language import predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.values import (
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 def call(m: Machine, name: str, given: Invocation) -> Value | None:
     """Any function of `torch.distributed` that no table lists."""
-    _notice_if_a_meeting(m, name, given)
+    meetings.notice_call(m, name, given)
     if name == table.BATCH and given.values and not m.module.may_have_blocking_collectives:
         return handles.start_each(m, given)
     if not table.COLLECTIVE.fullmatch(name) or m.module.may_have_blocking_collectives:
@@ -76,7 +76,7 @@ def barrier(m: Machine, call: Invocation) -> Value:
             m.timeline.wait(None, m.path)
         return Unknown()
 
-    _notice_if_a_meeting(m, "barrier", call)
+    meetings.notice_call(m, "barrier", call)
     if not m.group.is_bound:
         m.group.barriers.add(call.site)
         _use_the_current_device(m, call)
@@ -123,36 +123,3 @@ def load(m: Machine, call: Invocation) -> Value:
         m.observe(OnTheFirstGpu(call.site, "load", saved))
     m.timeline.doubt(m.path)
     return Unknown()
-
-
-def conclude(m: Machine) -> None:
-    """The other ranks may meet it in any call of their own, or in a function like this one."""
-    is_first = m.group.is_first
-    for when, site in m.group.meetings if is_first else ():
-        assert is_first is not None
-        side = is_first if when.implies(is_first) else ~is_first
-        units = (each for each in site.module.index.runnable() if each.shows("may_meet_alone"))
-        visits = (other for other, place in m.group.meetings if place.node is site.node)
-        # One that some paths of this side skip may be the partner, under another test of rank.
-        rivals = (other for other, _ in m.group.meetings if not when.implies(other))
-        if any(each.meets(~side) for each in (*visits, *rivals)):
-            continue
-        has_a_partner = any(each.implies(~side) for each in m.group.calls) or any(
-            each.shows("rank") and not each.first <= site.line <= each.last and each.kind == "def"
-            for each in units
-        )
-        if when.implies(side) and not has_a_partner:
-            m.observe(LoneCollective(site, side is is_first))
-
-
-def _notice_if_a_meeting(m: Machine, name: str, call: Invocation) -> None:
-    if name in table.MEETINGS and not call.is_open:
-        if "group" not in call.keywords and len(call.positional) <= table.MEETINGS[name]:
-            notice_meeting(m, call)
-
-
-def notice_meeting(m: Machine, call: Invocation) -> None:
-    """Every rank of the job must make this call."""
-    has_every_path = LIMITS.cuts == m.group.cuts
-    if m.group.is_first and has_every_path and not exceptions.is_expected(m, m.timeline.tick + 1):
-        m.group.meetings.append((m.path, call.site))

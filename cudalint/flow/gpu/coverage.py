@@ -68,7 +68,8 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
         return
     if excuses.is_a_whole_run(m, interval) or excuses.is_a_job(m, interval):
         return
-    other_costs = closing.host_calls > opening.host_calls, not seen.may_be_open
+    may_have_waited = excuses.blocks(m, range(opening.tick, closing.tick), interval.when)
+    other_costs = closing.host_calls > opening.host_calls, may_have_waited
     pending = _pending(m, opening.tick, closing.tick, interval.when)
     is_a_tail = any(
         work.kind == "heavy" and work not in pending and work.when.meets(interval.when)
@@ -108,7 +109,9 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
         return
     timed = {_callee(work) for work in inside if work.kind == "heavy"}
     for work in reversed(_pending(m, opening.turn_began, opening.tick, interval.when)):
-        is_alike = work.kind == "heavy" and _callee(work) in timed
+        is_alike = work.kind == "heavy" and not timed.isdisjoint(_may_call(work, opening))
+        # With no wait spelled out, what two helpers share is more often a detail than a warm-up.
+        is_alike = is_alike and (is_spelled or work.site.caller is opening.site.caller)
         if is_alike and not _is_another_lap(m, interval, work, inside):
             m.observe(EarlyStart(opening.site, work, seen, _remedy(work, opening), root=seen.root))
             return
@@ -131,6 +134,13 @@ def _is_another_lap(m: Machine, interval: Interval, work: Work, inside: list[Wor
 
 def _is_the_same_call(first: Site, second: Site) -> bool:
     return first.node is second.node and first.calls == second.calls
+
+
+def _may_call(work: Work, opening: Reading) -> set[object]:
+    """Its own callee, and what the clock's function has handed to the helper that it is in."""
+    way = (each for each in (work.site, *work.site.callers()) if each.caller is opening.site.caller)
+    handed = (op.dotted_name(e.value) for each in way for e in getattr(each.node, "arguments", ()))
+    return {_callee(work), *handed}
 
 
 def _callee(work: Work) -> object:

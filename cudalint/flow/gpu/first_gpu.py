@@ -30,6 +30,8 @@ def notice_use(m: Machine, site: Site) -> None:
     if m.here.device is not FIRST or m.is_declaring:
         return
     m.group.has_a_stray_thread |= parent is not None or bool(m.root and m.root.shows("make_thread"))
+    if m.group.is_first and m.path.implies(m.group.is_first):
+        return
     if parent is None:
         m.group.early_uses.append((m.path, site))
     elif parent.is_named and parent.literal != 0:
@@ -44,7 +46,8 @@ def notice_loader(m: Machine, site: Site) -> None:
 
 @action
 def has_started(m: Machine, call: Invocation) -> Value:
-    return boolean(m.symbols.fact("started") | (m.group.joined[0] if m.group.joined else FALSE))
+    joined = m.group.joined[0] if m.group.joined else FALSE
+    return boolean((m.symbols.fact("started") | joined) & ~m.group.has_left)
 
 
 def notice_choice(m: Machine, site: Site, device: Device) -> None:

@@ -30,19 +30,27 @@ def some_device() -> Device:
 
 
 def run_a_model(m: Machine, site: Site) -> Tensor:
-    result = Tensor(some_device(), "result", site)
+    result, queued = Tensor(some_device(), "result", site), len(m.timeline.work)
     tensors.launch(m, site, result.device, "heavy", (), [(TRUE, result)])
+    m.handed.results[result.memory] = m.timeline.work[queued:]
     return result
 
 
-def is_a_model(m: Machine, callee: Value) -> bool:
+def notice_upload(m: Machine, value: Value) -> None:
+    """What was taken for a model has only prepared its input, on the host."""
+    for work in m.handed.results.pop(value.memory, ()) if isinstance(value, Tensor) else ():
+        work.kind = "guess"
+
+
+def is_a_model(m: Machine, callee: Value, spelled: op.Node | None) -> bool:
     """What came from outside, and is called where something is trained, evaluated or awaited."""
     node = m.frame.function.node if m.frame.function else None
     piece = cast("Unit", node.origin.piece) if node else None
     is_handed = type(callee) is Unknown and callee.origin == "caller"
     if not (m.sight.assumes_gpu and is_handed and piece):
         return False
-    is_on_the_host = naming.PREPARES_DATA.search(getattr(callee, "label", ""))
+    kept_as = spelled.name if isinstance(spelled, op.Attribute) else ""
+    is_on_the_host = naming.PREPARES_DATA.search(getattr(callee, "label", "") or kept_as)
     return piece.shows("runs_a_model wait_for_device") and not is_on_the_host
 
 

@@ -22,12 +22,13 @@ if TYPE_CHECKING:
     from cudalint.flow.language.scopes import Frame
     from cudalint.syntax import operations as op
 
+_SWITCHES = signs("open_stream stream_context")
 _SAME_DATA = table.VIEWS | {table.GRADIENT}
 _OF_A_MODEL = table.PARAMETERS | {table.GRADIENT}
 
 
 def are_followed(m: Machine) -> bool:
-    return bool(m.goal & signs("open_stream")) and m.sight.assumes_gpu and not m.is_declaring
+    return bool(m.goal & _SWITCHES) and m.sight.assumes_gpu and not m.is_declaring
 
 
 def begin(m: Machine) -> None:
@@ -122,6 +123,7 @@ def notice_change(m: Machine, value: Value) -> None:
     for each in state if state and never_waits(m, side) else ():
         if isinstance(each, Tensor):
             each.memory.accesses.append(write)
+            each.memory.is_handed = True
         else:
             m.inputs.writes[key_of(each)] = write
 
@@ -142,7 +144,8 @@ def _is_state(m: Machine, value: Value) -> bool:
     """It outlives the call, and this call has not written it."""
     if isinstance(value, Tensor):
         turns = {each.turn for each in value.memory.accesses}
-        return value.device is not HOST and bool(turns) and m.turn not in turns
+        is_private = value.memory.home is streams.side_stream(m)
+        return value.device is not HOST and bool(turns) and m.turn not in turns and not is_private
     wholes = list(_wholes(value))
     writes = filter(None, (m.inputs.writes.get(key_of(each)) for each in wholes))
     if not wholes or any(each.turn == m.turn for each in writes):

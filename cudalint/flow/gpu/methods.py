@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import (
-    collectives,
     events,
     graphs,
+    meetings,
     misdirection,
     processes,
     streams,
     tensor_calls,
 )
 from cudalint.flow.gpu.state.values import Device, Event, Graph, Stream, Tensor
-from cudalint.flow.language import containers, methods, sequences
+from cudalint.flow.language import containers, methods, objects, sequences
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state import reach
 from cudalint.flow.state.values import (
@@ -25,7 +25,7 @@ from cudalint.flow.state.values import (
     is_none,
     known,
 )
-from cudalint.libraries import frameworks, naming, packages, registry
+from cudalint.libraries import frameworks, naming, packages, pytorch_tensors, registry
 from cudalint.libraries.meaning import Library, Meaning, means
 
 if TYPE_CHECKING:
@@ -129,7 +129,7 @@ def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if name == "startswith" and call.values:
         misdirection.notice_test(m, call.values[0], owner)
     if name in frameworks.MEETINGS:
-        collectives.notice_meeting(m, call)
+        meetings.notice_meeting(m, call)
     if name in naming.POLLS and not call.values:
         return events.poll(m, lambda: m.timeline.wait(None, m.path))
     if name == naming.ORDER and not call.values:
@@ -138,6 +138,9 @@ def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         return processes.options(m, name, {})
     elif naming.EXPECTS_ERROR.search(name):
         return perform(m, registry.DEFAULT, means("expect_error"), call)
+    elif name in pytorch_tensors.PARAMETERS and type(owner) is Unknown and not owner.dotted:
+        same = objects.part_of(m, owner, name, f"{name}()")
+        return owner.attributes.setdefault(f"{name}()", same)
     elif name in ("values", "items") and not call.values:
         stored = [value for key, value in owner.items.items() if key != "of"]
         values = stored or [sequences.element(m, owner, Const(-1))]

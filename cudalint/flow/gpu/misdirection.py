@@ -18,7 +18,7 @@ from cudalint.flow.gpu.state.timeline import Work, between, follows
 from cudalint.flow.gpu.state.values import Device, Placement, Record, Stream, Tensor
 from cudalint.flow.language import predicates
 from cudalint.flow.state.conditions import TRUE, Condition
-from cudalint.flow.state.values import NONE, Unknown, Value, is_none, text
+from cudalint.flow.state.values import NONE, Const, Unknown, Value, is_none, text
 from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
 
@@ -89,7 +89,7 @@ def conclude(m: Machine) -> None:
         if any(stream in stray_streams for stream in seen.placement.streams):
             seen.stray = None
         if isinstance(seen.subject, Record):
-            seen.subject.is_misdirected = seen.stray is not None
+            seen.subject.is_misdirected = seen.stray is not None and not seen.is_a_guess
     meant_for = {seen.subject: seen.stray.device for seen in calls if seen.stray}
     for read in m.observations if meant_for else ():
         if isinstance(read, IntervalRead) and _was_awaited_elsewhere(m, read, meant_for):
@@ -207,7 +207,8 @@ def _evidence(
     if not isinstance(index, Unknown):
         return "literal"
     with_first = predicates.compare(m, index, "==", current.index or NONE)
-    if not m.is_evident(~with_first & devices.has_several(m), when):
+    is_another = ~with_first & ~predicates.compare(m, index, "<", Const(0))
+    if not m.is_evident(is_another & devices.has_several(m), when):
         return None
     if here.parent_device and here.parent_device.is_same(device) and here.parent_device.is_named:
         return "thread"

@@ -30,11 +30,14 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries import naming, pytorch_tensors
+from cudalint.libraries import naming, python, pytorch_tensors
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
+
+
+_READ_AT_ONCE = (pytorch_tensors.INSIDE + pytorch_tensors.SAVES_A_FILE, *python.HOST_LIBRARIES)
 
 
 def environment_variable(m: Machine, name: Value) -> Value:
@@ -70,7 +73,7 @@ def _races_at_once(m: Machine, target: Value, call: Invocation) -> bool:
     handed = (each for each in reach.within([target, *call.values]) if isinstance(each, Tensor))
     has_copy = any(each.device is HOST and each.memory.accesses for each in handed)
     if not isinstance(function, Function) or not has_copy:
-        return False
+        return has_copy and getattr(function, "dotted", "").startswith(_READ_AT_ONCE)
     parts = list(definitions.definition_of(function).walk())
     names = (part.name for part in parts if isinstance(part, op.Attribute))
     is_told = any(isinstance(part, (op.While, op.With)) for part in parts)

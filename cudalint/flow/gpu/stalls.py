@@ -68,7 +68,7 @@ def _walks_parameters(loop: op.For | op.Comprehension) -> bool:
     if any(isinstance(each, op.Attribute) and each.name in table.PARAMETERS for each in parts):
         return True
     gradients = {f"{name}.{table.GRADIENT}" for e in _heads(loop) for name in op.names_in(e.target)}
-    return any(op.dotted_name(each) in gradients for each in loop.walk())
+    return any(isinstance(e, op.Attribute) and op.dotted_name(e) in gradients for e in loop.walk())
 
 
 def _is_a_method(call: op.Node) -> bool:

@@ -198,12 +198,13 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
     operands: list[Value] = [tensor, *call.values]
     if name in table.BLOCKING:
         tensors.block(m, tensor.device)
-    is_operation = tensor.kind != "module" and name in _OPERATIONS
+    is_operation = tensor.kind != "module" and name in _GIVES_A_TENSOR
     if is_operation and name.endswith("_") and not tensor.is_opaque:
         return _operation(m, name, operands, call)
     if tensor.is_opaque and name == table.STEP and not call.values:
         return NONE  # Another package's optimizer, which was handed the parameters.
-    has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
+    given = (each for _, each in tensors.among(m, call.values) if each.kind != "guess")
+    has_data = any(each.device is not HOST for each in given)
     is_computed = (
         is_operation
         or name in (table.FORWARD, table.BACKWARD)
@@ -257,7 +258,7 @@ def _notice_use(m: Machine, name: str, first: Value, call: Invocation) -> None:
 
 
 def _weight(name: str) -> WorkKind:
-    if name == table.STEP:
+    if name == table.STEP or name.startswith(table.BY_INDEX):
         return "medium"
     return "light" if name.rstrip("_") in _LIGHT else "heavy"
 

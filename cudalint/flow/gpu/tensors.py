@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import buffers, graphs, memory, streams
+from cudalint.flow.gpu import buffers, graphs, inputs, memory, streams
 from cudalint.flow.gpu.state.timeline import Work, WorkKind
 from cudalint.flow.gpu.state.values import (
     HOST,
@@ -126,6 +126,8 @@ def compute(
     if work != "guess":
         memory.access_on_host(m, site, found, [(TRUE, target)] if target else [])
     if target and target.device is HOST:
+        for operand in operands:
+            inputs.notice_upload(m, operand)  # Likewise, it is on the host.
         return target
     on_gpu, results = FALSE, []
     for when, tensor in found or _presumed(m, operands, work):
@@ -186,7 +188,9 @@ def compare(m: Machine, node: op.Node, left: Value, symbol: str, right: Value) -
     """`None` unless it gives a tensor. A value that may be one is read on the host at once."""
     if is_none(left) or is_none(right):
         return None
-    if any(tensor.kind in ("tensor", "mask") for _, tensor in among(m, [left, right], 0)):
+    is_a_threshold = symbol[0] in "<>" and isinstance(getattr(right, "value", None), (int, float))
+    kinds = ("tensor", "mask", *["result"] * is_a_threshold)
+    if any(tensor.kind in kinds for _, tensor in among(m, [left, right], 0)):
         mask = compute(m, m.site(node), [left, right], "light", "mask")
         if isinstance(mask, Tensor):
             mask.key = m.symbols.key(symbol, key_of(left), key_of(right))

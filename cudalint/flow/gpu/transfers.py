@@ -9,6 +9,7 @@ from cudalint.flow.gpu import (
     devices,
     first_gpu,
     graphs,
+    handed,
     inputs,
     memory,
     protocols,
@@ -69,6 +70,7 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
             inputs.notice_use(m, source, call.site.node)
         else:
             inputs.notice_upload(m, source)
+            handed.notice_upload(m, source)
         first_gpu.notice_data(m, call.site, options[0] if given else NONE, device)
         old = _tensor_in(source)
         stays = device is HOST and is_a_setting and (old is None or old.kind == "guess")
@@ -88,7 +90,7 @@ def _is_a_setting(m: Machine, device: Value, call: Invocation) -> bool:
 
 
 def cast(m: Machine, source: Unknown, call: Invocation) -> Value:
-    if isinstance(source, Tensor) and source.kind in ("tensor", "mask"):
+    if isinstance(source, Tensor) and (source.kind in ("tensor", "mask") or source.memory.graph):
         return tensors.operate(m, call.site.node, [source]) or source
     return source
 

@@ -95,9 +95,11 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     name = callee.label or getattr(callee.default, "dotted", "").rpartition(".")[2]
     is_a_pipeline = bool(naming.PIPELINE.search(f"{_owner_name(callee)}.{name}"))
     is_a_pipeline = is_a_pipeline or callee.dotted.startswith(frameworks.MAKE_DETECTORS)
+    result.is_a_result = True
     result.label, result.may_wait = name, callee.may_wait or is_a_pipeline
     # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
+    is_a_value = is_a_value or _is_picked_or_built(callee)
     is_a_value = is_a_value and not _moves_data(values) and not _may_only_keep(m, values)
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
     is_named_so = is_named_so or _is_a_layer(m, callee, invocation)
@@ -105,7 +107,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     computes = is_a_value or is_named_so or is_a_kernel or _is_benchmarked(m, callee, invocation)
     is_a_routine = bool(values) and getattr(known(values[0]), "kind", "") == "module"
     computes = computes and not is_a_routine  # It is handed the model, and may do anything with it.
-    is_a_model = is_a_value and not is_a_routine and handed.is_a_model(m, callee)
+    spelled = getattr(invocation.site.node, "callee", None)
+    is_a_model = is_a_value and not is_a_routine and handed.is_a_model(m, callee, spelled)
     if computes:
         inputs.notice_operands(m, values, invocation.site.node)
     for first in (invocation.positional or _spread(invocation))[:1] if computes else ():
@@ -136,6 +139,12 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
         if callee.origin == "caller":
             m.timeline.note_unknown_work()  # Or else work, as its callers can tell.
     return computed
+
+
+def _is_picked_or_built(callee: Unknown) -> bool:
+    """From a table or by a factory, whose key or name is all that its label says."""
+    is_no_function = callee.is_a_result or "of" in callee.items
+    return is_no_function and not naming.HELPS_A_MODEL.search(callee.label)
 
 
 def _is_a_method_of_a_model(callee: Unknown) -> bool:

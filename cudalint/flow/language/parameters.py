@@ -31,7 +31,9 @@ def bind(m: Interpreter, function: Function, call: Invocation) -> dict[str, Valu
         elif call.from_outside:
             variables[name] = call.from_outside(parameter, _default(m, function, parameter))
         elif parameter.default is None or call.is_open:
-            variables[name] = Unknown()
+            head = function.piece and function.piece.head
+            is_typed = head and head.shows("options")  # A user types it, and a decorator passes it.
+            variables[name] = Unknown(name, origin="option") if is_typed else Unknown()
         else:
             variables[name] = _default(m, function, parameter) or Unknown()
     return variables

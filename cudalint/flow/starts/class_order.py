@@ -19,7 +19,7 @@ SETS_UP, MAKES, STARTS, RECORDS, RECORDS_AND_WAITS, WAITS, READS = range(7)
 _RECORDS = "record record_on_stream replay"
 _OFFERS_A_WAIT = f"""{_RECORDS} wait_for_event wait_for_stream wait_for_device wait_for_everything
     poll_event order_after_event order_after_stream"""
-_SHARED = "make_event make_stream make_graph record_on_stream async_copy pin"
+_SHARED = "make_event make_stream make_graph record_on_stream async_copy pin async_collective"
 _MAKES_AN_OBJECT = ("__init__", "__post_init__", "__new__", "__del__")
 
 
@@ -83,6 +83,8 @@ def _phase(uses: Uses, piece: Unit) -> int:
             piece.shows("waits_last") if piece.shows(_RECORDS) and piece.shows("blocks") else waits
         )
         return STARTS if is_start else RECORDS_AND_WAITS if waits_after else RECORDS
+    if piece.shows("async_collective") and not piece.shows("order_after_event blocks"):
+        return RECORDS
     if near & signs("set_device set_stream"):
         return SETS_UP
     if any(

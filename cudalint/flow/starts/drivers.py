@@ -153,7 +153,7 @@ def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
     ):
         _take_turn(m, outside, instance, piece, m.atoms.fresh())
     for piece in [] if m.has_unseen_callers else targets:
-        if piece.shows("open_copy") and _is_only_for_strangers(m, piece):
+        if piece.shows("open_copy async_collective") and _is_only_for_strangers(m, piece):
             _take_turn(m, outside, instance, piece)  # They may well call it twice in a row.
 
 

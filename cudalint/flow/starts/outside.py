@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import clocks, devices, handed
+from cudalint.flow.gpu import clocks, devices, handed, inputs
 from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.paths import either
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from cudalint.flow.state.modules import Module
     from cudalint.index.units import Unit
 
+_TENSOR = pytorch_tensors.INSIDE + pytorch_tensors.TENSOR
 _MAY_HOLD_EVENTS = re.compile(r"(?i)event|any|object|list|tuple|dict|^$")
 
 
@@ -52,6 +53,7 @@ class Outside:
         annotation = _path_of(m.module, parameter.annotation) if parameter.annotation else ""
         value.is_handed = not m.has_unseen_callers and bool(_MAY_HOLD_EVENTS.search(annotation))
         value.label = annotation.rpartition(".")[2] if annotation.endswith(".dtype") else label
+        value.may_be_data = annotation.endswith(_TENSOR) and inputs.are_followed(m)
         m.handed.arguments.update([] if m.has_unseen_callers else [value])
         device = devices.named_by(default)
         if default and device and device.literal:

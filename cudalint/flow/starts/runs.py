@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from cudalint.core.limits import LIMITS, BoundError, Limit
 from cudalint.flow.gpu import (
-    collectives,
     coverage,
     events,
     first_gpu,
+    meetings,
     memory,
     misdirection,
     proofs,
@@ -64,7 +64,7 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
             coverage.conclude(m)
             memory.conclude(m)
             units.conclude(m)
-            collectives.conclude(m)
+            meetings.conclude(m)
             if sight.explains:
                 proofs.conclude(m)
             is_timing_open = coverage.times_the_unknown(m)

@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import protocols
-from cudalint.flow.gpu.state.observations import DefaultedCall, Observation
+from cudalint.flow.gpu.state.observations import DefaultedCall, Observation, Race
 from cudalint.flow.starts import class_order, ownership, runs
 from cudalint.flow.starts.drivers import Start
 from cudalint.flow.starts.runs import Run
@@ -71,7 +71,7 @@ class Schedule:
         project, roots = self._sight.project, dict.fromkeys(s.root for s in suspects if s.root)
         if routes := [route for root in roots for route in project.above(root)]:
             # This run may leave methods out, and no caller excuses what was local in them.
-            seen = self._again(self._with_callers(start, routes)).observations
+            seen = self._again(self._with_callers(start, routes, suspects)).observations
             seen += [each for each in careful if each.is_local]
         if routes and not LIMITS.caller_depth.is_passed(len(start.way) + 1):
             self._run_callers(
@@ -79,9 +79,12 @@ class Schedule:
                 for root in roots
             )
 
-    def _with_callers(self, start: Start, routes: list[Route]) -> Start:
+    def _with_callers(
+        self, start: Start, routes: list[Route], suspects: list[Observation]
+    ) -> Start:
         project, owner = self._sight.project, start.targets[0].owner
-        own = frozenset(owner.children if owner else ())
+        faulty = (ownership.unit_of(each.site) for each in suspects if isinstance(each, Race))
+        own = frozenset(owner.children if owner else ()).union(faulty)
         doings = [(caller, project.uses.doings(caller, way | own)) for caller, way in routes]
         lasting = [project.uses.surroundings(caller, way | own) for caller, way in routes]
         is_cut = project.has_callers_out_of_reach(routes) and not self._is_strict

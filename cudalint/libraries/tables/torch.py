@@ -87,7 +87,14 @@ _CORE = {
     "distributed.all_gather_object": means("share_objects", "_ _ group"),
     "distributed.gather_object": means("share_objects", "_ _ _ group"),
     "distributed.broadcast_object_list": means("share_objects", "_ _ group devices=device"),
-    "distributed.destroy_process_group": means("wait_for_everything"),
+    "distributed.destroy_process_group": means(
+        "leave_the_job", "group", detail=means("wait_for_everything")
+    ),
+    "distributed.checkpoint.save distributed.checkpoint.load": means(
+        "meet", "* group=process_group alone=no_dist"
+    ),
+    "distributed.get_world_size": means("count_ranks", "group"),
+    "distributed.is_available": means("can_start"),
     "multiprocessing.spawn multiprocessing.start_processes": means(
         "spawn", "target=fn args count=nprocs"
     ),

@@ -10,6 +10,7 @@ _RUNS_ON_A_GPU = """make_stream replay make_kernel kernel compile_kernel compile
 _NAMES_A_GPU = (
     f"gpu rank_variable spawn set_device current_device current_accelerator {_RUNS_ON_A_GPU}"
 )
+_IMPLIES_A_GPU = "place runs_a_model make_launcher"
 _NAMED = Concern(
     "interval time_function make_timer",
     helpers="open_clock",
@@ -17,16 +18,16 @@ _NAMED = Concern(
     callers=_NAMES_A_GPU,
     open_when="timing",
 )
-_ASSUMED = _NAMED._replace(evidence=(), callers="", own="place runs_a_model make_launcher")
+_ASSUMED = _NAMED._replace(evidence=(_IMPLIES_A_GPU,), callers=_IMPLIES_A_GPU)
 _MAY_BE_QUOTED = Concern("time_function make_timer")
 """A string shows no signs."""
 TIMES_ON_THE_HOST = _NAMED, _ASSUMED, _MAY_BE_QUOTED, Concern("interval", own="wait_for_device")
 
 _SWITCHES = "stream_context set_stream"
 SWITCHES_STREAMS = (
-    Concern(_SWITCHES, helpers="open_stream", evidence=("make_stream",)),
+    Concern(_SWITCHES),
+    Concern("", helpers="open_stream", evidence=("make_stream",)),
     Concern("open_stream", evidence=("make_stream",), callers="make_stream gpu"),
-    Concern("open_stream"),
     Concern("enter", evidence=("make_stream",)),
 )
 

@@ -5,6 +5,12 @@ BENCHMARK = """
         x = torch.ones(8, 8, device="cuda")
         benchmark.pedantic(torch.matmul, args=(x, x))  # CUD301
 """
+
+
+def on_a_gpu(*lines, mend):
+    return "\n".join(['x = torch.ones(8, 8, device="cuda")', *lines, ""]), *mend
+
+
 CHANGES = {
     "an average that is scaled": (
         """
@@ -339,5 +345,116 @@ CHANGES = {
         """,
         "fast",
         "cpu",
+    ),
+    "a list of stamps": on_a_gpu(
+        "stamps = [time.time()]",
+        "for _ in range(100): x @ x; stamps.append(time.time())  # CUD301",
+        "print(np.diff(stamps))",
+        mend=("x @ x", "(x @ x).cpu()"),
+    ),
+    "a test for a tensor": on_a_gpu(
+        "began, y = time.time(), x @ x",
+        "if torch.is_tensor(y): pass",
+        "print(time.time() - began)  # CUD301",
+        mend=("pass", "y.cpu()"),
+    ),
+    "a test for a tensor's method": on_a_gpu(
+        "began, y = time.time(), x @ x",
+        "if hasattr(y, 'cpu'): pass",
+        "print(time.time() - began)  # CUD301",
+        mend=("pass", "y.cpu()"),
+    ),
+    "a warm-up that a blocking read takes in": on_a_gpu(
+        "for _ in range(20): x @ x",
+        "pass",
+        "began = time.time()  # CUD303",
+        "(x @ x).sum().item()",
+        "print(time.time() - began)",
+        mend=("pass", "torch.cuda.synchronize()"),
+    ),
+    "a hook that is added, and called by its name": (
+        """
+        class Fence:
+            def after(self):
+                pass
+        class Runner:
+            def __init__(self):
+                self.hooks = []
+            def add(self, hook):
+                self.hooks.append(hook)
+            def tell(self, name):
+                for hook in self.hooks:
+                    getattr(hook, name)()
+            def run(self, x):
+                began = time.time()
+                x @ x
+                self.tell("after")
+                print(time.time() - began)  # CUD301
+        runner = Runner()
+        runner.add(Fence())
+        runner.run(torch.ones(8, 8, device="cuda"))
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
+    "a forward pass of a module that takes settings": (
+        """
+        class Net(torch.nn.Module):
+            def __init__(self, width):
+                self.layer = torch.nn.Linear(width, width)
+            def forward(self, x):
+                began = time.time()
+                x = self.layer(x)
+                print(time.time() - began)  # CUD301
+        """,
+        "layer(x)",
+        "layer(x).cpu()",
+    ),
+    "a timer that decorates": (
+        """
+        import contextlib
+        class Timed(contextlib.ContextDecorator):
+            def __enter__(self):
+                self.began = time.time()
+            def __exit__(self, *_):
+                print(time.time() - self.began)  # CUD301
+        def main():
+            x = torch.ones(8, 8, device="cuda")
+            with Timed():
+                pass
+            Timed()(lambda: x @ x)()
+        """,
+        "x @ x",
+        "(x @ x).cpu()",
+    ),
+    "a benchmark on a device from a fixture": (
+        """
+        def test_product(benchmark, device):
+            x = torch.ones(8, 8, device=device)
+            benchmark(torch.mm, x, x)  # CUD301
+        """,
+        "device=device",
+        "device='cpu'",
+    ),
+    "a function that JAX compiles ahead": (
+        """
+        import jax
+        def run(f, x):
+            compiled = jax.jit(f).lower(jax.numpy.ones(8)).compile()
+            began = time.time()
+            compiled(x)
+            print(time.time() - began)  # CUD301
+        """,
+        "compiled(x)",
+        "compiled(x).block_until_ready()",
+    ),
+    "lists of events that are handed in": (
+        """
+        def times(starts, ends):
+            pass
+            return [a.elapsed_time(b) for a, b in zip(starts, ends)]  # CUD106
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
     ),
 }

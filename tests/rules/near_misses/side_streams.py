@@ -16,6 +16,31 @@ def on_the_side(line, parameters, before="pass"):
     return program, "pass  # wait", WAITS
 
 
+def after_the_side(value, use):
+    program = f"""
+        def run(model, x):
+            side = torch.cuda.Stream()
+            {WAITS}
+            with torch.cuda.stream(side):
+                y = {value}
+            pass
+            {use}  # CUD401
+    """
+    return program, "pass", "torch.cuda.current_stream().wait_stream(side)"
+
+
+BUCKET = """
+    class Bucket:
+        def __init__(self, buffer):
+            self.side, self.buffer = torch.cuda.Stream(), {1}
+        def prepare(self):
+            pass
+        def launch(self, gradient):
+            with torch.cuda.stream(self.side):
+                dist.all_reduce({0})  # CUD401
+        def finish(self):
+            torch.cuda.current_stream().wait_stream(self.side)
+"""
 CHANGES = {
     "record_stream, which is no wait": on_the_side(
         "x.record_stream(side); dist.all_reduce(x)", "x"
@@ -80,5 +105,102 @@ CHANGES = {
         """,
         "pass",
         f"self.{WAITS}",
+    ),
+    "a product of two arguments": on_the_side("y = a @ b", "a, b"),
+    "a copy that blocks, and so is no upload": on_the_side("bucket.copy_(x)", "bucket, x"),
+    "a list of tensors": on_the_side("torch._foreach_mul_([x], 2)", "x"),
+    "gradients": on_the_side("for p in model.parameters(): p.grad.clamp_(-1, 1)", "model"),
+    "an argument that is uploaded afterwards": (
+        """
+        def stage(images, side):
+            with torch.cuda.stream(side):
+                images.div_(255)  # CUD401
+                pass
+            torch.cuda.current_stream().wait_stream(side)
+        """,
+        "pass",
+        "images = images.cuda()",
+    ),
+    "an object's state, on a stream that never waits": (
+        BUCKET.format("self.buffer", "buffer"),
+        "pass",
+        "self.side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "likewise one that it made": (
+        BUCKET.format("self.buffer", "torch.zeros(8, device='cuda')"),
+        "pass",
+        "self.side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "a stream that users are offered a method to make wait": (
+        BUCKET.format("gradient", "buffer"),
+        "pass",
+        "self.side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "a constant, which only a change shows to be none": (
+        BUCKET.format("self.buffer", "buffer"),
+        "dist.all_reduce(self.buffer)",
+        "y = self.buffer.abs()",
+    ),
+    "what methods have made of an argument": after_the_side("x.abs().amax(1)", "return y @ y"),
+    "a result that leaves": after_the_side("x.abs()", "return y"),
+    "a field of a batch": after_the_side("x.to('cuda', non_blocking=True)", "model(y.dense)"),
+    "a tree": after_the_side(
+        "torch.utils._pytree.tree_map(lambda t: t.cuda(non_blocking=True), x)", "model(**y)"
+    ),
+    "a buffer that is like an argument": after_the_side(
+        "x.new_empty(8); dist.all_gather_into_tensor(y, x)", "return y"
+    ),
+    "an upload that goes into a queue": (
+        """
+        def fill(loader, queue):
+            side = torch.cuda.Stream()
+            for x in loader:
+                with torch.cuda.stream(side):
+                    x = x.cuda(non_blocking=True)
+                pass
+                queue.put(x)  # CUD401
+        """,
+        "pass",
+        "side.synchronize()",
+    ),
+    "a download that goes into a queue": (
+        """
+        def extract(x, queue):
+            y = x.cuda().to("cpu", non_blocking=True)
+            pass
+            queue.put(y)  # CUD402
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
+    "an upload that is stored in a parameter": (
+        """
+        class Offloader:
+            def __init__(self):
+                self.side = torch.cuda.Stream()
+            def load(self, module):
+                with torch.cuda.stream(self.side):
+                    for p in module.parameters():
+                        p.data = p.data.to("cuda", non_blocking=True)  # CUD401
+            def wait(self):
+                pass
+        """,
+        "pass",
+        "self.side.synchronize()",
+    ),
+    "what a hook unpacks": (
+        """
+        class Offload(torch.autograd.graph.saved_tensors_hooks):
+            def __init__(self):
+                side = torch.cuda.Stream()
+                def unpack(host):
+                    with torch.cuda.stream(side):
+                        back = host.to("cuda", non_blocking=True)  # CUD401
+                    pass
+                    return back
+                super().__init__(lambda t: t.cpu(), unpack)
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(side)",
     ),
 }

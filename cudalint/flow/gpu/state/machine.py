@@ -8,7 +8,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu.state.timeline import Timeline
+from cudalint.flow.gpu.state.timeline import Timeline, Work
 from cudalint.flow.gpu.state.values import (
     FIRST,
     Placement,
@@ -17,6 +17,7 @@ from cudalint.flow.gpu.state.values import (
 )
 from cudalint.flow.language.interpreter import Interpreter
 from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.values import NONE, Value
 
 if TYPE_CHECKING:
@@ -26,9 +27,8 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.lifetimes import Loan
     from cudalint.flow.gpu.remedies.surroundings import Scene
     from cudalint.flow.gpu.state.observations import Observation, Race, WrongUnit
-    from cudalint.flow.gpu.state.values import Access, Graph, Tensor
+    from cudalint.flow.gpu.state.values import Access, Graph, Memory, Tensor
     from cudalint.flow.language.scopes import Scope
-    from cudalint.flow.state.conditions import Condition
     from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
     from cudalint.syntax import operations as op
@@ -62,6 +62,8 @@ class Handed:
     arguments: set[Value] = field(default_factory=set)
     writes: list[Access] = field(default_factory=list)
     """By a side stream, into what may be the caller's."""
+    results: dict[Memory, list[Work]] = field(default_factory=dict)
+    """Of the callables that are only taken to be models."""
     receiver: Value = NONE
     began: int = 0
     tested: tuple[Value | None, Value | None] = None, None
@@ -81,6 +83,12 @@ class Inputs:
     """Whether the project's callers, which are not being run, order streams themselves."""
 
 
+class Meeting(NamedTuple):
+    when: Condition
+    site: Site
+    is_optional: bool
+
+
 @dataclass(slots=True, eq=False)
 class Group:
     """The process group."""
@@ -90,6 +98,7 @@ class Group:
     is_on_the_host: bool = False
     joined: tuple[Condition, Site] | None = None
     """Where this process joined a job of several ranks, each with a GPU."""
+    has_left: Condition = FALSE
     is_bound: bool = False
     """Whether it was told its device."""
     gradients: list[Tensor] = field(default_factory=list)
@@ -102,7 +111,7 @@ class Group:
     """The paths of each call since."""
     cuts: int = 0
     """How often paths had been given up by then."""
-    meetings: list[tuple[Condition, Site]] = field(default_factory=list)
+    meetings: list[Meeting] = field(default_factory=list)
     early_uses: list[tuple[Condition, Site]] = field(default_factory=list)
     """Of the current device, before any was chosen."""
     loaders: list[tuple[Condition, Site]] = field(default_factory=list)

@@ -405,6 +405,8 @@ class MisusedBuffer(Observation):
 @dataclass(slots=True, eq=False)
 class LoneCollective(Observation):
     is_first_rank: bool
+    is_optional: bool
+    """Whether a helper makes it under a test that the run could not decide."""
     is_local = True
 
     @property

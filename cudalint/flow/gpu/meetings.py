@@ -1,0 +1,106 @@
+"""The calls that every rank of a job must make."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.core.limits import LIMITS
+from cudalint.flow.gpu.state.machine import Meeting
+from cudalint.flow.gpu.state.observations import LoneCollective
+from cudalint.flow.language import exceptions, predicates
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.conditions import FALSE, Condition
+from cudalint.flow.state.paths import boolean
+from cudalint.flow.state.values import Const, Unknown, Value, is_none
+from cudalint.libraries import pytorch_tensors as table
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.language.scopes import Frame
+
+
+def conclude(m: Machine) -> None:
+    """The other ranks may meet it in any call of their own, or in a function like this one."""
+    is_first = m.group.is_first
+    for when, site, is_optional in m.group.meetings if is_first else ():
+        assert is_first is not None
+        job = _is_a_job(m)
+        side = is_first if when.implies(is_first) else ~is_first
+        units = (each for each in site.module.index.runnable() if each.shows("may_meet_alone"))
+        visits = (each.when for each in m.group.meetings if each.site.node is site.node)
+        # One that some paths of this side skip may be the partner, under another test of rank.
+        rivals = (each.when for each in m.group.meetings if not when.implies(each.when))
+        if any(each.meets(~side) for each in (*visits, *rivals)):
+            continue
+        has_a_partner = any(_is_only_for(each & job, ~side) for each in m.group.calls) or any(
+            each.shows("rank") and not each.first <= site.line <= each.last and each.kind == "def"
+            for each in units
+        )
+        if when.implies(side) and not has_a_partner:
+            m.observe(LoneCollective(site, side is is_first, is_optional))
+
+
+def _is_only_for(paths: Condition, side: Condition) -> bool:
+    return bool(paths) and paths.implies(side)
+
+
+def notice_call(m: Machine, name: str, call: Invocation) -> None:
+    if name in table.MEETINGS and not call.is_open:
+        if "group" not in call.keywords and len(call.positional) <= table.MEETINGS[name]:
+            notice_meeting(m, call)
+
+
+def notice_meeting(m: Machine, call: Invocation) -> None:
+    """Every rank of the job must make this call."""
+    is_first, has_every_path = m.group.is_first, LIMITS.cuts == m.group.cuts
+    if is_first and has_every_path and not exceptions.is_expected(m, m.timeline.tick + 1):
+        job = _is_a_job(m)
+        if m.path.meets(job):
+            m.group.meetings.append(
+                Meeting(m.path & job, call.site, _is_optional(m, job, is_first))
+            )
+
+
+def _is_a_job(m: Machine) -> Condition:
+    several = predicates.compare(m, _size_of_the_job(m), ">", Const(1))
+    return several & m.symbols.fact("started") & m.symbols.fact("can start")
+
+
+def _is_optional(m: Machine, job: Condition, is_first: Condition) -> bool:
+    """Whether a helper that only some ranks call has a test of its own, which may spare them."""
+    frame: Frame | None = m.frame
+    entered = m.path & job
+    others = job & (~is_first if entered.meets(is_first) else is_first)
+    while frame and not frame.scope.born.meets(others):
+        entered, frame = frame.scope.born & job, frame.caller
+    return not entered.implies(m.path)
+
+
+def _size_of_the_job(m: Machine) -> Unknown:
+    size = Unknown(key=m.symbols.key("size of the job"))
+    size.is_count = True
+    return size
+
+
+@action
+def meet(m: Machine, call: Invocation) -> Value:
+    if not (call.get("group") or call.get("alone") or call.is_open):
+        notice_meeting(m, call)
+    m.timeline.assume_a_wait(m.path)
+    return Unknown()
+
+
+@action
+def count_ranks(m: Machine, call: Invocation) -> Value:
+    return _size_of_the_job(m) if is_none(call["group"]) else Unknown()
+
+
+@action
+def can_start(m: Machine, call: Invocation) -> Value:
+    return boolean(m.symbols.fact("can start"))
+
+
+@action
+def leave_the_job(m: Machine, call: Invocation) -> None:
+    m.timeline.wait(None, m.path)
+    m.group.has_left |= m.path if is_none(call["group"]) else FALSE

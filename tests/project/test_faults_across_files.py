@@ -1,0 +1,64 @@
+"""A fault is reported once, although the file with its site cannot see it."""
+
+import pytest
+
+from support import codes_by_path, write
+
+PROJECTS = {
+    "CUD201": (
+        """
+        def fetch(x):
+            host = torch.empty(x.shape, pin_memory=True)
+            host.copy_(x, non_blocking=True)
+            torch.cuda.synchronize()
+        """,
+        'fetch(torch.ones(8, device="cuda:1"))',
+    ),
+    "CUD204": (
+        """
+        import triton
+        @triton.jit
+        def kernel(x): ...
+        class Fetch(torch.autograd.Function):
+            @staticmethod
+            def forward(ctx, x):
+                kernel[(1,)](x)
+        fetch = Fetch.apply
+        """,
+        'fetch(torch.ones(8, device="cuda:1"))',
+    ),
+    "CUD401": (
+        """
+        class fetch:
+            def __init__(self):
+                self.side = torch.cuda.Stream()
+            def __iter__(self):
+                self.load()
+                return self
+            def load(self):
+                with torch.cuda.stream(self.side):
+                    self.x = next(self.loader).cuda(non_blocking=True)
+            def __next__(self):
+                return self.x
+        """,
+        "for x in fetch(): x.sum()",
+    ),
+    "CUD408": (
+        """
+        def fetch():
+            torch.distributed.barrier()
+        """,
+        "if torch.distributed.get_rank() == 0: fetch()",
+    ),
+}
+
+
+@pytest.mark.parametrize("code", PROJECTS)
+def test_the_callers_file_reports_it(tmp_path, code):
+    helper, call = PROJECTS[code]
+    files = {
+        "pyproject.toml": "",
+        "helper.py": f"        import torch{helper}",
+        "main.py": f"import torch\nfrom helper import fetch\n{call}\n",
+    }
+    assert codes_by_path(cwd=write(tmp_path, files)) == [("main.py", code)]

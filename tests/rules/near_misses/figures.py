@@ -1,0 +1,23 @@
+"""Times, and the units that they are given."""
+
+
+def labelled(line):
+    program = f"""
+        def report(log, start, end):
+            end.record()
+            end.synchronize()
+            taken = start.elapsed_time(end)
+            {line}  # CUD107
+    """
+    return program, "(end)", "(end) / 1000"
+
+
+CHANGES = {
+    "a logger's template": labelled('log.info("%d rounds took %.3f seconds", 8, taken)'),
+    "a template with two fields": labelled('print("{} took {:.3f} s".format("it", taken))'),
+    "the next argument of print": labelled('print("took", taken, "seconds")'),
+    "a unit before the figure": labelled('print(f"time (s): {taken}")'),
+    "a key": labelled('return {"latency_s": taken}'),
+    "an array": labelled('a = np.zeros(3); a[0] = taken; print(f"{np.mean(a)} s")'),
+    "a ratio": labelled("began = time.time(); spent = time.time() - began; print(spent / taken)"),
+}

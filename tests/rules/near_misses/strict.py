@@ -1,0 +1,65 @@
+"""What only `--strict` reports."""
+
+CHANGES = {
+    "a wait for each parameter, through a variable": (
+        """
+        def total(model):
+            for p in model.parameters():
+                norm = p.grad.norm()
+                print(norm.item())  # CUD601
+        """,
+        "print(norm.item())",
+        "if norm.item() > 1: break",
+    ),
+    "a wait for each gradient, in a generator": (
+        """
+        def total(weights):
+            return sum(p.grad.norm().item() for p in weights)  # CUD601
+        """,
+        ".item() for p in weights)",
+        " for p in weights).item()",
+    ),
+    "a wait for each element": (
+        """
+        def rows(names):
+            scores = torch.rand(100, device="cuda")
+            return [float(scores[n]) for n, _ in enumerate(names)]  # CUD601
+        """,
+        '"cuda")',
+        '"cuda").cpu()',
+    ),
+    "unseen work on a stream that has not waited": (
+        """
+        def prefetch(chunks, side):
+            pass
+            with torch.cuda.stream(side):
+                chunks.fetch(chunks.next)  # CUD401
+        """,
+        "pass",
+        "side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "an argument that a side stream outlives": (
+        """
+        def keep(state, gradient):
+            state.side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(state.side):
+                state.copy = gradient.clone()  # CUD403
+            pass
+        """,
+        "pass",
+        "gradient.record_stream(state.side)",
+    ),
+    "a record on the allocating stream, after its block": (
+        """
+        def upload(x):
+            side = torch.cuda.Stream()
+            with torch.cuda.stream(side):
+                x = x.cuda(non_blocking=True)
+            torch.cuda.current_stream().wait_stream(side)
+            x.record_stream(side)  # CUD403
+            return x
+        """,
+        "record_stream(side)",
+        "record_stream(torch.cuda.current_stream())",
+    ),
+}
