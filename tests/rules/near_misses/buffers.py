@@ -72,4 +72,20 @@ CHANGES = {
         "amax(-1)",
         "amax().item()",
     ),
+    "an input that a dict holds": (
+        """
+        class Runner:
+            def __init__(self, model):
+                self.inputs = {"x": torch.zeros(8, device="cuda")}
+                self.graph = torch.cuda.CUDAGraph()
+                with torch.cuda.graph(self.graph):
+                    self.y = model(self.inputs["x"])
+            def run(self, x):
+                self.inputs["x"] = x  # CUD407
+                self.graph.replay()
+                return self.y.clone()
+        """,
+        '["x"] = x',
+        '["x"].copy_(x)',
+    ),
 }

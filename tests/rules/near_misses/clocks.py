@@ -457,4 +457,45 @@ CHANGES = {
         "pass",
         "torch.cuda.synchronize()",
     ),
+    "a total that is added before the start is taken off": (
+        """
+        def main(x):
+            x, total = x.cuda(), 0
+            for _ in range(100):
+                began = time.time()
+                x @ x
+                total = total + time.time() - began  # CUD301
+            print(total)
+        """,
+        "x @ x",
+        "(x @ x).cpu()",
+    ),
+    "a warm-up in a helper": (
+        """
+        def warm_up(model, x):
+            for _ in range(10):
+                model(x)
+        def main():
+            model, x = torch.nn.Linear(8, 8).cuda(), torch.ones(8, device="cuda")
+            warm_up(model, x)
+            began = time.time()  # CUD303
+            model(x)
+            torch.cuda.synchronize()
+            print(time.time() - began)
+        """,
+        "    warm_up(model, x)",
+        "    warm_up(model, x); torch.cuda.synchronize()",
+    ),
+    "Lightning's hooks round a test batch": (
+        """
+        import lightning
+        class Speed(lightning.Callback):
+            def on_test_batch_start(self, trainer, module, batch, index):
+                self.began = time.time()
+            def on_test_batch_end(self, trainer, module, outputs, batch, index):
+                print(time.time() - self.began)  # CUD301
+        """,
+        "print(",
+        "torch.cuda.synchronize(); print(",
+    ),
 }

@@ -110,4 +110,19 @@ CHANGES = {
         "x is not None",
         "not dist.is_initialized()",
     ),
+    "an option that click passes": (
+        """
+        @click.command()
+        @click.option("--gpu", type=int)
+        def main(gpu):
+            x = torch.ones(8, 8, device=f"cuda:{gpu}")
+            began = time.time()
+            x @ x
+            torch.cuda.synchronize()  # CUD201
+            print(time.time() - began)
+        main()
+        """,
+        "synchronize()",
+        "synchronize(gpu)",
+    ),
 }

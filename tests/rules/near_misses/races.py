@@ -461,4 +461,14 @@ CHANGES = {
         "settings.is_capturing",
         "torch.cuda.is_current_stream_capturing()",
     ),
+    "a download that a pool saves": (
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        def save(x):
+            copy = x.cuda().to("cpu", non_blocking=True)
+            ThreadPoolExecutor().submit(torch.save, copy, "state.pt")  # CUD402
+        """,
+        "non_blocking=True",
+        "non_blocking=False",
+    ),
 }

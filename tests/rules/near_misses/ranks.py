@@ -99,4 +99,66 @@ CHANGES = {
         "pass",
         SETS,
     ),
+    "a use of GPU 0 by rank 0 alone": (
+        """
+        def work(rank):
+            dist.init_process_group("nccl", rank=rank, world_size=2)
+            if rank == 1:
+                torch.ones(8).cuda()  # CUD207
+        mp.spawn(work, nprocs=2)
+        """,
+        "rank == 1",
+        "rank == 0",
+    ),
+    "a helper's barrier after the group is gone": (
+        """
+        def meet():
+            if dist.is_initialized():
+                dist.barrier()  # CUD408
+        def finish():
+            rank = dist.get_rank()
+            pass
+            if rank == 0:
+                meet()
+        """,
+        "pass",
+        "dist.destroy_process_group()",
+    ),
+    "a distributed checkpoint": (
+        """
+        import torch.distributed.checkpoint as dcp
+        def save(state):
+            if dist.get_rank() == 0:
+                dcp.save(state, checkpoint_id="last")  # CUD408
+        """,
+        '"last"',
+        '"last", no_dist=True',
+    ),
+    "a collective that another method waits for too late": (
+        """
+        class Bucket:
+            def __init__(self):
+                self.flat = torch.zeros(8, device="cuda")
+            def launch(self):
+                self.work = dist.all_reduce(self.flat, async_op=True)
+            def finish(self):
+                self.flat.div_(2)  # CUD406
+                self.work.wait()
+        """,
+        "async_op=True",
+        "async_op=False",
+    ),
+    "gradients that are walked twice": (
+        """
+        def average(model):
+            works = [dist.all_reduce(p.grad, async_op=True) for p in model.parameters()]
+            pass
+            for p in model.parameters():
+                p.grad.div_(2)  # CUD406
+            for work in works:
+                work.wait()
+        """,
+        "pass",
+        "[work.wait() for work in works]",
+    ),
 }

@@ -203,4 +203,18 @@ CHANGES = {
         "pass",
         "torch.cuda.current_stream().wait_stream(side)",
     ),
+    "state that is made on the stream that changes it": (
+        """
+        class Average:
+            def __init__(self):
+                self.side = torch.cuda.Stream()
+                with torch.no_grad():
+                    self.state = torch.zeros(8, device="cuda")
+            def decay(self):
+                with torch.cuda.stream(self.side):
+                    self.state.mul_(0.9)  # CUD401
+        """,
+        "torch.no_grad()",
+        "torch.cuda.stream(self.side)",
+    ),
 }

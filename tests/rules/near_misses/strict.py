@@ -62,4 +62,16 @@ CHANGES = {
         "record_stream(side)",
         "record_stream(torch.cuda.current_stream())",
     ),
+    "a helper's collective under a test of its own": (
+        """
+        def log(x, options):
+            if options.is_shared:
+                dist.all_reduce(x)  # CUD408
+        def step(x, options):
+            if dist.get_rank() == 0:
+                log(x, options)
+        """,
+        "== 0",
+        ">= 0",
+    ),
 }

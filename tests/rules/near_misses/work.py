@@ -258,4 +258,53 @@ CHANGES = {
         "_ in range(10):\n        model(loader)",
         "batch in loader:\n        model(batch)",
     ),
+    "a callable whose result is uploaded has only prepared it": (
+        """
+        @torch.no_grad()
+        def run(model, first, frame, device):
+            began = time.time()
+            x = first(frame)
+            print(time.time() - began)  # CUD301
+            return model(x)
+        """,
+        "model(x)",
+        "model(x.to(device))",
+    ),
+    "a model that a factory builds": (
+        """
+        import zoo
+        def main(name):
+            made, x = zoo.create(name), torch.ones(8, device="cuda")
+            began = time.time()
+            made(x)
+            print(time.time() - began)  # CUD301
+        """,
+        "made(x)",
+        "made(x).cpu()",
+    ),
+    "an adapter round a model": (
+        """
+        from peft import get_peft_model
+        def main(config):
+            tuned = get_peft_model(torch.nn.Linear(8, 8), config).cuda()
+            x = torch.ones(8, device="cuda")
+            began = time.time()
+            tuned(x)
+            print(time.time() - began)  # CUD301
+        """,
+        "tuned(x)",
+        "tuned(x).tolist()",
+    ),
+    "a threshold on a model's result": (
+        """
+        def main(model):
+            x = torch.ones(8, device="cuda")
+            began = time.time()
+            scores = model.cuda()(x)
+            kept = scores > 0.5
+            print(time.time() - began, kept)  # CUD301
+        """,
+        "scores > 0.5",
+        "scores[scores > 0.5]",
+    ),
 }
