@@ -82,6 +82,7 @@ PLAIN_BASES = _names("object Module ABC Callback")
 MODULE_DATA = _names("parameters named_parameters buffers named_buffers state_dict")
 RUNS_A_MODEL = _names("backward eval no_grad inference_mode register_forward_hook")
 """Code that calls one of these is training or evaluating something."""
+PARAMETER = "Parameter"
 PARAMETERS = _names("parameters named_parameters")
 ASYNC = "async_op"
 BATCH = "batch_isend_irecv"
@@ -155,7 +156,7 @@ ON_LISTS, BY_INDEX = "_foreach_", "index_"
 OVERWRITE = _names("copy_ zero_ fill_ normal_ uniform_ random_")
 """In place, with no regard for what was there."""
 
-REDUCTIONS = _names("sum mean max min norm")
+REDUCTIONS = _names("sum mean max min norm any all")
 
 ARRAY_WRITES = _names("fill put sort itemset")
 
@@ -196,11 +197,13 @@ OPTIMIZERS = "torch.optim."
 ON_THE_HOST = ("torch.optim.lr_scheduler.", "torch.autograd.profiler.record_function")
 """These lie among the others, and queue nothing."""
 COLLECTIVES = "torch.distributed."
-OPERAND, SENDS = "tensor", "isend"
+OPERANDS = """output output_tensor output_tensor_list tensor_list tensor input input_tensor
+    input_list input_tensor_list""".split()
+"""A collective's keywords for its data, in the order of its parameters."""
+SENDS = "isend"
+TAKES_TWO_TENSORS = _names("all_gather_into_tensor all_to_all_single reduce_scatter_tensor")
 TAKES_ONE_TENSOR = _names("all_reduce broadcast reduce send recv isend irecv")
-TAKES_A_TENSOR_FIRST = TAKES_ONE_TENSOR | _names(
-    "all_gather_into_tensor all_to_all_single reduce_scatter reduce_scatter_tensor"
-)
+TAKES_A_TENSOR_FIRST = TAKES_ONE_TENSOR | TAKES_TWO_TENSORS | {"reduce_scatter"}
 ONLY_RECEIVE = _names("recv irecv")
 MAY_ONLY_READ = _names("send isend broadcast reduce")
 """On the rank that sends."""

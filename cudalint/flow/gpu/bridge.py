@@ -39,7 +39,7 @@ from cudalint.flow.language import objects
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS, boolean
 from cudalint.flow.state.values import Function, Unknown, Value, known
-from cudalint.libraries import frameworks, python
+from cudalint.libraries import frameworks, python, pytorch_tensors
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -88,6 +88,9 @@ class Bridge:
             return boolean(processes.is_the_first_rank(m))
         if isinstance(owner, Tensor) and owner.has_tensor_attribute(name, is_a_method=is_called):
             return objects.attached(owner, name, tensors.attribute(m, owner, name))
+        is_a_view = name in pytorch_tensors.VIEWS and not is_called
+        if is_a_view and isinstance(used_as := known(owner), Tensor):
+            return tensors.attribute(m, used_as, name)
         member = objects.member_of(m, owner, name)
         return methods.as_property(m, member, node) or member
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import (
@@ -46,6 +47,9 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
     if not table.COLLECTIVE.fullmatch(name) or m.module.may_have_blocking_collectives:
         has_data = tensors.among(m, given.values)
         return tensor_calls.guess(m, given, given.values) and Unknown() if has_data else None
+    keywords = dict(given.keywords)
+    named = [keywords.pop(key) for key in table.OPERANDS if key in keywords]
+    given = replace(given, positional=[*given.positional, *named], keywords=keywords)
     first = given.values[0] if given.values else NONE
     is_filled = name not in table.MAY_ONLY_READ
     operands = given.positional[: 1 if name in table.TAKES_ONE_TENSOR else 2] or [first]

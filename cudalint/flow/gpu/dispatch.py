@@ -101,7 +101,8 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         if method := method or objects.special_method(m, callee, pytorch_tensors.FORWARD):
             return tensor_calls.call_module(m, callee, method, invocation)
     result = tensor_calls.function(m, callee.dotted, invocation) if callee.dotted else None
-    if result is None and callee.owner is not None and callee.role is None:
+    is_numpys = callee.dotted.startswith(python.HOST_LIBRARIES)  # Its `stack` is no tensor's.
+    if result is None and callee.owner is not None and callee.role is None and not is_numpys:
         result = methods.call(m, callee, invocation)
     if result is None and isinstance(known(callee), Tensor) and not _is_a_wait(callee):
         result = tensor_calls.call_module(m, callee, None, invocation)

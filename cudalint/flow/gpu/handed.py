@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import devices, tensors
+from cudalint.flow.gpu import devices, origins, tensors
 from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.language import objects
@@ -91,6 +91,7 @@ def as_tensor(m: Machine, value: Value, node: op.Node) -> Tensor | None:
     if type(value) is not Unknown or value.role or value.dotted or not m.sight.assumes_gpu:
         return None
     device = devices.as_device(objects.attribute(m, value, table.DEVICE_ATTRIBUTE, node))
-    value.role = tensor = Tensor(device)
-    tensor.memory.is_handed = True
+    tensor = Tensor(device)
+    tensor.memory.is_handed, tensor.memory.origins = True, origins.of(m, value)
+    value.role = tensor
     return tensor

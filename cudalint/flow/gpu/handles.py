@@ -37,9 +37,10 @@ def start_each(m: Machine, given: Invocation) -> Value:
 
 
 def start(m: Machine, name: str, given: Invocation) -> Value:
-    operands = given.positional or [v for k, v in given.keywords.items() if k == table.OPERAND]
-    if operands and name in table.TAKES_A_TENSOR_FIRST:
-        handed.as_tensor(m, operands[0], given.site.node)
+    operands = given.positional
+    count = (name in table.TAKES_A_TENSOR_FIRST) + (name in table.TAKES_TWO_TENSORS)
+    for operand in operands[:count]:
+        handed.as_tensor(m, operand, given.site.node)
     for _, tensor in tensors.among(m, given.values)[:1]:
         if tensor.device is not HOST:
             tensors.launch(m, given.site, tensor.device, "heavy")

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from dataclasses import replace
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import handed, keeping, memory, streams
-from cudalint.flow.gpu.state.observations import Race
+from cudalint.flow.gpu import handed, keeping, memory, origins, streams
 from cudalint.flow.gpu.state.values import HOST, Access, Stream, Tensor
 from cudalint.flow.language import containers
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import Sequence, Unknown, Value, key_of, known
+from cudalint.flow.state.values import NONE, Sequence, Unknown, Value, key_of
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
     from cudalint.syntax import operations as op
 
 _SWITCHES = signs("open_stream stream_context")
-_SAME_DATA = table.VIEWS | {table.GRADIENT}
 _OF_A_MODEL = table.PARAMETERS | {table.GRADIENT}
 
 
@@ -55,9 +52,9 @@ def notice_switch(m: Machine, side: Stream) -> None:
                 m.inputs.writes.setdefault(key_of(value), write)
 
 
-def notice_result(m: Machine, key: Hashable, node: op.Node) -> None:
+def notice_result(m: Machine, key: Hashable, node: op.Node, operand: Value = NONE) -> None:
     """If it is a tensor, the current stream has just been asked to compute it."""
-    if not are_followed(m):
+    if not are_followed(m) or origins.is_on_the_host(m, key, operand):
         return
     is_one_place = len(m.possible(m.placement)) == 1
     for _ in m.split(m.placement):
@@ -65,18 +62,6 @@ def notice_result(m: Machine, key: Hashable, node: op.Node) -> None:
             stream = streams.current(m)
             tick = m.timeline.enqueue(stream)
             m.inputs.writes[key] = Access(stream, tick, m.path, m.site(node), (), True, m.turn)
-
-
-def notice_upload(m: Machine, value: Value) -> None:
-    """So on these paths it was on the host."""
-    if isinstance(tensor := known(value), Tensor) and tensor.memory.is_handed:
-        for seen in m.observations:
-            if isinstance(seen, Race) and seen.memory is tensor.memory:
-                seen.is_certain = False
-    for whole in _wholes(value) if m.inputs.writes else ():
-        if write := m.inputs.writes.pop(key_of(whole), None):
-            if others := write.when & ~m.path:
-                m.inputs.writes[key_of(whole)] = replace(write, when=others)
 
 
 def notice_use(m: Machine, value: Value, node: op.Node) -> None:
@@ -89,6 +74,13 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
                     memory.access(m, m.site(place), streams.current(m), [(TRUE, tensor)], [])
             elif m.lifetimes.are_checked and option in m.handed.arguments:
                 _borrow(m, option, node)
+
+
+def notice_host_read(m: Machine, value: Unknown, node: op.Node) -> None:
+    """What the host reads is often there already, unless a side stream was asked to compute it."""
+    for _ in m.split(m.placement) if value.may_be_data and m.inputs.writes else ():
+        if (write := elsewhere(m, value)) and write.stream.kind != "default":
+            notice_use(m, value, node)
 
 
 def _borrow(m: Machine, argument: Value, node: op.Node) -> None:
@@ -123,7 +115,7 @@ def notice_change(m: Machine, value: Value) -> None:
     for each in state if state and never_waits(m, side) else ():
         if isinstance(each, Tensor):
             each.memory.accesses.append(write)
-            each.memory.is_handed = True
+            each.memory.is_handed, each.memory.origins = True, frozenset([key_of(each)])
         else:
             m.inputs.writes[key_of(each)] = write
 
@@ -146,7 +138,7 @@ def _is_state(m: Machine, value: Value) -> bool:
         turns = {each.turn for each in value.memory.accesses}
         is_private = value.memory.home is streams.side_stream(m)
         return value.device is not HOST and bool(turns) and m.turn not in turns and not is_private
-    wholes = list(_wholes(value))
+    wholes = list(origins.wholes(value))
     writes = filter(None, (m.inputs.writes.get(key_of(each)) for each in wholes))
     if not wholes or any(each.turn == m.turn for each in writes):
         return False
@@ -164,7 +156,7 @@ def notice_operands(m: Machine, operands: list[Value], node: op.Node) -> None:
 
 def elsewhere(m: Machine, value: Value) -> Access | None:
     """Its write, if that is on another stream and may still be pending."""
-    writes = (m.inputs.writes.get(key_of(whole)) for whole in _wholes(value))
+    writes = (m.inputs.writes.get(key_of(whole)) for whole in origins.wholes(value))
     write, current = next(filter(None, writes), None), streams.current(m)
     if not write or write.turn != m.turn or not streams.are_apart(write.stream, current):
         return None
@@ -175,7 +167,7 @@ def elsewhere(m: Machine, value: Value) -> Access | None:
 
 
 def looks_like_a_tensor(value: Value) -> bool:
-    return any(not table.METADATA.isdisjoint(each.attributes) for each in _wholes(value))
+    return any(not table.METADATA.isdisjoint(each.attributes) for each in origins.wholes(value))
 
 
 def _where_it_was_had(m: Machine, write: Access, use: op.Node) -> tuple[Frame, op.Node]:
@@ -186,10 +178,3 @@ def _where_it_was_had(m: Machine, write: Access, use: op.Node) -> tuple[Frame, o
             return m.frame, use
         frame, place = frame.caller, site.node
     return frame, place
-
-
-def _wholes(value: Value | None) -> Iterator[Unknown]:
-    """An unknown, and each that it is a view, an item or the gradient of."""
-    while type(value) is Unknown and value.role is None:
-        yield value
-        value = value.items.get("of") or (value.owner if value.label in _SAME_DATA else None)

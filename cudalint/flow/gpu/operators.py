@@ -48,6 +48,7 @@ def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Va
     if symbol == "-" and isinstance(first, clocks.Instant):
         return clocks.Instant(first.reading, first.scale, is_negated=True)
     handle_sign(m, first)
+    inputs.notice_operands(m, operands, node)
     return tensors.operate(m, node, operands, keeps_mask=True)
 
 
@@ -110,6 +111,8 @@ def _compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) 
     if integer(left) == 0 or integer(right) == 0:
         handle_sign(m, left)
         handle_sign(m, right)
+    if not (is_none(left) or is_none(right)):
+        inputs.notice_operands(m, [left, right], node)
     return tensors.compare(m, node, left, symbol, right)
 
 
@@ -124,7 +127,7 @@ def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
     for operand in (left, right) if symbol == "MatrixMultiply" else ():
         inputs.notice_use(m, operand, node)
     if inputs.are_followed(m) and type(left) is Unknown and left.role is None:
-        inputs.notice_result(m, m.symbols.key(symbol, key_of(left), key_of(right)), node)
+        inputs.notice_result(m, m.symbols.key(symbol, key_of(left), key_of(right)), node, left)
     return clocks.arithmetic(m, left, symbol, right, node) or tensors.operate(
         m,
         node,

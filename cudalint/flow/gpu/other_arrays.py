@@ -10,7 +10,7 @@ from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language import scopes
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE
-from cudalint.flow.state.values import Native, Unknown, Value, is_false, is_none, known
+from cudalint.flow.state.values import Native, Unknown, Value, is_false, is_none, known, text
 from cudalint.libraries import naming, pytorch_tensors
 
 if TYPE_CHECKING:
@@ -97,6 +97,8 @@ def compile_function(m: Machine, call: Invocation) -> Value:
     """As JAX's `jit`: what it gives queues its work, and the function's own code is only traced."""
 
     def run(inner: Invocation) -> Value:
+        if text(call.keywords.get("backend")) == HOST.type:
+            return Unknown()
         result = Tensor(m.here.device, "result", inner.site)
         result.memory.library = call.library
         tensors.launch(m, inner.site, result.device, "heavy", library=call.library)

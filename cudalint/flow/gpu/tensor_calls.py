@@ -13,6 +13,7 @@ from cudalint.flow.gpu import (
     handed,
     inputs,
     memory,
+    origins,
     other_arrays,
     stakes,
     streams,
@@ -97,6 +98,8 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         return transfers.cast(m, owner, call)
     if name == table.CONVERTS and (moved := transfers.convert(m, owner, call)):
         return moved
+    if name == table.AS_ARRAY:
+        origins.notice_on_the_host(m, owner)
     if name == table.COPY:
         transfers.copy_into(m, owner, call)
         return owner
@@ -196,6 +199,8 @@ def guess(m: Machine, call: Invocation, operands: list[Value]) -> Value:
 def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> Value | None:
     """Its owner is a module, or may be a tensor."""
     operands: list[Value] = [tensor, *call.values]
+    if name in table.BLOCKING_METHODS:
+        tensors.read_on_host(m, tensor, call.site.node, is_explicit=True)
     if name in table.BLOCKING:
         tensors.block(m, tensor.device)
     is_operation = tensor.kind != "module" and name in _GIVES_A_TENSOR
@@ -222,6 +227,10 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
 
 def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | None:
     if name in table.HOST_READS or name in table.BLOCKING_METHODS:
+        if name in table.HOST_READS:
+            inputs.notice_host_read(m, owner, call.site.node)
+        else:
+            inputs.notice_use(m, owner, call.site.node)
         tensors.block(m)
         return Unknown()
     if isinstance(owner, Instance):
@@ -229,8 +238,13 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
     if isinstance(owner, (Duration, Rate)) and name in python.KEEP_ITS_UNIT:
         return owner
     is_operation = name.rstrip("_") in _SHOWS_A_TENSOR or name in _SHOWS_A_TENSOR
+    is_operation = is_operation or (owner.may_be_data and name in _OPERATIONS)
+    if is_operation and name.endswith("_") and not inputs.are_followed(m):
+        if tensors.compute(m, call.site, call.values, _weight(name)):
+            return owner
     if is_operation and inputs.are_followed(m):
         _notice_use(m, name, owner, call)
+        inputs.notice_operands(m, call.values, call.site.node)
         if name.endswith("_") and owner.origin == "caller":
             handed.as_tensor(m, owner, call.site.node)
         if isinstance(owner.role, Tensor):
@@ -238,11 +252,12 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         result = owner if name.endswith("_") else Unknown(origin=owner.origin)
         result.timed_at, result.may_be_data = owner.timed_at, True
         if result is not owner or not streams.side_stream(m):  # A buffer may have its own waits.
-            inputs.notice_result(m, key_of(result), call.site.node)
+            inputs.notice_result(m, key_of(result), call.site.node, owner)
         return result
     if name in _KEEPS_ITS_ORIGIN:
         result = Unknown(origin=owner.origin)
         result.timed_at = owner.timed_at
+        result.may_be_data = m.inputs.has_downloaded and name in table.REDUCTIONS
         result.items.update({"of": owner} if name in table.VIEWS else {})
         return result if name not in table.MODES else owner
     if name in table.LIKE_ITS_OWNER and streams.side_stream(m):
@@ -308,7 +323,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
     if result is None:
         result = operators.derived(m, name, operands)
         result.may_be_data = name in _GIVES_A_TENSOR
-        inputs.notice_result(m, key_of(result), call.site.node)
+        inputs.notice_result(m, key_of(result), call.site.node, first)
     return result
 
 
@@ -325,6 +340,8 @@ def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value
     if is_none(given) and model is not None:
         given = objects.attribute(m, model, "device", call.site.node)
     pinned = predicates.certainty(m, call.keywords.get(table.PIN) or NO)
+    for data in call.values[:1] if name in table.FROM_HOST_DATA else ():
+        origins.notice_on_the_host(m, data)
 
     def on(options: list[Value]) -> Value:
         if is_none(options[0]) and call.is_open and "**" in call.keywords:
@@ -384,6 +401,8 @@ def _make_module(m: Machine, name: str, call: Invocation, is_holder: bool) -> Va
         if getattr(index, "origin", "") == "rank":
             tensors.launch(m, call.site, Device(index), "guess")
     if name in table.MODULE_VIEWS or name in table.VIEWS:
+        if name == table.PARAMETER and isinstance(first, Tensor):
+            first.memory.is_a_parameter = True
         return first
     inner = next((tensor.device for _, tensor in tensors.among(m, call.values)), None)
     if inner is None and is_holder:

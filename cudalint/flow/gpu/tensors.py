@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import buffers, graphs, inputs, memory, streams
+from cudalint.flow.gpu import buffers, graphs, inputs, memory, origins, streams
 from cudalint.flow.gpu.state.timeline import Work, WorkKind
 from cudalint.flow.gpu.state.values import (
     HOST,
@@ -36,13 +36,13 @@ from cudalint.flow.state.values import (
 )
 from cudalint.libraries import pytorch_tensors, registry
 from cudalint.libraries.meaning import Library
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.memory import Operands
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.sites import Site
-    from cudalint.syntax import operations as op
 
 DATA: tuple[TensorKind, ...] = ("tensor", "mask", "array", "moved", "result")
 
@@ -127,15 +127,17 @@ def compute(
         memory.access_on_host(m, site, found, [(TRUE, target)] if target else [])
     if target and target.device is HOST:
         for operand in operands:
-            inputs.notice_upload(m, operand)  # Likewise, it is on the host.
+            origins.notice_on_the_host(m, operand)  # Likewise, it is on the host.
         return target
     on_gpu, results = FALSE, []
-    for when, tensor in found or _presumed(m, operands, work):
+    is_settled = not all(e.device is HOST and e.memory.is_a_parameter for _, e in found)
+    for when, tensor in found if is_settled else _presumed(m, operands, work):
         if tensor.device is not HOST and m.path & (here := when & ~on_gpu):
             on_gpu |= when
             result = target or Tensor(tensor.device, kind, site)
             library = result.memory.library = tensor.memory.library
             reads = [each for each in found if each[1].device is not HOST]
+            origins.inherit(result, [each for _, each in reads])
             run = partial(launch, m, site, tensor.device, work, reads, [(TRUE, result)], library)
             if not target:
                 memory.allocate(m, result)
@@ -189,7 +191,8 @@ def compare(m: Machine, node: op.Node, left: Value, symbol: str, right: Value) -
     if is_none(left) or is_none(right):
         return None
     is_a_threshold = symbol[0] in "<>" and isinstance(getattr(right, "value", None), (int, float))
-    kinds = ("tensor", "mask", *["result"] * is_a_threshold)
+    is_a_mask = is_a_threshold or isinstance(node.parent, op.Attribute)  # A `bool` has no `sum`.
+    kinds = ("tensor", "mask", *("result", "moved") * is_a_mask)
     if any(tensor.kind in kinds for _, tensor in among(m, [left, right], 0)):
         mask = compute(m, m.site(node), [left, right], "light", "mask")
         if isinstance(mask, Tensor):
@@ -235,7 +238,7 @@ def index(m: Machine, tensor: Tensor, where: Value, node: op.Node) -> Value:
     work: WorkKind = "guess" if tensor.kind == "guess" else "medium"
     result = compute(m, m.site(node), [tensor, where], work, tensor.view().kind) or Unknown()
     if "mask" in kinds:
-        read_on_host(m, result, node)
+        read_on_host(m, result, node, is_explicit=True)
     elif tensor.device is not HOST and not kinds.isdisjoint(("moved", "result")):
         m.timeline.doubt(m.path)  # It may be a mask.
     return result
@@ -259,18 +262,19 @@ def read_on_host(
     is_explicit: bool = False,
 ) -> None:
     """The value is tested, converted or printed. It is read for certain if of these kinds."""
-    for each in any_of(value):
+    for each in map(known, any_of(value)):
         if isinstance(each, Unknown) and (each.timed_at or each.may_be_data or each.is_data):
             break
     else:
         return
-    for option in m.split(value):
+    for option in map(known, m.split(value)):
         if isinstance(option, Tensor):
             if (option.kind in SURE_KINDS and if_any) or (is_explicit and option.kind != "guess"):
                 if option.device is not HOST:
                     graphs.notice_wait(m, m.site(node))
             _read(m, option, m.site(node), is_certain=option.kind in if_any)
         elif isinstance(option, Unknown) and option.may_be_data:
+            inputs.notice_host_read(m, option, node)
             block(m)
         elif isinstance(option, Unknown) and option.timed_at is not None:
             if m.timeline.records and m.timeline.records[-1].tick > option.timed_at:

@@ -12,6 +12,7 @@ from cudalint.flow.gpu import (
     handed,
     inputs,
     memory,
+    origins,
     protocols,
     stakes,
     streams,
@@ -69,7 +70,7 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
         if device is HOST:
             inputs.notice_use(m, source, call.site.node)
         else:
-            inputs.notice_upload(m, source)
+            origins.notice_on_the_host(m, source)
             handed.notice_upload(m, source)
         first_gpu.notice_data(m, call.site, options[0] if given else NONE, device)
         old = _tensor_in(source)
@@ -106,7 +107,7 @@ def convert(m: Machine, source: Unknown, call: Invocation) -> Value | None:
 
 
 def pin(m: Machine, source: Unknown, call: Invocation) -> Value:
-    inputs.notice_upload(m, source)
+    origins.notice_on_the_host(m, source)
     before = _tensor_in(source)
     if before and before.memory.pinned is TRUE:
         return source
@@ -119,8 +120,13 @@ def copy_into(m: Machine, target: Value, call: Invocation) -> None:
     non_blocking = call.keywords.get(table.NON_BLOCKING) or [*call.positional, NO, NO][1]
     for source in m.split(call.positional[0] if call.positional else Unknown()):
         # Nobody opens a stream for an upload that blocks.
-        if getattr(_tensor_in(target), "device", None) is HOST or non_blocking is NO:
+        end = _tensor_in(target)
+        if (end and end.device is HOST) or non_blocking is NO:
             inputs.notice_use(m, source, call.site.node)
+        elif end and not end.memory.origins:
+            origins.notice_on_the_host(m, source)
+        if end and end.device is HOST and non_blocking is NO:  # It may only be staged there.
+            end.memory.origins = origins.of(m, source)
         copy(m, call.site, _tensor_in(source), _tensor_in(target), non_blocking)
     if _tensor_in(target) is None and predicates.truth(m, non_blocking):
         protocols.notice_write(m, call.site)
@@ -218,6 +224,7 @@ def _across(
     for _, tensor in (*reads, *writes):
         pinned |= tensor.memory.pinned
     is_known = m.path.meets(pinned & is_async)
+    m.inputs.has_downloaded |= is_known and any(each.device is HOST for _, each in writes)
     if gpu:
         tensors.launch(m, site, gpu, "copy" if is_known else "staging", reads, writes)
         if not is_known and not any(tensor.device is not HOST for _, tensor in writes):

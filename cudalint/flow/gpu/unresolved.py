@@ -14,6 +14,7 @@ from cudalint.flow.gpu import (
     inputs,
     kernels,
     memory,
+    origins,
     protocols,
     stakes,
     streams,
@@ -265,6 +266,7 @@ def _read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocatio
     """A callee that is also handed an event or a stream can wait first."""
     is_reader = callee.dotted.startswith(python.HOST_LIBRARIES)
     for value in invocation.values if is_reader else ():
+        origins.notice_on_the_host(m, value)
         tensors.read_on_host(m, value, invocation.site.node, if_any=())
     given = [each for each in tensors.among(m, invocation.values) if each[1].memory.accesses]
     if not given or any(isinstance(v, (Event, Stream)) for v in reach.within(invocation.values)):

@@ -150,7 +150,9 @@ def at(m: Interpreter, sequence: Sequence, index: Value) -> list[Item]:
     if from_last == -1 and len(items) > 1:
         return items[-2::-1]
     reach.share(sequence)
-    picked = sequence.picked[key_of(index)] = Item(TRUE, Unknown())
+    values = [] if sequence.is_open else [m.narrow(item.value) for item in items]
+    alike = values[0].stand_in(values) if values else None
+    picked = sequence.picked[key_of(index)] = Item(TRUE, alike or Unknown())
     if not is_whole:
         sequence.items.insert(max(len(sequence.items) - 1, 0), picked)
     return [picked]

@@ -88,4 +88,14 @@ CHANGES = {
         '["x"] = x',
         '["x"].copy_(x)',
     ),
+    "a mask in a capture": (
+        """
+        def capture(x, graph):
+            x = x.cuda()
+            with torch.cuda.graph(graph):
+                return x[x > 0]  # CUD404
+        """,
+        "x[x > 0]",
+        "x * (x > 0)",
+    ),
 }

@@ -161,4 +161,25 @@ CHANGES = {
         "pass",
         "[work.wait() for work in works]",
     ),
+    "a collective whose tensors are given by keyword": (
+        """
+        def scatter(x, part):
+            work = dist.reduce_scatter_tensor(input=x, output=part, async_op=True)
+            total = part.sum()  # CUD406
+            work.wait()
+            return total
+        """,
+        "part.sum",
+        "x.sum",
+    ),
+    "a collective's input that is cleared": (
+        """
+        def scatter(x, part):
+            work = dist.reduce_scatter_tensor(part, x, async_op=True)
+            x.zero_()  # CUD406
+            work.wait()
+        """,
+        "x.zero_",
+        "x.norm",
+    ),
 }

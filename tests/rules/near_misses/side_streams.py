@@ -217,4 +217,19 @@ CHANGES = {
         "torch.no_grad()",
         "torch.cuda.stream(self.side)",
     ),
+    "a product with a module's own parameter": (
+        """
+        class Expert(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.weight, self.side = torch.nn.Parameter(torch.ones(8, 8)), torch.cuda.Stream()
+            def forward(self, x):
+                self.side.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(self.side):
+                    y = x @ self.weight
+                return y + x  # CUD401
+        """,
+        "return y",
+        "self.side.synchronize(); return y",
+    ),
 }

@@ -307,4 +307,27 @@ CHANGES = {
         "scores > 0.5",
         "scores[scores > 0.5]",
     ),
+    "a function that JAX compiles for the host": (
+        """
+        import jax
+        @functools.partial(jax.jit, backend="gpu")
+        def make(key): ...
+        began = time.time()
+        make(0)
+        print(time.time() - began)  # CUD301
+        """,
+        '"gpu"',
+        '"cpu"',
+    ),
+    "a count of a result's matches": (
+        """
+        def main(model, x, labels):
+            x = x.cuda()
+            began = time.time()
+            right = (model(x) == labels).sum()
+            print(time.time() - began, right)  # CUD301
+        """,
+        ".sum()",
+        ".sum().item()",
+    ),
 }

@@ -79,6 +79,11 @@ class Inputs:
     """When the caller out of sight queued its last work."""
     state: dict[Stream, Access] = field(default_factory=dict)
     """For each side stream that has been entered: that work, as a write to what outlives a call."""
+    origins: dict[Hashable, frozenset[Hashable]] = field(default_factory=dict)
+    """Of each result, by its key."""
+    uploaded: set[Hashable] = field(default_factory=set)
+    has_downloaded: bool = False
+    """With no wait, so that any later read of a tensor on the host may be what waits for it."""
     callers_order: bool = False
     """Whether the project's callers, which are not being run, order streams themselves."""
 

@@ -230,7 +230,11 @@ class Memory:
     pinned: Condition = FALSE
     is_pageable: bool = False
     """For certain. What is not known to be pinned may still be."""
+    is_a_parameter: bool = False
+    """Whether it moves with its module, which code out of sight may move."""
     is_handed: bool = False
+    origins: frozenset[Hashable] = frozenset()
+    """If it is only taken to be on a GPU: the keys of the unknowns that are wherever it is."""
     graph: Graph | None = None
     """The graph in whose capture it was made, and whose every replay overwrites it."""
     stale_from: Graph | None = None
@@ -277,6 +281,18 @@ class Tensor(Unknown):
         view.memory, view.region = self.memory, tuple(LIMITS.indices.first([*self.region, *part]))
         view.early_read, view.is_strided = self.early_read, self.is_strided
         return view
+
+    def stand_in(self, others: list[Value]) -> Value | None:
+        if self.kind != "tensor" or not all(map(self._is_like, others)):
+            return None
+        made = Tensor(self.device, self.kind, self.made)
+        made.memory.library, made.memory.pinned = self.memory.library, self.memory.pinned
+        return made
+
+    def _is_like(self, other: Value) -> bool:
+        if not isinstance(other, Tensor) or other.kind != self.kind:
+            return False
+        return other.device.is_same(self.device) and other.memory.pinned is self.memory.pinned
 
     def has_tensor_attribute(self, name: str, *, is_a_method: bool) -> bool:
         is_a_batch = self.kind == "moved" and any(
