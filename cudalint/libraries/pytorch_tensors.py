@@ -156,6 +156,10 @@ ON_LISTS, BY_INDEX = "_foreach_", "index_"
 OVERWRITE = _names("copy_ zero_ fill_ normal_ uniform_ random_")
 """In place, with no regard for what was there."""
 
+NO_METHODS = _names("cat stack pad normal uniform random zero fill astype")
+"""An object that has one of these is no tensor."""
+ARITY = {"log": 0, "gather": 2, "sub": 1}
+"""With other arguments, these are a logger's, a communicator's or a pattern's."""
 REDUCTIONS = _names("sum mean max min norm any all")
 
 ARRAY_WRITES = _names("fill put sort itemset")

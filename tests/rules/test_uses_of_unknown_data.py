@@ -66,12 +66,26 @@ def test_what_a_side_stream_block_prepares_on_the_host_is_no_race(use, evidence)
     assert codes(IN_A_BLOCK.format(evidence.format(use))) == []
 
 
+@pytest.mark.parametrize(
+    ("other", "tensors"),
+    [
+        ('batch.log("copied")', "batch.log()"),
+        ("batch.gather(device)", "batch.gather(0, device)"),
+        ("batch.normal(0, 1)", "batch.normal_(0, 1)"),
+        ("batch.unique()", "batch.to(torch.int32).unique()"),
+    ],
+)
+def test_a_method_that_other_objects_have_too_shows_no_tensor(other, tensors):
+    assert codes(IN_A_BLOCK.format(other)) == []
+    assert codes(IN_A_BLOCK.format(tensors)) == ["CUD401"]
+
+
 def test_what_was_computed_from_a_batch_that_is_uploaded_is_on_the_host():
     program = """
 def run(loader, device):
     batch = next(loader)
     with torch.cuda.stream(side):
-        total = batch.sum()
+        total = batch.abs().sum()
         {}
     print(total.item())
     torch.cuda.synchronize()

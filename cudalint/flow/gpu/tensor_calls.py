@@ -230,15 +230,14 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         if name in table.HOST_READS:
             inputs.notice_host_read(m, owner, call.site.node)
         else:
-            inputs.notice_use(m, owner, call.site.node)
+            inputs.notice_operands(m, [owner], call.site.node)
         tensors.block(m)
         return Unknown()
     if isinstance(owner, Instance):
         return owner if name in table.MODES else None
     if isinstance(owner, (Duration, Rate)) and name in python.KEEP_ITS_UNIT:
         return owner
-    is_operation = name.rstrip("_") in _SHOWS_A_TENSOR or name in _SHOWS_A_TENSOR
-    is_operation = is_operation or (owner.may_be_data and name in _OPERATIONS)
+    is_operation = _shows_a_tensor(name, call) or (owner.may_be_data and name in _OPERATIONS)
     if is_operation and name.endswith("_") and not inputs.are_followed(m):
         if tensors.compute(m, call.site, call.values, _weight(name)):
             return owner
@@ -250,7 +249,9 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         if isinstance(owner.role, Tensor):
             return _operation(m, name, [owner.role, *call.values], call)
         result = owner if name.endswith("_") else Unknown(origin=owner.origin)
-        result.timed_at, result.may_be_data = owner.timed_at, True
+        result.timed_at = owner.timed_at
+        # A meter or a list of lengths has a `mean` too.
+        result.may_be_data = owner.may_be_data or name not in table.REDUCTIONS
         if result is not owner or not streams.side_stream(m):  # A buffer may have its own waits.
             inputs.notice_result(m, key_of(result), call.site.node, owner)
         return result
@@ -263,6 +264,12 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
     if name in table.LIKE_ITS_OWNER and streams.side_stream(m):
         return _make(m, name, call, owner)
     return None
+
+
+def _shows_a_tensor(method: str, call: Invocation) -> bool:
+    if method in table.NO_METHODS or table.ARITY.get(method) not in (None, len(call.values)):
+        return False
+    return method.rstrip("_") in _SHOWS_A_TENSOR or method in _SHOWS_A_TENSOR
 
 
 def _notice_use(m: Machine, name: str, first: Value, call: Invocation) -> None:

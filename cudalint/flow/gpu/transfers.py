@@ -93,6 +93,7 @@ def _is_a_setting(m: Machine, device: Value, call: Invocation) -> bool:
 def cast(m: Machine, source: Unknown, call: Invocation) -> Value:
     if isinstance(source, Tensor) and (source.kind in ("tensor", "mask") or source.memory.graph):
         return tensors.operate(m, call.site.node, [source]) or source
+    source.may_be_data |= type(source) is Unknown and streams.side_stream(m) is not None
     return source
 
 
