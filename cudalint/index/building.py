@@ -93,7 +93,10 @@ class _Builder:
         reader.tokens += ["!time_function"] * (frameworks.TIMES_A_TEST in parameters)
         reader.tokens += ["!runs_a_model"] * (node.name in _GIVEN_GPU_WORK)
         receiver = "".join(parameters[:1]) if is_in_a_class else ""
-        return partial(_function_row, reader, head, parameters, receiver, place)
+        by_position = parameters[: len(parameters) - len(given.kwonlyargs)]
+        kept = [n for n, name in enumerate(by_position) if reader.only_returns(name)]
+        given_back = {"gives_back": kept[0]} if kept else {}
+        return partial(_function_row, reader, head, parameters, receiver, place, given_back)
 
     def _class(self, node: ast.ClassDef, place: Row) -> Draft:
         line = self._lines[node.body[0].lineno - 1]
@@ -153,9 +156,10 @@ def _function_row(
     parameters: list[str],
     receiver: str,
     place: Row,
+    given_back: dict[str, int],
     resolver: Resolver,
 ) -> Row:
-    more = resolver.flows(reader, parameters, receiver)
+    more = resolver.flows(reader, parameters, receiver) | given_back
     more.update({"head": resolver.facts(head)} if head.tokens else {})
     return [*resolver.facts(reader, parameters, receiver), *place, more]
 

@@ -42,12 +42,18 @@ class Reader:
         self._takes_a_device = takes_a_device
         self.tokens: list[str] = []
         self.flows: dict[str, list[slice]] = defaultdict(list)
-        """For a variable, an attribute of one, `with`, or "" for the result: what is put in it."""
+        """What is put in a variable, an attribute of one, `with`, or "" for the result.
+
+        A table that outlives the function has a dot before its name.
+        """
         self.imported: list[tuple[str, str]] = []
         self.numbers: set[str] = set()
         self.subtracted: list[slice] = []
         """What something is taken from."""
         self.declared: list[str] = []
+        self._bound: set[str] = set()
+        self._returned: set[str | None] = set()
+        """The variables that are returned as they are, and `None` for anything else."""
         self.tests_data = False
         self._results: set[str] = set()
         self._branches = self._loops = 0
@@ -68,6 +74,9 @@ class Reader:
             reader(self, node)
         else:
             self._parts(node)
+
+    def only_returns(self, parameter: str) -> bool:
+        return self._returned == {parameter} and parameter not in self._bound
 
     def append(self, other: Reader) -> None:
         """As if it had read the other's code next."""
@@ -219,11 +228,13 @@ class Reader:
         elif type(node) in (ast.Name, ast.Attribute):
             name = self._dotted(node)
             self._flow(name, start, is_bound=True)
+            self._bound.add(name)
             self.numbers.update([name] * is_number)
 
     def _flow(self, name: str, start: int, *, is_bound: bool = False) -> None:
-        if name and (is_bound or "." in name or name in self.flows):
-            self.flows[name].append(slice(start, len(self.tokens)))
+        if name:
+            is_named = is_bound or "." in name or name in self.flows
+            self.flows[name if is_named else f".{name}"].append(slice(start, len(self.tokens)))
 
     def _branch(self, node: Any) -> None:
         self._branches += 1
@@ -259,6 +270,7 @@ class Reader:
         start = len(self.tokens)
         self._parts(node)
         self.flows[""].append(slice(start, len(self.tokens)))
+        self._returned.add(getattr(node.value, "id", None) if type(node) is ast.Return else None)
         self.tokens += [YIELD] * (type(node) is not ast.Return)
 
     def _operation(self, node: ast.BinOp) -> None:

@@ -25,6 +25,7 @@ class Unit:
     __slots__ = (
         *("attributes", "binds", "children", "file", "first", "head", "header", "imports"),
         *("is_nested", "kind", "last", "name", "owner", "references", "result", "signs", "stores"),
+        "gives_back",
     )
 
     def __init__(self, row: Row, file: FileIndex, parent: Unit | None) -> None:
@@ -49,6 +50,8 @@ class Unit:
         self.head = Unit(more["head"], file, parent) if "head" in more else None
         """What runs where it is defined: decorators and defaults."""
         self.result = Unit(more["result"], file, parent) if "result" in more else None
+        self.gives_back: int | None = more.get("gives_back")
+        """The place of the parameter that is all that it returns, such as `self`."""
         self.stores: Mapping[str, Unit] = _NO_STORES
         """What it puts in each attribute of `self`."""
         if "stores" in more:

@@ -11,7 +11,7 @@ from cudalint.flow.gpu.state.observations import MisusedBuffer
 from cudalint.flow.gpu.state.values import HOST, Graph, Tensor
 from cudalint.flow.language import containers
 from cudalint.flow.state import reach
-from cudalint.flow.state.values import Const, Sequence, Unknown, Value, key_of, known
+from cudalint.flow.state.values import NONE, Const, Sequence, Unknown, Value, key_of, known
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -28,8 +28,9 @@ def notice_call(m: Machine, callee: Value, call: Invocation) -> None:
 
 
 def notice_kept(m: Machine, site: Site, holder: Value | None, output: Value | None) -> None:
-    if isinstance(output, Tensor) and output.memory.graph and output.memory.graph.replays:
-        m.replays.kept.append((site, holder, output))
+    for each in m.possible(output) if output else ():
+        if isinstance(each, Tensor) and each.memory.graph and each.memory.graph.replays:
+            m.replays.kept.append((site, holder, each))
 
 
 def notice_work(m: Machine, site: Site, reads: Operands, writes: Operands) -> None:
@@ -61,9 +62,9 @@ def _unreplayed(m: Machine, tensor: Tensor) -> Graph | None:
 def notice_statement(m: Machine, statement: op.Statement) -> None:
     """Before it runs."""
     target = statement.targets[0] if isinstance(statement, op.Assign) else None
-    old = _held_by(m, target)
-    if isinstance(old, Tensor) and any(old.memory in each.inputs for each in m.replays.graphs):
-        m.replays.rebound += [] if m.here.capture else [(m.site(statement), old, m.timeline.tick)]
+    for old in () if m.here.capture else m.possible(_held_by(m, target) or NONE):
+        if isinstance(old, Tensor) and any(old.memory in each.inputs for each in m.replays.graphs):
+            m.replays.rebound.append((m.site(statement), old, m.timeline.tick))
 
 
 def notice_assignment(m: Machine, statement: op.Assign) -> None:
@@ -81,7 +82,8 @@ def _notice_operation(m: Machine, node: op.Node) -> None:
     held = [
         each
         for name in sorted(op.names_in(op.statement_of(node)))
-        if (each := taken.get((scope, name))) and scope.variables.get(name) is each.output
+        if (each := taken.get((scope, name)))
+        and m.narrow(scope.variables.get(name, NONE)) is each.output
     ]
     for early, late in permutations(held, 2):
         graph, is_one = early.output.memory.graph, early.output.memory is late.output.memory
@@ -100,7 +102,8 @@ def notice_replay(m: Machine, graph: Graph, replay: Site) -> None:
     held = reach.held(m, lifetimes.variables(m)) if kept or rebound else set()
     for site, holder, output in kept:
         is_being_built = holder is None and _is_in_the_same_comprehension(replay, site)
-        is_held = holder and holder in held and output in containers.contents(m, holder)
+        items = containers.contents(m, holder) if holder and holder in held else []
+        is_held = any(output in m.possible(each) for each in items)
         if is_being_built or is_held:
             m.observe(MisusedBuffer(site, "kept", replay))
     memories = {each.memory for each in held if isinstance(each, Tensor)}
@@ -127,11 +130,14 @@ def _is_unused(m: Machine, assignment: Site) -> bool:
 
 def _held_by(m: Machine, target: op.Node | None) -> Value | None:
     """A variable, or an attribute or a named entry of one."""
+    held: Value | None = None
     if isinstance(target, op.Subscript) and isinstance(target.index, op.Constant):
         entries: dict[object, tuple[Value, Value]] = getattr(
             _held_by(m, target.owner), "entries", {}
         )
-        return entries.get(key_of(Const(target.index.value)), (None, None))[1]
-    if isinstance(target, op.Attribute):
-        return getattr(_held_by(m, target.owner), "attributes", {}).get(target.name)
-    return m.frame.scope.variables.get(target.name) if isinstance(target, op.Name) else None
+        held = entries.get(key_of(Const(target.index.value)), (None, None))[1]
+    elif isinstance(target, op.Attribute):
+        held = getattr(_held_by(m, target.owner), "attributes", {}).get(target.name)
+    elif isinstance(target, op.Name):
+        held = m.frame.scope.variables.get(target.name)
+    return held and m.narrow(held)

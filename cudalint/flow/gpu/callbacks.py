@@ -32,6 +32,7 @@ class Hook(NamedTuple):
 def register(m: Machine, module: Unknown, method: str, call: Invocation) -> Value:
     hook = Hook(module, call.values[0], "_pre_" in method, m.path, call.site)
     m.callbacks.hooks = [*m.callbacks.hooks, hook]
+    m.callbacks.may_run_unseen = True
 
     def remove(_: Invocation) -> Value:
         m.callbacks.hooks = [each for each in m.callbacks.hooks if each is not hook]

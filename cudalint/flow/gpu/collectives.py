@@ -51,7 +51,6 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
     named = [keywords.pop(key) for key in table.OPERANDS if key in keywords]
     given = replace(given, positional=[*given.positional, *named], keywords=keywords)
     first = given.values[0] if given.values else NONE
-    is_filled = name not in table.MAY_ONLY_READ
     operands = given.positional[: 1 if name in table.TAKES_ONE_TENSOR else 2] or [first]
     if name not in table.ONLY_RECEIVE and (name in table.TAKES_ONE_TENSOR or operands[1:]):
         inputs.notice_change(m, operands[-1])
@@ -64,13 +63,18 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
     stake.may_be_async = table.ASYNC in given.keywords and given.keywords[table.ASYNC] is not NO
     if m.group.stream:  # It queues behind those that were started.
         m.timeline.order(streams.current(m), m.timeline.end_of(m.group.stream), m.path)
-    first = known(first)
+    results = [_run(m, name, given, known(each)) for each in m.split(first)]
+    return Unknown() if any(results) else None
+
+
+def _run(m: Machine, name: str, given: Invocation, first: Value) -> Value | None:
+    is_filled = name not in table.MAY_ONLY_READ
     target = first if isinstance(first, Tensor) and is_filled else None
     done = tensors.compute(m, given.site, given.values, "heavy", otherwise=Unknown(), target=target)
     if type(first) is Unknown and is_filled and name in table.TAKES_A_TENSOR_FIRST:
         first.may_be_data |= inputs.are_followed(m)
         inputs.notice_result(m, key_of(first), given.site.node)
-    return done and Unknown()
+    return done
 
 
 @action

@@ -93,7 +93,7 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if inherited := _through_a_base(m, callee, invocation):
         return inherited
     if callee.dotted in python.KEEP_A_UNIT and m.timeline.records and invocation.values:
-        held = protocols.with_its_items(invocation.values[0])[1:]
+        held = list(map(m.narrow, protocols.with_its_items(invocation.values[0])[1:]))
         if average := units.combined(held or containers.contents(m, invocation.values[0])):
             return average
     if isinstance(callee, Instance):

@@ -106,9 +106,9 @@ def notice_change(m: Machine, value: Value) -> None:
     An object's state, or a gradient, may have been made on that very stream in an earlier call. So
     it came from outside only if nothing ever makes the stream wait.
     """
-    if not has_not_waited(m):
+    side = streams.side_stream(m) if has_not_waited(m) else None
+    if side is None:
         return
-    side = m.here.streams[-1]
     write = m.inputs.state[side]
     parts = containers.contents(m, value) if isinstance(value, Sequence) else [value]
     state = [each for part in parts for each in m.possible(part) if _is_state(m, each)]

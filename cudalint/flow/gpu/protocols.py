@@ -67,7 +67,8 @@ def notice_sent(m: Machine, call: Invocation) -> None:
 
 def notice_unseen_work(m: Machine, call: Invocation) -> None:
     """Code that is not run is handed data from outside, on a side stream that has not waited."""
-    side = m.here.streams[-1]
+    side = streams.side_stream(m)
+    assert side is not None
     if m.here.capture or m.timeline.may_be_finished(*m.inputs.entry or (side, 0)).meets(m.path):
         return
     is_on_a_gpu = any(each.device is not HOST for _, each in tensors.among(m, call.values))
@@ -109,7 +110,7 @@ def _wraps_a_model(m: Machine, item: op.WithItem) -> bool:
     values = (getattr(each, "value", None) for each in item.parent.body)
     callees = [getattr(each, "callee", None) for each in values]
     named = (m.evaluate(each) for each in callees if each and op.dotted_name(each))
-    return len(callees) == 1 and getattr(next(named, None), "label", "") == table.DATA_PARALLEL
+    return any(getattr(each, "label", "") == table.DATA_PARALLEL for each in named)
 
 
 def hand_over(m: Machine, result: Value, site: Site) -> None:

@@ -76,8 +76,13 @@ def current(
 
 def side_stream(m: Machine) -> Stream | None:
     """The current stream, if the code made it. Whatever computes there does so on a GPU."""
-    streams = m.here.streams
-    return streams[-1] if streams and streams[-1].kind == "new" else None
+    found = None
+    for place in m.possible(m.placement):  # Paths that differ in their device may each have one.
+        streams = place.streams if isinstance(place, Placement) else ()
+        if not streams or streams[-1].kind != "new":
+            return None
+        found = streams[-1]
+    return found
 
 
 def given_or_current(m: Machine, call: Invocation) -> Stream:

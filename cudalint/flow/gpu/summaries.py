@@ -116,7 +116,15 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
     m.trail.has_gaps = m.trail.has_gaps or may(_RECORDS)
     if piece and call.positional and isinstance(call.positional[0], Instance):
         objects.forget_assigned(call.positional[0], piece)
-    return computed
+    return _given_back(piece, call) or computed
+
+
+def _given_back(piece: Unit | None, call: Invocation) -> Value | None:
+    """Unless it may have moved that, as a module moves in place."""
+    if piece is None or piece.gives_back is None or piece.shows("place gpu host"):
+        return None
+    placed = call.positional[:1] if call.is_open else call.positional
+    return next(iter(placed[piece.gives_back :]), None)
 
 
 def _weight(m: Machine, piece: Unit) -> WorkKind:

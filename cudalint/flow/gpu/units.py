@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu.state.observations import WrongUnit
 from cudalint.flow.gpu.state.values import Duration, Rate, Time
-from cudalint.flow.state.values import Const, Unknown, Value, any_of
+from cudalint.flow.state.values import Const, Unknown, Value, any_of, is_none
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
@@ -107,8 +107,14 @@ def _mixed(m: Machine, values: list[Value], node: op.Node) -> WrongUnit | None:
 
 
 def _mislabelled(m: Machine, options: list[Value], unit: str, node: op.Node) -> WrongUnit | None:
+    """On every path."""
+    verdicts = [_slip_of(m, each, unit, node) for each in options if not is_none(each)]
+    excesses = {each and each.excess for each in verdicts}
+    return verdicts[0] if len(excesses) == 1 else None
+
+
+def _slip_of(m: Machine, figure: Value, unit: str, node: op.Node) -> WrongUnit | None:
     """A figure that is too small may be that of one round in a thousand."""
-    figure = options[0] if len(options) == 1 else None
     if isinstance(figure, Rate) and unit not in naming.UNITS:
         time, excess, too_long = figure.time, figure.factor, 1 / figure.factor
     elif isinstance(figure, Duration) and figure.scale and figure.reads and unit in naming.UNITS:

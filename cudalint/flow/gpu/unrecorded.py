@@ -18,7 +18,8 @@ def conclude(m: Machine, since: int = 0) -> None:
         if isinstance(seen, (IntervalRead, EventWait)):
             uses = [seen.start, seen.end] if isinstance(seen, IntervalRead) else [seen.use]
             claims += [(seen, use) for use in uses if use.is_unrecorded]
-    has_missed = bool(claims) and (m.trail.has_gaps or _has_unreached_record(m))
+    has_gaps = m.trail.has_gaps or m.callbacks.may_run_unseen
+    has_missed = bool(claims) and (has_gaps or _has_unreached_record(m))
     for seen, use in claims:
         if has_missed or _may_be_recorded(m, seen, use):
             use.is_unrecorded = False

@@ -106,7 +106,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     is_named_so = is_named_so or _is_a_layer(m, callee, invocation)
     is_a_kernel = _is_a_kernel(m, callee, invocation)
     computes = is_a_value or is_named_so or is_a_kernel or _is_benchmarked(m, callee, invocation)
-    is_a_routine = bool(values) and getattr(known(values[0]), "kind", "") == "module"
+    firsts = (known(each) for first in values[:1] for each in m.possible(first))
+    is_a_routine = any(getattr(each, "kind", "") == "module" for each in firsts)
     computes = computes and not is_a_routine  # It is handed the model, and may do anything with it.
     spelled = getattr(invocation.site.node, "callee", None)
     is_a_model = is_a_value and not is_a_routine and handed.is_a_model(m, callee, spelled)

@@ -53,8 +53,9 @@ def any_entry(m: Interpreter, table: Mapping, key: Value) -> Value:
             options.append((left & chosen, value))
             left &= ~chosen
         return merge([*options, (left, values[-1])])
-    if values and all(each.is_data for each in values) and _has_only_unknown_keys(table):
-        return values[0]
+    is_data = all(option.is_data for each in values for option in m.possible(each))
+    if values and is_data and _has_only_unknown_keys(table):
+        return m.narrow(values[0])
     pieces = (
         each.piece if isinstance(each, Function) else each.scope.piece
         for each in values

@@ -498,4 +498,46 @@ CHANGES = {
         "print(",
         "torch.cuda.synchronize(); print(",
     ),
+    "a start that a module's table keeps": (
+        """
+        starts = {}
+        def begin(name):
+            print(name.upper())
+            starts[name] = time.time()
+        def end(name):
+            print(name.upper(), time.time() - starts[name])  # CUD301
+        def main():
+            x = torch.ones(8, 8, device="cuda")
+            begin("product")
+            x @ x
+            end("product")
+        """,
+        "x @ x",
+        "(x @ x).cpu()",
+    ),
+    "a timer that is named by a call, which gives the timer": (
+        """
+        class Timer:
+            def __init__(self, waits):
+                self.waits = waits
+                self.first, self.last = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+            def __call__(self, name):
+                self.name = name.upper()
+                return self
+            def __enter__(self):
+                self.first.record()
+            def __exit__(self, *error):
+                self.last.record()
+            def read(self):
+                if self.waits:
+                    torch.cuda.synchronize()
+                return self.first.elapsed_time(self.last)  # CUD101
+        timer = Timer(False)
+        with timer("product"):
+            x @ x
+        print(timer.read())
+        """,
+        "Timer(False)",
+        "Timer(True)",
+    ),
 }

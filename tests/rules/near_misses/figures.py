@@ -20,4 +20,17 @@ CHANGES = {
     "a key": labelled('return {"latency_s": taken}'),
     "an array": labelled('a = np.zeros(3); a[0] = taken; print(f"{np.mean(a)} s")'),
     "a ratio": labelled("began = time.time(); spent = time.time() - began; print(spent / taken)"),
+    "a figure that a helper gives back": (
+        """
+        def logged(figure, log):
+            log.flush()
+            return figure
+        def report(log, start, end):
+            end.record()
+            end.synchronize()
+            print(logged(start.elapsed_time(end), log), "seconds")  # CUD107
+        """,
+        "log.flush()",
+        "figure /= 1000",
+    ),
 }

@@ -13,12 +13,12 @@ from cudalint.flow.gpu.state.values import (
     FIRST,
     Placement,
     Stream,
-    any_placement,
+    common_to,
 )
 from cudalint.flow.language.interpreter import Interpreter
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, Condition
-from cudalint.flow.state.values import NONE, Value
+from cudalint.flow.state.values import NONE, Value, any_of
 
 if TYPE_CHECKING:
     from cudalint.core.coverage import Kind
@@ -49,6 +49,8 @@ class Callbacks:
     hooks: list[Hook] = field(default_factory=list)
     backward_calls: list[tuple[Condition, Value]] = field(default_factory=list)
     have_run: set[Hook] = field(default_factory=set)
+    may_run_unseen: bool = False
+    """Whether any was ever registered, which code out of sight may have set off."""
     gradients: list[Tensor] = field(default_factory=list)
     """What each `backward()` has written."""
     stepped: list[Tensor] = field(default_factory=list)
@@ -237,9 +239,9 @@ class Machine(Interpreter):
 
     @property
     def here(self) -> Placement:
-        """What is current. Where that differs by path, split on `placement` first."""
+        """What is current on every path. To tell them apart, split on `placement` first."""
         placement = self.narrow(self.placement)
-        return placement if isinstance(placement, Placement) else any_placement()
+        return placement if isinstance(placement, Placement) else common_to(any_of(placement))
 
     @property
     def is_from_the_start(self) -> bool:

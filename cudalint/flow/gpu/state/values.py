@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Literal
 
 from cudalint.core.limits import LIMITS
@@ -177,6 +177,9 @@ class Placement(Value):
     """In a new thread: what was current in the thread that started it."""
 
 
+_PARTS_OF_A_PLACEMENT = [each.name for each in fields(Placement)]
+
+
 def unknown_device() -> Device:
     return Device(Unknown(), is_named=False)
 
@@ -184,6 +187,13 @@ def unknown_device() -> Device:
 def any_placement() -> Placement:
     device = unknown_device()
     return Placement(device, (Stream(registry.DEFAULT, device, "unknown"),))
+
+
+def common_to(places: Iterable[Value]) -> Placement:
+    """What they do not agree on is unknown."""
+    known = [each if isinstance(each, Placement) else any_placement() for each in places]
+    parts = {name: {getattr(each, name) for each in known} for name in _PARTS_OF_A_PLACEMENT}
+    return replace(any_placement(), **{k: v.pop() for k, v in parts.items() if len(v) == 1})
 
 
 def unknown_placement(*, ambient: bool = False) -> Placement:
