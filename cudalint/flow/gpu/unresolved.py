@@ -321,6 +321,8 @@ def unseen_effects(
             reach.share(value)
             if m.is_careful and _may_wait(m, value):
                 m.timeline.assume_a_wait(m.path)
+            elif m.is_careful and _may_order(value):
+                m.timeline.doubt(m.path)
     for value in map(known, invocation.values):
         if isinstance(value, Mapping) or (isinstance(value, Sequence) and not value.items):
             value.is_open = True
@@ -336,6 +338,12 @@ def unseen_effects(
     if not computes or len(m.timeline.work) == queued:
         m.timeline.host_calls.append(invocation.site.node)
     return computed
+
+
+def _may_order(function: Function) -> bool:
+    parts = function.node.walk() if function.node else ()
+    names = {each.name for each in parts if isinstance(each, op.Attribute)}
+    return not names.isdisjoint((*naming.MAKE_A_STREAM_WAIT, naming.ORDER))
 
 
 def _may_wait(m: Machine, function: Function) -> bool:

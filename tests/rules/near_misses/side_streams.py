@@ -232,4 +232,17 @@ CHANGES = {
         "return y",
         "self.side.synchronize(); return y",
     ),
+    "a join that is handed to another package": (
+        """
+        import tracing
+        def run(x):
+            side, main = torch.cuda.Stream(), torch.cuda.current_stream()
+            with torch.cuda.stream(side):
+                y = x.cuda(non_blocking=True)
+            tracing.span(lambda: print("join"))
+            return y + 1  # CUD401
+        """,
+        'print("join")',
+        "main.wait_stream(side)",
+    ),
 }
