@@ -86,6 +86,14 @@ def test_columns_count_code_points_even_past_what_libcst_misprints():
     assert source.split("\n")[finding.line - 1][finding.column - 1 :].startswith("start.elapsed")
 
 
+@pytest.mark.parametrize(
+    "line", ["assert(a if b else c)", "a = not(lambda: b)", "a = (b if c else d)or(e if f else g)"]
+)
+def test_a_bracket_that_touches_a_word_is_read(line):
+    source = f"import torch\n{line}; torch.cuda.synchronize\n"
+    assert [(each.code, each.column) for each in lint_source(source)] == [("CUD105", len(line) + 3)]
+
+
 def test_nesting_past_the_limit_is_refused_and_below_it_is_analysed():
     def with_sum(terms):
         return lint_source(BUG.replace("print(", "print(" + "x + " * terms))[0]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
+import tokenize
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import libcst as cst
 from libcst.metadata import CodePosition, CodeRange, MetadataWrapper, PositionProvider
@@ -15,10 +18,26 @@ from cudalint.core.lines import LineIndex
 
 def parse(text: str) -> cst.Module:
     try:
-        return cst.parse_module(text)
+        try:
+            return cst.parse_module(text)
+        except cst.CSTValidationError:
+            return cst.parse_module(_spaced(text))
     except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError) as error:
         cause = " ".join(getattr(error, "message", str(error)).split())
         raise NotAnalysedError(f"LibCST cannot parse the file: {cause}") from None
+
+
+def _spaced(text: str) -> str:
+    """LibCST refuses a conditional or a lambda whose bracket touches a word: `return(a if b...`."""
+    lines = io.StringIO(text).readlines()
+    tokens = list(tokenize.generate_tokens(iter(lines).__next__))
+    for left, right in reversed(list(pairwise(tokens))):
+        opens = left.type == tokenize.NAME and right.string == "("
+        closes = left.string == ")" and right.type == tokenize.NAME
+        if left.end == right.start and (opens or closes):
+            row, column = right.start
+            lines[row - 1] = f"{lines[row - 1][:column]} {lines[row - 1][column:]}"
+    return "".join(lines)
 
 
 _A_LINE = 80
