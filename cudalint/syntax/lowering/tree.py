@@ -20,7 +20,7 @@ def parse(text: str) -> cst.Module:
     try:
         try:
             return cst.parse_module(text)
-        except cst.CSTValidationError:
+        except (cst.CSTValidationError, TypeError):  # Its check of a lambda raises the second.
             return cst.parse_module(_spaced(text))
     except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError) as error:
         cause = " ".join(getattr(error, "message", str(error)).split())
