@@ -323,5 +323,6 @@ def presume_work(
         if isinstance(option, Tensor):
             option.key, option.label = result.key, result.label
             option.may_wait = result.may_wait
-            option.memory = option.memory if touches else Memory()
+            is_fresh = computes and not streams.side_stream(m)
+            option.memory = option.memory if touches or is_fresh else Memory()
     return computed

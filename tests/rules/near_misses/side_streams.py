@@ -245,4 +245,20 @@ CHANGES = {
         'print("join")',
         "main.wait_stream(side)",
     ),
+    "what a helper that is not followed has just computed": (
+        """
+        def project(x, options):
+            options.check()
+            return options.layer(x)
+        def main(options):
+            x, side = torch.ones(8, device="cuda"), torch.cuda.Stream()
+            torch.cuda.synchronize()
+            hidden = project(x, options)
+            with torch.cuda.stream(side):
+                hidden @ hidden  # CUD401
+            side.synchronize()
+        """,
+        "hidden @ hidden",
+        "x @ x",
+    ),
 }
