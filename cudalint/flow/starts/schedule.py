@@ -85,8 +85,11 @@ class Schedule:
         project, owner = self._sight.project, start.targets[0].owner
         faulty = (ownership.unit_of(each.site) for each in suspects if isinstance(each, Race))
         own = frozenset(owner.children if owner else ()).union(faulty)
-        # Each caller answers for itself, and none for what the seed does below it.
-        apart = own.union(each.caller for each in routes)
+        # Through a wrapper of the suspects alone, a caller would answer for their own waits.
+        others = own.difference(each.root for each in suspects)
+        apart = own.union(
+            e.caller for e in routes if others.isdisjoint(project.uses.used(e.caller))
+        )
         doings = [(caller, project.uses.doings(caller, way | apart)) for caller, way in routes]
         lasting = [project.uses.surroundings(caller, way | own) for caller, way in routes]
         is_cut = project.has_callers_out_of_reach(routes) and not self._is_strict
