@@ -21,13 +21,14 @@ _BACK_ENDS = {
         "get_device_module",
     )
 }
+MEETINGS = (*table.MEETINGS, *frameworks.MEETINGS)
 _GIVEN_BY_A_WORD = {
     **dict.fromkeys((table.ASYNC, *table.ALWAYS_ASYNC), "async_collective"),
     **dict.fromkeys((*table.PARAMETERS, table.GRADIENT, *table.GPU_TYPES), "reads_in_a_loop"),
     frameworks.TIMES_A_TEST: "time_function",
     **dict.fromkeys(("get_rank", table.RANK_VARIABLE), "may_meet_alone"),
     **dict.fromkeys(("getTickCount", "Wtime"), "read_clock"),
-    **dict.fromkeys((*table.MEETINGS, *frameworks.MEETINGS), "meets"),
+    **dict.fromkeys(MEETINGS, "meets"),
     **dict.fromkeys(frameworks.IS_THE_FIRST_RANK, "may_meet_alone"),
     **dict.fromkeys(("Thread", "ThreadPool", "ThreadPoolExecutor", "dummy"), "make_thread"),
     "set_device": "load",

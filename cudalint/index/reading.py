@@ -24,8 +24,7 @@ _FIELDS: dict[type, tuple[str, ...]] = {}
 _LONGEST_NAME = 40
 _FILLS = {*naming.ADDS, "extend", "setdefault", "update"}
 _PLACES = (table.DEVICE, "map_location")
-_MEETINGS = {*table.MEETINGS, *frameworks.MEETINGS}
-_TELLING = {*table.RUNS_A_MODEL, *table.PARAMETERS, *_MEETINGS, *table.ALWAYS_ASYNC}
+_TELLING = {*table.RUNS_A_MODEL, *table.PARAMETERS, *meanings.MEETINGS, *table.ALWAYS_ASYNC}
 _OF_A_GRADIENT = f".{table.GRADIENT}."
 _COUNTS = ("range", "enumerate", "int")
 _BY_IDENTITY = (ast.Is, ast.IsNot, ast.In, ast.NotIn)
@@ -160,7 +159,7 @@ class Reader:
         tokens.append("!calls_method" if is_of_a_string else callee + ending)
 
     def _sign_of(self, name: str, call: ast.Call) -> str:
-        if name in _MEETINGS:
+        if name in meanings.MEETINGS:
             has_a_group = any(each.arg == "group" for each in call.keywords)
             is_conditional = self._branches > 0 or "" in self.flows
             return "" if has_a_group else "meets" + " may_meet_alone" * is_conditional

@@ -69,9 +69,10 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
 
 def notice_assignment(m: Machine, statement: op.Assign) -> None:
     target = statement.targets[0]
-    output = _held_by(m, target) if isinstance(target, op.Name) else None
-    graph = output.memory.graph if isinstance(output, Tensor) else None
-    if isinstance(output, Tensor) and graph and graph.replayed and isinstance(target, op.Name):
+    if not isinstance(target, op.Name):
+        return
+    output = _held_by(m, target)
+    if isinstance(output, Tensor) and (graph := output.memory.graph) and graph.replayed:
         taken = Taken(output, m.site(statement.value or target), graph.replays)
         m.replays.taken[m.frame.scope, target.name] = taken
 

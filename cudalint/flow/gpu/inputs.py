@@ -54,8 +54,11 @@ def notice_switch(m: Machine, side: Stream) -> None:
 
 def notice_result(m: Machine, key: Hashable, node: op.Node, operand: Value = NONE) -> None:
     """If it is a tensor, the current stream has just been asked to compute it."""
-    if not are_followed(m) or origins.is_on_the_host(m, key, operand):
+    if not are_followed(m):
         return
+    m.inputs.origins[key] = origins.of(m, operand)
+    if m.inputs.origins[key] & m.inputs.uploaded:
+        return  # It is computed on the host.
     is_one_place = len(m.possible(m.placement)) == 1
     for _ in m.split(m.placement):
         if (is_one_place or streams.side_stream(m)) and not m.here.capture:
@@ -106,7 +109,7 @@ def notice_change(m: Machine, value: Value) -> None:
     An object's state, or a gradient, may have been made on that very stream in an earlier call. So
     it came from outside only if nothing ever makes the stream wait.
     """
-    side = streams.side_stream(m) if has_not_waited(m) else None
+    side = stream_with_no_wait(m)
     if side is None:
         return
     write = m.inputs.state[side]
@@ -120,11 +123,11 @@ def notice_change(m: Machine, value: Value) -> None:
             m.inputs.writes[key_of(each)] = write
 
 
-def has_not_waited(m: Machine) -> bool:
-    """Whether a side stream is current that has followed nothing, since a call from outside."""
+def stream_with_no_wait(m: Machine) -> Stream | None:
+    """The current side stream, if it has followed nothing since a call from outside."""
     side = streams.side_stream(m) if m.inputs.state else None
     write = m.inputs.state.get(side) if side and not side.follows else None
-    return write is not None and write.turn == m.turn
+    return side if write and write.turn == m.turn else None
 
 
 def never_waits(m: Machine, side: Stream) -> bool:

@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 def conclude(m: Machine) -> None:
     """The other ranks may meet it in any call of their own, or in a function like this one."""
     is_first = m.group.is_first
-    for when, site, is_optional in m.group.meetings if is_first else ():
-        assert is_first is not None
-        job = _is_a_job(m)
+    if not (is_first and m.group.meetings):
+        return
+    job = _is_a_job(m)
+    for when, site, is_optional in m.group.meetings:
         side = is_first if when.implies(is_first) else ~is_first
         units = (each for each in site.module.index.runnable() if each.shows("may_meet_alone"))
         visits = (each.when for each in m.group.meetings if each.site.node is site.node)

@@ -37,12 +37,6 @@ def inherit(result: Tensor, operands: list[Tensor]) -> None:
         result.memory.origins = frozenset().union(*(each.memory.origins for each in operands))
 
 
-def is_on_the_host(m: Machine, result: Hashable, operand: Value) -> bool:
-    """So far. It may still turn out to be."""
-    m.inputs.origins[result] = of(m, operand)
-    return not m.inputs.uploaded.isdisjoint(m.inputs.origins[result])
-
-
 def notice_on_the_host(m: Machine, value: Value) -> None:
     """On these paths, as an upload or NumPy's use of it shows."""
     keys = of(m, value) if m.inputs.entry or m.inputs.writes else frozenset()

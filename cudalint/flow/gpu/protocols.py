@@ -65,10 +65,8 @@ def notice_sent(m: Machine, call: Invocation) -> None:
         hand_over(m, call.values[0], call.site)
 
 
-def notice_unseen_work(m: Machine, call: Invocation) -> None:
+def notice_unseen_work(m: Machine, call: Invocation, side: Stream) -> None:
     """Code that is not run is handed data from outside, on a side stream that has not waited."""
-    side = streams.side_stream(m)
-    assert side is not None
     if m.here.capture or m.timeline.may_be_finished(*m.inputs.entry or (side, 0)).meets(m.path):
         return
     is_on_a_gpu = any(each.device is not HOST for _, each in tensors.among(m, call.values))

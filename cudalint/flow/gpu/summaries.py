@@ -158,7 +158,7 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
     uses = m.sight.uses
     if piece.shows(_CHANGES_THE_SCENE) or (m.timeline.work and piece.shows("blocks")):
         return True
-    if _may_take_a_step(m, piece) or (inputs.has_not_waited(m) and piece.shows("compute")):
+    if _may_take_a_step(m, piece) or (inputs.stream_with_no_wait(m) and piece.shows("compute")):
         return True
     may_be_early = m.goal & signs("set_device make_thread make_pool spawn")
     if may_be_early and piece.shows(_MAKES_A_CONTEXT) and m.here.device is FIRST:

@@ -307,8 +307,8 @@ def unseen_effects(
     """With `is_read`, the function's summary is known, and is allowed for."""
     stakes.notice_stranger(m, invocation.site)
     computes = work != "guess"
-    if inputs.has_not_waited(m) and not _moves_data(invocation.values):
-        protocols.notice_unseen_work(m, invocation)
+    if (side := inputs.stream_with_no_wait(m)) and not _moves_data(invocation.values):
+        protocols.notice_unseen_work(m, invocation, side)
     for value in reach.within(invocation.values) if m.is_careful or not is_read else ():
         if type(value) not in _AFFECTED:
             continue

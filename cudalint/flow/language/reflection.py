@@ -53,10 +53,9 @@ def has_attribute(m: Interpreter, call: Invocation) -> Value:
     owner, name = call["owner"], text(call["name"])
     is_true = m.symbols.fact("hasattr", key_of(owner), key_of(call["name"]))
     path = f"{getattr(owner, 'dotted', '')}.{name}"
-    if name in pytorch_tensors.GPU_ATTRIBUTES or registry.meaning_of(path):
+    asks_for_a_tensor = name in pytorch_tensors.OF_ANY_TENSOR  # As `isinstance` may.
+    if asks_for_a_tensor or name in pytorch_tensors.GPU_ATTRIBUTES or registry.meaning_of(path):
         m.assume(is_true)
-    if name in pytorch_tensors.OF_ANY_TENSOR:
-        m.assume(is_true)  # As for `isinstance`.
     if isinstance(owner, Instance) and name in owner.attributes:
         return YES
     return boolean(is_true)
