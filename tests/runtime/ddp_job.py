@@ -25,3 +25,5 @@ for step in range(12):  # noqa: B007
         time.sleep(0.2)
     model(torch.ones(4, 8, device=device)).sum().backward()
 dist.destroy_process_group()
+# A gloo thread that frees its last work while Python shuts down aborts the process.
+os._exit(0)

@@ -1,5 +1,6 @@
 """Ranks with no wrapper round their model: `plain_job.py skips|shards`."""
 
+import os
 import sys
 import time
 
@@ -27,3 +28,5 @@ for step in range(4):
             time.sleep(600)
     dist.all_reduce(loss.detach())
 dist.destroy_process_group()
+# A gloo thread that frees its last work while Python shuts down aborts the process.
+os._exit(0)

@@ -119,7 +119,20 @@ def test_a_hang_names_the_collective_its_line_and_the_rank_that_never_entered_it
     process.terminate()
     for output in (process.communicate()[0], cudalint("timeline", "t.json", cwd=tmp_path).stdout):
         assert "2 ranks, 3 optimizer steps" in output
-        assert "rank 0 is in all_reduce at plain_job.py:28; rank 1 never entered it" in output
+        assert "rank 0 is in all_reduce at plain_job.py:29; rank 1 never entered it" in output
+
+
+@pytest.mark.torch
+def test_a_program_that_runs_to_its_end_did_not_stop(tmp_path):
+    (tmp_path / "a.py").write_text(
+        "import torch\n"
+        "weight = torch.ones(1, requires_grad=True)\n"
+        "weight.sum().backward()\n"
+        "torch.optim.SGD([weight], 0.1).step()\n"
+    )
+    done = cudalint("run", "--timeline", "t.json", "a.py", cwd=tmp_path, env=NO_GPU)
+    events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+    assert ([each["name"] for each in events][-1], "stopped" in done.stdout) == ("exit", False)
 
 
 def test_a_rank_that_left_no_trace_is_named(tmp_path):
