@@ -46,6 +46,8 @@ ROUND_THEIR_WORK = {
 """Lightning's and Transformers' callbacks: for one that follows GPU work, the one before it."""
 STEPS = ("training_step", "validation_step", "test_step", "predict_step")
 """Lightning hands each of these a batch that is on the device."""
+A_TEST = "test"
+"""What the name of one starts with, for pytest and unittest."""
 TIMES_A_TEST = "benchmark"
 """pytest-benchmark's fixture, which pytest hands to the parameter of that name."""
 MAKE_DETECTORS = ("ultralytics.", "torchvision.models.detection.", "detectron2.", "mmdet.")

@@ -86,12 +86,15 @@ def run_the_body(m: Machine, piece: Unit, site: Site) -> None:
         run_a_model(m, site)
 
 
+def device_of(m: Machine, data: Value, node: op.Node) -> Device:
+    return devices.as_device(objects.attribute(m, data, table.DEVICE_ATTRIBUTE, node))
+
+
 def as_tensor(m: Machine, value: Value, node: op.Node) -> Tensor | None:
     """Its use shows that an object of unknown origin is a tensor."""
     if type(value) is not Unknown or value.role or value.dotted or not m.sight.assumes_gpu:
         return None
-    device = devices.as_device(objects.attribute(m, value, table.DEVICE_ATTRIBUTE, node))
-    tensor = Tensor(device)
+    tensor = Tensor(device_of(m, value, node))
     tensor.memory.is_handed, tensor.memory.origins = True, origins.of(m, value)
     value.role = tensor
     return tensor

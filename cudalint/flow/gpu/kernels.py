@@ -5,14 +5,15 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import inputs, misdirection, streams, tensors
+from cudalint.flow.gpu import handed, inputs, misdirection, streams, tensors
 from cudalint.flow.gpu.state.values import HOST, Kernel, Stream, Tensor
-from cudalint.flow.language import containers, predicates
+from cudalint.flow.language import containers, objects, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.values import (
     NONE,
     Const,
     Function,
+    Instance,
     Native,
     Unknown,
     Value,
@@ -67,7 +68,7 @@ def launch(m: Machine, kernel: Kernel, call: Invocation) -> Value:
     leave = streams.switch_to(m, streams.as_stream(m, named)) if named and is_named else None
     for _ in m.split(m.placement):
         if is_guest:
-            misdirection.notice_launch(m, call, [tensor for _, tensor in found])
+            misdirection.notice_launch(m, call, [each for _, each in found] or _handed(m, call))
         device = found[0][1].device if found else m.here.device
         tensors.launch(m, call.site, device, "heavy", found, (), library)
     if leave:
@@ -80,6 +81,22 @@ def launch(m: Machine, kernel: Kernel, call: Invocation) -> Value:
         if not all(isinstance(each, (Const, Tensor)) for each in call.values):
             m.timeline.doubt(m.path)
     return Unknown()
+
+
+def _handed(m: Machine, call: Invocation) -> list[Tensor]:
+    """A kernel takes its data first."""
+    first = known(call.values[0]) if call.values else NONE
+    if type(first) is not Unknown or first.origin != "caller":
+        return []
+    return [Tensor(handed.device_of(m, first, call.site.node))]
+
+
+def behind(wrapper: Value) -> Kernel | None:
+    """A project's own autotuner inherits its launch from the library."""
+    library = registry.DEFAULT_KERNELS
+    if isinstance(wrapper, Instance) and objects.derives_from(wrapper.of, f"{library.package}."):
+        return Kernel("", library)
+    return None
 
 
 def configured(m: Machine, kernel: Kernel, launch: Value) -> Kernel:

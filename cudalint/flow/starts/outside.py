@@ -40,7 +40,7 @@ class Outside:
 
     def argument(self, parameter: op.Parameter, default: Value | None) -> Value:
         m, name = self._m, parameter.name
-        if name == frameworks.TIMES_A_TEST and m.root and m.root.name.startswith("test"):
+        if name == frameworks.TIMES_A_TEST and m.root and m.root.name.startswith(frameworks.A_TEST):
             if not m.sight.project.callers.has_a_fixture(m.root.file, name):
                 return clocks.benchmark_fixture(m)
         label = name if self._origin == "option" else ""  # It is then what a user types.

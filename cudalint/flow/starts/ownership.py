@@ -13,6 +13,7 @@ from cudalint.flow.gpu.state.observations import (
     LeftRunning,
     Race,
 )
+from cudalint.libraries import frameworks
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -82,8 +83,15 @@ def _can_tell(judge: Run, seen: Observation) -> bool:
     if isinstance(seen, IntervalRead) and judge.hits:
         return any(visits)
     if isinstance(seen, DefaultedCall) and seen.is_a_guess:
+        if is_a_test(judge.start.targets[0]):
+            return False
         return all(each.is_settled for each in visits if isinstance(each, DefaultedCall))
     return True
+
+
+def is_a_test(caller: Unit) -> bool:
+    """Its choice of a device says nothing of what the real callers choose."""
+    return caller.name.startswith(frameworks.A_TEST)
 
 
 def _has_reached(run: Run, site: Site) -> bool:

@@ -21,6 +21,20 @@ ON_AN_OPTION = """
             torch.cuda.synchronize()  # CUD201
 """
 CHANGES = {
+    "a kernel behind the project's own autotuner": (
+        """
+        import triton
+        class Tuner(triton.KernelInterface):
+            def __init__(self, kernel):
+                self.kernel = kernel
+        @Tuner
+        @triton.jit
+        def fill(target): ...
+        fill[(1,)](torch.ones(8, device="cuda:1"))  # CUD204
+        """,
+        "cuda:1",
+        "cuda:0",
+    ),
     "a spawned rank that sets its device": (
         SPAWNED,
         "dist.init",

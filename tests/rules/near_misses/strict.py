@@ -62,6 +62,30 @@ CHANGES = {
         "record_stream(side)",
         "record_stream(torch.cuda.current_stream())",
     ),
+    "a launch with nothing but arguments": (
+        """
+        import triton
+        @triton.jit
+        def fill(source, target): ...
+        def copy(source, target):
+            fill[(1,)](source.contiguous(), target)  # CUD206
+        """,
+        "    fill[",
+        "    with torch.cuda.device(source.device): fill[",
+    ),
+    "a launch that only a test calls": (
+        """
+        import triton
+        @triton.jit
+        def fill(target): ...
+        def make(like):
+            fill[(1,)](torch.empty_like(like))  # CUD206
+        def test_it():
+            make(torch.ones(8, device="cuda"))
+        """,
+        "test_it",
+        "main",
+    ),
     "a helper's collective under a test of its own": (
         """
         def log(x, options):
