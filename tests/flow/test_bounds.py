@@ -58,3 +58,28 @@ def test_a_fix_whose_question_is_too_intricate_keeps_its_finding(monkeypatch):
     timed = "began = time.time()\nx.to(device) @ y\nprint(time.time() - began)\n"
     findings = lint_source(f"import time, torch\n{flags}{work}{timed}")
     assert [(each.code, bool(each.fix)) for each in findings] == [("CUD301", True)]
+
+
+def test_past_the_bound_on_paths_a_test_that_the_code_repeats_still_holds():
+    exits = "".join(
+        f"    if rank == 0:\n        if a[{n}] and b[{n}]:\n            return\n" for n in range(12)
+    )
+    source = (
+        "def train(rank, a, b):\n"
+        "    start, end = torch.cuda.Event(True), torch.cuda.Event(True)\n"
+        f"    start.record()\n{exits}    end.record()\n"
+        "    if rank == 0:\n        print(start.elapsed_time(end))\n"
+    )
+    assert [each.code for each in lint_source(source)] == ["CUD101"]
+
+
+def test_a_costly_closure_that_is_called_again_does_not_end_the_run(monkeypatch):
+    monkeypatch.setattr(LIMITS.conditions, "value", 3000)
+    monkeypatch.setattr(LIMITS.idle_effort, "value", 50)
+    choices = "        x = f() if next(flags) else x\n" * 4
+    source = (
+        f"def main(x, flags):\n    def step():\n        nonlocal x\n{choices}"
+        + "    step()\n" * 100
+        + "    torch.cuda.cudart().cudaProfilerStop()\n"
+    )
+    assert [each.code for each in lint_source(source)] == ["CUD501"]

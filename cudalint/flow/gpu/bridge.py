@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
@@ -102,7 +102,8 @@ class Bridge:
             return processes.environment_variable(m, index)
         if type(owner) is Unknown and isinstance(index, Tensor) and node:
             return handed.look_up(m, index, m.site(node))
-        return kernels.configured(m, owner, index) if isinstance(owner, Kernel) else None
+        kernel = owner if isinstance(owner, Kernel) else kernels.behind(owner)
+        return kernel and kernels.configured(m, kernel, index)
 
     def store(self, owner: Value, index: Value, value: Value, node: op.Node) -> bool:
         if not isinstance(owner, Tensor) or owner.is_opaque:
@@ -215,4 +216,13 @@ class Bridge:
         if m.lifetimes.loans and m.path:
             lifetimes.settle(m, m.site(statement))
         if m.path.ways > ALWAYS_KEPT_WAYS:
-            m.bound_path(m.timeline.records[-1].when if m.timeline.records else TRUE)
+            m.bound_path(_paths_worth_keeping(m))
+
+
+def _paths_worth_keeping(m: Machine) -> Iterator[Condition]:
+    yield m.suspect_paths
+    yield from (each.when for each in m.timeline.records[-1:])
+    # A test that the code repeats, such as that for the first rank, will guard more of it.
+    guards = m.trail.guards
+    repeated = (each for each in guards if len(guards[each]) > 1)
+    yield max(repeated, key=lambda each: len(guards[each]), default=TRUE)

@@ -63,6 +63,8 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
     is_thorough = m.is_careful or m.here.capture
     if not leads_on and not (_matters if is_thorough else _may_add_a_fault)(m, piece, call):
         return False
+    if leads_on and m.frame.call_site is None:
+        m.renew_effort(call.site)
     is_needed = leads_on or piece.shows("make_event")  # Whether there are events picks the clock.
     if piece not in m.way and (m.is_spent or (m.is_hurried and not is_needed)):
         m.budget.hit()

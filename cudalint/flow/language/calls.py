@@ -152,7 +152,12 @@ def _is_worth_following(m: Interpreter, function: Function, invocation: Invocati
         if frame.function is function:
             return False
         frame = frame.caller
-    if not (function.piece is None or invocation.from_outside or m.gpu.wants(function, invocation)):
+    if function.piece is None:
+        # Nothing runs a closure by itself later, so it gets one visit whatever that costs.
+        if m.is_spent and not m.atoms.has_room and function.node in m.trail.entered:
+            m.budget.hit()
+            return False
+    elif not (invocation.from_outside or m.gpu.wants(function, invocation)):
         return False
     depth = LIMITS.declaration_depth if m.is_declaring else LIMITS.call_depth
     return not depth.is_passed(m.frame.depth + 1)

@@ -48,6 +48,8 @@ class Trail:
     own_calls: set[op.Node] = field(default_factory=set)
     """Where the project's own code is called."""
     sites: set[op.Node] = field(default_factory=set)
+    guards: dict[Condition, set[op.If]] = field(default_factory=dict)
+    """Each test, with the blocks that run only if it holds."""
     renewals: int = 0
     has_gaps: bool = False
     """Whether code that it could not follow may have recorded an event."""
@@ -66,6 +68,9 @@ class Interpreter(Paths):
     definitions: dict[Value, Value] = field(default_factory=dict)
     """What each import that leads into another file of the project stands for."""
     trail: Trail = field(default_factory=Trail)
+    suspects: frozenset[op.Node] = frozenset()
+    """Where an earlier run saw something amiss, and all that holds those places."""
+    suspect_paths: Condition = TRUE
     steps: int = 0
     effort_before: float = 0
     """What earlier turns used, each of which has a budget of its own."""
@@ -108,6 +113,8 @@ class Interpreter(Paths):
                 return
             self.step()
             self.trail.reached.add(statement)
+            if statement in self.suspects:
+                self.suspect_paths = self.suspect_paths & self.path or self.path
             self.gpu.begin_statement(statement)
             self.gpu.end_statement(statement, statements.execute(self, statement))
 
@@ -146,8 +153,8 @@ class Interpreter(Paths):
         trail, home = self.trail, site.at_home
         if home.node not in trail.sites and not (home.module.is_imported or self.is_declaring):
             trail.sites.add(home.node)
-            has_room = self.atoms.operations < self.atoms.limit // 5  # Past that bound all is lost.
-            if self.is_hurried and has_room and not LIMITS.renewals.is_passed(trail.renewals + 1):
+            is_due = self.is_hurried and self.atoms.has_room
+            if is_due and not LIMITS.renewals.is_passed(trail.renewals + 1):
                 trail.renewals += 1
                 self.effort_before += self.effort
 

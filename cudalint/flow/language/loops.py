@@ -69,7 +69,7 @@ def iterate(
             items.insert(1, Item(TRUE, Unknown(origin="loop")))
         elif with_middle and is_sampled and len(items) == 2:
             items.insert(1, Item(TRUE, sequences.make(m, [Unknown(origin="loop"), Unknown()])))
-        allowed = _allowed_rounds(m)
+        allowed = _allowed_rounds(m, is_suspect=bool(site and site.node.parent in m.suspects))
         is_cut = len(items) > allowed
         if is_cut:
             _tightest_limit(m).hit()
@@ -139,7 +139,7 @@ def _may_be_empty(iterable: Value) -> bool:
 
 
 def run_while(m: Interpreter, node: op.While) -> None:
-    loop, ended, count = Loop(), FALSE, min(2, _allowed_rounds(m))
+    loop, ended, count = Loop(), FALSE, min(2, _allowed_rounds(m, is_suspect=node in m.suspects))
     end = _begin(m, count, True)
     for _ in range(count):
         holds = expressions.test(m, node.test)
@@ -215,8 +215,10 @@ def _past_filters(m: Interpreter, filters: list[op.Expression], then: Callable[[
         then()
 
 
-def _allowed_rounds(m: Interpreter) -> int:
+def _allowed_rounds(m: Interpreter, *, is_suspect: bool = False) -> int:
+    """A fault may need all its loop's rounds to show again."""
     most = 1 if m.is_spent else 2 if m.is_hurried else LIMITS.nested_rounds.value
+    most = max(most, LIMITS.range_length.value) if is_suspect and m.atoms.has_room else most
     return min(LIMITS.loop_rounds.value, max(1, most // m.repetition))
 
 

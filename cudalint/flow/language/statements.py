@@ -139,6 +139,9 @@ def _jump(m: Interpreter, node: op.Jump) -> None:
 def _if(m: Interpreter, node: op.If) -> None:
     holds = expressions.test(m, node.test)
     before, exits = m.path, _exits(m)
+    goes_on = not isinstance(node.body[-1], (op.Raise, op.Return, op.Jump))
+    if goes_on and not node.otherwise and holds is not TRUE and holds is not FALSE:
+        m.trail.guards.setdefault(holds, set()).add(node)
     m.branch(holds, lambda: m.execute(node.body), lambda: m.execute(node.otherwise))
     if isinstance(node.body[0], op.Raise) and not node.otherwise:
         m.path = before

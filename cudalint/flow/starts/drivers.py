@@ -41,6 +41,7 @@ class Start(NamedTuple):
     """A module, a function, or methods of one class."""
     goal: int
     way: frozenset[Unit] = frozenset()
+    suspects: frozenset[op.Node] = frozenset()
     is_careful: bool = False
     has_callers: bool = False
     callers_wait: bool = False
@@ -57,6 +58,7 @@ class Start(NamedTuple):
 def run(m: Machine, start: Start) -> None:
     m.goal, m.way, m.has_unseen_callers = start.goal, start.way, start.has_callers
     m.is_careful, m.patience = start.is_careful, 2 if start.is_careful else 1
+    m.suspects = start.suspects
     m.root = first = start.targets[0]
     m.inputs.callers_order = start.callers_order
     if first.kind == "module":

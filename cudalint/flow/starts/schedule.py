@@ -15,6 +15,7 @@ from cudalint.flow.starts.runs import Run
 from cudalint.flow.state.modules import Sight
 from cudalint.index.units import Unit
 from cudalint.project.seeds import Route, Seed
+from cudalint.syntax import operations as op
 
 _SWITCHES = "set_device device_context lose_device"
 _ENTERS = "set_stream stream_context"
@@ -61,9 +62,11 @@ class Schedule:
     def _confirm(self, run: Run) -> None:
         """What seems amiss is judged through the callers, or else with an eye to what they do."""
         self._confirmed.add(run.start)
-        if not any(map(self._is_suspect, run.observations)):
+        amiss = filter(self._is_suspect, run.observations)
+        ends = [site.node for seen in amiss for site in (seen.site, *(seen.causes or ()))]
+        if not ends:
             return
-        start = run.start._replace(is_careful=True)
+        start = run.start._replace(is_careful=True, suspects=frozenset(_with_holders(ends)))
         careful = self._again(start).observations
         suspects = list(filter(self._is_suspect, careful))
         if start.targets[0].file is self._sight.home.index:
@@ -134,6 +137,13 @@ class Schedule:
             run = runs.run(self._sight, module, start, checks_lifetimes=self._checks_lifetimes)
         self._runs[start.targets] = run
         return run
+
+
+def _with_holders(nodes: Iterable[op.Node | None]) -> Iterator[op.Node]:
+    for node in nodes:
+        while node:
+            yield node
+            node = node.parent
 
 
 def _goal(seeds: list[Seed]) -> int:

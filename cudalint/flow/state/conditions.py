@@ -182,6 +182,11 @@ class Atoms:
     def is_running_short(self) -> bool:
         return self.operations > self.limit // 12
 
+    @property
+    def has_room(self) -> bool:
+        """For more than a run must do. Past the limit, all is lost."""
+        return self.operations < self.limit // 5
+
     def renew_limit(self) -> None:
         """For the questions that follow a run."""
         self.limit = self.operations + LIMITS.conditions.value

@@ -119,14 +119,19 @@ class Paths:
         """`born` is where the variable exists at all, which its conditions need not repeat."""
         return either(self.path.given(born), new, old)
 
-    def bound_path(self, wanted: Condition) -> None:
-        """Give up some paths if they have grown too many, keeping `wanted` ones if it can."""
+    def bound_path(self, wanted: Iterable[Condition]) -> None:
+        """Give up some paths if they have grown too many. The first wishes count most."""
         most = ALWAYS_KEPT_WAYS if self.atoms.is_running_short else LIMITS.paths.value
         if self.path.ways > most:
             LIMITS.paths.hit()
-            kept = self.path & wanted or self.path
+            kept = self.path
+            for wish in wanted:
+                kept = kept & wish or kept
             # On a path that nothing can take, no later fault would count.
             part = self._feasible_part(kept)
+            if not part and kept is not self.path:
+                kept = self.path
+                part = self._feasible_part(kept)
             if not self.is_usual(part):
                 part = self._feasible_part(self._usual_part(kept))
             self.path = part or kept.simplest_part()
