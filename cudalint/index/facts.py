@@ -42,7 +42,7 @@ class Resolver:
         self._subtracted = {
             token.rpartition(".")[2]
             for reader in readers
-            for part in reader.subtracted
+            for part, _ in reader.differences
             for token in reader.tokens[part]
         }
         self._known: dict[tuple[str, str], _Meaning] = {}
@@ -195,12 +195,19 @@ class Resolver:
         def reads(tokens: Iterable[str]) -> int:
             return sum("read_clock" in self._meaning(t, receiver, ()).signs for t in tokens)
 
-        minuends = (_sources(reader, reader.tokens[part]) for part in reader.subtracted)
-        count, subtracts = reads(reader.tokens), any(map(reads, minuends))
-        subtracts = subtracts or any(
+        def is_from_elsewhere(start: slice) -> bool:
+            own = [t for t in reader.tokens[start] if t not in reader.declared]
+            return not reads(_sources(reader, [t for t in own if t[-1] == "(" or "." not in t]))
+
+        starts = [
+            start
+            for end, start in reader.differences
+            if reads(_sources(reader, reader.tokens[end]))
+        ]
+        subtracts = bool(starts) or any(
             "differences" in self._meaning(each, receiver, ()).signs for each in reader.tokens
         )
-        is_half = count == 1 and subtracts
+        is_half = (subtracts and reads(reader.tokens) == 1) or any(map(is_from_elsewhere, starts))
         kept = [
             name
             for name in reader.flows

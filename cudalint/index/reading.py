@@ -47,8 +47,8 @@ class Reader:
         """
         self.imported: list[tuple[str, str]] = []
         self.numbers: set[str] = set()
-        self.subtracted: list[slice] = []
-        """What something is taken from."""
+        self.differences: list[tuple[slice, slice]] = []
+        """What something is taken from, and what is taken."""
         self.declared: list[str] = []
         self._bound: set[str] = set()
         self._returned: set[str | None] = set()
@@ -80,14 +80,14 @@ class Reader:
     def append(self, other: Reader) -> None:
         """As if it had read the other's code next."""
 
-        def moved(parts: list[slice]) -> list[slice]:
-            return [slice(each.start + shift, each.stop + shift) for each in parts]
+        def moved(part: slice) -> slice:
+            return slice(part.start + shift, part.stop + shift)
 
         shift = len(self.tokens)
         self.tokens += other.tokens
-        self.subtracted += moved(other.subtracted)
+        self.differences += [(moved(whole), moved(taken)) for whole, taken in other.differences]
         for name, parts in other.flows.items():
-            self.flows[name] += moved(parts)
+            self.flows[name] += map(moved, parts)
 
     def _parts(self, node: ast.AST) -> None:
         fields = _FIELDS.get(type(node))
@@ -194,7 +194,7 @@ class Reader:
         if value is not None:
             self.read(value)
         if type(getattr(node, "op", None)) is ast.Sub:
-            self.subtracted.append(slice(start, len(self.tokens)))
+            self.differences.append((slice(start, len(self.tokens)),) * 2)  # It may be either.
         for target in node.targets if type(node) is ast.Assign else [node.target]:
             self._target(target, start, is_number=_gives_numbers(value))
             if not self._branches and _makes_launches_block(target, value):
@@ -279,13 +279,13 @@ class Reader:
         self.read(node.right)
         self.tokens += ["!compute"] * (type(node.op) is ast.MatMult)
         if type(node.op) is ast.Sub and ast.Constant not in (type(node.left), type(node.right)):
-            self.subtracted.append(slice(start, middle))
+            self.differences.append((slice(start, middle), slice(middle, len(self.tokens))))
 
     def _comparison(self, node: ast.Compare) -> None:
         """A device that is only compared with is not chosen, and such a time is a deadline."""
-        start, differences = len(self.tokens), len(self.subtracted)
+        start, differences = len(self.tokens), len(self.differences)
         self._parts(node)
-        del self.subtracted[differences:]
+        del self.differences[differences:]
         self.tokens[start:] = ["!" if t in ("!gpu", "!host") else t for t in self.tokens[start:]]
 
     def _manager(self, node: ast.withitem) -> None:

@@ -16,6 +16,7 @@ TELLS_A_THREAD = re.compile(r"(?i)wait|^get$|acquire|sleep|^result$|(?<!b)lock|s
 """What a thread may be told by that its data has landed."""
 STREAM, EVENT = "Stream", "Event"
 WAIT, READS_AN_INTERVAL = "synchronize", "elapsed_time"
+REPLAYS = "replay"
 METHODS_OF_A_GRAPH = ("capture_begin", "capture_end")
 ENTERS_A_STREAM, MAKE_A_STREAM_WAIT = "stream", ("wait_event", "wait_stream")
 METHODS_OF_A_STREAM = (*MAKE_A_STREAM_WAIT, "record_event")

@@ -233,3 +233,37 @@ class Router:
 """
     assert found(source) == []
     assert found(source.replace("torch.cuda.synchronize()", "pass")) == [(13, "CUD402")]
+
+
+STOPWATCH = """
+    import time
+    class Stopwatch:
+        def __init__(self):
+            self.began, self.totals = {}, {}
+        def start(self, key):
+            self.began[key] = time.time()
+        def stop(self, key):
+            if key in self.totals:
+                self.totals[key] += time.time() - self.began[key]
+            else:
+                self.totals[key] = time.time() - self.began[key]
+    watch = Stopwatch()
+"""
+
+
+@pytest.mark.parametrize("others", [0, LIMITS.importers.value + 1])
+def test_a_stopwatch_is_judged_through_its_users_however_many_they_are(tmp_path, others):
+    user = """
+        import torch
+        from timing import watch
+        def step():
+            x = torch.ones(8, 8, device="cuda")
+            watch.start("step")
+            x @ x
+            watch.stop("step")
+    """
+    idle = {f"idle{n}.py": "from timing import watch\n" for n in range(others)}
+    write(tmp_path, {"pyproject.toml": "", "timing.py": STOPWATCH, "train.py": user, **idle})
+    assert [code for _, code in codes_by_path(cwd=tmp_path)] == ["CUD301"]
+    write(tmp_path, {"train.py": user.replace("x @ x", "(x @ x).cpu()")})
+    assert codes_by_path(cwd=tmp_path) == []

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import handed, memory, protocols, streams, tensors
+from cudalint.flow.gpu import handed, memory, origins, protocols, streams, tensors
 from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language import objects, sequences
 from cudalint.flow.language.invocation import Invocation, action
@@ -121,12 +121,22 @@ def run_backward(m: Machine, loss: Value, call: Invocation) -> None:
         m.branch(when, partial(m.call, backward, Invocation(call.site, [gradient], is_open=True)))
     if LIMITS.callbacks.is_passed(len(due)):
         m.timeline.assume_a_wait(m.path)
-    if type(tensor) is Unknown and call.positional and m.sight.assumes_gpu:
-        handed.run_a_model(m, call.site)  # As in `accelerator.backward(loss)`.
+    if type(tensor) is Unknown and m.sight.assumes_gpu:
+        _presume_a_backward_pass(m, tensor, call)
     if not m.here.capture:
         gradients = Tensor(tensor.device if isinstance(tensor, Tensor) else handed.some_device())
         memory.access(m, call.site, streams.current(m), [], [(TRUE, gradients)])
         m.callbacks.gradients = LIMITS.callbacks.last([*m.callbacks.gradients, gradients])
+
+
+def _presume_a_backward_pass(m: Machine, owner: Unknown, call: Invocation) -> None:
+    """A loss that the run has made itself, with no work on a GPU, may well be on the host."""
+    if call.positional:
+        handed.run_a_model(m, call.site)  # As in `accelerator.backward(loss)`.
+    elif owner.origin == "caller" or any(each.kind != "guess" for each in m.timeline.work):
+        loss = handed.run_a_model(m, call.site)
+        for whole in list(origins.wholes(owner)):
+            whole.role = loss  # From now on, what reads it waits.
 
 
 def are_gradients_elsewhere(m: Machine) -> bool:

@@ -14,6 +14,7 @@ from cudalint.flow.gpu.state.timeline import Work, between, covered, follows
 from cudalint.flow.gpu.state.values import Record
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.values import Unknown
+from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -38,14 +39,14 @@ def conclude(m: Machine) -> None:
 
 
 def times_the_unknown(m: Machine) -> bool:
-    """Whether a measured interval ends with something unawaited that may be work."""
+    """Whether a measured interval ends with what may be unawaited work, or began elsewhere."""
     for each in m.clocks.intervals:
         waits = between(m.timeline.waits, each.opening.tick, each.closing.tick)
         since = max([each.opening.tick, *(w.tick for w in waits if each.when.implies(w.when))])
         if any(since <= tick < each.closing.tick for tick in m.timeline.unknown_work):
             if each.seen.is_measurement and not clocks.says_it_times_the_host(each.seen.difference):
                 return True
-    return False
+    return m.clocks.has_an_unseen_start
 
 
 def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
@@ -77,7 +78,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     )
     kinds = ["heavy"] + ["medium"] * (not is_a_tail and not all(other_costs))
     kinds += ["light", "copy"] * (not any(other_costs))
-    missed = [w for w in pending if w.kind in kinds and not any(w.tick in each for each in loops)]
+    missed = [w for w in pending if w.kind in kinds and not excuses.is_paced(m, interval, w, loops)]
     if not pending:
         _judge_the_start(m, interval, inside)
     if not missed or excuses.is_measured_otherwise(m, interval, missed[-1], windows):
@@ -107,7 +108,7 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
         return
     if clocks.says_it_times_the_host(seen.difference):
         return
-    timed = {_callee(work) for work in inside if work.kind == "heavy"}
+    timed = {_callee(work, opening) for work in inside if work.kind == "heavy"}
     for work in reversed(_pending(m, opening.turn_began, opening.tick, interval.when)):
         is_alike = work.kind == "heavy" and not timed.isdisjoint(_may_call(work, opening))
         # With no wait spelled out, what two helpers share is more often a detail than a warm-up.
@@ -118,11 +119,11 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
 
 
 def _is_another_lap(m: Machine, interval: Interval, work: Work, inside: list[Work]) -> bool:
-    """Of an interval, or of a loop that blocks as it goes."""
-    others = (each for each in m.clocks.intervals if each.when.meets(interval.when))
-    if any(each.opening.tick <= work.tick < each.closing.tick for each in others):
-        return True
+    """Of an interval that is no total round this one, or of a loop that blocks as it goes."""
     start, end = interval.opening.tick, interval.closing.tick
+    others = (each for each in m.clocks.intervals if each.when.meets(interval.when))
+    if any(each.opening.tick <= work.tick < each.closing.tick <= end for each in others):
+        return True
     loops = [each for each in m.timeline.long_loops if work.tick in each]
     # A clock that starts in some round and outlasts the loop is there to leave a warm-up out.
     if any(start in each and end not in each for each in loops):
@@ -140,14 +141,19 @@ def _may_call(work: Work, opening: Reading) -> set[object]:
     """Its own callee, and what the clock's function has handed to the helper that it is in."""
     way = (each for each in (work.site, *work.site.callers()) if each.caller is opening.site.caller)
     handed = (op.dotted_name(e.value) for each in way for e in getattr(each.node, "arguments", ()))
-    return {_callee(work), *handed}
+    return {_callee(work, opening), *handed}
 
 
-def _callee(work: Work) -> object:
+def _callee(work: Work, opening: Reading) -> object:
     node = work.site.node
     if isinstance(node, op.Binary):
         return node.operator, op.dotted_name(node.left), op.dotted_name(node.right)
-    return (isinstance(node, op.Call) and op.dotted_name(node.callee)) or node
+    name = op.dotted_name(node.callee) if isinstance(node, op.Call) else ""
+    if name.endswith(f".{naming.REPLAYS}") and work.site.caller is not opening.site.caller:
+        # A helper replays whichever graph it has, so only the way to it tells them apart.
+        way = (each.node for each in work.site.callers())
+        return name, *(op.dotted_name(each.callee) for each in way if isinstance(each, op.Call))
+    return name or node
 
 
 def _counts(m: Machine, work: Work, world: Condition) -> bool:

@@ -111,6 +111,11 @@ def follows_the_bulk(m: Machine, interval: Interval, missed: list[Work]) -> bool
     return False
 
 
+def is_paced(m: Machine, interval: Interval, work: Work, loops: list[range]) -> bool:
+    """It is the last round's, of a loop that blocks on the work's own paths."""
+    return any(work.tick in each and blocks(m, each, interval.when & work.when) for each in loops)
+
+
 def blocks(m: Machine, loop: range, world: Condition) -> bool:
     logs = (m.timeline.waits, m.timeline.doubts)
     return any(w.when.meets(world) for log in logs for w in between(log, loop.start, loop.stop))

@@ -154,7 +154,8 @@ def store_into_the_unknown(
         return
     given = tensors.among(m, [value], 0)
     memory.access_on_host(m, m.site(node), given, [])
-    if not array.may_be_data and any(each.device is not HOST for _, each in given):
+    is_a_tensor = array.may_be_data or getattr(m.frame.function, "name", "") == table.FORWARD
+    if not is_a_tensor and any(each.device is not HOST for _, each in given):
         m.timeline.doubt(m.path)
 
 

@@ -24,6 +24,85 @@ CHANGES = {
         "(times)",
         "(times) / 1000",
     ),
+    "the backward pass of a loss that is handed in": (
+        """
+        def learn(info, weight):
+            loss = weight * info.loss
+            began = time.time()
+            loss.backward()
+            pass
+            return time.time() - began  # CUD301
+        """,
+        "pass",
+        "info.is_best = bool(loss < info.best)",
+    ),
+    "the backward pass of a loss from another package": (
+        """
+        from criteria import score
+        def learn():
+            loss = score(torch.ones(8).cuda().numel())
+            began = time.time()
+            loss.backward()
+            return time.time() - began  # CUD301
+        """,
+        ".cuda()",
+        "",
+    ),
+    "a loop that blocks only on its other branch": on_a_gpu(
+        "began = time.time()",
+        "while os.path.exists('go'):",
+        "    if os.environ.get('EAGER'):",
+        "        x @ x",
+        "    else:",
+        "        x.sum().item()",
+        "print(time.time() - began)  # CUD301",
+        mend=("    else:", "    if True:"),
+    ),
+    "a warm-up inside a total": on_a_gpu(
+        "first = time.time()",
+        "x @ x",
+        "began = time.time()  # CUD303",
+        "x @ x",
+        "torch.cuda.synchronize()",
+        "print(time.time() - began)",
+        "print(time.time() - first)",
+        mend=("x @ x\nbegan", "x @ x; torch.cuda.synchronize()\nbegan"),
+    ),
+    "a warm-up of the same graph, through a helper": (
+        """
+        def run(graph):
+            graph.replay()
+        def encode(graph):
+            run(graph)
+        x, graphs = torch.ones(8, device="cuda"), [torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()]
+        for each in graphs:
+            with torch.cuda.graph(each):
+                x @ x
+        encode(graphs[0])
+        began = time.time()  # CUD303
+        encode(graphs[0])
+        torch.cuda.synchronize()
+        print(time.time() - began)
+        """,
+        "encode(graphs[0])\nbegan",
+        "run(graphs[1])\nbegan",
+    ),
+    "a layer that fills its result in parts": (
+        """
+        from boxes import decode
+        class Head(torch.nn.Module):
+            def forward(self, x):
+                made = decode(8)
+                made[:2] = x @ x
+                return made
+        head, x = Head().cuda(), torch.ones(8, 8, device="cuda")
+        began = time.time()
+        head(x)
+        print(time.time() - began)  # CUD301
+        """,
+        "= x @ x",
+        "= (x @ x).cpu()",
+    ),
     "a benchmark that waits": (BENCHMARK, "torch.matmul", "lambda a, b: (a @ b).cpu()"),
     "a helper that is only handed work for the host": (
         """
