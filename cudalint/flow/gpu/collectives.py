@@ -10,9 +10,9 @@ from cudalint.flow.gpu import (
     handles,
     inputs,
     meetings,
+    models,
     stakes,
     streams,
-    tensor_calls,
     tensors,
 )
 from cudalint.flow.gpu.state.observations import OnTheFirstGpu
@@ -46,7 +46,7 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
         return handles.start_each(m, given)
     if not table.COLLECTIVE.fullmatch(name) or m.module.may_have_blocking_collectives:
         has_data = tensors.among(m, given.values)
-        return tensor_calls.guess(m, given, given.values) and Unknown() if has_data else None
+        return models.guess(m, given, given.values) and Unknown() if has_data else None
     keywords = dict(given.keywords)
     named = [keywords.pop(key) for key in table.OPERANDS if key in keywords]
     given = replace(given, positional=[*given.positional, *named], keywords=keywords)

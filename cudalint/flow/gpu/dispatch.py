@@ -10,6 +10,7 @@ from cudalint.flow.gpu import (
     callbacks,
     kernels,
     methods,
+    models,
     protocols,
     stalls,
     tensor_calls,
@@ -99,13 +100,13 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if isinstance(callee, Instance):
         method = objects.special_method(m, callee, "__call__")
         if method := method or objects.special_method(m, callee, pytorch_tensors.FORWARD):
-            return tensor_calls.call_module(m, callee, method, invocation)
+            return models.call(m, callee, method, invocation)
     result = tensor_calls.function(m, callee.dotted, invocation) if callee.dotted else None
     is_numpys = callee.dotted.startswith(python.HOST_LIBRARIES)  # Its `stack` is no tensor's.
     if result is None and callee.owner is not None and callee.role is None and not is_numpys:
         result = methods.call(m, callee, invocation)
     if result is None and isinstance(known(callee), Tensor) and not _is_a_wait(callee):
-        result = tensor_calls.call_module(m, callee, None, invocation)
+        result = models.call(m, callee, None, invocation)
     return result or unresolved.call(m, callee, invocation)
 
 

@@ -8,40 +8,32 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu import (
     callbacks,
     collectives,
-    devices,
-    first_gpu,
     handed,
     inputs,
+    making,
     memory,
+    models,
     origins,
     other_arrays,
-    stakes,
     streams,
     tensors,
     transfers,
 )
 from cudalint.flow.gpu.state.observations import OwnStreamRecorded
 from cudalint.flow.gpu.state.values import HOST, Device, Duration, Rate, Tensor, TensorKind
-from cudalint.flow.language import containers, objects, operators, predicates, sequences
+from cudalint.flow.language import containers, objects, operators
 from cudalint.flow.language.invocation import Invocation
-from cudalint.flow.state import reach
-from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.conditions import FALSE
 from cudalint.flow.state.values import (
-    NO,
     NONE,
-    Const,
     Function,
-    Generator,
     Instance,
-    Mapping,
     Partial,
     Sequence,
     Unknown,
     Value,
-    is_none,
     key_of,
     known,
-    text,
 )
 from cudalint.libraries import naming, python
 from cudalint.libraries import pytorch_tensors as table
@@ -63,7 +55,7 @@ def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
     """`None` unless it is one of PyTorch's functions on tensors."""
     module, _, name = dotted.rpartition(".")
     if module == table.PACKAGE and (name in _FACTORIES or name.endswith("_like")):
-        return _make(
+        return making.tensor(
             m, name, call, call.values[0] if name.endswith("_like") and call.values else None
         )
     if module == table.INSIDE + table.TENSOR and call.positional:
@@ -72,15 +64,15 @@ def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
     if name.endswith(table.TENSOR) and module.removeprefix(table.INSIDE) in table.GPU_TYPES:
         has_data = bool(call.values) and isinstance(call.values[0], Sequence)
         made = replace(call, keywords={table.DEVICE: Device(None), **call.keywords})
-        return _make(m, table.ALWAYS_COPIES if has_data else table.ALLOCATES, made, None)
-    if dotted.startswith(table.LAYERS) and (holder := _holder(m, name, call)):
+        return making.tensor(m, table.ALWAYS_COPIES if has_data else table.ALLOCATES, made, None)
+    if dotted.startswith(table.LAYERS) and (holder := making.holder(m, name, call)):
         return holder
     if dotted in table.RESHAPERS and call.values:
         return _operation(m, "repeat", call.values[:1], call)
     if dotted.startswith(table.ON_THE_HOST):
         return Unknown()
     if dotted.startswith((table.LAYERS, table.OPTIMIZERS)) and name[0].isupper():
-        return _make_module(
+        return making.module(
             m, name, call, dotted.startswith(table.OPTIMIZERS) or name in table.HOLDERS
         )
     if dotted.startswith(table.COLLECTIVES) and name.islower():
@@ -134,7 +126,7 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if name in table.MODULE_VIEWS and not (name == "values" and tensor.kind == "array"):
         return owner if name in table.MODES else tensor.view()
     if name.startswith("new_"):
-        return _make(m, name, call, tensor)
+        return making.tensor(m, name, call, tensor)
     if tensor.kind == "array" and name not in _OF_ANY_TENSOR:
         if name not in table.ARRAY_WRITES:
             tensors.read_on_host(m, tensor, call.site.node)
@@ -146,54 +138,6 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if naming.says_it_waits(name) or name in naming.MAY_WAIT:
         return None
     return _opaque_method(m, tensor, name, call)
-
-
-def call_module(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -> Value:
-    return callbacks.with_hooks(m, module, call, lambda: _run_module(m, module, forward, call))
-
-
-def _run_module(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -> Value:
-    if forward is not None:
-        queued = len(m.timeline.work)
-        result = m.call(forward, call)
-        if len(m.timeline.work) > queued or not isinstance(known(module), Tensor):
-            return result
-    tensor = known(module)
-    assert isinstance(tensor, Tensor)
-    if not m.path.meets(tensor.placed):
-        return guess(m, call, call.values)
-    is_layer = module is tensor and tensor.kind == "module"
-    operands = [tensor, *call.values]
-    for data in call.positional[:1] if is_layer else ():
-        inputs.notice_use(m, data, call.site.node)
-    has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
-    # What takes text or gives pictures moves its own data, and so waits.
-    first = call.values[0] if call.values else NONE
-    takes_host_data = not has_data and (type(first) is not Unknown or first.origin == "option")
-    takes_host_data |= not table.TAKES_TEXT.isdisjoint(call.keywords)
-    if not is_layer and (takes_host_data or (tensor.is_opaque and not has_data)):
-        return guess(m, call, operands)
-    otherwise = Unknown() if tensor.is_opaque else None
-    kind: TensorKind = "tensor" if is_layer else "result"
-    if has_data and not tensor.device.type:  # It runs where its input is, or it raises.
-        operands = [*call.values, tensor]
-    result = (
-        tensors.compute(m, call.site, operands, "heavy", kind, otherwise=otherwise) or Unknown()
-    )
-    if not is_layer:
-        stakes.notice_stranger(m, call.site)
-    if type(result) is Unknown and is_layer and inputs.are_followed(m):
-        result.may_be_data = True
-        inputs.notice_result(m, key_of(result), call.site.node)
-    return result
-
-
-def guess(m: Machine, call: Invocation, operands: list[Value]) -> Value:
-    result = tensors.compute(m, call.site, operands, "guess", "guess", otherwise=Unknown())
-    if any(each.device is not HOST for _, each in tensors.among(m, operands)):
-        m.timeline.doubt(m.path)
-    m.timeline.host_calls.append(call.site.node)
-    return result or Unknown()
 
 
 def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> Value | None:
@@ -217,7 +161,7 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
         or (has_data and not tensor.is_opaque and not naming.READS_ON_HOST.search(name))
     )
     if not is_computed or (tensor.kind == "guess" and name != table.BACKWARD):
-        result = guess(m, call, operands)
+        result = models.guess(m, call, operands)
         if name in naming.RUNS_TO_THE_HOST:
             m.timeline.assume_a_wait(m.path, is_implicit=True)
         return result
@@ -262,7 +206,7 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         result.items.update({"of": owner} if name in table.VIEWS else {})
         return result if name not in table.MODES else owner
     if name in table.LIKE_ITS_OWNER and streams.side_stream(m):
-        return _make(m, name, call, owner)
+        return making.tensor(m, name, call, owner)
     return None
 
 
@@ -340,84 +284,3 @@ def _view(tensor: Tensor, name: str, given: list[Value]) -> Tensor:
     view = tensor.view(part=((name, *map(key_of, given)),) if name in table.PARTIAL_VIEWS else ())
     view.is_strided |= name in table.STRIDED_VIEWS
     return view
-
-
-def _make(m: Machine, name: str, call: Invocation, model: Value | None) -> Value:
-    given = call.keywords.get("device") or NONE
-    if is_none(given) and model is not None:
-        given = objects.attribute(m, model, "device", call.site.node)
-    pinned = predicates.certainty(m, call.keywords.get(table.PIN) or NO)
-    for data in call.values[:1] if name in table.FROM_HOST_DATA else ():
-        origins.notice_on_the_host(m, data)
-
-    def on(options: list[Value]) -> Value:
-        if is_none(options[0]) and call.is_open and "**" in call.keywords:
-            return tensors.maybe_tensor(m)
-        data = known(call.values[0]) if call.values else NONE
-        source = data if isinstance(data, Tensor) and name in table.FROM_HOST_DATA else None
-        numbers: list[Value] = [data] if isinstance(data, Sequence) else []
-        for _, scalar in tensors.among(m, call.positional if name in table.SIZED else numbers):
-            tensors.read_on_host(m, scalar, call.site.node)
-        fallback = source.device if source else m.here.default_device
-        device = devices.resolve(m, fallback if is_none(options[0]) else options[0])
-        if source and name != table.ALWAYS_COPIES and source.device.is_same(device):
-            shared = source.view()
-            shared.kind = "tensor"
-            return shared
-        # Only the host's memory can be pinned.
-        made = Tensor(HOST if pinned is TRUE else device, "tensor", call.site)
-        made.memory.pinned = pinned if made.device is HOST else FALSE
-        made.memory.is_pageable = table.PIN not in call.keywords and name not in table.SHARES
-        memory.allocate(m, made)
-        first_gpu.notice_data(m, call.site, options[0], made.device)
-        if name in table.FROM_HOST_DATA:
-            is_literal = isinstance(data, (Const, Sequence)) or name in table.FROM_LITERALS
-            origin = source or Tensor(HOST, "tensor" if is_literal and not text(data) else "guess")
-            transfers.copy(m, call.site, origin, made, NO)
-        elif made.device is not HOST and name not in table.ALLOCATIONS:
-            tensors.launch(m, call.site, device, "light", (), [(TRUE, made)])
-        return made
-
-    return m.each_of([given, m.placement], on)
-
-
-def _holder(m: Machine, name: str, call: Invocation) -> Value | None:
-    """A list or a dict of modules is just that, if it may come to hold the project's own."""
-    has_own = any(isinstance(each, (Instance, Generator)) for each in reach.within(call.values))
-    if name not in table.HOLDERS or not (has_own or not call.values):
-        return None
-    first = known(call.values[0]) if call.values else NONE
-    if name == table.NAMED_LAYERS:
-        made = Mapping()
-        containers.update(m, made, first)
-        return made
-    layers = sequences.make(m, [])
-    layers.is_callable, layers.is_open = name == table.LAYERS_IN_TURN, call.is_open
-    if isinstance(first, Mapping):
-        containers.extend(m, layers, sequences.of_mapping(m, first, "values"))
-    elif call.values:
-        containers.extend(
-            m, layers, sequences.make(m, call.values) if layers.is_callable else first
-        )
-    return layers
-
-
-def _make_module(m: Machine, name: str, call: Invocation, is_holder: bool) -> Value:
-    first = call.values[0] if call.values else NONE
-    for index in containers.contents(m, call.keywords.get(table.DEVICES_OF_A_MODEL) or NONE):
-        if getattr(index, "origin", "") == "rank":
-            tensors.launch(m, call.site, Device(index), "guess")
-    if name in table.MODULE_VIEWS or name in table.VIEWS:
-        if name == table.PARAMETER and isinstance(first, Tensor):
-            first.memory.is_a_parameter = True
-        return first
-    inner = next((tensor.device for _, tensor in tensors.among(m, call.values)), None)
-    if inner is None and is_holder:
-        return Unknown()
-    m.timeline.host_calls.append(call.site.node)
-
-    def on(options: list[Value]) -> Value:
-        chosen = inner or m.here.default_device if is_none(options[0]) else options[0]
-        return Tensor(devices.resolve(m, chosen), "module", call.site)
-
-    return m.each_of([call.keywords.get("device") or NONE, m.placement], on)
