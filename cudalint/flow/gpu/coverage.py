@@ -46,7 +46,8 @@ def times_the_unknown(m: Machine) -> bool:
         if any(since <= tick < each.closing.tick for tick in m.timeline.unknown_work):
             if each.seen.is_measurement and not clocks.says_it_times_the_host(each.seen.difference):
                 return True
-    return m.clocks.has_an_unseen_start
+    spans_calls = any(each.opening.turn != each.closing.turn for each in m.clocks.intervals)
+    return spans_calls or m.clocks.has_an_unseen_start
 
 
 def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
