@@ -88,8 +88,11 @@ class Resolver:
         return _row(signs, references, attributes)
 
     def flows(self, reader: Reader, parameters: Collection[str], receiver: str) -> dict[str, Any]:
-        """What a function returns, and what it stores in each attribute of its object."""
+        """What a function returns, and what it stores in its object and in its module."""
         more: dict[str, Any] = {}
+        for name in (each for each in reader.declared if each in reader.flows):
+            row = _row(*self._gather(_put_in(reader, name), reader, parameters, receiver))
+            more.setdefault("globals", {})[name] = row
         for name in reader.flows:
             owner, _, attribute = name.partition(".")
             if not name or (receiver and owner == receiver and attribute.isidentifier()):

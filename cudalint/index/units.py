@@ -25,7 +25,7 @@ class Unit:
     __slots__ = (
         *("attributes", "binds", "children", "file", "first", "head", "header", "imports"),
         *("is_nested", "kind", "last", "name", "owner", "references", "result", "signs", "stores"),
-        "gives_back",
+        *("gives_back", "globals"),
     )
 
     def __init__(self, row: Row, file: FileIndex, parent: Unit | None) -> None:
@@ -56,6 +56,10 @@ class Unit:
         """What it puts in each attribute of `self`."""
         if "stores" in more:
             self.stores = {k: Unit(each, file, parent) for k, each in more["stores"].items()}
+        self.globals: Mapping[str, Unit] = _NO_STORES
+        """Likewise, in each variable that it declares `global`."""
+        if "globals" in more:
+            self.globals = {k: Unit(each, file, parent) for k, each in more["globals"].items()}
         self.children = tuple([Unit(each, file, self) for each in more.get("children", ())])
 
     def shows(self, names: str) -> bool:
@@ -86,6 +90,11 @@ class FileIndex:
                 for bound in piece.binds:
                     table.setdefault(bound, []).append(piece)
         return self._binders[owner].get(name, [])
+
+    def setters(self, name: str) -> list[Unit]:
+        """The functions that assign a variable of the module."""
+        functions = walk(self.pieces) if name in self.rebound_globals else ()
+        return [each for each in functions if name in each.globals]
 
     def runnable(self) -> list[Unit]:
         """Where a run can start."""

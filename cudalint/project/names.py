@@ -134,7 +134,7 @@ def _definitions(file: FileIndex, name: str) -> list[Unit]:
             found += inner
         elif all(bound != name for bound, _ in piece.imports):
             found.append(piece)
-    return found
+    return found + [each.globals[name] for each in file.setters(name)]
 
 
 @lru_cache(maxsize=4096)

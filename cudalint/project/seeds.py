@@ -53,20 +53,18 @@ class Project:
 
     def seeds(self, file: FileIndex, concerns: list[Concern]) -> list[Seed]:
         """Any other function of the file lacks something that each fault needs."""
-        found = []
-        for unit in file.runnable():
-            mine = [
-                each
-                for each in self.concerns_of(unit, concerns)
-                if _has_evidence(self._setting(unit, each), each) or any(self.routes(unit, each))
-            ]
-            found += [Seed(unit, mine)] * bool(mine)
-        return found
+        every = (Seed(unit, self.concerns_of(unit, concerns)) for unit in file.runnable())
+        return [seed for seed in every if seed.concerns]
 
     def concerns_of(self, unit: Unit, concerns: list[Concern]) -> list[Concern]:
         near = self.near(unit)
         fitting = (c for c in concerns if unit.shows(c.sites) or near & signs(c.helpers))
-        return [each for each in fitting if not each.own or self._adds(unit) & signs(each.own)]
+        return [
+            each
+            for each in fitting
+            if not each.own or self._adds(unit) & signs(each.own)
+            if _has_evidence(self._setting(unit, each), each) or any(self.routes(unit, each))
+        ]
 
     @remembered
     def _adds(self, unit: Unit) -> int:

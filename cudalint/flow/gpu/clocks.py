@@ -86,8 +86,6 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
     is_a_minuend = isinstance(node.parent, op.Binary) and node.parent.operator == "-"
     if isinstance(right, Instant) and symbol == "+" and is_a_minuend:
         return right  # As in `total + clock() - start`.
-    if isinstance(left, Instant) and symbol == "-" and type(right) is Unknown:
-        m.clocks.has_an_unseen_start = True
     spans = [each for each in (left, right) if isinstance(each, Elapsed)]
     is_time_left = len(spans) == 1 and symbol == "-" and spans[0] is right
     is_time_left = is_time_left and spans[0].scale is not None  # A square is part of a variance.

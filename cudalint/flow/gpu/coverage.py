@@ -39,15 +39,14 @@ def conclude(m: Machine) -> None:
 
 
 def times_the_unknown(m: Machine) -> bool:
-    """Whether a measured interval ends with what may be unawaited work, or began elsewhere."""
+    """Whether a measured interval ends with something unawaited that may be work."""
     for each in m.clocks.intervals:
         waits = between(m.timeline.waits, each.opening.tick, each.closing.tick)
         since = max([each.opening.tick, *(w.tick for w in waits if each.when.implies(w.when))])
         if any(since <= tick < each.closing.tick for tick in m.timeline.unknown_work):
             if each.seen.is_measurement and not clocks.says_it_times_the_host(each.seen.difference):
                 return True
-    spans_calls = any(each.opening.turn != each.closing.turn for each in m.clocks.intervals)
-    return spans_calls or m.clocks.has_an_unseen_start
+    return False
 
 
 def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import clocks, inputs, processes, tensors, units
-from cudalint.flow.gpu.state.values import HOST, Device, Duration, Event, Stream, Tensor
+from cudalint.flow.gpu.state.values import HOST, Device, Duration, Event, Stream, Tensor, Time
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.values import (
@@ -76,7 +76,8 @@ def equal(m: Machine, left: Value, right: Value) -> Condition | None:
         return predicates.equals_text(m, left, name) if name.startswith(left.type) else FALSE
     if isinstance(left, Stream) and isinstance(right, Stream) and not left.may_be(right):
         return FALSE
-    return FALSE if isinstance(left, Tensor) and not left.is_opaque and is_none(right) else None
+    is_something = isinstance(left, Time) or (isinstance(left, Tensor) and not left.is_opaque)
+    return FALSE if is_something and is_none(right) else None
 
 
 def contains(part: Value, whole: Value) -> Condition | None:

@@ -59,14 +59,16 @@ _TELLS_SOMETHING = f"""{_CHANGES_THE_SCENE} {_MAKES_A_VALUE.removeprefix("gpu")}
 def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool:
     piece = function.piece
     assert piece is not None
-    leads_on = piece in m.way or bool(m.sight.project.near(piece) & m.goal)
+    if piece in m.way or piece is m.root:  # A decorator's wrapper calls the latter.
+        return True
+    leads_on = bool(m.sight.project.near(piece) & m.goal)
     is_thorough = m.is_careful or m.here.capture
     if not leads_on and not (_matters if is_thorough else _may_add_a_fault)(m, piece, call):
         return False
     if leads_on and m.frame.call_site is None:
         m.renew_effort(call.site)
     is_needed = leads_on or piece.shows("make_event")  # Whether there are events picks the clock.
-    if piece not in m.way and (m.is_spent or (m.is_hurried and not is_needed)):
+    if m.is_spent or (m.is_hurried and not is_needed):
         m.budget.hit()
         return False
     return True
@@ -176,6 +178,9 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     if piece.name == "__init__" and m.frame.depth < 2:
         return True
+    if piece.owner and piece.result and isinstance(next(iter(call.positional), None), Class):
+        if any(each.signs & m.goal for each in piece.owner.children):
+            return True  # It may give the class's own object, as a singleton's getter does.
     parts = (part for value in call.values for part in containers.contents(m, value))
     return any(_is_at_stake(m, known(each)) for part in parts for each in m.possible(part))
 

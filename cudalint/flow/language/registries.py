@@ -1,4 +1,4 @@
-"""Tables of classes and functions, which decorators anywhere in the project fill on import."""
+"""What code elsewhere has set up: tables that decorators fill, and a module's shared objects."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.language import imports, scopes
+from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.paths import merge
 from cudalint.flow.state.values import Class, Function, Mapping, Unknown, Value, key_of
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
@@ -35,6 +37,27 @@ def fill(m: Interpreter, table: Mapping) -> None:
                 if piece not in scope.ran and piece.first <= scope.progress:
                     scopes.run_piece(m, scope, piece)
     table.is_open &= not (fillers and table.entries)
+
+
+def shared_object(m: Interpreter, scope: scopes.Scope, name: str) -> Value | None:
+    """A variable of a module, if all that its functions put there is an object of one class."""
+    setters = scope.module.index.setters(name)
+    classes = {of for each in setters for of in m.sight.uses.classes(each.globals[name])}
+    if len(classes) != 1:
+        return None
+    nodes = (n for each in setters for top in scope.module.program.lower(each) for n in top.walk())
+    assigned = [
+        each.value
+        for each in nodes
+        if isinstance(each, op.Assign) and name in map(op.dotted_name, each.targets)
+        if not isinstance(each.value, op.Constant)
+    ]
+    made = assigned[0] if len(assigned) == 1 else None
+    if not (isinstance(made, op.Call) and op.dotted_name(made.callee)):
+        return None
+    with m.declaring(scope):
+        of = m.evaluate(made.callee)
+        return m.call(of, Invocation(m.site(made), is_open=True)) if isinstance(of, Class) else None
 
 
 def _has_only_unknown_keys(table: Mapping) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.language import definitions, imports
+from cudalint.flow.language import definitions, imports, registries
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.paths import is_plain
 from cudalint.flow.state.values import NONE, UNBOUND, Choice, Const, Function, Unknown, Value
@@ -179,7 +179,9 @@ def _settle(m: Interpreter, scope: Scope, name: str) -> None:
                 run_piece(m, scope, piece)
     is_stale = scope.progress == math.inf and isinstance(scope.variables.get(name), Const)
     if is_stale and scope.kind == "module" and name in scope.module.index.rebound_globals:
-        scope.variables[name] = Unknown()
+        scope.variables[name] = Unknown()  # For the code that makes its object.
+        if shared := registries.shared_object(m, scope, name):
+            scope.variables[name] = shared
 
 
 def _unbound(m: Interpreter, name: str) -> Value:

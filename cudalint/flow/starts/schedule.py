@@ -37,11 +37,15 @@ class Schedule:
             (self._sight.project.routes(seed.unit, concern), _goal([seed]))
             for seed in seeds
             for concern in seed.concerns
-            if concern.open_when in alone[seed.unit].left_open
+            if concern.open_when in alone[seed.unit].left_open | self._left_to_callers(seed.unit)
         )
         while due := [run for run in self._runs.values() if run.start not in self._confirmed]:
             self._confirm(due[0])
         return list(self._runs.values())
+
+    def _left_to_callers(self, unit: Unit) -> set[str]:
+        """A stopwatch times nothing of its own."""
+        return {"timing"} if self._sight.project.near(unit) & signs("open_clock") else set()
 
     def _run_alone(self, seeds: list[Seed]) -> Iterator[tuple[Unit, Run]]:
         """The methods of a class go together, but for those that another of them calls."""

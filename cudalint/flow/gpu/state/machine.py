@@ -42,7 +42,6 @@ class Clocks:
     intervals: list[Interval] = field(default_factory=list)
     figures: dict[Hashable, WrongUnit] = field(default_factory=dict)
     """By variable: what is wrong with the unit of the time that it holds now."""
-    has_an_unseen_start: bool = False
 
 
 @dataclass(slots=True, eq=False)
