@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
     callbacks,
     devices,
     graphs,
+    handed,
     inputs,
     memory,
     streams,
@@ -46,6 +48,7 @@ _JOINS = "joins order_after_event order_after_stream stream_context"
 _MAKES_A_CONTEXT = "barrier share_objects use_device make_loader"
 _RUNS_A_KERNEL = "launch calls_value runs_a_model"
 _STARTS_WORK = "gpu launch replay"
+_ON_A_GPU = "gpu place make_array compute_array compile_function"
 _AT_WORK = f"{_SWITCHES} {_RECORDS} {_JOINS} {_STARTS_WORK} blocks host compute"
 _CHANGES_THE_SCENE = f"""{_SWITCHES} {_RECORDS} set_default_device begin_capture capture_context
     open_clock keeps_clock spawn make_thread make_pool start_process"""
@@ -105,7 +108,7 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
     if piece and _is_a_kernels_wrapper(m, piece, call):
         given = [each for each in tensors.among(m, call.values, 0) if each[1].device is not HOST]
         memory.access(m, call.site, streams.current(m), given, [])
-    if piece and not m.is_careful and m.clocks.readings and computed is result:
+    if piece and not m.is_careful and m.goal & signs("interval") and computed is result:
         _suspect_work(m, piece, call)
     if piece is None or (m.is_careful and _may_wait(m, piece, call)):
         m.timeline.assume_a_wait(m.path, is_implicit=True)
@@ -153,8 +156,10 @@ def _is_a_kernels_wrapper(m: Machine, piece: Unit, call: Invocation) -> bool:
 
 def _suspect_work(m: Machine, piece: Unit, call: Invocation) -> None:
     """It may compute on what its object, or its module, keeps on a GPU."""
-    if m.timeline.work and piece.shows("calls_value runs_a_model"):
-        tensors.launch(m, call.site, m.timeline.work[-1].device, "heavy")
+    work, at_hand = m.timeline.work, m.sight.uses.summary(piece, LIMITS.helper_depth.value)
+    is_timed = bool(work and m.clocks.readings)
+    if (is_timed and piece.shows("calls_value runs_a_model")) or at_hand & signs(_ON_A_GPU):
+        tensors.launch(m, call.site, work[-1].device if work else handed.some_device(), "heavy")
 
 
 def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
