@@ -76,6 +76,8 @@ class Resolver:
         signs, references, attributes = self._gather(reader.tokens, reader, parameters, receiver)
         if "read_clock" in signs:
             signs.update(self._clock_signs(reader, receiver))
+        if "async_collective" in signs and "!async_collective" in _put_in(reader, ""):
+            signs.add("open_collective")
         if reader.tests_data and "compute" in signs:
             signs.add("tests_data")
         if "enter" in signs and self._streams:

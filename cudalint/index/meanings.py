@@ -45,6 +45,7 @@ _FOLLOW_FROM = {
     "stream_context": "dropped_context open_stream",
     "set_stream": "open_stream",
     "async_copy": "open_copy open_download",
+    "async_collective": "open_collective",
     "wait_for_device": "uncalled_wait",
 }
 """The signs that only the shape of the code can rule out."""

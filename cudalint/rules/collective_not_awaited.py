@@ -55,7 +55,7 @@ RULE = Rule(
     """,
     fix="unsafe: waits for a handle that was dropped",
     concerns=(
-        Concern("async_collective"),
+        Concern("async_collective", helpers="open_collective"),
         Concern("order_after_event", evidence=("async_collective",)),
     ),
     check=check,

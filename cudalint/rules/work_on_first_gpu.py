@@ -81,6 +81,7 @@ RULE = Rule(
     concerns=(
         Concern(
             "set_device",
+            helpers="set_device",
             evidence=("rank_variable start_process",),
             own="use_device wait_for_device gpu barrier share_objects",
         ),
@@ -88,7 +89,12 @@ RULE = Rule(
         Concern(_THREADS, evidence=("gpu use_device",), callers="set_device", open_when="thread"),
         Concern("load", evidence=("rank rank_variable",), own="set_device"),
         Concern("spawn"),
-        Concern("start_process", evidence=("rank rank_variable",), own="gpu make_loader"),
+        Concern(
+            "start_process",
+            "start_process",
+            evidence=("rank rank_variable",),
+            own="gpu make_loader",
+        ),
     ),
     check=check,
     probe=Probe("first gpu", gpus=2),

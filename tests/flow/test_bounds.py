@@ -83,3 +83,13 @@ def test_a_costly_closure_that_is_called_again_does_not_end_the_run(monkeypatch)
         + "    torch.cuda.cudart().cudaProfilerStop()\n"
     )
     assert [each.code for each in lint_source(source)] == ["CUD501"]
+
+
+def test_a_method_that_a_bound_has_lost_is_not_taken_for_a_model():
+    choices = "".join(f"if zoo.kind == {n}:\n    index.search = zoo.find{n}\n" for n in range(14))
+    source = (
+        f"import time, torch, zoo\nindex = zoo.make()\n{choices}"
+        "x = torch.ones(8, device='cuda')\n"
+        "began = time.time()\nindex.search(x)\nprint(time.time() - began)\n"
+    )
+    assert lint_source(source) == []

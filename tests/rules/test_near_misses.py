@@ -9,6 +9,7 @@ from rules.near_misses import (
     clocks,
     devices,
     figures,
+    helpers,
     races,
     ranks,
     side_streams,
@@ -27,7 +28,7 @@ import click, numpy as np, torch
 import torch.distributed as dist
 import torch.multiprocessing as mp
 """
-KINDS = buffers, clocks, devices, figures, races, ranks, side_streams, work
+KINDS = buffers, clocks, devices, figures, helpers, races, ranks, side_streams, work
 CHANGES = {name: change for kind in KINDS for name, change in kind.CHANGES.items()}
 
 
@@ -235,6 +236,20 @@ class Router:
     assert found(source.replace("torch.cuda.synchronize()", "pass")) == [(13, "CUD402")]
 
 
+def test_a_helper_that_leaves_the_job_spares_a_later_barrier():
+    source = f"""{HEAD}
+def clean_up():
+    dist.destroy_process_group()
+def finish():
+    rank = dist.get_rank()
+    clean_up()
+    if rank == 0 and dist.is_initialized():
+        dist.barrier()
+"""
+    assert found(source) == []
+    assert found(source.replace("dist.destroy_process_group()", "pass")) == [(12, "CUD408")]
+
+
 STOPWATCH = """
     import time
     class Stopwatch:
@@ -247,20 +262,26 @@ STOPWATCH = """
                 self.totals[key] += time.time() - self.began[key]
             else:
                 self.totals[key] = time.time() - self.began[key]
+        def __enter__(self):
+            self.entered = self.now()
+        def __exit__(self, *_):
+            print(self.now() - self.entered)
+        def now(self):
+            return time.time()
     watch = Stopwatch()
 """
+TIMED = 'watch.start("step"); x @ x; watch.stop("step")', "with watch: x @ x"
 
 
 @pytest.mark.parametrize("others", [0, LIMITS.importers.value + 1])
-def test_a_stopwatch_is_judged_through_its_users_however_many_they_are(tmp_path, others):
-    user = """
+@pytest.mark.parametrize("timed", TIMED)
+def test_a_stopwatch_is_judged_through_its_users_however_many_they_are(tmp_path, timed, others):
+    user = f"""
         import torch
         from timing import watch
         def step():
             x = torch.ones(8, 8, device="cuda")
-            watch.start("step")
-            x @ x
-            watch.stop("step")
+            {timed}
     """
     idle = {f"idle{n}.py": "from timing import watch\n" for n in range(others)}
     write(tmp_path, {"pyproject.toml": "", "timing.py": STOPWATCH, "train.py": user, **idle})

@@ -10,6 +10,7 @@ from cudalint.flow.gpu import (
     buffers,
     devices,
     dispatch,
+    following,
     handed,
     kernels,
     labels,
@@ -69,7 +70,7 @@ class Bridge:
         return dispatch.call(self._m, callee, call)
 
     def wants(self, function: Function, call: Invocation) -> bool:
-        return summaries.is_worth_following(self._m, function, call)
+        return following.is_worth_following(self._m, function, call)
 
     def watch(self, function: Function, call: Invocation, follow: Callable[[], Value]) -> Value:
         m = self._m

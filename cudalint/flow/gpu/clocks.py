@@ -162,7 +162,8 @@ def differences(m: Machine, call: Invocation) -> Value:
 def time_function(m: Machine, call: Invocation) -> Value:
     """`timeit`, which reads the clock round a loop of calls."""
     function = call["function"] if text(call["function"]) is None else _from_a_string(m, call)
-    return _round_a_loop(m, function, Invocation(call.site), call.get("timer"))
+    inner = Invocation(call.site)
+    return _round_a_loop(m, function, inner, call.get("timer"), is_dropped=call.is_discarded)
 
 
 def _from_a_string(m: Machine, call: Invocation) -> Value:
@@ -200,7 +201,12 @@ def benchmark_fixture(m: Machine) -> Value:
 
 
 def _round_a_loop(
-    m: Machine, function: Value, call: Invocation, clock: Value | None = None
+    m: Machine,
+    function: Value,
+    call: Invocation,
+    clock: Value | None = None,
+    *,
+    is_dropped: bool = False,
 ) -> Value:
     opening = _read(m, call.site)
 
@@ -210,7 +216,7 @@ def _round_a_loop(
     loops.iterate(m, Range(Const(0), Unknown(), Const(1)), one_round)
     if clock:
         m.call(clock, Invocation(call.site))
-    if clock or m.is_declaring:
+    if clock or m.is_declaring or is_dropped:
         return Unknown()
     return _difference(m, opening, _read(m, call.site), call.site.node, 1)
 
@@ -218,7 +224,10 @@ def _round_a_loop(
 @action
 def make_timer(m: Machine, call: Invocation) -> Value:
     def run(inner: Invocation) -> Value:
-        return time_function(m, replace(call, site=inner.site)) or Unknown()
+        return (
+            time_function(m, replace(call, site=inner.site, is_discarded=inner.is_discarded))
+            or Unknown()
+        )
 
     timer = Unknown()
     timer.attributes = dict.fromkeys(("timeit", "repeat", "autorange"), Native(run))

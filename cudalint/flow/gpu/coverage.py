@@ -110,12 +110,18 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
         return
     timed = {_callee(work, opening) for work in inside if work.kind == "heavy"}
     for work in reversed(_pending(m, opening.turn_began, opening.tick, interval.when)):
-        is_alike = work.kind == "heavy" and not timed.isdisjoint(_may_call(work, opening))
+        is_alike = not timed.isdisjoint(_may_call(work, opening))
+        is_alike = work.kind == "heavy" and (is_alike or _may_be_alike(m, [work, *inside]))
         # With no wait spelled out, what two helpers share is more often a detail than a warm-up.
         is_alike = is_alike and (is_spelled or work.site.caller is opening.site.caller)
         if is_alike and not _is_another_lap(m, interval, work, inside):
             m.observe(EarlyStart(opening.site, work, seen, _remedy(work, opening), root=seen.root))
             return
+
+
+def _may_be_alike(m: Machine, work: list[Work]) -> bool:
+    """A first run leaves helpers unread, and a careful one will tell."""
+    return not m.is_careful and any(each.site.node in m.trail.own_calls for each in work)
 
 
 def _is_another_lap(m: Machine, interval: Interval, work: Work, inside: list[Work]) -> bool:

@@ -45,12 +45,17 @@ def is_an_epoch(m: Machine, interval: Interval, missed: Work) -> bool:
     """It misses one batch of many, which is too little to risk a warning on an assumption."""
     ticks = range(interval.opening.tick + 1, interval.closing.tick)
     loops = [each for each in m.timeline.passes_over_data if each.start in ticks]
-    if (
-        any(missed.tick in each for each in loops)
-        and missed.site.caller is interval.opening.site.caller
-    ):
+    way = (missed.site, *missed.site.callers())
+    own = (each.node for each in way if each.caller is interval.opening.site.caller)
+    if any(missed.tick in each for each in loops) and any(map(_is_in_a_loop, own)):
         return True
     return any(tick in loop for loop in loops for tick in _backward_passes(m))
+
+
+def _is_in_a_loop(node: op.Node | None) -> bool:
+    while node and not isinstance(node, (op.For, op.Comprehension, op.FunctionDef)):
+        node = node.parent
+    return isinstance(node, (op.For, op.Comprehension))
 
 
 def is_the_hosts_branch(interval: Interval, windows: list[Window]) -> bool:

@@ -45,13 +45,13 @@ def notice_upload(m: Machine, value: Value) -> None:
 def is_a_model(m: Machine, callee: Value, spelled: op.Node | None) -> bool:
     """What came from outside, and is called where something is trained, evaluated or awaited."""
     node = m.frame.function.node if m.frame.function else None
-    piece = cast("Unit", node.origin.piece) if node else None
     is_handed = type(callee) is Unknown and callee.origin == "caller"
-    if not (m.sight.assumes_gpu and is_handed and piece):
+    if not (m.sight.assumes_gpu and is_handed and node):
         return False
+    pieces = filter(None, (cast("Unit", node.origin.piece), m.root))
     kept_as = spelled.name if isinstance(spelled, op.Attribute) else ""
     is_on_the_host = naming.PREPARES_DATA.search(getattr(callee, "label", "") or kept_as)
-    return piece.shows("runs_a_model wait_for_device") and not is_on_the_host
+    return not is_on_the_host and any(each.shows("runs_a_model wait_for_device") for each in pieces)
 
 
 def is_all_that_is_timed(m: Machine, site: Site) -> bool:

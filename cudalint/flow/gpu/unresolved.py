@@ -94,6 +94,9 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     values, stores = invocation.values, _stores_of(m, callee)
     # A parameter that defaults to a library's function is handed something like it.
     name = callee.label or getattr(callee.default, "dotted", "").rpartition(".")[2]
+    spelled = getattr(invocation.site.node, "callee", None)
+    if callee.is_lost and isinstance(spelled, op.Attribute):
+        name = spelled.name
     is_a_pipeline = bool(naming.PIPELINE.search(f"{_owner_name(callee)}.{name}"))
     is_a_pipeline = is_a_pipeline or callee.dotted.startswith(frameworks.MAKE_DETECTORS)
     result.is_a_result = True
@@ -109,7 +112,6 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     firsts = (known(each) for first in values[:1] for each in m.possible(first))
     is_a_routine = any(getattr(each, "kind", "") == "module" for each in firsts)
     computes = computes and not is_a_routine  # It is handed the model, and may do anything with it.
-    spelled = getattr(invocation.site.node, "callee", None)
     is_a_model = is_a_value and not is_a_routine and handed.is_a_model(m, callee, spelled)
     if computes:
         inputs.notice_operands(m, values, invocation.site.node)

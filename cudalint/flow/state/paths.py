@@ -39,7 +39,9 @@ def _thinned(options: list[Option]) -> Value:
     kept, rest = kept[: LIMITS.options.value // 2], TRUE
     for when, _ in kept:
         rest &= ~when
-    return Choice([*kept, (rest, Unknown())]) if kept else Unknown()
+    lost = Unknown()
+    lost.is_lost = True
+    return Choice([*kept, (rest, lost)]) if kept else lost
 
 
 def either(when: Condition, then: Value, otherwise: Value) -> Value:

@@ -80,7 +80,7 @@ class Unknown(Value):
     __slots__ = (
         *("attributes", "default", "dotted", "from_last", "importer", "is_count", "is_handed"),
         *("items", "key", "label", "offset", "origin", "owner", "remainder", "role", "timed_at"),
-        *("is_a_result", "is_sized", "may_be_data", "may_wait"),
+        *("is_a_result", "is_lost", "is_sized", "may_be_data", "may_wait"),
     )
 
     def __init__(self, label: str = "", key: Hashable = None, origin: Origin = "") -> None:
@@ -104,6 +104,8 @@ class Unknown(Value):
         self.is_count = False
         self.is_a_result = False
         """Whether a function of another package gave it."""
+        self.is_lost = False
+        """Whether it stands for values that a bound gave up."""
         self.is_sized = False
         """Whether its length has been taken."""
         self.may_be_data = False

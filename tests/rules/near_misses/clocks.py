@@ -103,6 +103,22 @@ CHANGES = {
         "= x @ x",
         "= (x @ x).cpu()",
     ),
+    "a figure from timeit that is dropped": on_a_gpu(
+        "import timeit",
+        "print(timeit.repeat(lambda: x @ x))  # CUD301",
+        mend=("print(timeit", "(timeit"),
+    ),
+    "a timer's start that is tested against None": (
+        """
+        def measure(x):
+            x, paused, began = x.cuda(), None, time.time()
+            x @ x
+            paused = time.time()  # CUD301
+            return (paused if paused is not None else time.time()) - began
+        """,
+        "x @ x",
+        "(x @ x).cpu()",
+    ),
     "a benchmark that waits": (BENCHMARK, "torch.matmul", "lambda a, b: (a @ b).cpu()"),
     "a helper that is only handed work for the host": (
         """
