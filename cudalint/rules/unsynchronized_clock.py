@@ -72,10 +72,11 @@ RULE = Rule(
         `assume-gpu = false` turns off. JAX's calls, `timeit` and pytest-benchmark count too.
 
         These are not reported: a deadline; a long loop that blocks as it goes; a running total, or
-        one in minutes or hours; a pass over the data on a device that is only assumed; a small tail
-        after a real wait; an interval beside which the same work is timed properly; one that waits
-        under a flag; one whose name or label says that it times the host, as `launch_time` does;
-        and any in a file that sets `CUDA_LAUNCH_BLOCKING` to 1.
+        one in minutes or hours; a pass over the data on a device that is only assumed; the times of
+        a generator that shows a loader's progress; a small tail after a real wait; an interval
+        beside which the same work is timed properly; one that waits under a flag; one whose name or
+        label says that it times the host, as `launch_time` does; and any in a file that sets
+        `CUDA_LAUNCH_BLOCKING` to 1.
     """,
     wrong="""
         x = torch.ones(8192, 8192, device="cuda")

@@ -56,7 +56,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     if any(e.index.signs & signs("blocks_launches") for e in (m.module, closing.site.module)):
         return
     inside = between(m.timeline.work, opening.tick, closing.tick)
-    if not inside:
+    if not inside or excuses.is_a_progress_meter(interval):
         return
     waits = between(m.timeline.waits, opening.tick, closing.tick)
     seen.may_be_open = not any(each.when.meets(interval.when) for each in waits)

@@ -41,6 +41,28 @@ def is_a_whole_run(m: Machine, interval: Interval) -> bool:
     return any(sum(tick in each for each in begun) > 1 for tick in passes)
 
 
+def is_a_progress_meter(interval: Interval) -> bool:
+    """A generator that passes on the items of a loop, and keeps the time for a progress line."""
+    function: op.Node | None = interval.seen.difference
+    while function and not isinstance(function, op.FunctionDef):
+        function = function.parent
+    if function is None or not function.is_generator:
+        return False
+    return any(
+        isinstance(each, op.Yield) and getattr(each.value, "name", "") in op.names_in(loop.target)
+        for loop in function.walk()
+        if isinstance(loop, op.For) and _is_over_an_argument(loop, function)
+        for each in loop.walk()
+    )
+
+
+def _is_over_an_argument(loop: op.For, function: op.FunctionDef) -> bool:
+    """Not a count of rounds, with which a benchmark would repeat its body."""
+    is_counted = getattr(getattr(loop.iterable, "callee", None), "name", "") == "range"
+    arguments = {each.name for each in function.parameters}
+    return not is_counted and not arguments.isdisjoint(op.names_in(loop.iterable))
+
+
 def is_an_epoch(m: Machine, interval: Interval, missed: Work) -> bool:
     """It misses one batch of many, which is too little to risk a warning on an assumption."""
     ticks = range(interval.opening.tick + 1, interval.closing.tick)

@@ -113,6 +113,21 @@ CHANGES = {
         "print(",
         "side.synchronize(); print(",
     ),
+    "a generator that repeats, unlike one that shows the progress of a loader": (
+        """
+        def timed(rounds):
+            began = time.time()
+            for each in range(rounds):
+                yield each
+            print(time.time() - began)  # CUD301
+        def main(rounds):
+            x = torch.ones(8, 8, device="cuda")
+            for _ in timed(rounds):
+                x @ x
+        """,
+        "range(rounds)",
+        "rounds",
+    ),
     "a singleton's getter": (
         """
         class Watch:
