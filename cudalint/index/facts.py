@@ -230,8 +230,8 @@ class Resolver:
         return ["interval"] * is_interval + ["open_clock"] * is_open + ["keeps_clock"] * bool(kept)
 
     def _may_start_early(self, tokens: list[str], receiver: str) -> bool:
-        """Whether a read comes after a call, with no wait for the device between."""
-        has_queued = is_in_a_loop = False
+        """Whether a read comes after a call, or a caller's, with no wait for the device between."""
+        has_queued, is_in_a_loop = True, False
         for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
             is_in_a_loop |= token == LOOP
             found, callee = self._meaning(token, receiver, ()).signs, token.rstrip(";")

@@ -93,7 +93,6 @@ RULE = Rule(
             "start_process",
             "start_process",
             evidence=("rank rank_variable",),
-            own="gpu make_loader",
         ),
     ),
     check=check,

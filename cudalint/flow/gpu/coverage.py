@@ -49,6 +49,18 @@ def times_the_unknown(m: Machine) -> bool:
     return False
 
 
+def may_start_early(m: Machine) -> bool:
+    """Whether an interval that awaits heavy work opens before any wait, as a caller left things."""
+    log = m.timeline
+    for each in m.clocks.intervals:
+        span = each.opening.tick, each.closing.tick
+        is_awaited = not all(wait.is_implicit for wait in between(log.waits, *span))
+        if is_awaited and not between(log.waits, each.opening.turn_began, span[0]):
+            if any(work.kind == "heavy" for work in between(log.work, *span)):
+                return True
+    return False
+
+
 def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     opening, closing, seen = interval.opening, interval.closing, interval.seen
     if opening.turn != closing.turn or closing.placement.capture:

@@ -70,7 +70,7 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     if _may_take_a_step(m, piece):
         return True
-    may_be_early = m.goal & signs("set_device make_thread make_pool spawn")
+    may_be_early = m.goal & signs("set_device make_thread make_pool spawn start_process")
     if may_be_early and piece.shows(_MAKES_A_CONTEXT) and m.here.device is FIRST:
         return True
     if piece.globals or _is_in_the_midst(m, piece, call):

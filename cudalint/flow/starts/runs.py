@@ -67,7 +67,7 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
             meetings.conclude(m)
             if sight.explains:
                 proofs.conclude(m)
-            is_timing_open = coverage.times_the_unknown(m)
+            is_timing_open = coverage.times_the_unknown(m) or coverage.may_start_early(m)
         except BoundError:
             m.atoms.release()
             certain = [each for each in m.observations if each.is_local]

@@ -70,6 +70,7 @@ _CORE = {
     "set_default_device": means("set_default_device", "device"),
     "set_default_tensor_type": means("set_default_device", "device=t"),
     "utils.cpp_extension.load utils.cpp_extension.load_inline": means("load_extension"),
+    "library.wrap_triton": means("mark", "function"),
     "compile jit.script jit.trace": means("compile", "function=model"),
     "distributed.init_process_group": means(
         "start_process", "backend _ _ size=world_size rank * device=device_id"

@@ -128,6 +128,41 @@ CHANGES = {
         "range(rounds)",
         "rounds",
     ),
+    "a caller's warm-up, and a helper that times": (
+        """
+        def measure(model, x):
+            began = time.time()  # CUD303
+            model(x)
+            torch.cuda.synchronize()
+            return time.time() - began
+        model, x = torch.nn.Linear(8, 8).cuda(), torch.ones(8).cuda()
+        y = model(x)
+        print(measure(model, x))
+        """,
+        "y = model(x)",
+        "y = model(x).cpu()",
+    ),
+    "a rank that joins, and leaves the rest to a helper": (
+        """
+        def train(rank):
+            torch.ones(8, device=rank) * 2
+            torch.ones(8).cuda()  # CUD207
+        dist.init_process_group("nccl")
+        train(int(os.environ["LOCAL_RANK"]))
+        """,
+        "\ntrain(",
+        "\ntorch.cuda.set_device(int(os.environ['LOCAL_RANK'])); train(",
+    ),
+    "a kernel that is wrapped for torch.compile": (
+        """
+        import triton
+        @triton.jit
+        def fill(target): ...
+        torch.library.wrap_triton(fill)[(1,)](torch.ones(8, device="cuda:1"))  # CUD204
+        """,
+        "cuda:1",
+        "cuda:0",
+    ),
     "a singleton's getter": (
         """
         class Watch:
