@@ -93,9 +93,10 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     missed = [w for w in pending if w.kind in kinds and not excuses.is_paced(m, interval, w, loops)]
     if not pending:
         _judge_the_start(m, interval, inside)
-    if not missed or excuses.is_measured_otherwise(m, interval, missed[-1], windows):
+    if not missed or clocks.says_it_times_the_host(seen.difference):
         return
-    if clocks.says_it_times_the_host(seen.difference):
+    if excuses.is_measured_otherwise(m, interval, missed[-1], windows):
+        seen.is_measurement = False  # Nor on a later visit, which a bound may show less of.
         return
     is_an_afterthought = excuses.is_an_afterthought(m, interval, missed[0])
     if is_an_afterthought or excuses.follows_the_bulk(m, interval, missed):

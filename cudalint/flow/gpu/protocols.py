@@ -164,7 +164,7 @@ def leave(m: Machine, result: Value) -> None:
         return
     current = streams.current(m)
     busy = {work.stream for work in m.timeline.work if not work.is_record}
-    busy.update(each.stream for each in writes)
+    busy.update(filter(None, (m.group.stream, *(each.stream for each in writes))))
     for write in writes:
         clocks = current.follows.values()
         lanes = (lane for clock in clocks for lane in clock.lanes_past(write.tick))

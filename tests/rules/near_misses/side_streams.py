@@ -42,6 +42,18 @@ BUCKET = """
             torch.cuda.current_stream().wait_stream(self.side)
 """
 CHANGES = {
+    "a collective's handle is no other stream": (
+        """
+        def upload(target, source, sizes, side):
+            other = torch.cuda.Stream()
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                target.copy_(source, non_blocking=True)  # CUD401
+            torch.cuda.current_stream().wait_stream(other)
+        """,
+        "torch.cuda.current_stream().wait_stream(other)",
+        "dist.all_reduce(sizes, async_op=True).wait()",
+    ),
     "record_stream, which is no wait": on_the_side(
         "x.record_stream(side); dist.all_reduce(x)", "x"
     ),
