@@ -98,8 +98,11 @@ def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
     uses, result = m.sight.uses, piece.result
     if _is_plain(piece) or _may_take_a_step(m, piece) or piece.globals:
         return True
-    is_timed = m.timeline.work and (m.clocks.readings or m.timeline.records)  # Any call may wait.
-    if is_timed or _is_in_the_midst(m, piece, call) or keeps_gpu_data(m, piece, call):
+    if (
+        _is_timing_pending_work(m)
+        or _is_in_the_midst(m, piece, call)
+        or keeps_gpu_data(m, piece, call)
+    ):
         return True
     made = uses.values(result) if result else 0
     if piece.shows(_TELLS_SOMETHING) or made & signs(f"{_TELLS_SOMETHING} gpu"):
@@ -119,6 +122,13 @@ def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True  # As when a hook is added, which may wait.
     at_stake = _AT_WORK if m.timeline.work else _STARTS_WORK * bool(m.clocks.readings)
     return bool(at_stake and uses.summary(piece, 1) & signs(at_stake))
+
+
+def _is_timing_pending_work(m: Machine) -> bool:
+    """Then any call of a helper's may be the wait."""
+    log = m.timeline
+    is_pending = bool(log.work) and not (log.waits and log.waits[-1].tick > log.work[-1].tick)
+    return is_pending and bool(m.clocks.readings or log.records)
 
 
 def _is_in_the_midst(m: Machine, piece: Unit, call: Invocation) -> bool:

@@ -49,7 +49,7 @@ class Trail:
     """Where the project's own code is called."""
     sites: set[op.Node] = field(default_factory=set)
     guards: dict[Condition, set[op.If]] = field(default_factory=dict)
-    """Each test, with the blocks that run only if it holds."""
+    """Each test of the linted file, with the blocks that run only if it holds."""
     renewals: int = 0
     has_gaps: bool = False
     """Whether code that it could not follow may have recorded an event."""

@@ -140,7 +140,8 @@ def _if(m: Interpreter, node: op.If) -> None:
     holds = expressions.test(m, node.test)
     before, exits = m.path, _exits(m)
     goes_on = not isinstance(node.body[-1], (op.Raise, op.Return, op.Jump))
-    if goes_on and not node.otherwise and holds is not TRUE and holds is not FALSE:
+    is_own = not m.frame.scope.module.is_imported
+    if is_own and goes_on and not node.otherwise and holds is not TRUE and holds is not FALSE:
         m.trail.guards.setdefault(holds, set()).add(node)
     m.branch(holds, lambda: m.execute(node.body), lambda: m.execute(node.otherwise))
     if isinstance(node.body[0], op.Raise) and not node.otherwise:
