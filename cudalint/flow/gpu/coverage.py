@@ -14,7 +14,7 @@ from cudalint.flow.gpu.state.timeline import Work, between, covered, follows
 from cudalint.flow.gpu.state.values import Record
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.values import Unknown
-from cudalint.libraries import naming
+from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -95,8 +95,10 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
         _judge_the_start(m, interval, inside)
     if not missed or clocks.says_it_times_the_host(seen.difference):
         return
-    if excuses.is_measured_otherwise(m, interval, missed[-1], windows):
+    if excuses.is_timed_by_events(m, interval, windows):
         seen.is_measurement = False  # Nor on a later visit, which a bound may show less of.
+        return
+    if excuses.has_an_awaited_twin(m, interval, missed[-1]):
         return
     is_an_afterthought = excuses.is_an_afterthought(m, interval, missed[0])
     if is_an_afterthought or excuses.follows_the_bulk(m, interval, missed):
@@ -127,9 +129,15 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
         is_alike = work.kind == "heavy" and (is_alike or _may_be_alike(m, [work, *inside]))
         # With no wait spelled out, what two helpers share is more often a detail than a warm-up.
         is_alike = is_alike and (is_spelled or work.site.caller is opening.site.caller)
+        if _is_a_collective(work):  # Unless such are all that is timed, it only sums up a figure.
+            is_alike &= all(_is_a_collective(each) for each in inside if each.kind == "heavy")
         if is_alike and not _is_another_lap(m, interval, work, inside):
             m.observe(EarlyStart(opening.site, work, seen, _remedy(work, opening), root=seen.root))
             return
+
+
+def _is_a_collective(work: Work) -> bool:
+    return getattr(getattr(work.site.node, "callee", None), "name", "") in pytorch_tensors.MEETINGS
 
 
 def _may_be_alike(m: Machine, work: list[Work]) -> bool:

@@ -46,7 +46,7 @@ def is_a_progress_meter(interval: Interval) -> bool:
     function: op.Node | None = interval.seen.difference
     while function and not isinstance(function, op.FunctionDef):
         function = function.parent
-    if function is None or not function.is_generator:
+    if not isinstance(function, op.FunctionDef) or not function.is_generator:
         return False
     return any(
         isinstance(each, op.Yield) and getattr(each.value, "name", "") in op.names_in(loop.target)
@@ -159,21 +159,23 @@ def is_a_running_time(m: Machine, lap: Interval) -> bool:
     return not any(lap.when.implies(w.when) for w in between(m.timeline.waits, end, reopened))
 
 
-def is_measured_otherwise(
-    m: Machine, interval: Interval, work: Work, windows: list[Window]
-) -> bool:
+def is_timed_by_events(m: Machine, interval: Interval, windows: list[Window]) -> bool:
     """Where the same work is also timed properly, this interval is meant to time its launch."""
     opening, closing = interval.opening.tick, interval.closing.tick
+    return any(_is_idle(m, opening, a.tick) and _is_idle(m, closing, b.tick) for a, b, _ in windows)
 
-    def is_idle(start: int, end: int) -> bool:
-        return all(each.is_record for each in between(m.timeline.work, *sorted((start, end))))
 
-    if any(is_idle(opening, a.tick) and is_idle(closing, b.tick) for a, b, _ in windows):
-        return True
+def has_an_awaited_twin(m: Machine, interval: Interval, work: Work) -> bool:
+    """Likewise, where another interval goes on to wait for it."""
+    opening, closing = interval.opening.tick, interval.closing.tick
     return any(
         other.opening.tick in (opening, closing)
         and other.closing.tick > closing
-        and is_idle(closing, other.closing.tick)
+        and _is_idle(m, closing, other.closing.tick)
         and m.timeline.may_be_finished(work.stream, work.tick, other.closing.tick).meets(work.when)
         for other in m.clocks.intervals
     )
+
+
+def _is_idle(m: Machine, start: int, end: int) -> bool:
+    return all(each.is_record for each in between(m.timeline.work, *sorted((start, end))))

@@ -119,6 +119,14 @@ CHANGES = {
         "x @ x",
         "(x @ x).cpu()",
     ),
+    "a collective that warms up, unlike one beside the timed work": on_a_gpu(
+        "dist.all_reduce(x)",
+        "began = time.time()  # CUD303",
+        "dist.all_reduce(x); pass",
+        "torch.cuda.synchronize()",
+        "print(time.time() - began)",
+        mend=("pass", "x @ x"),
+    ),
     "a benchmark that waits": (BENCHMARK, "torch.matmul", "lambda a, b: (a @ b).cpu()"),
     "a helper that is only handed work for the host": (
         """
