@@ -24,6 +24,7 @@ from cudalint.flow.gpu.state.observations import (
     MisusedBuffer,
     NeverWaited,
     Observation,
+    OnlyJoined,
     OnTheFirstGpu,
     OwnStreamRecorded,
     OwnWait,
@@ -33,6 +34,7 @@ from cudalint.flow.gpu.state.observations import (
     ThrownAway,
     UncalledWait,
     Unjoined,
+    UntoldUpload,
     WaitForEach,
     WrongUnit,
 )
@@ -104,6 +106,9 @@ class Analysis:
     def early_frees(self) -> list[list[EarlyFree]]:
         return self._visits(EarlyFree)
 
+    def untold_uploads(self) -> list[list[UntoldUpload]]:
+        return self._visits(UntoldUpload)
+
     def capture_waits(self) -> list[list[CaptureWait]]:
         return self._visits(CaptureWait)
 
@@ -127,6 +132,9 @@ class Analysis:
 
     def work_with_no_wait(self) -> list[list[NeverWaited]]:
         return self._visits(NeverWaited)
+
+    def work_that_is_only_joined(self) -> list[list[OnlyJoined]]:
+        return self._visits(OnlyJoined)
 
     def own_waits(self) -> list[list[OwnWait]]:
         return self._visits(OwnWait)

@@ -191,6 +191,8 @@ class Reader:
 
     def _assignment(self, node: Any) -> None:
         start, value = len(self.tokens), node.iter if hasattr(node, "iter") else node.value
+        if type(value) is ast.Call and self._imports_by_a_call(node, value):
+            return
         if value is not None:
             self.read(value)
         if type(getattr(node, "op", None)) is ast.Sub:
@@ -308,11 +310,25 @@ class Reader:
         prefix = "." * node.level + f"{node.module}." * bool(node.module) if is_from else ""
         for each in node.names:
             path = each.name if is_from or each.asname else each.name.partition(".")[0]
-            name, dotted = each.asname or path, prefix + path.strip("*")
-            self.imported.append((name, dotted))
-            self._imports[name].append(dotted)
+            self._bring_in(each.asname or path, prefix + path.strip("*"))
             if path in self._takes_a_device:
-                self._takes_a_device.add(name)
+                self._takes_a_device.add(each.asname or path)
+
+    def _imports_by_a_call(self, node: Any, call: ast.Call) -> bool:
+        callee = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        if type(node) not in (ast.Assign, ast.AnnAssign) or not naming.says_it_imports(callee):
+            return False
+        given = getattr(call.args[0], "value", None) if call.args else None
+        path = naming.library_imported_by(callee, given)
+        target = node.targets[0] if type(node) is ast.Assign else node.target
+        target = [*getattr(target, "elts", ()), target][0]
+        if is_bound := bool(path) and type(target) is ast.Name:
+            self._bring_in(target.id, path)
+        return is_bound
+
+    def _bring_in(self, name: str, dotted: str) -> None:
+        self.imported.append((name, dotted))
+        self._imports[name].append(dotted)
 
     def _global(self, node: ast.Global) -> None:
         self.declared += node.names

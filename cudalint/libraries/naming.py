@@ -6,6 +6,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from cudalint.libraries import packages
+
 WAITING_ACTIONS = """wait_for_event poll_event wait_for_stream wait_for_default_stream poll_stream
     waiting_context wait_for_device wait_for_everything make_waiter benchmark download
     barrier share_objects capturing_graph copy_and_wait
@@ -137,6 +139,8 @@ _HANDLING_WORD = re.compile(
     r"get|set|is|has|clear|check(?:er)?|validate|build|make|create|init|load|register|prepare|wrap|convert|"
     r"save|quantize|compile|export|trace|assert|test|bench\w*|time\w*|profile|collate|hook|size|info"
 )
+_IMPORTING_WORDS = ("import", "importorskip", "lazy", "require")
+_ASKING_WORDS = ("is", "has", "can", "check", "version", "available", "from", "attr", "error")
 
 
 class Effects(NamedTuple):
@@ -174,6 +178,19 @@ def may_compute(name: str) -> bool:
     """It is no class, and its name does not say that it only keeps, prepares or reads things."""
     is_handling = name in ADDS or any(map(_HANDLING_WORD.fullmatch, _words(name)))
     return not (name[:1].isupper() or READS_ON_HOST.search(name) or is_handling)
+
+
+@lru_cache(maxsize=8192)
+def says_it_imports(name: str) -> bool:
+    """As `importorskip`, `optional_import` and `LazyLoader`, which give a module."""
+    words = set(_words(name))
+    return not words.isdisjoint(_IMPORTING_WORDS) and words.isdisjoint(_ASKING_WORDS)
+
+
+def library_imported_by(name: str, argument: object) -> str:
+    """By such a call, with this constant as its first argument or with its name alone."""
+    path = argument if isinstance(argument, str) else _words(name)[-1]
+    return path if path.partition(".")[0] in packages.DESCRIBED else ""
 
 
 def _words(name: str) -> list[str]:

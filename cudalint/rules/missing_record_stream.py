@@ -24,6 +24,15 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         if freed.isdisjoint(memories) and is_alone:
             message = "this names the stream that allocated the tensor, which protects nothing"
             yield Report(pointless[0].site, f"{message}; name the one that will use it")
+    told = {each.made.node for visits in analysis.early_frees() for each in visits if each.made}
+    for upload, *_ in analysis.untold_uploads():
+        if upload.made.node not in told:
+            yield Report(
+                upload.site,
+                "what is uploaded here belongs to the side stream, which can reuse it as soon as "
+                "it is freed; call `record_stream` with the stream that uses it",
+                assumption="another stream uses it",
+            )
     for visits in analysis.early_frees():
         seen = visits[0]
         notes = [(seen.made, "allocated on another stream here")] if seen.made else []

@@ -42,7 +42,8 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         if lone.site.node.origin.piece not in racing:
             message = "this stream has no name, so it waits for nothing and nothing waits for it"
             yield Report(lone.site, message, assumption="its block works on GPU data")
-    for first, *_ in analysis.work_with_no_wait() if analysis.is_strict else ():
+    unordered = analysis.work_with_no_wait() if analysis.is_strict else []
+    for first, *_ in (*analysis.work_that_is_only_joined(), *unordered):
         entered = first.site.node.origin.piece
         if entered not in racing and entered not in told:
             told.add(entered)

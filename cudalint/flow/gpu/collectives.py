@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import (
+    devices,
     first_gpu,
     handles,
     inputs,
@@ -16,7 +18,7 @@ from cudalint.flow.gpu import (
     tensors,
 )
 from cudalint.flow.gpu.state.observations import OnTheFirstGpu
-from cudalint.flow.gpu.state.values import Tensor
+from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language import predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import TRUE
@@ -130,4 +132,11 @@ def load(m: Machine, call: Invocation) -> Value:
     if has_its_own and is_a_rank and not is_placed:
         m.observe(OnTheFirstGpu(call.site, "load", saved))
     m.timeline.doubt(m.path)
-    return Unknown()
+    return m.each(call["map_location"], partial(_loaded, m, call.site))
+
+
+def _loaded(m: Machine, site: Site, place: Value) -> Value:
+    """Whatever it holds is there."""
+    if devices.named_by(place) in (None, HOST):
+        return Unknown()
+    return Tensor(devices.resolve(m, place), "result", site)

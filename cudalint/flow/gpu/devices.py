@@ -124,7 +124,7 @@ def attribute(m: Machine, owner: Value, name: str) -> Value | None:
 def switch(m: Machine, placement: Placement, stream: Stream | None = None) -> Callable[[], None]:
     """Change what is current for a block. Returns what ends the block."""
     outer = m.placement
-    block = Block(m.timeline.advance(), stream=stream)
+    block = Block(m.timeline.advance(), stream=stream, call=m.frame.call_site)
     m.placement = m.written(replace(placement, block=block), outer)
 
     def restore() -> None:

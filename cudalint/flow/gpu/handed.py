@@ -45,7 +45,7 @@ def notice_upload(m: Machine, value: Value) -> None:
 def is_a_model(m: Machine, callee: Value, spelled: op.Node | None) -> bool:
     """What came from outside, and is called where something is trained, evaluated or awaited."""
     node = m.frame.function.node if m.frame.function else None
-    is_handed = type(callee) is Unknown and callee.origin == "caller"
+    is_handed = isinstance(callee, Unknown) and not callee.is_data and callee.origin == "caller"
     if not (m.sight.assumes_gpu and is_handed and node):
         return False
     pieces = filter(None, (cast("Unit", node.origin.piece), m.root))

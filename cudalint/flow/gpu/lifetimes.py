@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import streams
 from cudalint.flow.gpu.remedies.remedy import Remedy
-from cudalint.flow.gpu.state.observations import EarlyFree
+from cudalint.flow.gpu.state.observations import EarlyFree, UntoldUpload
+from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import Access, Stream, Tensor
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE
+from cudalint.index.units import Unit, walk
+from cudalint.libraries.pytorch_tensors import RECORD_STREAM
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -32,10 +36,46 @@ class Loan:
     remedy: Remedy
 
 
+class Upload(NamedTuple):
+    tensor: Tensor
+    stream: Stream
+    tick: int
+    seen: UntoldUpload
+
+
+def notice_upload(m: Machine, tensor: Tensor, site: Site) -> None:
+    """Its place is in the function that entered the stream, which is where the cure belongs."""
+    side, block = streams.side_stream(m), m.here.block
+    if not (m.lifetimes.are_checked and side and block) or m.here.capture or m.is_declaring:
+        return
+    place = next((e for e in (site, *site.callers()) if e.caller is block.call), site)
+    if _is_never_told(m, place):
+        seen = UntoldUpload(place, site, root=m.root)
+        m.lifetimes.uploads.append(Upload(tensor, side, m.timeline.tick, seen))
+
+
+def _is_never_told(m: Machine, site: Site) -> bool:
+    """By its class or, for a function, its file. What `__init__` uploads is there to stay."""
+    piece = cast("Unit", site.node.origin.piece)
+    near = walk(piece.owner.children) if piece.owner else piece.file.runnable()
+    units = (each for unit in near for each in (unit, *m.sight.uses.named(unit)))
+    return piece.name != "__init__" and not any(RECORD_STREAM in each.attributes for each in units)
+
+
+def conclude(m: Machine) -> None:
+    """A stream that waits for another, or goes on to compute, may be the only one that needs it."""
+    for tensor, stream, tick, seen in m.lifetimes.uploads:
+        later = between(m.timeline.work, tick, math.inf)
+        computes = any(each.stream is stream and each.kind == "heavy" for each in later)
+        if not (computes or stream.follows or tensor.memory.recorded):
+            m.observe(seen)
+
+
 def notice_use(m: Machine, tensor: Tensor, use: Access) -> None:
     home = tensor.memory.home
     if not m.lifetimes.are_checked or home is None or home.may_be(use.stream):
         return
+    m.lifetimes.uploads = [e for e in m.lifetimes.uploads if e.tensor.memory is not tensor.memory]
     if tensor.memory.library.device_context and not LIMITS.loans.is_passed(len(m.lifetimes.loans)):
         remedy = streams.remedy(m, use.stream, tensor.device)
         m.lifetimes.loans.append(Loan(tensor, home, use, list(_frames(m.frame)), remedy))

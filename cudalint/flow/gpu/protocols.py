@@ -10,6 +10,7 @@ from cudalint.flow.gpu.state.observations import (
     LeftRunning,
     NeverJoined,
     NeverWaited,
+    OnlyJoined,
     OwnWait,
     ThrownAway,
     Unjoined,
@@ -17,7 +18,7 @@ from cudalint.flow.gpu.state.observations import (
 from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import HOST, Access, Event, Stream, Tensor
 from cudalint.flow.state import reach
-from cudalint.flow.state.conditions import Condition
+from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Unknown, Value, any_of
 from cudalint.libraries import pytorch_tensors as table
@@ -65,7 +66,7 @@ def notice_sent(m: Machine, call: Invocation) -> None:
         hand_over(m, call.values[0], call.site)
 
 
-def notice_unseen_work(m: Machine, call: Invocation, side: Stream) -> None:
+def notice_unseen_work(m: Machine, call: Invocation, side: Stream, *, computes: bool) -> None:
     """Code that is not run is handed data from outside, on a side stream that has not waited."""
     if m.here.capture or m.timeline.may_be_finished(*m.inputs.entry or (side, 0)).meets(m.path):
         return
@@ -74,6 +75,16 @@ def notice_unseen_work(m: Machine, call: Invocation, side: Stream) -> None:
     is_unordered = side.is_foreign or side.is_handed or inputs.never_waits(m, side)
     if (is_on_a_gpu or is_handed) and is_unordered:
         m.observe(NeverWaited(call.site, side))
+    if computes and side.is_local and (is_handed or (call.is_open and not call.values)):
+        m.inputs.unordered.setdefault(side, (m.path, call.site))
+
+
+def notice_join(m: Machine, side: Stream) -> None:
+    """Its author knows that nothing orders the two streams, and has done one half of it."""
+    when, site = m.inputs.unordered.pop(side, (FALSE, None))
+    if site and side.made and m.is_evident(when):
+        way = (each for each in (site, *site.callers()) if each.caller is side.made.caller)
+        m.observe(OnlyJoined(next(way, site)))
 
 
 def notice_own_wait(m: Machine, call: Invocation) -> None:

@@ -216,6 +216,8 @@ def order_after_stream(m: Machine, call: Invocation) -> None:
     stream, other = given_or_current(m, call), as_stream(m, call["other"])
     if stream is other and stream is side_stream(m):
         protocols.notice_own_wait(m, call)
+    elif other in m.inputs.unordered:
+        protocols.notice_join(m, other)
     m.timeline.order(stream, m.timeline.end_of(other), m.path)
 
 

@@ -131,7 +131,7 @@ def compute(
         return target
     on_gpu, results = FALSE, []
     is_settled = not all(e.device is HOST and e.memory.is_a_parameter for _, e in found)
-    for when, tensor in found if is_settled else _presumed(m, operands, work):
+    for when, tensor in _by_place(found) if is_settled else _presumed(m, operands, work):
         if tensor.device is not HOST and m.path & (here := when & ~on_gpu):
             on_gpu |= when
             result = target or Tensor(tensor.device, kind, site)
@@ -150,6 +150,17 @@ def compute(
         rest = otherwise or (Tensor(HOST, kind, site) if is_all_known else maybe_tensor(m))
         return merge([*results, (~on_gpu, rest)])
     return merge(results)
+
+
+def _by_place(operands: Operands) -> Operands:
+    """Neighbours in one place give one result, so that a variable's options do not multiply."""
+    merged: list[tuple[Condition, Tensor]] = []
+    for when, tensor in operands:
+        if merged and merged[-1][1].is_beside(tensor):
+            merged[-1] = merged[-1][0] | when, merged[-1][1]
+        else:
+            merged.append((when, tensor))
+    return merged
 
 
 def _presumed(m: Machine, operands: list[Value], work: WorkKind) -> Operands:

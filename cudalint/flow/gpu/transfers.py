@@ -11,6 +11,7 @@ from cudalint.flow.gpu import (
     graphs,
     handed,
     inputs,
+    lifetimes,
     memory,
     origins,
     protocols,
@@ -292,6 +293,8 @@ def _move(
         moved.memory.pinned = predicates.certainty(m, non_blocking)
     memory.allocate(m, moved)
     copy(m, call.site, old, moved, non_blocking)
+    if device is not HOST and (old is None or old.device is HOST) and not is_module:
+        lifetimes.notice_upload(m, moved, call.site)
     if not is_module:
         return moved
     moved.placed = m.path | (old.placed if old and old.device is not HOST else FALSE)

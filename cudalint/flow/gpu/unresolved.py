@@ -103,7 +103,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     result.label, result.may_wait = name, callee.may_wait or is_a_pipeline
     # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
-    is_a_value = is_a_value or _is_picked_or_built(callee)
+    is_a_value = is_a_value or isinstance(callee, Instance) or _is_picked_or_built(callee)
     is_a_value = is_a_value and not _moves_data(values) and not _may_only_keep(m, values)
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
     is_named_so = is_named_so or _is_a_layer(m, callee, invocation)
@@ -310,7 +310,7 @@ def unseen_effects(
     stakes.notice_stranger(m, invocation.site)
     computes = work != "guess"
     if (side := inputs.stream_with_no_wait(m)) and not _moves_data(invocation.values):
-        protocols.notice_unseen_work(m, invocation, side)
+        protocols.notice_unseen_work(m, invocation, side, computes=computes and not is_read)
     for value in reach.within(invocation.values) if m.is_careful or not is_read else ():
         if type(value) not in _AFFECTED:
             continue

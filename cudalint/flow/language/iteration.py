@@ -19,6 +19,7 @@ from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
+    NONE,
     UNBOUND,
     Const,
     Generator,
@@ -236,7 +237,13 @@ def quantify(m: Interpreter, call: Invocation) -> Value:
 
 @action
 def reduce(m: Interpreter, call: Invocation) -> Value:
-    values = call.positional
+    first, *rest = call.positional or [NONE]
+    if rest or not any(isinstance(known(each), Sequence) for each in m.possible(first)):
+        return _reduced(m, call, call.positional)
+    return m.each(first, lambda items: _reduced(m, call, [items]))
+
+
+def _reduced(m: Interpreter, call: Invocation, values: list[Value]) -> Value:
     if values and isinstance(values[0], Generator):
         values = [sequences.of(m, values[0])]
     parts = [part for value in values for part in containers.contents(m, value)]

@@ -24,6 +24,7 @@ from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS
 from cudalint.flow.state.values import NONE, UNBOUND, Const, Sequence, Unknown, Value, known
+from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -76,6 +77,18 @@ def _assign(m: Interpreter, node: op.Assign) -> None:
             value = _widened(m, value)
     for target in node.targets:
         assign(m, target, value)
+    if isinstance(node.value, op.Call):
+        _import_by_a_call(m, node.targets[0], node.value)
+
+
+def _import_by_a_call(m: Interpreter, target: op.Expression, call: op.Call) -> None:
+    """The module comes first, if it gives more than that."""
+    callee = getattr(call.callee, "name", "")
+    if naming.says_it_imports(callee):
+        given = getattr(call.arguments[0].value, "value", None) if call.arguments else None
+        if path := naming.library_imported_by(callee, given):
+            first = [*getattr(target, "items", ()), target][0]
+            assign(m, first, scopes.imported(m, path))
 
 
 def _update(m: Interpreter, node: op.Update) -> None:

@@ -42,6 +42,8 @@ class Start(NamedTuple):
     goal: int
     way: frozenset[Unit] = frozenset()
     suspects: frozenset[op.Node] = frozenset()
+    may_put_off: bool = False
+    """Whether a method that finds the run's budget used up is left for a run of its own."""
     is_careful: bool = False
     has_callers: bool = False
     callers_wait: bool = False
@@ -142,8 +144,10 @@ def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
         if phase >= class_order.WAITS or (callers_wait and phase >= class_order.RECORDS):
             m.timeline.assume_a_wait(TRUE)
     called = {piece for _, piece in prepared} | {p for p in targets if p.name == "__init__"}
-    left = TRUE
+    left, would_have_room = TRUE, start.may_put_off and m.atoms.has_room
     for piece in (each for each in targets if each not in called):
+        if would_have_room and not m.atoms.has_reserves:
+            break
         # Readers do not follow one another, so each runs on paths of its own.
         chosen = m.atoms.fresh()
         _take_turn(m, outside, instance, piece, left & chosen)
@@ -155,7 +159,8 @@ def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
     ):
         _take_turn(m, outside, instance, piece, m.atoms.fresh())
     for piece in [] if m.has_unseen_callers else targets:
-        if piece.shows("open_copy async_collective") and _is_only_for_strangers(m, piece):
+        is_open = piece in m.trail.entered_pieces and piece.shows("open_copy async_collective")
+        if is_open and _is_only_for_strangers(m, piece):
             _take_turn(m, outside, instance, piece)  # They may well call it twice in a row.
 
 

@@ -40,7 +40,7 @@ class Outside:
 
     def argument(self, parameter: op.Parameter, default: Value | None) -> Value:
         m, name = self._m, parameter.name
-        if name == frameworks.TIMES_A_TEST and m.root and m.root.name.startswith(frameworks.A_TEST):
+        if name == frameworks.TIMES_A_TEST and m.root and _is_for_pytest(m, m.root):
             if not m.sight.project.callers.has_a_fixture(m.root.file, name):
                 return clocks.benchmark_fixture(m)
         label = name if self._origin == "option" else ""  # It is then what a user types.
@@ -60,6 +60,13 @@ class Outside:
             return either(m.symbols.fact("default", name), default, value)
         value.default = default
         return value
+
+
+def _is_for_pytest(m: Machine, function: Unit) -> bool:
+    """By its name or, since that can be configured, by its marks."""
+    decorators = (getattr(each, "callee", each) for each in m.module.program.decorators(function))
+    is_marked = any(_path_of(m.module, each).startswith(frameworks.MARKS) for each in decorators)
+    return is_marked or function.name.startswith(frameworks.A_TEST)
 
 
 def _has_only_plain_choices(m: Machine, name: str) -> bool:

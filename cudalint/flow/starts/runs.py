@@ -11,6 +11,7 @@ from cudalint.flow.gpu import (
     coverage,
     events,
     first_gpu,
+    lifetimes,
     meetings,
     memory,
     misdirection,
@@ -58,11 +59,13 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
             _stop(m)
             unrecorded.conclude(m)
         _stop(m)
+        start = _as_it_went(m, start)
         m.has_unseen_callers = start.has_callers  # Only the closures had others.
         try:
             misdirection.conclude(m)
             coverage.conclude(m)
             memory.conclude(m)
+            lifetimes.conclude(m)
             units.conclude(m)
             meetings.conclude(m)
             if sight.explains:
@@ -84,6 +87,13 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
     return Run(
         start, m.observations, trail.judged, trail.own_calls, [*hits], left_open, trail.reached
     )
+
+
+def _as_it_went(m: Machine, start: Start) -> Start:
+    """Without the methods that it did not come to."""
+    entered = tuple(each for each in start.targets if each in m.trail.entered_pieces)
+    targets = entered if start.may_put_off and entered else start.targets
+    return start._replace(targets=targets, may_put_off=False)
 
 
 def rehearse(

@@ -58,8 +58,9 @@ class Schedule:
                     n for s in left for n in class_order.own_attributes(s.unit) - {s.unit.name}
                 }
                 outer = [seed for seed in left if seed.unit.name not in inner] or left[:1]
-                run = self._run(Start(tuple(seed.unit for seed in outer), _goal(left)))
-                done = [seed for seed in left if seed in outer or seed.unit in run.judged]
+                targets = tuple(seed.unit for seed in outer)
+                run = self._run(Start(targets, _goal(left), may_put_off=True))
+                done = [s for s in left if s.unit in run.start.targets or s.unit in run.judged]
                 yield from ((seed.unit, run) for seed in done)
                 left = [seed for seed in left if seed not in done]
 
@@ -139,7 +140,7 @@ class Schedule:
         run = Run(start, [], set(), set(), [], set())
         if module:
             run = runs.run(self._sight, module, start, checks_lifetimes=self._checks_lifetimes)
-        self._runs[start.targets] = run
+        self._runs[run.start.targets] = run
         return run
 
 

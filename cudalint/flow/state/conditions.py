@@ -187,6 +187,11 @@ class Atoms:
         """For more than a run must do. Past the limit, all is lost."""
         return self.operations < self.limit // 5
 
+    @property
+    def has_reserves(self) -> bool:
+        """For what the run is there for."""
+        return self.operations < self.limit // 2
+
     def renew_limit(self) -> None:
         """For the questions that follow a run."""
         self.limit = self.operations + LIMITS.conditions.value

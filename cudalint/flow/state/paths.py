@@ -128,7 +128,8 @@ class Paths:
             LIMITS.paths.hit()
             kept = self.path
             for wish in wanted:
-                kept = kept & wish or kept
+                if (part := kept & wish) and (part is kept or self.is_usual(part)):
+                    kept = part
             # On a path that nothing can take, no later fault would count.
             part = self._feasible_part(kept)
             if not part and kept is not self.path:

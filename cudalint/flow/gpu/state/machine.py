@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from cudalint.core.coverage import Kind
     from cudalint.flow.gpu.callbacks import Hook
     from cudalint.flow.gpu.clocks import Interval, Reading
-    from cudalint.flow.gpu.lifetimes import Loan
+    from cudalint.flow.gpu.lifetimes import Loan, Upload
     from cudalint.flow.gpu.remedies.surroundings import Scene
     from cudalint.flow.gpu.state.observations import Observation, Race, WrongUnit
     from cudalint.flow.gpu.state.values import Access, Graph, Memory, Tensor
@@ -81,6 +81,8 @@ class Inputs:
     """When the caller out of sight queued its last work."""
     state: dict[Stream, Access] = field(default_factory=dict)
     """For each side stream that has been entered: that work, as a write to what outlives a call."""
+    unordered: dict[Stream, tuple[Condition, Site]] = field(default_factory=dict)
+    """For such a stream that the run made: where it first computes, having waited for nothing."""
     origins: dict[Hashable, frozenset[Hashable]] = field(default_factory=dict)
     """Of each result, by its key."""
     uploaded: set[Hashable] = field(default_factory=set)
@@ -155,6 +157,8 @@ class Replays:
 class Lifetimes:
     are_checked: bool = False
     loans: list[Loan] = field(default_factory=list)
+    uploads: list[Upload] = field(default_factory=list)
+    """On a side stream, and not yet seen to be used on another."""
     escaped: list[Value] = field(default_factory=list)
     """What code out of sight was handed, and may keep alive."""
 

@@ -285,6 +285,13 @@ class EarlyFree(Observation):
 
 
 @dataclass(slots=True, eq=False)
+class UntoldUpload(Observation):
+    """The site uploads on a side stream, for a user out of sight whom the allocator cannot know."""
+
+    made: Site
+
+
+@dataclass(slots=True, eq=False)
 class CaptureWait(Observation):
     capture: Site | None
     is_optional: bool
@@ -356,6 +363,11 @@ class NeverWaited(Observation):
 
     stream: Stream
     is_local = True
+
+
+@dataclass(slots=True, eq=False)
+class OnlyJoined(Observation):
+    """Likewise, where the site does compute, and its function made the stream and joins it."""
 
 
 @dataclass(slots=True, eq=False)

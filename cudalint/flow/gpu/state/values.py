@@ -162,6 +162,8 @@ class Block:
     start: int
     end: float = float("inf")
     stream: Stream | None = None
+    call: Site | None = None
+    """That of the function which entered it."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -298,6 +300,11 @@ class Tensor(Unknown):
         made = Tensor(self.device, self.kind, self.made)
         made.memory.library, made.memory.pinned = self.memory.library, self.memory.pinned
         return made
+
+    def is_beside(self, other: Tensor) -> bool:
+        mine, its = self.device, other.device
+        is_one_device = mine is its or (mine.is_same(its) and mine.type == its.type)
+        return is_one_device and self.memory.library is other.memory.library
 
     def _is_like(self, other: Value) -> bool:
         if not isinstance(other, Tensor) or other.kind != self.kind:
