@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache, lru_cache
 
-from cudalint.libraries import frameworks, naming, packages, registry
+from cudalint.libraries import frameworks, naming, packages, python, registry
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries.meaning import Library, Meaning
 
@@ -31,6 +31,8 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys(MEETINGS, "meets"),
     **dict.fromkeys(frameworks.IS_THE_FIRST_RANK, "may_meet_alone"),
     **dict.fromkeys(("Thread", "ThreadPool", "ThreadPoolExecutor", "dummy"), "make_thread"),
+    **dict.fromkeys(("Timer", "to_thread", python.RUNS_IN_A_POOL), "make_thread"),
+    naming.BLOCKS: "queue_copy",
     "set_device": "load",
     table.GPU_BACK_END: "spawn start_process",
 }
@@ -61,6 +63,8 @@ def of_path(dotted: str, *, is_called: bool, is_member: bool = False) -> str:
         return _actions(found[1]) + " open_clock" * is_clock_kept
     if path in registry.NAMESPACES:
         return "namespace"
+    if path in registry.LIKE_NUMPY:
+        return "make_array"
     if path in naming.GIVES_OPTIONS or package in naming.GIVES_OPTIONS:
         return "options"
     if packages.is_standard(path):
@@ -160,6 +164,7 @@ def _hints(name: str) -> str:
         + "joins " * (effects.joins_streams or name in table.MAY_BLOCK)
         + "lose_device " * effects.sets_device
         + "end_capture " * effects.ends_a_capture
+        + "make_thread " * (name == python.RUNS_IN_A_POOL)
         + "launch_work " * (name in naming.RUNS_AN_ENGINE)
     )
 

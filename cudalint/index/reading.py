@@ -23,7 +23,7 @@ _UNREAD = ("ctx", "op", "ops", "annotation", "returns", "type_comment", "type_pa
 _FIELDS: dict[type, tuple[str, ...]] = {}
 _LONGEST_NAME = 40
 _FILLS = {*naming.ADDS, "extend", "setdefault", "update"}
-_PLACES = (table.DEVICE, "map_location")
+_PLACES = (table.DEVICE, table.LOADS_ONTO)
 _TELLING = {*table.RUNS_A_MODEL, *table.PARAMETERS, *meanings.MEETINGS, *table.ALWAYS_ASYNC}
 _OF_A_GRADIENT = f".{table.GRADIENT}."
 _COUNTS = ("range", "enumerate", "int")
@@ -121,17 +121,21 @@ class Reader:
             self.read(each)
         for keyword in node.keywords:
             value = keyword.value
+            is_the_host = type(value) is ast.Constant and value.value == table.HOST_TYPE
             if keyword.arg in (table.DEVICE, frameworks.PLACES_A_MODEL):
                 self._device(value)
+            elif keyword.arg == table.LOADS_ONTO:
+                tokens += ["!place"] * (not is_the_host)
             elif keyword.arg in (table.NON_BLOCKING, table.PIN) and getattr(value, "value", True):
                 tokens.append("!pin" if keyword.arg == table.PIN else "!async_copy")
             elif keyword.arg and keyword.arg.endswith(table.HIDES_DEVICES):
                 tokens.append("!hides_devices")
+            elif keyword.arg == naming.BLOCKS and name in ("get", "asnumpy"):
+                tokens.append("!queue_copy")
             elif keyword.arg == table.ASYNC and _is_true(value):
                 tokens.append("!async_collective")
             # Only a copy can be a download: a tensor that is made on the host is none.
-            is_told_apart = type(value) is ast.Constant and value.value == table.HOST_TYPE
-            if not is_told_apart or name == table.MOVE or keyword.arg not in _PLACES:
+            if not is_the_host or name == table.MOVE or keyword.arg not in _PLACES:
                 self.read(value)
         if not name:
             tokens.append(

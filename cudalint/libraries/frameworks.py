@@ -67,6 +67,7 @@ LIBRARY = Library(
             _ON_THE_FIRST_RANK: means("only_on_the_first_rank", "function=fn"),
             "peft.PeftModel.from_pretrained peft.get_peft_model": means("identity", "value=model"),
             "horovod.torch.DistributedOptimizer": means("make_waiter", detail="step synchronize"),
+            "safetensors.torch.load_file": means("load_onto", "_ map_location=device"),
             "deepspeed.init_distributed": means("start_process"),
         },
     ),

@@ -46,7 +46,7 @@ _MODULES = {
     "functools.cache functools.lru_cache": means("mark", "function", detail="cached"),
     "time.time time.perf_counter time.monotonic timeit.default_timer": means("read_clock"),
     "time.time_ns time.perf_counter_ns time.monotonic_ns": means("read_clock", detail="ns"),
-    "time.clock_gettime mpi4py.MPI.Wtime": means("read_clock"),
+    "time.clock time.clock_gettime mpi4py.MPI.Wtime": means("read_clock"),
     "time.clock_gettime_ns cv2.getTickCount": means("read_clock", detail="ns"),
     "datetime.datetime.now datetime.datetime.utcnow": means("read_clock"),
     "timeit.timeit timeit.repeat": means(
@@ -64,11 +64,12 @@ _MODULES = {
     "itertools.pairwise": means("pairwise", "items"),
     "itertools.chain": means("chain"),
     "typing.cast": means("identity", "_ value"),
-    "asyncio.to_thread": means("call_first"),
+    "asyncio.to_thread": means("call_in_a_thread", detail=means("make_thread")),
     "asyncio.run": means("identity", "value"),
     "tqdm.tqdm tqdm.auto.tqdm": means("make_iterator", "items=iterable"),
     "tqdm.trange tqdm.auto.trange": means("range"),
     "threading.Thread": means("make_thread", "_ target _ args kwargs", detail="thread"),
+    "threading.Timer": means("make_thread", "_ target=function args kwargs", detail="thread"),
     "multiprocessing.Process": means("make_thread", "_ target _ args kwargs", detail="process"),
     "concurrent.futures.ThreadPoolExecutor": means("make_pool", "_ _ initializer"),
     "multiprocessing.pool.ThreadPool multiprocessing.dummy.Pool": means(
@@ -95,6 +96,7 @@ WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
 NO_CONTEXT = "nullcontext"
+RUNS_IN_A_POOL = "run_in_executor"
 THREAD, STARTS_A_THREAD, RUNS_A_THREAD = "threading.Thread", "start", "run"
 DECORATES = "contextlib.ContextDecorator"
 GIVE_A_NUMBER = ("item", "float", "int")

@@ -87,11 +87,17 @@ PARAMETERS = _names("parameters named_parameters")
 ASYNC = "async_op"
 BATCH = "batch_isend_irecv"
 ALWAYS_ASYNC = _names(f"isend irecv {BATCH}")
-MEETINGS = {"barrier": 0, "all_reduce": 2, "all_gather": 2, "all_gather_into_tensor": 2}
+MEETINGS = {
+    "barrier": 0,
+    **dict.fromkeys(_names("all_reduce all_gather all_gather_into_tensor all_gather_object"), 2),
+    **dict.fromkeys(_names("reduce_scatter reduce_scatter_tensor"), 3),
+    "all_to_all": 2,
+    "all_to_all_single": 4,
+}
 """Every rank makes the same call. Each with the position of its group."""
 TAKES_TEXT = _names("prompt text num_inference_steps")
 """A module with one of these keywords is a pipeline, which ends on the host."""
-SAVES_A_FILE = "save"
+SAVES_A_FILE, LOADS_ONTO = "save", "map_location"
 HOOKS = _names("register_forward_pre_hook register_forward_hook")
 HOOKS_SAVED = "torch.autograd.graph.saved_tensors_hooks"
 FUNCTION = "torch.autograd.Function"

@@ -26,6 +26,13 @@ FUNCTIONS: dict[str, tuple[Library, Meaning]] = {
     path: (library, meaning) for library in LIBRARIES for path, meaning in library.functions.items()
 }
 NAMESPACES = {library.namespace for library in LIBRARIES if library.device_wait}
+LIKE_NUMPY = {
+    module
+    for library in LIBRARIES
+    for module, (_, meaning) in library.families.items()
+    if meaning.action == "compute_array"
+}
+"""Code that runs on either keeps such a module in a variable."""
 ALIASES = {path: usual for library in LIBRARIES for path, usual in library.aliases.items()}
 _FAMILIES = {
     module: (library, family)

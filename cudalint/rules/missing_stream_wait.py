@@ -42,13 +42,14 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         if lone.site.node.origin.piece not in racing:
             message = "this stream has no name, so it waits for nothing and nothing waits for it"
             yield Report(lone.site, message, assumption="its block works on GPU data")
-    unordered = analysis.work_with_no_wait() if analysis.is_strict else []
-    for first, *_ in (*analysis.work_that_is_only_joined(), *unordered):
-        entered = first.site.node.origin.piece
+    unordered = [each.site for each, *_ in analysis.work_that_is_only_joined()]
+    unordered += [each.site for each, *_ in analysis.work_with_no_wait() if analysis.is_strict]
+    for first in unordered:
+        entered = first.node.origin.piece
         if entered not in racing and entered not in told:
             told.add(entered)
-            message = f"{called(first.site)} runs on a side stream that has waited for nothing"
-            yield Report(first.site, message, assumption="it uses GPU data from outside the block")
+            message = f"{called(first)} runs on a side stream that has waited for nothing"
+            yield Report(first, message, assumption="it uses GPU data from outside the block")
     for visits in races:
         race = visits[0]
         name = tensor_name(race.site, race.remedy.names, race.memory)

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.gpu.state.observations import ClockInterval
     from cudalint.flow.outcome import Analysis
+    from cudalint.flow.state.sites import Site
+
+_MORE_CALLERS = 3
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -34,10 +37,17 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             seen.site,
             f"the clock is read while {called(work.site, 'GPU work')} may still be running, "
             "so the time comes out too short",
-            [*notes, *callers(seen.site)],
+            [*notes, *callers(seen.site), *_other_callers(faulty)],
             _fix(analysis, fixer, faulty),
             ON_A_GPU * all(each.is_assumed for each in faulty),
         )
+
+
+def _other_callers(faulty: list[ClockInterval]) -> list[tuple[Site, str]]:
+    """A shared timer may be wrong for only some of its users."""
+    calls = {each.site.caller.node: each.site.caller for each in faulty if each.site.caller}
+    others = [*calls.values()][bool(faulty[0].site.caller) :]
+    return [(each, "and from here") for each in others[:_MORE_CALLERS]]
 
 
 def _fix(analysis: Analysis, fixer: Fixer, faulty: list[ClockInterval]) -> Fix | None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 _THREADS = "make_thread make_pool"
+_USES_A_GPU = "gpu use_device current_device ask_about_memory"
 _WHY = {
     "early": ("its device is not yet set", "it is set only here"),
     "never": ("nothing calls `set_device`", "the rank joins its job here"),
@@ -83,10 +84,10 @@ RULE = Rule(
             "set_device",
             helpers="set_device",
             evidence=("rank_variable start_process",),
-            own="use_device wait_for_device gpu barrier share_objects",
+            own="use_device current_device wait_for_device gpu barrier share_objects",
         ),
         Concern(_THREADS, own="set_device"),
-        Concern(_THREADS, evidence=("gpu use_device",), callers="set_device", open_when="thread"),
+        Concern(_THREADS, evidence=(_USES_A_GPU,), callers="set_device", open_when="thread"),
         Concern("load", evidence=("rank rank_variable",), own="set_device"),
         Concern("spawn"),
         Concern(

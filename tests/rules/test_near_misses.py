@@ -10,6 +10,7 @@ from rules.near_misses import (
     devices,
     figures,
     helpers,
+    libraries,
     races,
     ranks,
     side_streams,
@@ -28,7 +29,7 @@ import click, numpy as np, torch
 import torch.distributed as dist
 import torch.multiprocessing as mp
 """
-KINDS = buffers, clocks, devices, figures, helpers, races, ranks, side_streams, work
+KINDS = buffers, clocks, devices, figures, helpers, libraries, races, ranks, side_streams, work
 CHANGES = {name: change for kind in KINDS for name, change in kind.CHANGES.items()}
 
 

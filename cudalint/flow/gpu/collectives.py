@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import (
@@ -100,6 +99,7 @@ def barrier(m: Machine, call: Invocation) -> Value:
 
 @action
 def share_objects(m: Machine, call: Invocation) -> Value:
+    meetings.notice_call(m, call.name, call)
     for places in map(known, call.values):
         if isinstance(places, Sequence):  # What the other ranks sent takes the place of its items.
             places.items = [Item(each.when, Unknown()) for each in places.items]
@@ -131,12 +131,15 @@ def load(m: Machine, call: Invocation) -> Value:
     is_a_rank = m.path.meets(~is_first) if is_first else first_gpu.is_a_ranks(m, m.here.device)
     if has_its_own and is_a_rank and not is_placed:
         m.observe(OnTheFirstGpu(call.site, "load", saved))
+    return load_onto(m, call)
+
+
+@action
+def load_onto(m: Machine, call: Invocation) -> Value:
+    """Whatever the file holds is then on that device."""
     m.timeline.doubt(m.path)
-    return m.each(call["map_location"], partial(_loaded, m, call.site))
-
-
-def _loaded(m: Machine, site: Site, place: Value) -> Value:
-    """Whatever it holds is there."""
-    if devices.named_by(place) in (None, HOST):
+    if devices.named_by(given := call["map_location"]) in (None, HOST):
         return Unknown()
-    return Tensor(devices.resolve(m, place), "result", site)
+    loaded = Tensor(devices.resolve(m, given), "result", call.site)
+    first_gpu.notice_data(m, call.site, given, loaded.device)
+    return loaded

@@ -10,7 +10,7 @@ from cudalint.flow.gpu.state.values import FIRST, Device
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.paths import boolean
-from cudalint.flow.state.values import NONE, Value, is_none, key_of
+from cudalint.flow.state.values import NONE, Unknown, Value, is_none, key_of
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -18,10 +18,20 @@ if TYPE_CHECKING:
 
 
 def notice_data(m: Machine, site: Site, given: Value, device: Device) -> None:
-    """It is put on a plain "cuda"."""
+    """It is put on a plain "cuda", or on what `current_device()` gave."""
     named = devices.named_by(given)
-    if device is FIRST and (is_none(given) or (named is not None and named.index is None)):
+    is_plain = is_none(given) or (named is not None and named.index is None)
+    if (device is FIRST and is_plain) or (device is not FIRST and device.index is FIRST.index):
         notice_use(m, site)
+
+
+@action
+def ask_about_memory(m: Machine, call: Invocation) -> Value:
+    """It makes no context, and so is only wrong where a thread is told of another rank's GPU."""
+    is_current = devices.resolve(m, call.get("device"), on_gpu=True).index is FIRST.index
+    if is_current and not call.is_open and m.here.parent_device:
+        notice_use(m, call.site)
+    return Unknown()
 
 
 def notice_use(m: Machine, site: Site) -> None:

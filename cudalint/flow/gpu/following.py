@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from cudalint.index.units import Unit
 
 _TRACKED = (Event, Stream, Device, Graph, Tensor, Function, Class, Context, Generator)
-_MAKES_A_CONTEXT = "barrier share_objects use_device make_loader"
+_MAKES_A_CONTEXT = "barrier share_objects use_device make_loader current_device ask_about_memory"
 _STARTS_WORK = "gpu launch replay"
 _AT_WORK = f"{SWITCHES} {RECORDS} {JOINS} {_STARTS_WORK} blocks host compute"
 _CHANGES_THE_SCENE = f"""{SWITCHES} {RECORDS} set_default_device begin_capture capture_context

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import handed, inputs, misdirection, streams, tensors
@@ -56,6 +57,12 @@ def load_extension(m: Machine, call: Invocation) -> Value:
 
 
 def launch(m: Machine, kernel: Kernel, call: Invocation) -> Value:
+    named = kernel.stream or call.keywords.get("stream") or NONE
+    stream = NONE if kernel.library.launches_on_torch else named
+    return m.each(stream, partial(_launch_on, m, kernel, call))
+
+
+def _launch_on(m: Machine, kernel: Kernel, call: Invocation, named: Value) -> Value:
     """Which of its arguments a kernel writes is not known, so all count as read."""
     given = tensors.among(m, call.values)
     found = [(when, tensor) for when, tensor in given if tensor.device is not HOST]
@@ -63,9 +70,8 @@ def launch(m: Machine, kernel: Kernel, call: Invocation) -> Value:
     for first in call.positional[:1] if is_guest else ():
         inputs.notice_use(m, first, call.site.node)
     library = registry.DEFAULT if is_guest else kernel.library
-    named = None if is_guest else kernel.stream or call.keywords.get("stream")
-    is_named = named is not None and not is_none(named) and integer(named) != 0
-    leave = streams.switch_to(m, streams.as_stream(m, named)) if named and is_named else None
+    is_named = not is_none(named) and integer(named) != 0
+    leave = streams.switch_to(m, streams.as_stream(m, named)) if is_named else None
     for _ in m.split(m.placement):
         if is_guest:
             misdirection.notice_launch(m, call, [each for _, each in found] or _handed(m, call))

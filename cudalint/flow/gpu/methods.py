@@ -25,7 +25,7 @@ from cudalint.flow.state.values import (
     is_none,
     known,
 )
-from cudalint.libraries import frameworks, naming, packages, pytorch_tensors, registry
+from cudalint.libraries import frameworks, naming, packages, python, pytorch_tensors, registry
 from cudalint.libraries.meaning import Library, Meaning, means
 
 if TYPE_CHECKING:
@@ -128,6 +128,8 @@ def _adopt(m: Machine, owner: Unknown, name: str, call: Invocation) -> None:
 def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | None:
     if name == "startswith" and call.values:
         misdirection.notice_test(m, call.values[0], owner)
+    if name == python.RUNS_IN_A_POOL and call.positional[1:] and is_none(call.positional[0]):
+        return processes.call_in_a_thread(m, Invocation(call.site, call.positional[1:])) or owner
     if name in frameworks.MEETINGS:
         meetings.notice_meeting(m, call)
     if name in naming.POLLS and not call.values:

@@ -6,10 +6,20 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import clocks, inputs, processes, tensors, units
-from cudalint.flow.gpu.state.values import HOST, Device, Duration, Event, Stream, Tensor, Time
+from cudalint.flow.gpu.state.values import (
+    FIRST,
+    HOST,
+    Device,
+    Duration,
+    Event,
+    Stream,
+    Tensor,
+    Time,
+)
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.values import (
+    NONE,
     Const,
     Context,
     Unknown,
@@ -53,13 +63,12 @@ def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Va
 
 
 def join(parts: list[Value]) -> Value | None:
-    *start, last = parts
+    """A number that the code does not spell out keeps its identity in a device's name."""
+    *start, last = parts or [NONE]
     prefix = "".join(str(part.value) if type(part) is Const else "?" for part in start)
-    if (
-        (isinstance(last, Unknown) or integer(last) is not None)
-        and prefix[-1:] == ":"
-        and prefix[:-1] in pytorch_tensors.GPU_TYPES
-    ):
+    is_index = isinstance(last, Unknown) or getattr(last, "is_counted", False)
+    is_index = is_index or last is FIRST.index
+    if is_index and prefix[-1:] == ":" and prefix[:-1] in pytorch_tensors.GPU_TYPES:
         return Device(last, prefix[:-1], is_text=True)
     return last if not start and isinstance(last, Device) else None
 

@@ -10,7 +10,7 @@ from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language import scopes
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE
-from cudalint.flow.state.values import Native, Unknown, Value, is_false, is_none, known, text
+from cudalint.flow.state.values import Native, Unknown, Value, text
 from cudalint.libraries import naming, pytorch_tensors
 
 if TYPE_CHECKING:
@@ -65,30 +65,6 @@ def host_array(m: Machine, call: Invocation) -> Value:
 @action
 def launch_work(m: Machine, call: Invocation) -> Value:
     tensors.launch(m, call.site, m.here.device, "heavy", library=call.library)
-    return Unknown()
-
-
-@action
-def copy_and_wait(m: Machine, call: Invocation) -> Value:
-    """A copy to or from the host, which blocks unless it is given a stream."""
-    stays_there = getattr(call.get("kind"), "label", "").endswith(naming.WITHIN_A_DEVICE)
-    if is_none(call.get("stream")) and not stays_there:
-        tensors.block(m)
-    return (call.meaning.detail == "uploads" and make_array(m, call)) or Unknown()
-
-
-@action
-def download(m: Machine, call: Invocation) -> Value:
-    return copy_to_host(m, call["array"], call)
-
-
-def copy_to_host(m: Machine, array: Value, call: Invocation) -> Value:
-    if is_false(call.keywords.get("blocking")):
-        return Unknown()
-    if isinstance(known(array), Tensor) and is_none(call.keywords.get("stream")):
-        tensors.read_on_host(m, known(array), call.site.node)
-    else:
-        m.timeline.wait(None, m.path)
     return Unknown()
 
 

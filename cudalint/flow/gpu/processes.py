@@ -179,6 +179,16 @@ def make_thread(m: Machine, call: Invocation) -> Value:
 
 
 @action
+def call_in_a_thread(m: Machine, call: Invocation) -> Value:
+    """Its result is awaited, so that only what is current differs from a plain call."""
+    function, *rest = call.positional or [Unknown()]
+    leave = devices.switch(m, Placement(FIRST, parent_device=m.here.device))
+    result = m.call(function, Invocation(call.site, rest, call.keywords, is_open=call.is_open))
+    leave()
+    return result
+
+
+@action
 def make_pool(m: Machine, call: Invocation) -> Value:
     def submit(inner: Invocation) -> Value:
         def run() -> None:
@@ -200,8 +210,14 @@ def make_pool(m: Machine, call: Invocation) -> Value:
     def submit_one(inner: Invocation, rest: list[Value], item: Value) -> None:
         submit(Invocation(inner.site, [inner.positional[0], item, *rest]))
 
+    def apply(inner: Invocation) -> Value:
+        given = inner.keywords.get("args") or [*inner.positional[1:], None][0]
+        rest = containers.contents(m, given) if given else []
+        return submit(Invocation(inner.site, [*inner.positional[:1], *rest], is_open=True))
+
     pool = Unknown()
     pool.attributes = dict.fromkeys(("map", "imap", "imap_unordered"), Native(map_))
+    pool.attributes |= dict.fromkeys(("apply", "apply_async"), Native(apply))
     pool.attributes["submit"] = Native(submit)
     pool.role = Context(lambda: (pool, lambda: None))
     return pool

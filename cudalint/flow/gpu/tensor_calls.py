@@ -14,7 +14,7 @@ from cudalint.flow.gpu import (
     memory,
     models,
     origins,
-    other_arrays,
+    other_copies,
     streams,
     tensors,
     transfers,
@@ -120,7 +120,7 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if not isinstance(tensor, Tensor):
         return _unknown_method(m, owner, name, call)
     if name in naming.HOST_COPIES and tensor.memory.library.package != table.PACKAGE:
-        return other_arrays.copy_to_host(m, tensor, call)
+        return other_copies.copy_to_host(m, tensor, call)
     if name in table.MODULE_DATA and tensor.kind != "array":
         return Tensor(tensor.device, "result", tensor.made)
     if name in table.MODULE_VIEWS and not (name == "values" and tensor.kind == "array"):

@@ -153,12 +153,12 @@ class Interpreter(Paths):
         trail, home = self.trail, site.at_home
         if home.node not in trail.sites and not (home.module.is_imported or self.is_declaring):
             trail.sites.add(home.node)
-            has_room = self.atoms.has_room or (
-                home.node in self.suspects and self.atoms.has_reserves
-            )
-            if self.is_hurried and has_room and not LIMITS.renewals.is_passed(trail.renewals + 1):
-                trail.renewals += 1
+            if home.node in self.suspects and self.atoms.has_reserves:
                 self.effort_before += self.effort
+            elif self.is_hurried and self.atoms.has_room:
+                if not LIMITS.renewals.is_passed(trail.renewals + 1):
+                    trail.renewals += 1
+                    self.effort_before += self.effort
 
     def site(self, node: op.Node) -> Site:
         return Site(node, self.frame.scope.module, self.frame.call_site)

@@ -113,11 +113,8 @@ def fill_in(m: Interpreter, template: str, value: Value) -> Value | None:
 def _joined(m: Interpreter, parts: list[Value]) -> Value:
     constants = [str(part.value) for part in parts if type(part) is Const]
     joined = "".join(constants)
-    if len(constants) == len(parts) and not LIMITS.text_length.is_passed(len(joined)):
-        return (any(getattr(p, "is_counted", False) for p in parts) and m.gpu.join(parts)) or Const(
-            joined
-        )
-    return m.gpu.join(parts) or derived(m, "text", parts)
+    is_known = len(constants) == len(parts) and not LIMITS.text_length.is_passed(len(joined))
+    return m.gpu.join(parts) or (Const(joined) if is_known else derived(m, "text", parts))
 
 
 def _binary(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Node) -> Value:

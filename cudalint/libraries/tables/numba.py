@@ -15,6 +15,7 @@ _FUNCTIONS = {
     "is_available": means("is_available"),
     "jit": means("make_kernel", "function"),
     "to_device": means("copy_and_wait", "_ stream", detail="uploads"),
+    "pinned_array pinned_array_like": means("pinned_array"),
     "device_array device_array_like as_cuda_array": means("make_array"),
 }
 

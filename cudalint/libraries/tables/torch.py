@@ -41,6 +41,9 @@ _BACK_END = {
     "current_device current_device_index current_device_idx": means("current_device"),
     "synchronize": means("wait_for_device", "device"),
     "mem_get_info": means("use_device", "device"),
+    "memory_allocated memory_reserved max_memory_allocated max_memory_reserved memory_stats": means(
+        "ask_about_memory", "device"
+    ),
     "device_count": means("device_count"),
     "is_current_stream_capturing": means("is_capturing"),
     "CUDAGraph XPUGraph NPUGraph": means("make_graph"),

@@ -7,6 +7,27 @@ SPAWNED = """
         torch.ones(8).cuda()  # CUD207
     mp.spawn(worker, nprocs=2)
 """
+IN_A_THREAD = f"""
+    import asyncio
+    from multiprocessing.pool import ThreadPool
+    def work(x):
+        return {{}}  # CUD207
+    async def main(loop, x):
+        {SETS}
+        {{}}
+"""
+USES = (
+    "x.to(torch.cuda.current_device())",
+    'x.to(f"cuda:{torch.cuda.current_device()}")',
+    "torch.cuda.max_memory_allocated()",
+    'torch.load(x, map_location="cuda")',
+)
+STARTS = (
+    "await asyncio.to_thread(work, x)",
+    "await loop.run_in_executor(None, work, x)",
+    "threading.Timer(1, work, [x]).start()",
+    "ThreadPool(2).apply_async(work, (x,))",
+)
 EARLY = f"""
     dist.init_process_group("nccl")
     {{}}  # CUD207
@@ -138,5 +159,14 @@ CHANGES = {
         """,
         "synchronize()",
         "synchronize(gpu)",
+    ),
+    **{
+        f"{use} in {start}": (IN_A_THREAD.format(use, start), "return", f"{SETS}; return")
+        for use, start in zip(USES, STARTS, strict=True)
+    },
+    "what the current device was before it is set": (
+        EARLY.format("torch.ones(8, device=torch.cuda.current_device())"),
+        "torch.ones(8, device=torch.cuda.current_device())",
+        "print(torch.cuda.current_device(), torch.cuda.memory_allocated())",
     ),
 }

@@ -33,4 +33,16 @@ CHANGES = {
         "log.flush()",
         "figure /= 1000",
     ),
+    "the sum of either of two lists": (
+        """
+        def report(work, start, end, is_off):
+            start.record(); work(); end.record(); end.synchronize()
+            laps = [] if is_off else [start.elapsed_time(end)]
+            if not is_off or work.is_short:
+                began = time.time()
+                return sum(laps) + (time.time() - began)  # CUD107
+        """,
+        "sum(laps)",
+        "sum(laps) / 1000",
+    ),
 }

@@ -182,4 +182,16 @@ CHANGES = {
         "x.zero_",
         "x.norm",
     ),
+    **{
+        call: (
+            f"def run(x, y):\n    if dist.get_rank() == 0:\n        {call})  # CUD408",
+            "y)  #",
+            "y, group=x)  #",
+        )
+        for call in (
+            "dist.all_gather_object(x, y",
+            "dist.reduce_scatter_tensor(x, y",
+            "dist.all_to_all_single(x, y",
+        )
+    },
 }

@@ -273,4 +273,16 @@ CHANGES = {
         "hidden @ hidden",
         "x @ x",
     ),
+    "a warm-up that is joined, and never made to wait": (
+        """
+        def warm_up(step, *args):
+            side = torch.cuda.Stream()
+            with torch.cuda.stream(side):
+                out = step(*args)  # CUD401
+            torch.cuda.current_stream().wait_stream(side)
+            return out
+        """,
+        "Stream()",
+        "Stream(); side.wait_stream(torch.cuda.current_stream())",
+    ),
 }

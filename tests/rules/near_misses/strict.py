@@ -1,6 +1,27 @@
 """What only `--strict` reports."""
 
+PREFETCH = """
+    class Offloader:
+        def __init__(self):
+            self.side, self.ready = torch.cuda.Stream(), {}
+        def prefetch(self, key, host):
+            with torch.cuda.stream(self.side):
+                self.ready[key] = host.to("cuda", non_blocking=True)  # CUD403
+            return self.side.record_event()
+        def take(self, key):
+            return self.ready.pop(key)
+"""
 CHANGES = {
+    "an upload that another method tells the allocator of": (
+        PREFETCH,
+        "return self.ready.pop(key)",
+        "self.ready[key].record_stream(torch.cuda.current_stream())",
+    ),
+    "an upload on a stream that waits for its user": (
+        PREFETCH,
+        "with torch",
+        "self.side.wait_stream(torch.cuda.current_stream())\n        with torch",
+    ),
     "a wait for each parameter, through a variable": (
         """
         def total(model):

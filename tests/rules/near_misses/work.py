@@ -330,4 +330,27 @@ CHANGES = {
         ".sum()",
         ".sum().item()",
     ),
+    "a mixin that calls itself": (
+        """
+        class Generation:
+            @torch.no_grad()
+            def generate(self, tokens):
+                began = time.time()
+                logits = self(tokens)
+                print(time.time() - began)  # CUD301
+        """,
+        "print(",
+        "print(logits.tolist(), ",
+    ),
+    "a benchmark that pytest knows by its mark": (
+        """
+        import pytest
+        @pytest.mark.benchmark(group="products")
+        def bench_product(benchmark):
+            x = torch.ones(8, 8, device="cuda")
+            benchmark(lambda: x @ x)  # CUD301
+        """,
+        '@pytest.mark.benchmark(group="products")',
+        "",
+    ),
 }

@@ -1,0 +1,117 @@
+"""Ways to get at a library, and the copies and loads of others than PyTorch."""
+
+TIMED = """
+    {}
+    def run(n):
+        x = xp.ones((n, n), {})
+        began = time.time()
+        y = xp.matmul(x, x)
+        print(time.time() - began)  # CUD301
+"""
+IMPORTS = (
+    'xp = pytest.importorskip("torch")',
+    'xp: ModuleType = importlib.import_module("torch")',
+    'xp, is_there = optional_import("torch")',
+    'xp = LazyLoader("torch", globals(), "torch")',
+    "xp, nn = try_import_torch()",
+)
+LOADED = """
+    from safetensors.torch import load_file
+    weights = {}
+    began = time.time()
+    y = weights["a"] @ weights["b"]
+    print(time.time() - began)  # CUD301
+"""
+PYCUDA = """
+    import pycuda.driver as cuda
+    def run(data, gpu):
+        stream, host = cuda.Stream(), cuda.pagelocked_empty(8, np.float32)
+"""
+CHANGES = {
+    **{line: (TIMED.format(line, 'device="cuda"'), '"cuda"', '"cpu"') for line in IMPORTS},
+    "a call that only asks about a library": (
+        TIMED.format('xp = lazy_import("torch")', 'device="cuda"'),
+        "lazy_import",
+        "can_import",
+    ),
+    "an array library that is chosen at run time": (
+        TIMED.format("import cupy; xp = cupy if os.cpu_count() > 8 else np", ""),
+        "= cupy if",
+        "= np if",
+    ),
+    "an array library that is handed in": (
+        TIMED.format("import cupy", "").replace("(n):", "(xp, n):") + "    run(cupy, 8)\n",
+        "run(cupy",
+        "run(np",
+    ),
+    "weights that are loaded onto a GPU": (
+        LOADED.format('torch.load("a.pt", map_location="cuda")'),
+        '"cuda"',
+        '"cpu"',
+    ),
+    "safetensors that are loaded onto a GPU": (
+        LOADED.format('load_file("a.safetensors", device="cuda:0")'),
+        ', device="cuda:0"',
+        "",
+    ),
+    "a download by PyCUDA": (
+        PYCUDA
+        + """
+        cuda.memcpy_dtoh_async(host, gpu, stream)
+        return host.sum()  # CUD402
+        """,
+        "return",
+        "stream.synchronize(); return",
+    ),
+    "a download by PyCUDA that blocks, as its target is not pinned": (
+        PYCUDA
+        + """
+        cuda.memcpy_dtoh_async(host, gpu, stream)
+        return np.argmax(host)  # CUD402
+        """,
+        "cuda.pagelocked_empty",
+        "np.empty",
+    ),
+    "an upload by PyCUDA": (
+        PYCUDA
+        + """
+        for batch in data:
+            host[:] = batch  # CUD405
+            cuda.memcpy_htod_async(gpu, host, stream)
+        """,
+        "host, stream)",
+        "host, stream); stream.synchronize()",
+    ),
+    "a download by Numba": (
+        """
+        from numba import cuda
+        stream, host = cuda.stream(), cuda.pinned_array(8)
+        cuda.device_array(8).copy_to_host(host, stream=stream)
+        print(host.sum())  # CUD402
+        """,
+        ", stream=stream",
+        "",
+    ),
+    "a download by CuPy": (
+        """
+        import cupy as cp
+        host = cp.ones(8).get(blocking=False)
+        print(host.sum())  # CUD402
+        """,
+        "print(",
+        "cp.cuda.get_current_stream().synchronize(); print(",
+    ),
+    "a kernel on either of two streams": (
+        """
+        import cupy as cp
+        kernel, x = cp.RawKernel("", "scale"), cp.ones(8)
+        side = cp.cuda.Stream(non_blocking=True) if os.cpu_count() > 8 else cp.cuda.Stream()
+        cp.cuda.runtime.deviceSynchronize()
+        began = time.time()
+        kernel((1,), (8,), (x,), stream=side)
+        print(time.time() - began)  # CUD301
+        """,
+        "print(",
+        "side.synchronize(); print(",
+    ),
+}
