@@ -84,6 +84,7 @@ _MODULES = {
 INERT = {f"builtins.{name}" for name in "len int float str repr round abs format".split()}
 CONSTANTS = {"typing.TYPE_CHECKING": False}
 ENVIRONMENT, ARGUMENTS = "os.environ", "sys.argv"
+CHECKS_A_LOSS = ("math.isnan", "math.isinf", "math.isfinite")
 TAKES_NUMBERS = "math."
 """Its functions read a tensor on the host."""
 HOST_LIBRARIES = ("numpy.", "scipy.", "sklearn.", "pandas.", "matplotlib.", "PIL.", "cv2.")

@@ -29,10 +29,7 @@ def step(x, device, options):
 def test_each_of_many_costly_benchmarks_is_judged():
     count = LIMITS.renewals.value + 3
     body = "    x = x + 1\n" * (LIMITS.effort.value // 2)
-    laps = "".join(
-        f"    t{n} = time.time()\n    work(x)\n    print(time.time() - t{n})\n"
-        for n in range(count)
-    )
+    laps = "    began = time.time()\n    work(x)\n    print(time.time() - began)\n" * count
     source = f"""
 import time, torch
 def finish(x, reads):
@@ -55,8 +52,7 @@ class Engine:
     def first(self, x):
         with torch.cuda.stream(torch.cuda.current_stream()):
             {"x = x + 1; " * 101}
-    def second(self, x):
-        side = torch.cuda.Stream()
+    def second(self, x, side):
         with torch.cuda.stream(side):
             y = x.cuda() * 2
         return y.sum()

@@ -78,3 +78,20 @@ def test_a_download_is_not_left_to_strangers_if_another_file_names_its_method(tm
     assert [each["code"] for each in findings(cwd=tmp_path)] == ["CUD402"]
     write(tmp_path, {"user.py": "def save(pool):\n    return pool.slots()\n"})
     assert findings(cwd=tmp_path) == []
+
+
+def test_a_shared_timer_names_each_caller_that_it_is_wrong_for(tmp_path):
+    timer = """
+        import time, torch
+        def measure(work, x):
+            began = time.time()
+            work(x)
+            print(time.time() - began)
+        x = torch.ones(8, 8, device="cuda")
+        measure(lambda x: x @ x, x)
+        measure(lambda x: x.sum().item(), x)
+        measure(lambda x: x.softmax(1), x)
+    """
+    (finding,) = findings(cwd=write(tmp_path, {"timer.py": timer}))
+    callers = [each for each in finding["notes"] if each["message"].endswith("from here")]
+    assert [each["line"] - finding["line"] for each in callers] == [2, 4]

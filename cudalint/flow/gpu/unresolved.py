@@ -22,8 +22,9 @@ from cudalint.flow.gpu import (
 )
 from cudalint.flow.gpu.operators import handle_sign
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Event, Stream, Tensor
-from cudalint.flow.language import containers, operators
+from cudalint.flow.language import containers, operators, predicates
 from cudalint.flow.state import reach
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.values import (
     NONE,
     Class,
@@ -70,6 +71,8 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         kinds = () if name == naming.SILENT_LOGGING else SURE_KINDS
         for value in (part for each in values for part in containers.contents(m, each)):
             tensors.read_on_host(m, value, invocation.site.node, if_any=kinds)
+        if dotted in python.CHECKS_A_LOSS and values:
+            m.timeline.doubt(m.path & predicates.where(m, values[0], _is_unknown))
     elif packages.is_standard(dotted) or dotted.startswith(pytorch_tensors.INSIDE):
         result.timed_at = None
         for value in invocation.values:
@@ -87,6 +90,10 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     else:
         return _call_a_stranger(m, callee, invocation, result)
     return result
+
+
+def _is_unknown(value: Value) -> Condition:
+    return TRUE if type(known(value)) is Unknown else FALSE
 
 
 def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result: Unknown) -> Value:

@@ -353,4 +353,16 @@ CHANGES = {
         '@pytest.mark.benchmark(group="products")',
         "",
     ),
+    "a check of an unknown loss": (
+        """
+        import math
+        def step(loss, size):
+            x = torch.ones(8, 8, device="cuda")
+            began = time.time()
+            y = x @ x
+            print(math.ceil(size), time.time() - began)  # CUD301
+        """,
+        "math.ceil(size)",
+        "math.isnan(loss)",
+    ),
 }
