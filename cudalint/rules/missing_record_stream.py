@@ -70,7 +70,9 @@ RULE = Rule(
 
         Call `record_stream` with the stream that uses the tensor, or keep the tensor until its own
         stream has waited for that one. The rule is strict because harm also needs a new
-        allocation at the wrong moment, and code out of sight may hold a reference.
+        allocation at the wrong moment, and code out of sight may hold a reference. Where the use is
+        out of sight, an upload is reported if its stream waits for no other, and its class, or a
+        function's file, never calls `record_stream`.
     """,
     wrong="""
         def load(side, host):

@@ -119,9 +119,10 @@ RULE = Rule(
         Half a race is enough where the other half is out of sight: a side stream that uses an
         argument, or a fresh result, before anything has waited; a result or a copy that is left on
         a stream that nothing can join; a write after which another, idle stream is joined; a
-        stream that waits for itself; and one that is made where it is entered, with no name.
-        Data that is uploaded or handed to NumPy was on the host, and is not reported. With
-        `--strict`, any call that is handed data on a stream that has never waited is reported.
+        stream that waits for itself; one that is made where it is entered, with no name; and one
+        that a function makes, runs a model on and joins, but never makes wait. Data that is
+        uploaded or handed to NumPy was on the host, and is not reported. With `--strict`, any call
+        that is handed data on a stream that has never waited is reported.
     """,
     wrong="""
         side = torch.cuda.Stream()
