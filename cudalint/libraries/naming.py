@@ -138,7 +138,7 @@ _EXTENSION = re.compile(rf"(?i:cuda_\w+|\w_cuda|kernels?)$|(?:^|\.){AN_EXTENSION
 _SIZED_BY_DATA = re.compile(r"(?i)nms|unique|nonzero|voxel|count|select|compact|hash")
 _GIVE_FEATURES = ("encode_image", "encode_text", "get_image_features", "get_text_features")
 _HANDLING_WORD = re.compile(
-    r"get|set|is|has|clear|check(?:er)?|validate|build|make|create|init|load|register|prepare|wrap|convert|"
+    r"get|set|is|has|clear|check(?:er)?|validate|build|make|create|init|load|read|register|prepare|wrap|convert|"
     r"save|quantize|compile|export|trace|assert|test|bench\w*|time\w*|profile|collate|hook|size|info"
 )
 _IMPORTING_WORDS = ("import", "importorskip", "lazy", "require")

@@ -440,3 +440,17 @@ def _target_names(targets: Iterable[Node]) -> Iterator[str]:
 
 def names_in(node: Node) -> set[str]:
     return {part.name for part in node.walk() if isinstance(part, Name)}
+
+
+def is_dead(assignment: Assign) -> bool:
+    """Whether it only sets local variables that its function never reads."""
+    function = assignment.parent
+    while function and not isinstance(function, (FunctionDef, ClassDef)):
+        function = function.parent
+    if not isinstance(function, FunctionDef):
+        return False
+    nodes = list(function.walk())
+    targets = {each for node in nodes if isinstance(node, Assign) for each in node.targets}
+    read = {each.name for each in nodes if isinstance(each, Name) and each not in targets}
+    unread = local_names(function) - read
+    return "locals" not in read and {dotted_name(each) for each in assignment.targets} <= unread

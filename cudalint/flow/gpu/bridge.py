@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import (
     buffers,
+    clocks,
     devices,
     dispatch,
     following,
@@ -151,6 +152,10 @@ class Bridge:
     def notice_keyed(self, key: Value, value: Value, node: op.Node) -> None:
         if self._m.timeline.records:
             labels.notice_entry(self._m, key, value, node)
+
+    def notice_assigned(self, value: Value, statement: op.Assign) -> None:
+        if self._m.clocks.intervals:
+            clocks.notice_assigned(self._m, value, statement)
 
     def notice_stored(self, value: Value) -> None:
         if self._m.timeline.work:

@@ -111,7 +111,27 @@ def notice_comparison(m: Machine, left: Value, right: Value) -> None:
                 _excuse(span)
 
 
-def says_it_times_the_host(difference: op.Node) -> bool:
+def notice_assigned(m: Machine, value: Value, statement: op.Assign) -> None:
+    """A stopwatch's figure gets its name from its user."""
+    if isinstance(statement.value, (op.Attribute, op.Call)):
+        spans = [each for each in m.possible(value) if isinstance(each, Elapsed)]
+        for seen in (each for span in spans for each in span.intervals):
+            seen.is_for_the_host |= _says_it_times_the_host(statement)
+
+
+def _is_never_used(difference: op.Node) -> bool:
+    """It is put in a variable that its function never reads."""
+    statement = op.statement_of(difference)
+    return (
+        isinstance(statement, op.Assign) and statement.value is difference and op.is_dead(statement)
+    )
+
+
+def times_the_host(seen: ClockInterval) -> bool:
+    return seen.is_for_the_host or _says_it_times_the_host(seen.difference)
+
+
+def _says_it_times_the_host(difference: op.Node) -> bool:
     """By what the figure is called: its target, or the words that are printed with it."""
     statement = difference
     while statement.parent and not isinstance(statement, op.Statement):
@@ -269,7 +289,7 @@ def _difference(
         or LIMITS.intervals.is_passed(len(m.clocks.intervals))
     ):
         return Unknown()
-    seen = ClockInterval(closing.site, opening.site, node)
+    seen = ClockInterval(closing.site, opening.site, node, is_measurement=not _is_never_used(node))
     m.observe(seen)
     m.clocks.intervals.append(Interval(opening, closing, when, seen))
     return Elapsed([seen], scale)

@@ -44,7 +44,7 @@ def times_the_unknown(m: Machine) -> bool:
         waits = between(m.timeline.waits, each.opening.tick, each.closing.tick)
         since = max([each.opening.tick, *(w.tick for w in waits if each.when.implies(w.when))])
         if any(since <= tick < each.closing.tick for tick in m.timeline.unknown_work):
-            if each.seen.is_measurement and not clocks.says_it_times_the_host(each.seen.difference):
+            if each.seen.is_measurement and not clocks.times_the_host(each.seen):
                 return True
     return False
 
@@ -93,7 +93,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     missed = [w for w in pending if w.kind in kinds and not excuses.is_paced(m, interval, w, loops)]
     if not pending:
         _judge_the_start(m, interval, inside)
-    if not missed or clocks.says_it_times_the_host(seen.difference):
+    if not missed or clocks.times_the_host(seen):
         return
     if excuses.is_timed_by_events(m, interval, windows):
         seen.is_measurement = False  # Nor on a later visit, which a bound may show less of.
@@ -121,7 +121,7 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
     is_spelled = not all(each.is_implicit for each in between(m.timeline.waits, *span))
     if not (is_spelled or m.timeline.real_waits(*span)):
         return
-    if clocks.says_it_times_the_host(seen.difference):
+    if clocks.times_the_host(seen):
         return
     timed = {_callee(work, opening) for work in inside if work.kind == "heavy"}
     for work in reversed(_pending(m, opening.turn_began, opening.tick, interval.when)):

@@ -25,7 +25,16 @@ from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import Const, Instance, Unknown, Value, is_false, is_none, known
+from cudalint.flow.state.values import (
+    Choice,
+    Const,
+    Instance,
+    Unknown,
+    Value,
+    is_false,
+    is_none,
+    known,
+)
 from cudalint.libraries import naming, packages, pytorch_tensors, registry
 from cudalint.syntax import operations as op
 
@@ -89,10 +98,17 @@ def make_event(m: Machine, call: Invocation) -> Value:
     else:
         # A flag out of sight may well be the one that also guards the read.
         is_off = isinstance(flag, Const) and bool(flag.value) == (call.get("timing") is None)
+        is_off = is_off and not _is_decided_by_tests(m, call.node_of("timing"))
     if "external" in call.meaning.roles and not call.is_open:
         event.is_external = bool(predicates.truth(m, call["external"]))
     event.untimed = Untimed(call, Names(m), by_stream=False) if is_off else None
     return event
+
+
+def _is_decided_by_tests(m: Machine, flag: op.Expression | None) -> bool:
+    """So may such a variable, whose ties to a later test do not outlast a bound."""
+    held = m.frame.scope.variables.get(flag.name) if isinstance(flag, op.Name) else None
+    return isinstance(held, Choice)
 
 
 @placed_action

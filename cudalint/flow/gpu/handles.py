@@ -63,7 +63,7 @@ def start(m: Machine, name: str, given: Invocation) -> Value:
         for access in tensor.memory.accesses[-1:]:
             access.spares_the_sender = True
     # A wait for a later handle covers those before it.
-    is_dropped = _is_dropped(m, given)
+    is_dropped = _is_dropped(given)
     m.group.dropped = LIMITS.callbacks.last([*m.group.dropped, given.site]) * is_dropped
     if given.is_discarded and first and getattr(given.values[0], "label", "") == table.GRADIENT:
         m.group.gradients = LIMITS.callbacks.last([*m.group.gradients, first[0][1]])
@@ -93,16 +93,10 @@ def notice_leaving(m: Machine, site: Site, values: list[Value]) -> None:
             memory.access(m, site, streams.current(m), [(when, tensor)], [])
 
 
-def _is_dropped(m: Machine, call: Invocation) -> bool:
+def _is_dropped(call: Invocation) -> bool:
     """It is thrown away, or put in a variable that its function never reads."""
-    statement, function = call.site.node.parent, m.frame.function and m.frame.function.node
-    if call.is_discarded or not (function and isinstance(statement, op.Assign)):
-        return call.is_discarded
-    names = {op.dotted_name(each) for each in statement.targets}
-    nodes = list(function.walk())
-    targets = {each for node in nodes if isinstance(node, op.Assign) for each in node.targets}
-    read = {each.name for each in nodes if isinstance(each, op.Name) and each not in targets}
-    return names <= op.local_names(function) - read
+    statement = call.site.node.parent
+    return call.is_discarded or (isinstance(statement, op.Assign) and op.is_dead(statement))
 
 
 def _may_be_the_sender_alone(call: op.Node, tensor: Tensor) -> bool:

@@ -79,7 +79,7 @@ def _of_events(m: Machine, read: IntervalRead) -> Why:
 def _of_clock(m: Machine, interval: Interval) -> Why | None:
     """`None` unless it may time a GPU."""
     start, end, seen = interval.opening.tick, interval.closing.tick, interval.seen
-    if not seen.is_measurement or clocks.says_it_times_the_host(seen.difference):
+    if not seen.is_measurement or clocks.times_the_host(seen):
         return None
     work = [each for each in between(m.timeline.work, start, end) if not each.is_record]
     strangers = [each for each in m.stakes.strangers if start <= each.tick < end]

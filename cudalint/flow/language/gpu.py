@@ -69,6 +69,8 @@ class Gpu(Protocol):
     def notice_keyed(self, key: Value, value: Value, node: op.Node) -> None:
         """An entry of a dict is written out."""
 
+    def notice_assigned(self, value: Value, statement: op.Assign) -> None: ...
+
     def notice_stored(self, value: Value) -> None:
         """In an attribute of an object that is out of sight."""
 

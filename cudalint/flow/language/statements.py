@@ -77,6 +77,7 @@ def _assign(m: Interpreter, node: op.Assign) -> None:
             value = _widened(m, value)
     for target in node.targets:
         assign(m, target, value)
+    m.gpu.notice_assigned(value, node)
     if isinstance(node.value, op.Call):
         _import_by_a_call(m, node.targets[0], node.value)
 

@@ -45,4 +45,44 @@ CHANGES = {
         "sum(laps)",
         "sum(laps) / 1000",
     ),
+    "a figure that nothing reads": (
+        """
+        def step(x):
+            began = time.time()
+            y = x.cuda() @ x.cuda()
+            taken = time.time() - began  # CUD301
+            return y, taken
+        """,
+        "y, taken",
+        "y",
+    ),
+    "a stopwatch whose user says that it times a set-up": (
+        """
+        class Stopwatch:
+            def start(self):
+                self.began = time.time()
+            def lap(self):
+                return time.time() - self.began  # CUD301
+        def main(times):
+            watch, x = Stopwatch(), torch.ones(8, device="cuda")
+            watch.start()
+            cpu_time = watch.lap()
+            dist.all_reduce(x)
+            times["sum"] = watch.lap()
+        """,
+        '"sum"',
+        '"nccl init"',
+    ),
+    "a flag that tests decide": (
+        """
+        def lap(work, step):
+            measures = False
+            start, end = (torch.cuda.Event(enable_timing=True), torch.cuda.Event(measures))
+            start.record(); work(); end.record(); end.synchronize()
+            if work.is_measured:
+                return start.elapsed_time(end)  # CUD102
+        """,
+        "= False",
+        "= True if step % 4 else False",
+    ),
 }

@@ -365,4 +365,16 @@ CHANGES = {
         "math.ceil(size)",
         "math.isnan(loss)",
     ),
+    "an extension that reads a file": (
+        """
+        import loader_cuda
+        def load(file):
+            x = torch.empty(8, device="cuda")
+            began = time.time()
+            loader_cuda.rotate(file, x)
+            print(time.time() - began)  # CUD301
+        """,
+        "rotate",
+        "read",
+    ),
 }

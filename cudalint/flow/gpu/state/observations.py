@@ -221,6 +221,8 @@ class ClockInterval(Observation):
     """Whether the work is only taken to be on a GPU."""
     may_be_open: bool = False
     """Whether it holds work, and nothing that is known to wait."""
+    is_for_the_host: bool = False
+    """Whether this visit's caller names the figure so."""
     is_measurement: bool = True
     """False for a deadline, a running time, and what else is right without a wait."""
 
