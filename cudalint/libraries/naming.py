@@ -191,7 +191,7 @@ def says_it_imports(name: str) -> bool:
 
 def library_imported_by(name: str, argument: object) -> str:
     """By such a call, with this constant as its first argument or with its name alone."""
-    path = argument if isinstance(argument, str) else _words(name)[-1]
+    path = argument if isinstance(argument, str) else _snake(name).partition("import_")[2]
     return path if path.partition(".")[0] in packages.DESCRIBED else ""
 
 

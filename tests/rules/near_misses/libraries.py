@@ -34,6 +34,11 @@ CHANGES = {
         "lazy_import",
         "can_import",
     ),
+    "a call that only ends in a library's name": (
+        TIMED.format("xp = import_torch()", 'device="cuda"'),
+        "import_torch",
+        "require_torch",
+    ),
     "an array library that is chosen at run time": (
         TIMED.format("import cupy; xp = cupy if os.cpu_count() > 8 else np", ""),
         "= cupy if",
