@@ -58,3 +58,21 @@ class Engine:
         return y.sum()
 """
     assert lines(source) == ["return y.sum()"]
+
+
+def test_an_input_that_a_bound_gave_up_leaves_its_models_device_open():
+    changes = "".join(
+        f"if args.a{n}:\n    x = torch.ones({n}).cuda()\n" for n in range(LIMITS.options.value)
+    )
+    source = f"""
+import argparse, torch, zoo
+args = argparse.ArgumentParser().parse_args()
+model = zoo.make().to(args.device)
+x = torch.ones(8).cuda()
+{changes}
+if not ({" or ".join(f"args.a{n}" for n in range(LIMITS.options.value))}):
+    model(x)
+    torch.cuda.synchronize()
+"""
+    assert lines(source) == []
+    assert lines(source.replace("model(x)", "model(zoo.batch())")) == ["torch.cuda.synchronize()"]

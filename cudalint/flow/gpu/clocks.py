@@ -112,8 +112,9 @@ def notice_comparison(m: Machine, left: Value, right: Value) -> None:
 
 
 def notice_assigned(m: Machine, value: Value, statement: op.Assign) -> None:
-    """A stopwatch's figure gets its name from its user."""
-    if isinstance(statement.value, (op.Attribute, op.Call)):
+    """A stopwatch's figure gets its name from its user. What is computed from it does not count."""
+    given = statement.value
+    if isinstance(given, op.Attribute) or (isinstance(given, op.Call) and not given.arguments):
         spans = [each for each in m.possible(value) if isinstance(each, Elapsed)]
         for seen in (each for span in spans for each in span.intervals):
             seen.is_for_the_host |= _says_it_times_the_host(statement)

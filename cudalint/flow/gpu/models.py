@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import (
     callbacks,
+    handed,
     inputs,
     stakes,
     tensors,
@@ -54,8 +55,10 @@ def _run(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -
         return guess(m, call, operands)
     otherwise = Unknown() if tensor.is_opaque else None
     kind: TensorKind = "tensor" if is_layer else "result"
-    if has_data and not tensor.device.type:  # It runs where its input is, or it raises.
-        operands = [*call.values, tensor]
+    is_lost = any(getattr(each, "is_lost", False) for each in m.possible(first))
+    if (has_data or is_lost) and not tensor.device.type:
+        # It runs where its input is, or it raises. A bound may have given up where that is.
+        operands = [*call.values, *[Tensor(handed.some_device())] * is_lost, tensor]
     result = (
         tensors.compute(m, call.site, operands, "heavy", kind, otherwise=otherwise) or Unknown()
     )

@@ -51,10 +51,11 @@ CHANGES = {
             began = time.time()
             y = x.cuda() @ x.cuda()
             taken = time.time() - began  # CUD301
+            eta = int(9 * taken)
             return y, taken
         """,
-        "y, taken",
-        "y",
+        "taken = time",
+        "taken = 1; unused = time",
     ),
     "a stopwatch whose user says that it times a set-up": (
         """
