@@ -72,14 +72,14 @@ RULE = Rule(
     "unsynchronized-clock",
     "a host-clock interval ends while the GPU work begun inside it is pending",
     explanation="""
-        A kernel launch returns at once, so the host's clock times the launch and not the work: 0.4
-        ms has been reported for 53 ms. Nothing raises. Wait before the closing read, and before the
-        opening one if earlier work is still queued. A blocking read such as `.item()` or `.cpu()`
-        is a wait too.
+        A kernel launch returns at once, so the host's clock times the launch and not the work:
+        0.4 ms has been reported for 53 ms. Nothing raises. Wait before the closing read, and
+        before the opening one if earlier work is still queued. A blocking read such as `.item()`
+        or `.cpu()` is a wait too.
 
         Where the device is out of sight, as in `x.to(config.device)`, or a model is handed in and
-        trained or evaluated, it is taken to be a GPU. That gives a warning, which `assume-gpu =
-        false` turns off. JAX's calls, `timeit` and pytest-benchmark count too.
+        trained or evaluated, it is taken to be a GPU. That gives a warning, which
+        `assume-gpu = false` turns off. JAX's calls, `timeit` and pytest-benchmark count too.
 
         These are not reported: a deadline; a figure that nothing reads; a long loop that blocks as
         it goes; a running total, or one in minutes or hours; a pass over the data on a device that

@@ -48,7 +48,7 @@ def notice_upload(m: Machine, tensor: Tensor, site: Site) -> None:
     side, block = streams.side_stream(m), m.here.block
     if not (m.lifetimes.are_checked and side and block) or m.here.capture or m.is_declaring:
         return
-    place = next((e for e in (site, *site.callers()) if e.caller is block.call), site)
+    place = site.as_seen_in(block.call)
     if _is_never_told(m, place):
         seen = UntoldUpload(place, site, root=m.root)
         m.lifetimes.uploads.append(Upload(tensor, side, m.timeline.tick, seen))

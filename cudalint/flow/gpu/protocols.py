@@ -83,8 +83,7 @@ def notice_join(m: Machine, side: Stream) -> None:
     """Its author knows that nothing orders the two streams, and has done one half of it."""
     when, site = m.inputs.unordered.pop(side, (FALSE, None))
     if site and side.made and m.is_evident(when):
-        way = (each for each in (site, *site.callers()) if each.caller is side.made.caller)
-        m.observe(OnlyJoined(next(way, site)))
+        m.observe(OnlyJoined(site.as_seen_in(side.made.caller)))
 
 
 def notice_own_wait(m: Machine, call: Invocation) -> None:

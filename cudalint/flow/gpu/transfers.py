@@ -293,9 +293,9 @@ def _move(
         moved.memory.pinned = predicates.certainty(m, non_blocking)
     memory.allocate(m, moved)
     copy(m, call.site, old, moved, non_blocking)
-    if device is not HOST and (old is None or old.device is HOST) and not is_module:
-        lifetimes.notice_upload(m, moved, call.site)
     if not is_module:
+        if device is not HOST and (old is None or old.device is HOST):
+            lifetimes.notice_upload(m, moved, call.site)
         return moved
     moved.placed = m.path | (old.placed if old and old.device is not HOST else FALSE)
     if isinstance(source, Tensor):

@@ -37,6 +37,10 @@ class Site:
         """Those that led here. Unlike the callers' sites, they are equal for two visits."""
         return tuple(each.node for each in self.callers())
 
+    def as_seen_in(self, call: Site | None) -> Site:
+        """The place on the way here in the function that `call` entered, or else this one."""
+        return next((each for each in (self, *self.callers()) if each.caller is call), self)
+
     def callers(self) -> Iterator[Site]:
         site = self.caller
         while site:
