@@ -139,14 +139,19 @@ class Uses:
     def doings(self, unit: Unit, apart_from: frozenset[Unit]) -> int:
         """Its summary, but for what it does through some functions."""
         others = (each for each in self.used(unit) if each not in apart_from)
-        return reduce(or_, (self.summary(each, 1) for each in others), self._own(unit))
+        return reduce(or_, (self._beside(each, apart_from) for each in others), self._own(unit))
 
     def surroundings(self, unit: Unit, apart_from: frozenset[Unit]) -> int:
         """As `doings`, less the blocks that end with a call which is handed no code."""
         others = (each for each in self.used(unit) if each not in apart_from)
         hosts = filter(None, (each if _may_run_code(each) else each.result for each in others))
         lasting = self.doings(unit, apart_from) & ~_BLOCKS | self._own(unit)
-        return reduce(or_, (self.summary(each, 1) for each in hosts), lasting)
+        return reduce(or_, (self._beside(each, apart_from) for each in hosts), lasting)
+
+    def _beside(self, unit: Unit, apart_from: frozenset[Unit]) -> int:
+        """Its signs and its callees', so that no function answers for itself through a factory."""
+        callees = (each for each in self.used(unit) if each not in apart_from)
+        return reduce(or_, map(self._own, callees), self._own(unit))
 
     @remembered
     def _gives(self, unit: Unit, depth: int) -> int:

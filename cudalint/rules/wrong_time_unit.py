@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cudalint.core.signs import Concern
 from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Report, Rule, fix_from
 from cudalint.rules.common.wording import quoted
@@ -42,7 +43,8 @@ RULE = Rule(
         where they meet: in a sum, a ratio, a comparison, one variable or one function's result. So
         is a time from events whose variable, whose key, or the text beside it names a unit that is
         out by a factor of a thousand or a million. Other factors may be counts of repeats. The
-        same holds for a count over such a time that is called `fps`, `tokens/s` or the like.
+        same holds for a count over such a time that is called `fps`, `tokens/s` or the like, and
+        for the milliseconds of Triton's `do_bench`, whatever their variable is called.
     """,
     wrong="""
         start.record()
@@ -57,6 +59,6 @@ RULE = Rule(
         print(f"{start.elapsed_time(end) / 1000:.2f} s")
     """,
     fix="unsafe: scales a time to the unit that it is labelled with",
-    concerns=(concerns.READS_AN_INTERVAL,),
+    concerns=(concerns.READS_AN_INTERVAL, Concern("benchmark capture_callables")),
     check=check,
 )

@@ -146,11 +146,11 @@ class Bridge:
             buffers.notice_kept(self._m, self._m.site(node), None, element)
 
     def notice_shown(self, values: list[Value], node: op.Node) -> None:
-        if self._m.timeline.records:
+        if units.are_at_hand(self._m):
             labels.notice_shown(self._m, values, node)
 
     def notice_keyed(self, key: Value, value: Value, node: op.Node) -> None:
-        if self._m.timeline.records:
+        if units.are_at_hand(self._m):
             labels.notice_entry(self._m, key, value, node)
 
     def notice_assigned(self, value: Value, statement: op.Assign) -> None:
@@ -212,7 +212,7 @@ class Bridge:
             streams.notice_uncalled(m, dropped, statement.value)
         if m.replays.count and isinstance(statement, op.Assign):
             buffers.notice_assignment(m, statement)
-        if m.timeline.records and not m.is_declaring:
+        if units.are_at_hand(m) and not m.is_declaring:
             units.notice_statement(m, statement)
         has_queued = m.timeline.work or m.inputs.writes
         if isinstance(statement, op.Return) and m.frame.call_site is None and has_queued:

@@ -204,7 +204,7 @@ def read_interval(m: Machine, call: Invocation) -> Value:
             for latest in m.split(use.event.latest):
                 if isinstance(latest, Record):
                     m.timeline.wait(latest.moment, m.path)
-    return Duration([read], _MILLISECONDS)
+    return Duration(read.site, [read], _MILLISECONDS)
 
 
 def record_now(m: Machine, event: Event, stream: Stream, site: Site) -> Record:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import buffers, devices, stakes, streams, tensors
+from cudalint.flow.gpu import buffers, devices, stakes, streams, tensors, units
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import CaptureWait
 from cudalint.flow.gpu.state.values import Graph, Placement, Stream
@@ -124,7 +124,7 @@ def capture_callables(m: Machine, call: Invocation) -> Value:
         m.call(function, Invocation(call.site, row))
         leave()
     m.timeline.wait(None, m.path)
-    return Unknown()
+    return units.of_a_benchmark(m, call)
 
 
 @action

@@ -49,6 +49,9 @@ def is_a_model(m: Machine, callee: Value, spelled: op.Node | None) -> bool:
     if not (m.sight.assumes_gpu and is_handed and node):
         return False
     pieces = filter(None, (cast("Unit", node.origin.piece), m.root))
+    if getattr(callee, "label", "") == table.FORWARD:  # Other libraries' networks have one too.
+        if m.frame.scope.module.index.signs & signs("compute"):
+            return True
     kept_as = spelled.name if isinstance(spelled, op.Attribute) else ""
     is_on_the_host = naming.PREPARES_DATA.search(getattr(callee, "label", "") or kept_as)
     return not is_on_the_host and any(each.shows("runs_a_model wait_for_device") for each in pieces)

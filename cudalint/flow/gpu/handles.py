@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
@@ -9,7 +10,8 @@ from cudalint.flow.gpu import handed, memory, stakes, streams, tensors
 from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
 from cudalint.flow.language import containers, sequences
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.state.values import Unknown, Value, known
+from cudalint.flow.state import reach
+from cudalint.flow.state.values import Unknown, Value, any_of, known
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries import registry
 from cudalint.syntax import operations as op
@@ -44,6 +46,7 @@ def start(m: Machine, name: str, given: Invocation) -> Value:
     for _, tensor in tensors.among(m, given.values)[:1]:
         if tensor.device is not HOST:
             tensors.launch(m, given.site, tensor.device, "heavy")
+    memory.access_on_host(m, given.site, tensors.among(m, operands[:1]), [])
     first, rest = (
         [each for each in tensors.among(m, values) if each[1].device is not HOST]
         for values in (operands[:1], operands[1:])
@@ -68,6 +71,7 @@ def start(m: Machine, name: str, given: Invocation) -> Value:
     if given.is_discarded and first and getattr(given.values[0], "label", "") == table.GRADIENT:
         m.group.gradients = LIMITS.callbacks.last([*m.group.gradients, first[0][1]])
     handle = Event(registry.HANDLES, given.site, turn=m.turn)
+    m.group.started = LIMITS.callbacks.last([*m.group.started, handle])
     tick, moment = m.timeline.enqueue(stream), m.timeline.end_of(stream)
     stakes.notice(m, "collective", given.site, stream)
     handle.latest = Record(handle, stream, tick, m.path, given.site, moment, m.turn, False, [], 0)
@@ -91,6 +95,18 @@ def notice_leaving(m: Machine, site: Site, values: list[Value]) -> None:
     for when, tensor in tensors.among(m, values) if m.group.dropped else ():
         if any(each.is_write and each.site in m.group.dropped for each in tensor.memory.accesses):
             memory.access(m, site, streams.current(m), [(when, tensor)], [])
+
+
+def notice_return(m: Machine) -> None:
+    """The handles that only the function's own variables hold are dropped with them."""
+    if m.group.started and not any(each.is_shared or each.is_kept for each in m.group.started):
+        own, *outer = (each.variables.values() for each in m.frame.scope.chain())
+        objects = (each for value in own for each in any_of(value) if isinstance(each, Unknown))
+        roots = [m.frame.result, *objects, *chain.from_iterable(outer)]
+        held = reach.held(m, roots)
+        methods_of = {each.owner for each in held if isinstance(each, Unknown)}
+        if (held | methods_of).isdisjoint(m.group.started):
+            m.group.dropped = [each.made for each in m.group.started if each.made]
 
 
 def _is_dropped(call: Invocation) -> bool:

@@ -60,9 +60,19 @@ class Kept(NamedTuple):
         known_to = (*names.lineage(self.owner), *callers.users(self.owner))
         for file in dict.fromkeys(each.file for each in known_to):
             for unit in (e for e in file.runnable() if self.attribute in e.attributes.split()):
-                if unit not in own or any(orders(use, unit) for use in self._uses(unit)):
+                if unit not in own and not self._has_a_namesake(unit):
+                    return True
+                if unit in own and any(orders(use, unit) for use in self._uses(unit)):
                     return True
         return any(map(self._waits_for_the_device, own))
+
+    def _has_a_namesake(self, method: Unit) -> bool:
+        """It is another class's, and names the attribute only on its own object."""
+        if not method.owner or self.owner in self.sight.uses.names.lineage(method.owner):
+            return False
+        named = filter(_use_of, self._attributes(method, self.attribute))
+        owners = {op.dotted_name(each.owner) for each in named}
+        return f".{self.attribute}" in method.references and len(owners) <= 1
 
     def _methods(self) -> list[Unit]:
         members = self.sight.uses.names.members(self.owner)

@@ -14,7 +14,7 @@ from cudalint.flow.gpu.state.observations import EarlyFree, UntoldUpload
 from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import Access, Stream, Tensor
 from cudalint.flow.state import reach
-from cudalint.flow.state.conditions import FALSE
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.index.units import Unit, walk
 from cudalint.libraries.pytorch_tensors import RECORD_STREAM
 
@@ -104,18 +104,18 @@ def settle(m: Machine, site: Site, *kept: Value) -> None:
     roots = [*kept, *m.lifetimes.escaped, *variables(m)]
     held = {each.memory for each in reach.held(m, roots) if isinstance(each, Tensor)}
     for loan in due:
-        if loan.tensor.memory not in held and m.path.meets(loan.use.when):
+        if loan.tensor.memory not in held and _is_at_risk(m, loan, m.path):
             m.lifetimes.loans.remove(loan)
             tensor = loan.tensor
             m.observe(EarlyFree(loan.use.site, tensor.memory, tensor.made, site, loan.remedy))
 
 
-def _is_at_risk(m: Machine, loan: Loan) -> bool:
+def _is_at_risk(m: Machine, loan: Loan, paths: Condition = TRUE) -> bool:
     use, told = loan.use, FALSE
     for when, stream in loan.tensor.memory.recorded:
         told |= when if stream.may_be(use.stream) else FALSE
     safe = told | m.timeline.may_precede(use.stream, use.tick, loan.home)
-    return m.is_evident(~safe, use.when)
+    return m.is_evident(~safe, use.when & paths)
 
 
 def _frames(frame: Frame | None) -> Iterator[Frame]:

@@ -9,6 +9,7 @@ from cudalint.flow.gpu import (
     callbacks,
     handed,
     inputs,
+    memory,
     stakes,
     tensors,
 )
@@ -40,6 +41,8 @@ def _run(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -
             return result
     tensor = known(module)
     assert isinstance(tensor, Tensor)
+    if not m.timeline.records:  # Nobody downloads for a model that would upload it again.
+        memory.access_on_host(m, call.site, tensors.among(m, call.values), [])
     if not m.path.meets(tensor.placed):
         return guess(m, call, call.values)
     is_layer = module is tensor and tensor.kind == "module"

@@ -154,10 +154,11 @@ def _duration(m: Machine, left: Value, symbol: str, right: Value) -> Value:
         handle_sign(m, right)
     elif symbol == "-":
         handle_sign(m, right)
-    reads = [read for each in (left, right) if isinstance(each, Duration) for read in each.reads]
-    is_a_sum = symbol == "+" or any(getattr(each, "is_a_sum", False) for each in (left, right))
+    times = [each for each in (left, right) if isinstance(each, Duration)]
+    reads = [read for each in times for read in each.reads]
+    is_a_sum = symbol == "+" or any(each.is_a_sum for each in times)
     terms, scale = (
         LIMITS.terms.last(list(dict.fromkeys(reads))),
         units.scale_of(left, symbol, right),
     )
-    return Duration(terms, scale, is_a_sum=is_a_sum)
+    return Duration(times[0].source, terms, scale, is_a_sum)

@@ -15,7 +15,6 @@ from cudalint.flow.gpu.state.observations import (
     ThrownAway,
     Unjoined,
 )
-from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import HOST, Access, Event, Stream, Tensor
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE, Condition
@@ -50,7 +49,7 @@ def notice_needed(m: Machine, result: Value) -> None:
     """PyTorch itself goes on to use it on the current stream."""
     for when, tensor in tensors.among(m, [result], 0):
         for write in _left_on_the_side(tensor):
-            if m.is_evident(when & write.when & ~_is_joined(m, write, streams.current(m))):
+            if m.is_evident(when & write.when & ~_is_joined(m, write)):
                 m.observe(NeverJoined(write.site, write.stream))
 
 
@@ -132,6 +131,8 @@ def hand_over(m: Machine, result: Value, site: Site) -> None:
     for _, tensor in tensors.among(m, results):
         _notice_if_never_joined(m, tensor, site)
     if not m.inputs.callers_order:
+        if isinstance(site.node, op.Return):
+            handles.notice_return(m)
         handles.notice_leaving(m, site, results)
     if m.has_unseen_callers:
         return
@@ -158,11 +159,13 @@ def _notice_if_never_joined(m: Machine, tensor: Tensor, site: Site) -> None:
     """A generator's own stream is there to overlap with its caller, who so will not wait."""
     piece = cast("Unit", site.node.origin.piece)
     is_a_prefetch = not isinstance(site.node, op.Return) and not piece.shows(f"{ORDERS} record")
+    nobody_waits = m.has_unseen_callers and not m.inputs.callers_order
     for write in tensor.memory.accesses if tensor.device is not HOST else ():
         if not write.is_write or write.stream.kind != "new":
             continue
-        if (is_a_prefetch and write.stream.is_local) or _is_never_joined(m, write):
-            if m.is_evident(write.when & ~_is_joined(m, write, streams.current(m))):
+        is_left = is_a_prefetch or (nobody_waits and not _is_marked(m, write))
+        if (is_left and write.stream.is_local) or _is_never_joined(m, write):
+            if m.is_evident(write.when & ~_is_joined(m, write)):
                 m.observe(NeverJoined(write.site, write.stream))
                 return
 
@@ -179,7 +182,7 @@ def leave(m: Machine, result: Value) -> None:
         clocks = current.follows.values()
         lanes = (lane for clock in clocks for lane in clock.lanes_past(write.tick))
         idle = (e for e in lanes if isinstance(e, Stream) and e.kind == "new" and e not in busy)
-        is_unordered = ~_is_joined(m, write, current)
+        is_unordered = ~_is_joined(m, write)
         joins_another = next(idle, None) is not None
         is_dropped = not joins_another and _is_dropped(m, write, result)
         is_kept = not joins_another and not is_dropped and _is_never_joined(m, write)
@@ -213,12 +216,8 @@ def _is_for_strangers(m: Machine) -> bool:
     return piece is not None and not m.sight.project.callers.is_named_elsewhere(piece)
 
 
-def _is_joined(m: Machine, write: Access, current: Stream) -> Condition:
-    """A function that enters a stream was not called on it."""
-    if not current.is_ambient:
-        return m.timeline.may_precede(write.stream, write.tick, current)
-    joined = follows(current.follows, write.stream, write.tick, surely=False)
-    return joined | m.timeline.may_be_finished(write.stream, write.tick)
+def _is_joined(m: Machine, write: Access) -> Condition:
+    return m.timeline.may_precede(write.stream, write.tick, streams.current(m))
 
 
 def _is_lost(m: Machine, stream: Stream) -> bool:

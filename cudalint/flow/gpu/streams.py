@@ -14,11 +14,13 @@ from cudalint.flow.gpu import (
     misdirection,
     protocols,
     stakes,
+    units,
 )
 from cudalint.flow.gpu.remedies.remedy import Remedy
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import StreamUse, UncalledWait
+from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import Device, Placement, Stream, Tensor, unknown_device
 from cudalint.flow.language import exceptions, objects, predicates
 from cudalint.flow.language.invocation import Invocation, action
@@ -118,6 +120,7 @@ def placement_for(here: Placement, stream: Stream) -> Placement:
 
 def switch_to(m: Machine, stream: Stream) -> Callable[[], None]:
     if stream.kind == "new":
+        stream.is_entered = True
         inputs.notice_switch(m, stream)
     return devices.switch(m, placement_for(m.here, stream), stream)
 
@@ -190,11 +193,15 @@ def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> b
     """Nobody enters the current stream, but to go back to it, or as an optional place to run."""
     if type(given) is not Unknown or not m.sight.assumes_gpu:
         return False
-    node = call.node_of("stream")
+    node, stream = call.node_of("stream"), as_stream(m, given)
+    if not side_stream(m) and follows(stream.follows, current(m), 0, surely=True):
+        return True  # Nor is it told to wait for itself.
     is_a_part = given.owner or "of" in given.items
     attribute = node.name if isinstance(node, op.Attribute) else is_a_part and given.label
     if given in m.handed.arguments:
         return given.default is None
+    if given.items.get("of") in m.handed.arguments and not given.label:
+        return True
     if isinstance(node, op.Subscript) and op.dotted_name(node.owner):
         if isinstance(pool := known(m.evaluate(node.owner)), Sequence):
             members = (known(each.value) for each in pool.items if each not in pool.picked.values())
@@ -283,4 +290,5 @@ def make_waiter(m: Machine, call: Invocation) -> Value:
 def benchmark(m: Machine, call: Invocation) -> Value:
     m.timeline.assume_a_wait(m.path)  # It drops its first call, and waits before the next.
     m.call(call["function"], Invocation(call.site))
-    return wait_for_everything(m, call) or NONE
+    wait_for_everything(m, call)
+    return units.of_a_benchmark(m, call)

@@ -8,15 +8,33 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu.state.observations import WrongUnit
 from cudalint.flow.gpu.state.values import Duration, Rate, Time
-from cudalint.flow.state.values import Const, Unknown, Value, any_of, is_none
+from cudalint.flow.language import containers, sequences
+from cudalint.flow.state.values import Const, Unknown, Value, any_of, is_none, text
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.language.invocation import Invocation
 
 _SLIPS = (1e3, 1e6)
 """Any other ratio may be a count of repeats."""
+
+
+def of_a_benchmark(m: Machine, call: Invocation) -> Value:
+    """What it gives, if its table names the unit: a time, or one for each quantile."""
+    scale = naming.UNITS.get(str(call.meaning.detail))
+    if scale is None or call.is_open:
+        return Unknown()
+    m.clocks.has_benchmarked = True
+    if is_none(call["quantiles"]):
+        return Unknown() if text(call["summary"]) == "all" else Duration(call.site, [], scale)
+    times = [Duration(call.site, [], scale) for _ in containers.contents(m, call["quantiles"])]
+    return sequences.make(m, [*times]) if times[1:] else Unknown()
+
+
+def are_at_hand(m: Machine) -> bool:
+    return bool(m.timeline.records) or m.clocks.has_benchmarked
 
 
 def scale_of(left: Value, symbol: str, right: Value) -> float | None:
@@ -38,7 +56,7 @@ def scale_of(left: Value, symbol: str, right: Value) -> float | None:
 
 def rate_of(count: Value, time: Value, division: op.Node) -> Rate | None:
     """A number that holds a power of a thousand may be a count, or may mend the unit."""
-    if not (isinstance(time, Duration) and time.scale and time.reads):
+    if not (isinstance(time, Duration) and time.scale):
         return None
     spelled = getattr(division, "left", division).walk()
     numbers = [each.value for each in spelled if isinstance(each, op.Constant)]
@@ -56,7 +74,9 @@ def combined(values: list[Value], *, may_add: bool = False) -> Duration | None:
         return None
     scale = times[0].scale if all(each.scale == times[0].scale for each in times) else None
     is_a_sum = may_add or any(each.is_a_sum for each in times)
-    return Duration([read for each in times for read in each.reads], scale, is_a_sum=is_a_sum)
+    return Duration(
+        times[0].source, [read for each in times for read in each.reads], scale, is_a_sum
+    )
 
 
 def notice_meeting(m: Machine, values: list[Value], node: op.Node) -> None:
@@ -81,7 +101,9 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
         return
     unit, key = naming.UNIT_IN_A_NAME.search(name), (m.frame.scope, name)
     seen = _mixed(m, any_of(held), node)
-    seen = seen or (_mislabelled(m, m.possible(held), unit[1], node) if unit else None)
+    # What a benchmark's result is called is often an old name, and only what is shown counts.
+    if unit and not seen and not any(map(_is_from_a_benchmark, m.possible(held))):
+        seen = _mislabelled(m, m.possible(held), unit[1], node)
     earlier = m.clocks.figures.pop(key, None)
     if seen and not isinstance(statement, op.Update):
         m.clocks.figures[key] = seen
@@ -96,13 +118,17 @@ def conclude(m: Machine) -> None:
         m.observe(seen)
 
 
+def _is_from_a_benchmark(value: Value) -> bool:
+    return isinstance(value, Duration) and not value.reads
+
+
 def _mixed(m: Machine, values: list[Value], node: op.Node) -> WrongUnit | None:
     times = [each for each in values if isinstance(each, Time)]
     on_the_host = [each.scale for each in times if not isinstance(each, Duration)]
     for each in times:
-        if isinstance(each, Duration) and each.scale and each.reads:
+        if isinstance(each, Duration) and each.scale:
             if any(other and _is_a_slip(each.scale / other) for other in on_the_host):
-                return WrongUnit(m.site(node), each.reads[0].site)
+                return WrongUnit(m.site(node), each.source)
     return None
 
 
@@ -117,13 +143,13 @@ def _slip_of(m: Machine, figure: Value, unit: str, node: op.Node) -> WrongUnit |
     """A figure that is too small may be that of one round in a thousand."""
     if isinstance(figure, Rate) and unit not in naming.UNITS:
         time, excess, too_long = figure.time, figure.factor, 1 / figure.factor
-    elif isinstance(figure, Duration) and figure.scale and figure.reads and unit in naming.UNITS:
+    elif isinstance(figure, Duration) and figure.scale and unit in naming.UNITS:
         time, excess = figure, figure.scale / naming.UNITS[unit]
         too_long = excess
     else:
         return None
     if _is_a_slip(too_long) or (_is_a_slip(1 / too_long) and not _may_span_rounds(m, time)):
-        return WrongUnit(m.site(node), time.reads[0].site, unit, excess)
+        return WrongUnit(m.site(node), time.source, unit, excess)
     return None
 
 

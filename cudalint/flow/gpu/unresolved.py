@@ -81,7 +81,7 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
             m.timeline.assume_a_wait(m.path)
         elif not dotted.startswith(pytorch_tensors.INSIDE):
             m.timeline.host_calls.append(invocation.site.node)
-            _read_what_is_on_the_host(m, callee, invocation)
+            read_what_is_on_the_host(m, callee, invocation)
         if m.timeline.work and any(
             isinstance(each, Tensor) for each in reach.within(invocation.values)
         ):
@@ -98,12 +98,14 @@ def _is_unknown(value: Value) -> Condition:
 
 def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result: Unknown) -> Value:
     """It belongs to another package, or was handed in."""
-    values, stores = invocation.values, _stores_of(m, callee)
+    values, spelled = invocation.values, getattr(invocation.site.node, "callee", None)
+    stores = _stores_of(m, callee.owner, callee.label)
     # A parameter that defaults to a library's function is handed something like it.
     name = callee.label or getattr(callee.default, "dotted", "").rpartition(".")[2]
-    spelled = getattr(invocation.site.node, "callee", None)
     if callee.is_lost and isinstance(spelled, op.Attribute):
         name = spelled.name
+        if isinstance(spelled.owner, op.Name):
+            stores = _stores_of(m, m.evaluate(spelled.owner), name)
     is_a_pipeline = bool(naming.PIPELINE.search(f"{_owner_name(callee)}.{name}"))
     is_a_pipeline = is_a_pipeline or callee.dotted.startswith(frameworks.MAKE_DETECTORS)
     result.is_a_result = True
@@ -128,7 +130,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
             inputs.notice_use(m, first, invocation.site.node)
     if not stores:
         _by_its_name(m, callee, invocation)
-    _read_what_is_on_the_host(m, callee, invocation)
+    read_what_is_on_the_host(m, callee, invocation)
     if name not in naming.ADDS:
         handles.notice_leaving(m, invocation.site, values)
     elif name in naming.SENDS and values:
@@ -228,7 +230,13 @@ def _moves_data(values: list[Value]) -> bool:
 def _may_only_keep(m: Machine, values: list[Value]) -> bool:
     """Copies in flight, beside which an event allows a later wait."""
     given = [each for _, each in tensors.among(m, values)] if m.timeline.records else []
-    return bool(given) and all(each.device is HOST and each.memory.accesses for each in given)
+    return bool(given) and all(each.device is HOST and _is_marked(m, each) for each in given)
+
+
+def _is_marked(m: Machine, tensor: Tensor) -> bool:
+    """An event has been recorded since it began to be copied."""
+    accesses, records = tensor.memory.accesses, m.timeline.records
+    return bool(accesses and records) and records[-1].tick > accesses[0].tick
 
 
 def _takes_data(invocation: Invocation) -> bool:
@@ -246,10 +254,10 @@ def _place_a_model(m: Machine, invocation: Invocation, model: Unknown) -> None:
         model.role = Tensor(device, "module", invocation.site)
 
 
-def _stores_of(m: Machine, callee: Unknown) -> list[Unit]:
+def _stores_of(m: Machine, owner: Value | None, name: str) -> list[Unit]:
     """Where the class of its owner sets the attribute that is called."""
-    of = callee.owner.of.scope.piece if isinstance(callee.owner, Instance) else None
-    return m.sight.uses.names.members(of).get(callee.label, []) if of else []
+    of = owner.of.scope.piece if isinstance(owner, Instance) else None
+    return m.sight.uses.names.members(of).get(name, []) if of else []
 
 
 def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
@@ -272,7 +280,7 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
         reach.share(owner.instance if isinstance(owner, Super) else owner)
 
 
-def _read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocation) -> None:
+def read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocation) -> None:
     """A callee that is also handed an event or a stream can wait first."""
     is_reader = callee.dotted.startswith(python.HOST_LIBRARIES)
     for value in invocation.values if is_reader else ():
@@ -292,7 +300,7 @@ def _read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocatio
         # What only keeps its argument gives no result, and a later wait needs an event.
         computes = not invocation.is_discarded or callee.label.endswith("_")
         read = [each for each in given if computes or each[1].kind == "array"]
-        memory.access_on_host(m, invocation.site, read * (not m.timeline.records), [])
+        memory.access_on_host(m, invocation.site, [e for e in read if not _is_marked(m, e[1])], [])
 
 
 def _may_take_it_apart(callee: Unknown) -> bool:

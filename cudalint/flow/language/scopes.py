@@ -179,7 +179,7 @@ def _settle(m: Interpreter, scope: Scope, name: str) -> None:
                 run_piece(m, scope, piece)
     is_stale = scope.progress == math.inf and isinstance(scope.variables.get(name), Const)
     if is_stale and scope.kind == "module" and name in scope.module.index.rebound_globals:
-        scope.variables[name] = Unknown()  # For the code that makes its object.
+        scope.variables[name] = _global(scope, name, "")  # For the code that makes its object.
         if shared := registries.shared_object(m, scope, name):
             scope.variables[name] = shared
 
@@ -198,4 +198,11 @@ def _unbound(m: Interpreter, name: str) -> Value:
         return imported(m, dotted)
     if found := imports.from_a_star(m, scope, name):
         return found
-    return scope.variables.setdefault(name, Unknown(name))
+    return scope.variables.setdefault(name, _global(scope, name, name))
+
+
+def _global(scope: Scope, name: str, label: str) -> Unknown:
+    """One that functions set, and only to what names nothing else, is their callers' choice."""
+    values = [each.globals[name] for each in scope.module.index.setters(name)]
+    is_handed = values and not any(each.signs or each.references for each in values)
+    return Unknown(label, origin="caller" if is_handed else "")

@@ -240,8 +240,12 @@ def _take_turn(
 
 
 def _run_what_comes_before(m: Machine, outside: Outside, instance: Instance, piece: Unit) -> None:
-    """A framework calls two of a callback's methods round some work, as `with` does a timer's."""
+    """A framework calls two of a callback's methods round some work, as `with` does a timer's.
+
+    A loop calls `__iter__` first.
+    """
     name, owner = frameworks.ROUND_THEIR_WORK.get(piece.name, ""), instance.of.scope.piece
+    name = "__iter__" if piece.name == "__next__" else name
     is_a_timer = piece.shows("interval") and piece.name in naming.ENDS_OF_A_TIMER
     name = naming.ENDS_OF_A_TIMER[piece.name] if is_a_timer else name
     earlier = m.sight.uses.names.members(owner).get(name, []) if name and owner else []
@@ -252,7 +256,7 @@ def _run_what_comes_before(m: Machine, outside: Outside, instance: Instance, pie
         site = outside.call(m.module, earlier[0]).site
         if is_a_timer:
             handed.run_the_body(m, earlier[0], site)
-        else:
+        elif piece.name in frameworks.ROUND_THEIR_WORK:
             handed.run_a_model(m, site)
 
 

@@ -54,7 +54,8 @@ class Outside:
         value.is_handed = not m.has_unseen_callers and bool(_MAY_HOLD_EVENTS.search(annotation))
         value.label = annotation.rpartition(".")[2] if annotation.endswith(".dtype") else label
         value.may_be_data = annotation.endswith(_TENSOR) and inputs.are_followed(m)
-        m.handed.arguments.update([] if m.has_unseen_callers else [value])
+        may_be_dropped = m.lifetimes.are_checked and not m.inputs.callers_order
+        m.handed.arguments.update([value] if may_be_dropped or not m.has_unseen_callers else [])
         device = devices.named_by(default)
         if default and device and device.literal:
             return either(m.symbols.fact("default", name), default, value)

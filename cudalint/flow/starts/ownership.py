@@ -11,6 +11,7 @@ from cudalint.flow.gpu.state.observations import (
     DefaultedCall,
     IntervalRead,
     LeftRunning,
+    OnlyJoined,
     Race,
 )
 from cudalint.libraries import frameworks
@@ -71,7 +72,11 @@ def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
 
 
 def _can_tell(judge: Run, seen: Observation) -> bool:
-    """Not if it never came to the fault, or knows no more of the device."""
+    """Not if it never came to the fault, or knows no more of the device or of the real data."""
+    caller = judge.start.targets[0]
+    if isinstance(seen, OnlyJoined) or (isinstance(seen, Race) and seen.memory.is_handed):
+        if is_a_test(caller) and seen.root and caller.file is not seen.root.file:
+            return False
     if isinstance(seen, Race) and seen.is_unconditional and not seen.is_handed_back:
         return _has_reached(judge, seen.site) and _has_reached(judge, seen.earlier.site)
     if isinstance(seen, (ClockInterval, IntervalRead)) and not _has_reached(judge, seen.site):
@@ -83,14 +88,14 @@ def _can_tell(judge: Run, seen: Observation) -> bool:
     if isinstance(seen, IntervalRead) and judge.hits:
         return any(visits)
     if isinstance(seen, DefaultedCall) and seen.is_a_guess:
-        if is_a_test(judge.start.targets[0]):
+        if is_a_test(caller):
             return False
         return all(each.is_settled for each in visits if isinstance(each, DefaultedCall))
     return True
 
 
 def is_a_test(caller: Unit) -> bool:
-    """Its choice of a device says nothing of what the real callers choose."""
+    """Its choice of a device or of data says nothing of what the real callers choose."""
     return caller.name.startswith(frameworks.A_TEST)
 
 

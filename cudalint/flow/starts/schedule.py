@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import protocols
-from cudalint.flow.gpu.state.observations import DefaultedCall, Observation, Race
+from cudalint.flow.gpu.state.observations import DefaultedCall, LeftRunning, Observation, Race
 from cudalint.flow.starts import class_order, ownership, runs
 from cudalint.flow.starts.drivers import Start
 from cudalint.flow.starts.runs import Run
@@ -28,6 +28,7 @@ class Schedule:
         self._checks_lifetimes = checks_lifetimes
         self._runs: dict[tuple[Unit, ...], Run] = {}
         self._confirmed: set[Start] = set()
+        self._left_running: set[op.Node] = set()
         self.amiss_alone: set[object] = set()
         """The sites at which the file's own code goes wrong with no help from another's."""
 
@@ -99,25 +100,36 @@ class Schedule:
             e.caller for e in routes if others.isdisjoint(project.uses.used(e.caller))
         )
         doings = [(caller, project.uses.doings(caller, way | apart)) for caller, way in routes]
-        lasting = [project.uses.surroundings(caller, way | own) for caller, way in routes]
+        lasting = {each: project.uses.surroundings(each.caller, each.way | own) for each in routes}
         is_cut = project.has_callers_out_of_reach(routes) and not self._is_strict
         return start._replace(
             has_callers=True,
             callers_wait=any(
                 done & signs("blocks") for caller, done in doings if caller not in own
             ),
-            callers_switch=is_cut or any(each & signs(_SWITCHES) for each in lasting),
-            callers_enter=any(each & signs(_ENTERS) for each in lasting),
+            callers_switch=is_cut or self._may_surround(lasting, _SWITCHES),
+            callers_enter=self._may_surround(lasting, _ENTERS),
             callers_place=any(done & signs("set_default_device") for _, done in doings),
             callers_order=any(done & signs(protocols.ORDERS) for _, done in doings),
         )
+
+    def _may_surround(self, lasting: dict[Route, int], names: str) -> bool:
+        """What must be proven needs such a caller on every way down from a program's top."""
+        doers = {route.caller for route, done in lasting.items() if done & signs(names)}
+        tops = (each for each in lasting if self._is_strict and each.caller.kind == "module")
+        return bool(doers) and not any(doers.isdisjoint((e.caller, *e.way)) for e in tops)
 
     def _is_suspect(self, seen: Observation) -> bool:
         is_a_guess = isinstance(seen, DefaultedCall) and seen.is_a_guess
         is_amiss = (
             seen.causes is not None and not seen.is_local and (self._is_strict or not is_a_guess)
         )
-        return is_amiss and ownership.passes_through_home(seen.site)
+        return is_amiss and (ownership.passes_through_home(seen.site) or self._may_stand_in(seen))
+
+    def _may_stand_in(self, seen: Observation) -> bool:
+        """Another file's race is reported in place of a stream that this one leaves running."""
+        made = seen.earlier.stream.made if isinstance(seen, Race) else None
+        return made is not None and made.node in self._left_running
 
     def _run_callers(self, wanted: Iterable[tuple[Iterable[Route], int]]) -> None:
         """Each caller runs once, for all the routes and goals that lead through it."""
@@ -141,6 +153,8 @@ class Schedule:
         if module:
             run = runs.run(self._sight, module, start, checks_lifetimes=self._checks_lifetimes)
         self._runs[run.start.targets] = run
+        left = (each.stream.made for each in run.observations if isinstance(each, LeftRunning))
+        self._left_running.update(each.node for each in left if each)
         return run
 
 

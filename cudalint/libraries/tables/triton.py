@@ -6,8 +6,12 @@ from cudalint.libraries.meaning import Library, means, under
 
 _FUNCTIONS = {
     "jit": means("make_kernel", "function=fn"),
-    "testing.do_bench": means("benchmark", "function=fn"),
-    "testing.do_bench_cudagraph": means("capture_callables", "function=fn"),
+    "testing.do_bench": means(
+        "benchmark", "function=fn _ _ _ quantiles * summary=return_mode", detail="ms"
+    ),
+    "testing.do_bench_cudagraph": means(
+        "capture_callables", "function=fn _ _ quantiles summary=return_mode", detail="ms"
+    ),
 }
 
 LIBRARY = Library(

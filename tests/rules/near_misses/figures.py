@@ -86,4 +86,24 @@ CHANGES = {
         "= False",
         "= True if step % 4 else False",
     ),
+    "the milliseconds of Triton's benchmark": (
+        """
+        from triton.testing import do_bench
+        def report(kernel):
+            seconds = do_bench(kernel)
+            print(f"{seconds:.3f} s")  # CUD107
+        """,
+        "} s",
+        "} ms",
+    ),
+    "a quantile of Triton's benchmark": (
+        """
+        import triton
+        def report(kernel):
+            median, low = triton.testing.do_bench_cudagraph(kernel, quantiles=[0.5, 0.2])
+            return {"latency_us": median}  # CUD107
+        """,
+        "median}",
+        "median * 1000}",
+    ),
 }

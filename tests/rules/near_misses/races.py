@@ -471,4 +471,47 @@ CHANGES = {
         "non_blocking=True",
         "non_blocking=False",
     ),
+    "handles that are gathered and never awaited": (
+        """
+        def receive(shapes, device):
+            tensors, handles = {}, []
+            for name, shape in shapes:
+                tensors[name] = torch.empty(shape, device=device)
+                handles.append(dist.irecv(tensors[name], 0))
+            return tensors  # CUD406
+        """,
+        "return tensors",
+        "return tensors, handles",
+    ),
+    "a download that is sent to another rank": (
+        """
+        def send(x, peer):
+            host = torch.empty(x.shape, pin_memory=True)
+            host.copy_(x, non_blocking=True)
+            dist.isend(host, peer).wait()  # CUD402
+        """,
+        "non_blocking=True",
+        "non_blocking=False",
+    ),
+    "a download for a model on the host": (
+        """
+        def run(expert, x):
+            expert.to("cpu")
+            return expert(x.cuda().to("cpu", non_blocking=True))  # CUD402
+        """,
+        "non_blocking=True",
+        "non_blocking=False",
+    ),
+    "an event from before a download": (
+        """
+        def plan(planner, lengths):
+            event = torch.cuda.Event()
+            event.record()
+            host = lengths.to("cpu", non_blocking=True)
+            pass
+            return planner.plan(host), event  # CUD402
+        """,
+        "pass",
+        "event.record()",
+    ),
 }

@@ -285,4 +285,56 @@ CHANGES = {
         "Stream()",
         "Stream(); side.wait_stream(torch.cuda.current_stream())",
     ),
+    "an optional stream that is told to wait": (
+        """
+        class Experts(torch.nn.Module):
+            def __init__(self, other=None):
+                self.other, self.shared, self.routed = other, build(), build()
+            def overlap(self, x: torch.Tensor):
+                other = self.other
+                other.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(other):
+                    shared = self.shared(x)
+                pass
+                return self.routed(x) + shared  # CUD401
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(other)",
+    ),
+    "one of the streams that are handed in": (
+        """
+        def branches(model, batch, streams, count):
+            main, outputs = torch.cuda.current_stream(), [None] * count
+            for n in range(count):
+                side = streams[n % len(streams)]
+                with torch.cuda.stream(side):
+                    side.wait_stream(main)
+                    outputs[n] = model(batch).detach()
+                pass
+            return torch.stack(outputs)  # CUD401
+        """,
+        "pass",
+        "main.wait_stream(side)",
+    ),
+    "an iterator whose first batch comes from __iter__": (
+        """
+        class Batches:
+            def __init__(self, loader):
+                self.loader, self.side, self.batch = loader, torch.cuda.Stream(), None
+            def __iter__(self):
+                self.items = iter(self.loader)
+                self.load()
+                return self
+            def load(self):
+                with torch.cuda.stream(self.side):
+                    self.batch = next(self.items).cuda(non_blocking=True)
+            def __next__(self):
+                pass
+                batch = self.batch
+                self.load()
+                return batch  # CUD401
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(self.side)",
+    ),
 }

@@ -377,4 +377,19 @@ CHANGES = {
         "rotate",
         "read",
     ),
+    "the forward pass of a model that a global is handed": (
+        """
+        def prepare(given):
+            global model
+            model = given
+        def prefill(tokens):
+            torch.manual_seed(0)
+            torch.cuda.synchronize()
+            began = time.time()
+            model.forward(tokens)
+            print(time.time() - began)  # CUD301
+        """,
+        "model = given",
+        "model = torch.nn.Linear(8, 8)",
+    ),
 }

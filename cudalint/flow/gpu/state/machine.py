@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.lifetimes import Loan, Upload
     from cudalint.flow.gpu.remedies.surroundings import Scene
     from cudalint.flow.gpu.state.observations import Observation, Race, WrongUnit
-    from cudalint.flow.gpu.state.values import Access, Graph, Memory, Tensor
+    from cudalint.flow.gpu.state.values import Access, Event, Graph, Memory, Tensor
     from cudalint.flow.language.scopes import Scope
     from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
@@ -42,6 +42,7 @@ class Clocks:
     intervals: list[Interval] = field(default_factory=list)
     figures: dict[Hashable, WrongUnit] = field(default_factory=dict)
     """By variable: what is wrong with the unit of the time that it holds now."""
+    has_benchmarked: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -112,6 +113,8 @@ class Group:
     """Whether it was told its device."""
     gradients: list[Tensor] = field(default_factory=list)
     """Those that a collective is writing, whose handle was dropped."""
+    started: list[Event] = field(default_factory=list)
+    """The handles of the latest collectives."""
     dropped: list[Site] = field(default_factory=list)
     """The collectives since the last whose handle was kept."""
     is_first: Condition | None = None

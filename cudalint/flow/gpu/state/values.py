@@ -72,13 +72,16 @@ class Stream(Value):
     """Whether it stands for whichever stream a caller out of sight has made current."""
     is_local: bool = False
     """Whether the run made it and nothing has kept it, so that no such caller has it."""
+    is_entered: bool = False
+    """Whether the run has entered it as a side stream, and so was not called on it."""
 
     def outlive(self) -> None:
         self.is_local = False
 
     def may_be(self, other: Stream) -> bool:
         """Whether waiting for one may also complete the other."""
-        if (self.is_ambient and other.is_local) or (self.is_local and other.is_ambient):
+        side = other if self.is_ambient else self if other.is_ambient else None
+        if side and (side.is_local or side.is_entered):
             return False
         kinds = {self.kind, other.kind}
         may_share = "unknown" in kinds or ("default" in kinds and "new" not in kinds)
@@ -331,10 +334,13 @@ class Duration(Time):
     """The result of reading an interval, or a multiple of it."""
 
     def __init__(
-        self, reads: list[IntervalRead], scale: float | None, *, is_a_sum: bool = False
+        self, source: Site, reads: list[IntervalRead], scale: float | None, is_a_sum: bool = False
     ) -> None:
         super().__init__(scale)
+        self.source = source
+        """Where its milliseconds come from."""
         self.reads = reads
+        """Empty if a library's benchmark has made them."""
         self.is_a_sum = is_a_sum
 
 

@@ -1,0 +1,121 @@
+"""A caller excuses a fault only by what it does itself."""
+
+import pytest
+
+from support import codes_by_path, write
+
+BRANCHES = """
+    import torch
+    def densities(x):
+        side = torch.cuda.Stream()
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            y = torch.relu(x.cuda())
+        return y
+"""
+LOADER = """
+    import torch
+    class Loader:
+        def __init__(self, batches, device):
+            self.batches, self.device = batches, device
+        def __iter__(self):
+            side = torch.cuda.Stream()
+            for batch in self.batches:
+                with torch.cuda.stream(side):
+                    batch = batch.to(self.device, non_blocking=True)
+                torch.cuda.current_stream(self.device).wait_stream(side)
+                yield batch
+    def make_loader(make_batches, device):
+        return Loader(make_batches(), device)
+"""
+SCRIPT = """
+    import torch, framework
+    from loader import make_loader
+    def main():
+        {}
+        for batch in framework.wrap(make_loader(framework.batches, framework.device)):
+            framework.step(batch)
+    main()
+"""
+SETS = "torch.cuda.set_device(framework.device)"
+
+
+def found(folder, files, *flags):
+    return codes_by_path(*flags, cwd=write(folder, {"pyproject.toml": "", **files}))
+
+
+@pytest.mark.parametrize(
+    ("wait", "expected"),
+    [("state.loss.item()", [("field.py", "CUD401")]), ("torch.cuda.synchronize()", [])],
+)
+def test_a_callers_read_does_not_join_a_stream_that_it_cannot_name(tmp_path, wait, expected):
+    caller = f"""
+        import torch
+        from field import densities
+        def render(state, x):
+            state.densities = densities(x)
+            {wait}
+    """
+    assert found(tmp_path, {"field.py": BRANCHES, "render.py": caller}) == expected
+
+
+def test_a_function_that_enters_a_stream_was_not_called_on_it(tmp_path):
+    cache = """
+        import torch
+        stream = torch.cuda.Stream()
+        def reset(table):
+            rows = torch.ones(8, device="cuda")
+            pass
+            with torch.cuda.stream(stream):
+                table.total = rows.sum()
+            stream.synchronize()
+    """
+    loop = """
+        import torch
+        from cache import reset
+        def serve(engine):
+            with torch.cuda.stream(engine.copies):
+                engine.later(reset)
+    """
+    assert found(tmp_path, {"cache.py": cache, "loop.py": loop}) == [("cache.py", "CUD401")]
+    wait = "stream.wait_stream(torch.cuda.current_stream())"
+    assert found(tmp_path, {"cache.py": cache.replace("pass", wait)}) == []
+
+
+def test_strict_wants_the_device_set_on_every_way_down(tmp_path):
+    flags = "--strict", "--select=CUD206"
+    files = {"loader.py": LOADER, "train.py": SCRIPT.format(SETS), "check.py": SCRIPT.format(SETS)}
+    assert found(tmp_path, files, *flags) == []
+    assert found(tmp_path, {"check.py": SCRIPT.format("pass")}, *flags) == [("loader.py", "CUD206")]
+
+
+def test_strict_takes_a_hooks_argument_to_be_dropped_unless_the_stream_is_joined(tmp_path):
+    hook = """
+        import torch
+        side = torch.cuda.Stream()
+        def reduce(gradient):
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                gradient.clone()
+            pass
+        def attach(parameter):
+            parameter.register_hook(reduce)
+    """
+    flags = "--strict", "--select=CUD403"
+    assert found(tmp_path, {"hook.py": hook}, *flags) == [("hook.py", "CUD403")]
+    joined = hook.replace("pass", "torch.cuda.current_stream().wait_stream(side)")
+    assert found(tmp_path, {"hook.py": joined}, *flags) == []
+
+
+def test_a_test_does_not_excuse_a_warm_up_that_waits_for_nothing(tmp_path):
+    warm_up = """
+        import torch
+        def warm_up(model, x):
+            side = torch.cuda.Stream()
+            with torch.cuda.stream(side):
+                model(x)
+            torch.cuda.current_stream().wait_stream(side)
+    """
+    alone = found(tmp_path, {"warm.py": warm_up})
+    test = "from warm import warm_up\ndef test_it():\n    warm_up(lambda x: None, 0)\n"
+    assert found(tmp_path, {"test_warm.py": test}) == alone == [("warm.py", "CUD401")]
