@@ -136,21 +136,21 @@ class Uses:
             found |= 0 if each in apart_from else self._gives(each, LIMITS.helper_depth.value)
         return found
 
-    def doings(self, unit: Unit, apart_from: frozenset[Unit]) -> int:
-        """Its summary, but for what it does through some functions."""
-        others = (each for each in self.used(unit) if each not in apart_from)
-        return reduce(or_, (self._beside(each, apart_from) for each in others), self._own(unit))
+    def doings(self, unit: Unit, way: frozenset[Unit], apart_from: frozenset[Unit]) -> int:
+        """Its summary, but for the way down from it, and its own calls of some functions."""
+        others = (each for each in self.used(unit) if each not in way and each not in apart_from)
+        return reduce(or_, (self._beside(each, way) for each in others), self._own(unit))
 
-    def surroundings(self, unit: Unit, apart_from: frozenset[Unit]) -> int:
+    def surroundings(self, unit: Unit, way: frozenset[Unit], apart_from: frozenset[Unit]) -> int:
         """As `doings`, less the blocks that end with a call which is handed no code."""
-        others = (each for each in self.used(unit) if each not in apart_from)
+        others = (each for each in self.used(unit) if each not in way and each not in apart_from)
         hosts = filter(None, (each if _may_run_code(each) else each.result for each in others))
-        lasting = self.doings(unit, apart_from) & ~_BLOCKS | self._own(unit)
-        return reduce(or_, (self._beside(each, apart_from) for each in hosts), lasting)
+        lasting = self.doings(unit, way, apart_from) & ~_BLOCKS | self._own(unit)
+        return reduce(or_, (self._beside(each, way) for each in hosts), lasting)
 
-    def _beside(self, unit: Unit, apart_from: frozenset[Unit]) -> int:
+    def _beside(self, unit: Unit, way: frozenset[Unit]) -> int:
         """Its signs and its callees', so that no function answers for itself through a factory."""
-        callees = (each for each in self.used(unit) if each not in apart_from)
+        callees = (each for each in self.used(unit) if each not in way)
         return reduce(or_, map(self._own, callees), self._own(unit))
 
     @remembered

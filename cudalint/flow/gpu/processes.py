@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import devices, first_gpu
 from cudalint.flow.gpu.state.values import FIRST, HOST, Placement, Tensor
-from cudalint.flow.language import containers, definitions, loops, objects, predicates, sequences
+from cudalint.flow.language import (
+    containers,
+    decorators,
+    definitions,
+    loops,
+    objects,
+    predicates,
+    sequences,
+)
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import Condition
@@ -181,9 +189,8 @@ def make_thread(m: Machine, call: Invocation) -> Value:
 @action
 def call_in_a_thread(m: Machine, call: Invocation) -> Value:
     """Its result is awaited, so that only what is current differs from a plain call."""
-    function, *rest = call.positional or [Unknown()]
     leave = devices.switch(m, Placement(FIRST, parent_device=m.here.device))
-    result = m.call(function, Invocation(call.site, rest, call.keywords, is_open=call.is_open))
+    result = decorators.call_first(m, call)
     leave()
     return result
 

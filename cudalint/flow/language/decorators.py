@@ -46,5 +46,5 @@ def partial(m: Interpreter, call: Invocation) -> Value:
 
 @action
 def call_first(m: Interpreter, call: Invocation) -> Value:
-    rest = Invocation(call.site, call.positional[1:], call.keywords)
+    rest = Invocation(call.site, call.positional[1:], call.keywords, is_open=call.is_open)
     return m.call(call.positional[0], rest) if call.positional else Unknown()

@@ -66,8 +66,8 @@ class Outside:
 def _is_for_pytest(m: Machine, function: Unit) -> bool:
     """By its name or, since that can be configured, by its marks."""
     decorators = (getattr(each, "callee", each) for each in m.module.program.decorators(function))
-    is_marked = any(_path_of(m.module, each).startswith(frameworks.MARKS) for each in decorators)
-    return is_marked or function.name.startswith(frameworks.A_TEST)
+    marks = (_path_of(m.module, each).startswith(frameworks.MARKS) for each in decorators)
+    return function.name.startswith(frameworks.A_TEST) or any(marks)
 
 
 def _has_only_plain_choices(m: Machine, name: str) -> bool:

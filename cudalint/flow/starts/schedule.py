@@ -99,8 +99,8 @@ class Schedule:
         apart = own.union(
             e.caller for e in routes if others.isdisjoint(project.uses.used(e.caller))
         )
-        doings = [(caller, project.uses.doings(caller, way | apart)) for caller, way in routes]
-        lasting = {each: project.uses.surroundings(each.caller, each.way | own) for each in routes}
+        doings = [(caller, project.uses.doings(caller, way, apart)) for caller, way in routes]
+        lasting = {each: project.uses.surroundings(*each, own) for each in routes}
         is_cut = project.has_callers_out_of_reach(routes) and not self._is_strict
         return start._replace(
             has_callers=True,
