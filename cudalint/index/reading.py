@@ -28,7 +28,10 @@ _TELLING = {*table.RUNS_A_MODEL, *table.PARAMETERS, *meanings.MEETINGS, *table.A
 _OF_A_GRADIENT = f".{table.GRADIENT}."
 _COUNTS = ("range", "enumerate", "int")
 _BY_IDENTITY = (ast.Is, ast.IsNot, ast.In, ast.NotIn)
-_PASS_DATA_ON = {ast.Compare, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Subscript, ast.Tuple}
+_PASS_DATA_ON = {
+    *(ast.Compare, ast.BoolOp, ast.UnaryOp, ast.BinOp),
+    *(ast.Subscript, ast.Slice, ast.Tuple),
+}
 
 
 class Reader:
@@ -252,7 +255,7 @@ class Reader:
         self._parts(node)
 
     def _subscript(self, node: ast.Subscript) -> None:
-        """A mask makes the host wait, as a test does."""
+        """A mask or a slice's bound makes the host wait, as a test does."""
         self.tests_data = self.tests_data or self._may_be_data(node.slice, as_an_index=True)
         self._parts(node)
 

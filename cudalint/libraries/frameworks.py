@@ -51,8 +51,11 @@ A_TEST = "test"
 MARKS = "pytest.mark."
 TIMES_A_TEST = "benchmark"
 """pytest-benchmark's fixture, which pytest hands to the parameter of that name."""
-MAKE_DETECTORS = ("ultralytics.", "torchvision.models.detection.", "detectron2.", "mmdet.")
-"""Their models end in a step whose size depends on the data, and so wait."""
+MAKE_MODELS_THAT_WAIT = (
+    *("ultralytics.", "torchvision.models.detection.", "detectron2.", "mmdet."),
+    "vocos.",
+)
+"""A detector ends in a step whose size depends on the data, and an inverse STFT in a check."""
 PLACES_A_MODEL = "device_map"
 
 LIBRARY = Library(

@@ -101,7 +101,12 @@ class Names:
         parts = [part for part in name.split(".") if part]
         if name == dotted:
             roots = (*self._source_roots, *self.tracer.ask("roots", folder))
-            return next(filter(None, (self._descend(root, parts, None) for root in roots)), None)
+            best = None
+            for found in filter(None, (self._descend(root, parts, None) for root in roots)):
+                if len(found[1]) < 2:
+                    return found
+                best = best or found  # Perhaps only a neighbour that is named like the package.
+            return best
         for _ in range(len(dotted) - len(name) - 1):
             folder = os.path.dirname(folder)
         return self._descend(folder, parts, os.path.join(folder, "__init__.py"))

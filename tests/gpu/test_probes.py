@@ -52,6 +52,28 @@ model, total = torch.nn.Linear(8, 8).cuda(), 0.0
 for parameter in model.parameters():
     total += parameter.norm().item()  # expect: CUD601
 """
+GATHERED = """
+dist.init_process_group("nccl", store=dist.HashStore(), rank=0, world_size=1)
+gradients, handles = [torch.ones(1 << 20, device="cuda")], []
+for gradient in gradients:
+    handles.append(dist.all_reduce(gradient, async_op=True))
+print(gradients[0].sum())  # expect: CUD406
+dist.destroy_process_group()
+"""
+TOLD_TO_WAIT = """
+def overlap(x, side=None):
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        y = x @ x
+    return y.sum()  # expect: CUD401
+
+print(overlap(torch.ones(4096, 4096, device="cuda"), torch.cuda.Stream()))
+"""
+FOR_A_MODEL = """
+expert, x = torch.nn.Linear(4096, 8).to("cpu"), torch.ones(4096, 4096, device="cuda")
+y = (x @ x).to("cpu", non_blocking=True)
+print(expert(y).sum())  # expect: CUD402
+"""
 IN_A_THREAD = """
 def upload():
     print(torch.ones(8).cuda().device)  # expect: CUD207
@@ -65,6 +87,9 @@ thread.join()
 ON_ONE_GPU = {
     "warm-up": (WARM_UP, [], "verified", "warm-up"),
     "unawaited": (UNAWAITED, [], "verified", "handle had not been awaited|only by luck"),
+    "gathered": (GATHERED, [], "reproduced", "handle had not been awaited|only by luck"),
+    "told to wait": (TOLD_TO_WAIT, [], "verified", "on another stream"),
+    "for a model": (FOR_A_MODEL, [], "verified", "still in flight"),
     "kept": (KEPT, [], "verified", "graph's own memory"),
     "rebound": (REBOUND, [], "reproduced", "made after its capture"),
     "lone": (LONE, TORCHRUN, "reproduced", "1 of 2 ranks"),
@@ -97,3 +122,17 @@ def test_one_rank_cannot_show_a_lone_collective(tmp_path):
 @pytest.mark.multi_gpu
 def test_a_thread_that_falls_back_to_the_first_gpu(tmp_path):
     assert_shown(tmp_path, IN_A_THREAD, [], "reproduced", "cuda:0, in a process that chose cuda:1")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", ["do_bench", "do_bench_cudagraph"])
+def test_tritons_benchmarks_give_milliseconds(name):
+    torch, testing = pytest.importorskip("torch"), pytest.importorskip("triton.testing")
+    x = torch.ones(4096, 4096, device="cuda")
+    given = getattr(testing, name)(lambda: x @ x)
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    start.record()
+    x @ x
+    end.record()
+    end.synchronize()
+    assert 0.1 < given / start.elapsed_time(end) < 10

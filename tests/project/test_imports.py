@@ -159,3 +159,21 @@ def test_an_import_is_read_however_it_is_laid_out(text):
 def test_a_module_may_have_the_keyword_in_its_name():
     text = "from .imports import (\n    tock,\n)\n"
     assert glance_at(text)["imports"] == [("tock", ".imports.tock")]
+
+
+def test_a_neighbour_that_is_named_like_the_package_does_not_hide_it(tmp_path):
+    base = "class Voice:\n    def sample(self, x):\n        return (x @ x){}\n"
+    dialog = "from voice.models.voice import Voice\nclass Dialog(Voice): ...\n"
+    script = """
+        import time, torch
+        from voice.models.dialog import Dialog
+        model, x = Dialog().cuda(), torch.ones(8, 8, device="cuda")
+        began = time.time()
+        model.sample(x)
+        print(time.time() - began)
+    """
+    files = {"pyproject.toml": "", "voice/__init__.py": "", "voice/models/dialog.py": dialog}
+    write(tmp_path, {**files, "run.py": script, "voice/models/voice.py": base.format("")})
+    assert codes_by_path(cwd=tmp_path) == [("run.py", "CUD301")]
+    write(tmp_path, {"voice/models/voice.py": base.format(".cpu()")})
+    assert codes_by_path(cwd=tmp_path) == []

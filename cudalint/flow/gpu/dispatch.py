@@ -77,7 +77,9 @@ def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
     if not isinstance(callee, Unknown):
         return Unknown()
     result = _call_unknown(m, callee, invocation)
-    if callee.may_wait or _is_a_pipelines(invocation.site.node):
+    is_a_half = callee.label in naming.HALVES_OF_A_MODEL and isinstance(callee.owner, Unknown)
+    model = callee.owner if is_a_half else callee
+    if getattr(model, "may_wait", False) or _is_a_pipelines(invocation.site.node):
         m.timeline.assume_a_wait(m.path)
     return result
 

@@ -107,7 +107,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
         if isinstance(spelled.owner, op.Name):
             stores = _stores_of(m, m.evaluate(spelled.owner), name)
     is_a_pipeline = bool(naming.PIPELINE.search(f"{_owner_name(callee)}.{name}"))
-    is_a_pipeline = is_a_pipeline or callee.dotted.startswith(frameworks.MAKE_DETECTORS)
+    is_a_pipeline = is_a_pipeline or callee.dotted.startswith(frameworks.MAKE_MODELS_THAT_WAIT)
     result.is_a_result = True
     result.label, result.may_wait = name, callee.may_wait or is_a_pipeline
     # What is called by no name of its own is a model or a kernel, if it is handed GPU data.

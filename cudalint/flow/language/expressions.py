@@ -118,7 +118,7 @@ def _slice(m: Interpreter, node: op.Slice) -> Value:
     bounds = (node.lower, node.upper, node.step)
     values = [NONE if bound is None else m.evaluate(bound) for bound in bounds]
     for bound, value in zip(bounds, values, strict=True):
-        if bound and value.is_data:
+        if bound and any(each.is_data for each in m.possible(value)):
             m.gpu.read(value, bound, is_number=True)
     return Range(*values)
 

@@ -9,6 +9,7 @@ _FUNCTIONS = {
     "jax.experimental.pjit.pjit flax.nnx.jit flax.nnx.pmap": means("compile_function"),
     "equinox.filter_jit equinox.filter_pmap equinox.filter_vmap": means("compile_function"),
     "jax.block_until_ready jax.device_get jax.effects_barrier": means("wait_for_everything"),
+    "jax.tree_map jax.tree.map jax.tree_util.tree_map": means("map_tree", "function=f tree"),
     "jax.profiler.trace": means("profiler_context", detail="on entry"),
 }
 _COMPUTING = ("jax.numpy", "jax.numpy.linalg", "jax.numpy.fft", "jax.nn", "jax.lax", "jax.random")

@@ -643,4 +643,43 @@ CHANGES = {
         "Timer(False)",
         "Timer(True)",
     ),
+    "a meter that nothing reads": (
+        """
+        from meters import Meter
+        def train(x):
+            x = x.cuda()
+            laps = Meter()
+            began = time.time()
+            x @ x
+            laps.update(time.time() - began)  # CUD301
+            return laps
+        """,
+        "return laps",
+        "return x",
+    ),
+    "a model from a helper, whose last step checks its data": (
+        """
+        from codec import Codec
+        def make():
+            return Codec.from_pretrained("speech")
+        def speak(features):
+            vocoder, features = make().cuda(), features.cuda()
+            began = time.time()
+            vocoder.decode(features)
+            print(time.time() - began)  # CUD301
+        """,
+        "from codec import Codec",
+        "from vocos import Vocos as Codec",
+    ),
+    "a tree of JAX's that is only averaged": (
+        """
+        import jax, jax.numpy as jnp
+        def epoch(step, state):
+            began = time.time()
+            metrics = jax.tree_map(jnp.mean, jax.pmap(step)(state))
+            print(time.time() - began)  # CUD301
+        """,
+        "jnp.mean,",
+        "lambda each: each.block_until_ready(),",
+    ),
 }
