@@ -25,7 +25,6 @@ METHODS_OF_A_STREAM = (*MAKE_A_STREAM_WAIT, "record_event")
 RECORD, ORDER = "record", "wait"
 """These, and the two lists, show what an object of unknown origin is."""
 ADDS = ("append", "appendleft", "add", "put", "put_nowait", "insert", "add_module")
-FILLS_A_METER = ("update", "append")
 SENDS = ("put", "put_nowait")
 RECORDS = (".record", ".record_event")
 POLLS = ("query", "done")

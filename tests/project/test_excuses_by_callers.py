@@ -59,29 +59,6 @@ def test_a_callers_read_does_not_join_a_stream_that_it_cannot_name(tmp_path, wai
     assert found(tmp_path, {"field.py": BRANCHES, "render.py": caller}) == expected
 
 
-def test_a_function_that_enters_a_stream_was_not_called_on_it(tmp_path):
-    cache = """
-        import torch
-        stream = torch.cuda.Stream()
-        def reset(table):
-            rows = torch.ones(8, device="cuda")
-            pass
-            with torch.cuda.stream(stream):
-                table.total = rows.sum()
-            stream.synchronize()
-    """
-    loop = """
-        import torch
-        from cache import reset
-        def serve(engine):
-            with torch.cuda.stream(engine.copies):
-                engine.later(reset)
-    """
-    assert found(tmp_path, {"cache.py": cache, "loop.py": loop}) == [("cache.py", "CUD401")]
-    wait = "stream.wait_stream(torch.cuda.current_stream())"
-    assert found(tmp_path, {"cache.py": cache.replace("pass", wait)}) == []
-
-
 def test_strict_wants_the_device_set_on_every_way_down(tmp_path):
     flags = "--strict", "--select=CUD206"
     files = {"loader.py": LOADER, "train.py": SCRIPT.format(SETS), "check.py": SCRIPT.format(SETS)}

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import tensors, units
@@ -24,7 +24,6 @@ from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
-    from cudalint.index.units import Unit
 
 _MINUTES_AND_HOURS = (1 / 60, 1 / 3600, 1 / 60 / 60)
 """Beside a time in these, what is still queued is of no account."""
@@ -122,32 +121,11 @@ def notice_assigned(m: Machine, value: Value, statement: op.Assign) -> None:
 
 
 def _is_never_used(difference: op.Node) -> bool:
-    """It is put in a variable, a meter or a list that its function never reads."""
-    statement, call = op.statement_of(difference), getattr(difference.parent, "parent", None)
-    if isinstance(statement, op.Evaluate) and statement.value is call:
-        return _only_fills(getattr(call, "callee", None))
+    """It is put in a variable that its function never reads."""
+    statement = op.statement_of(difference)
     return (
         isinstance(statement, op.Assign) and statement.value is difference and op.is_dead(statement)
     )
-
-
-def _only_fills(method: op.Node | None) -> bool:
-    """Its owner is made in the same function or script, which does nothing else with it."""
-    if not isinstance(method, op.Attribute) or not isinstance(method.owner, op.Name):
-        return False
-    top: op.Node = method
-    while top.parent and not isinstance(top, op.FunctionDef):
-        top = top.parent
-    uses = [e.parent for e in top.walk() if isinstance(e, op.Name) and e.name == method.owner.name]
-    made = [each.value for each in uses if isinstance(each, op.Assign) and not each.targets[1:]]
-    classes = [each.callee for each in made if isinstance(each, op.Call)]
-    fills = [each for each in uses if getattr(each, "name", "") in naming.FILLS_A_METER]
-    new = sum(isinstance(each, op.Display) for each in made)
-    new += sum(op.dotted_name(each)[:1].isupper() for each in classes)
-    piece = cast("Unit", top.origin.piece)
-    others = (each for each in piece.file.runnable()[1:] if method.owner.name in each.references)
-    is_whole = isinstance(top, op.FunctionDef) or (piece.shows("main") and not any(others))
-    return is_whole and 0 < new == len(uses) - len(fills)
 
 
 def times_the_host(seen: ClockInterval) -> bool:

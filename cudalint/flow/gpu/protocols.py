@@ -15,6 +15,7 @@ from cudalint.flow.gpu.state.observations import (
     ThrownAway,
     Unjoined,
 )
+from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import HOST, Access, Event, Stream, Tensor
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE, Condition
@@ -217,7 +218,12 @@ def _is_for_strangers(m: Machine) -> bool:
 
 
 def _is_joined(m: Machine, write: Access) -> Condition:
-    return m.timeline.may_precede(write.stream, write.tick, streams.current(m))
+    """A function that enters a stream was not called on it."""
+    current = streams.current(m)
+    if not current.is_ambient:
+        return m.timeline.may_precede(write.stream, write.tick, current)
+    joined = follows(current.follows, write.stream, write.tick, surely=False)
+    return joined | m.timeline.may_be_finished(write.stream, write.tick)
 
 
 def _is_lost(m: Machine, stream: Stream) -> bool:

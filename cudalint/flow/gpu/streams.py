@@ -120,7 +120,6 @@ def placement_for(here: Placement, stream: Stream) -> Placement:
 
 def switch_to(m: Machine, stream: Stream) -> Callable[[], None]:
     if stream.kind == "new":
-        stream.is_entered = True
         inputs.notice_switch(m, stream)
     return devices.switch(m, placement_for(m.here, stream), stream)
 

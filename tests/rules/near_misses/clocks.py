@@ -643,20 +643,6 @@ CHANGES = {
         "Timer(False)",
         "Timer(True)",
     ),
-    "a meter that nothing reads": (
-        """
-        from meters import Meter
-        def train(x):
-            x = x.cuda()
-            laps = Meter()
-            began = time.time()
-            x @ x
-            laps.update(time.time() - began)  # CUD301
-            return laps
-        """,
-        "return laps",
-        "return x",
-    ),
     "a model from a helper, whose last step checks its data": (
         """
         from codec import Codec

@@ -72,16 +72,13 @@ class Stream(Value):
     """Whether it stands for whichever stream a caller out of sight has made current."""
     is_local: bool = False
     """Whether the run made it and nothing has kept it, so that no such caller has it."""
-    is_entered: bool = False
-    """Whether the run has entered it as a side stream, and so was not called on it."""
 
     def outlive(self) -> None:
         self.is_local = False
 
     def may_be(self, other: Stream) -> bool:
         """Whether waiting for one may also complete the other."""
-        side = other if self.is_ambient else self if other.is_ambient else None
-        if side and (side.is_local or side.is_entered):
+        if (self.is_ambient and other.is_local) or (self.is_local and other.is_ambient):
             return False
         kinds = {self.kind, other.kind}
         may_share = "unknown" in kinds or ("default" in kinds and "new" not in kinds)
