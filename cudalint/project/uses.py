@@ -8,7 +8,7 @@ from operator import or_
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.index.units import Unit
-from cudalint.libraries import python, pytorch_tensors
+from cudalint.libraries import frameworks, python, pytorch_tensors
 from cudalint.project.files import remembered
 from cudalint.project.names import Names
 
@@ -127,6 +127,15 @@ class Uses:
         members = map(self.names.members, classes)
         calls = (each for table in members for name in _CALLED for each in table.get(name, ()))
         return any(self.may(each, "blocks host") for each in (calls if classes else [unit]))
+
+    @remembered
+    def gives_what_may_wait(self, function: Unit) -> bool:
+        """An object of the project's that does when it is called, or such a model of a library."""
+        if (result := function.result) is None:
+            return False
+        makers = (each.removeprefix("@") for each in result.references)
+        is_foreign = any(each.startswith(frameworks.MAKE_MODELS_THAT_WAIT) for each in makers)
+        return is_foreign or (bool(self.classes(function)) and self.may_wait(result))
 
     def values(self, unit: Unit, apart_from: frozenset[Unit] = frozenset()) -> int:
         """Its own signs, and those of the variables, attributes and results that it has at hand."""

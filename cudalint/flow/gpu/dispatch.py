@@ -103,8 +103,6 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         method = objects.special_method(m, callee, "__call__")
         if method := method or objects.special_method(m, callee, pytorch_tensors.FORWARD):
             return models.call(m, callee, method, invocation)
-    if _is_part_of_a_guess(callee):
-        unresolved.read_what_is_on_the_host(m, callee, invocation)
     result = tensor_calls.function(m, callee.dotted, invocation) if callee.dotted else None
     is_numpys = callee.dotted.startswith(python.HOST_LIBRARIES)  # Its `stack` is no tensor's.
     if result is None and callee.owner is not None and callee.role is None and not is_numpys:
@@ -129,12 +127,6 @@ def _through_a_base(m: Machine, callee: Unknown, call: Invocation) -> Value | No
             started = Invocation(call.site, [NONE, run])
             return perform(m, *registry.FUNCTIONS[python.THREAD], started)
     return None
-
-
-def _is_part_of_a_guess(callee: Unknown) -> bool:
-    """Whatever GPU data its maker was handed, it is as much a stranger as any other."""
-    is_opaque = isinstance(callee.owner, Tensor) and callee.owner.is_opaque
-    return is_opaque and callee.label not in (pytorch_tensors.COPY, pytorch_tensors.MOVE)
 
 
 def _is_a_wait(callee: Unknown) -> bool:

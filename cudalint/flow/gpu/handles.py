@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import chain
+from itertools import chain, takewhile
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
@@ -65,12 +66,9 @@ def start(m: Machine, name: str, given: Invocation) -> Value:
     for _, tensor in first if has_a_sender and not is_read else ():
         for access in tensor.memory.accesses[-1:]:
             access.spares_the_sender = True
-    # A wait for a later handle covers those before it.
-    is_dropped = _is_dropped(given)
-    m.group.dropped = LIMITS.callbacks.last([*m.group.dropped, given.site]) * is_dropped
     if given.is_discarded and first and getattr(given.values[0], "label", "") == table.GRADIENT:
         m.group.gradients = LIMITS.callbacks.last([*m.group.gradients, first[0][1]])
-    handle = Event(registry.HANDLES, given.site, turn=m.turn)
+    handle = Event(registry.HANDLES, given.site, turn=m.turn, is_dropped=_is_dropped(given))
     m.group.started = LIMITS.callbacks.last([*m.group.started, handle])
     tick, moment = m.timeline.enqueue(stream), m.timeline.end_of(stream)
     stakes.notice(m, "collective", given.site, stream)
@@ -92,8 +90,10 @@ def await_collective(m: Machine, call: Invocation) -> Value:
 
 def notice_leaving(m: Machine, site: Site, values: list[Value]) -> None:
     """Whoever is given a tensor whose handle was dropped will use it, and cannot wait for it."""
-    for when, tensor in tensors.among(m, values) if m.group.dropped else ():
-        if any(each.is_write and each.site in m.group.dropped for each in tensor.memory.accesses):
+    # A wait for a later handle covers those before it.
+    dropped = [each.made for each in takewhile(attrgetter("is_dropped"), m.group.started[::-1])]
+    for when, tensor in tensors.among(m, values) if dropped else ():
+        if any(each.is_write and each.site in dropped for each in tensor.memory.accesses):
             memory.access(m, site, streams.current(m), [(when, tensor)], [])
 
 
@@ -106,7 +106,8 @@ def notice_return(m: Machine) -> None:
         held = reach.held(m, roots)
         methods_of = {each.owner for each in held if isinstance(each, Unknown)}
         if (held | methods_of).isdisjoint(m.group.started):
-            m.group.dropped = [each.made for each in m.group.started if each.made]
+            for each in m.group.started:
+                each.is_dropped = True
 
 
 def _is_dropped(call: Invocation) -> bool:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu import (
     callbacks,
     handed,
+    host_reads,
     inputs,
-    memory,
     stakes,
     tensors,
 )
@@ -41,8 +41,8 @@ def _run(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -
             return result
     tensor = known(module)
     assert isinstance(tensor, Tensor)
-    if not m.timeline.records:  # Nobody downloads for a model that would upload it again.
-        memory.access_on_host(m, call.site, tensors.among(m, call.values), [])
+    # Nobody downloads for a model that would upload it again.
+    host_reads.read_or_keep(m, call.site, tensors.among(m, call.values))
     if not m.path.meets(tensor.placed):
         return guess(m, call, call.values)
     is_layer = module is tensor and tensor.kind == "module"

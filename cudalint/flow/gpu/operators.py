@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import clocks, inputs, processes, tensors, units
 from cudalint.flow.gpu.state.values import (
     FIRST,
@@ -154,11 +153,7 @@ def _duration(m: Machine, left: Value, symbol: str, right: Value) -> Value:
         handle_sign(m, right)
     elif symbol == "-":
         handle_sign(m, right)
-    times = [each for each in (left, right) if isinstance(each, Duration)]
-    reads = [read for each in times for read in each.reads]
-    is_a_sum = symbol == "+" or any(each.is_a_sum for each in times)
-    terms, scale = (
-        LIMITS.terms.last(list(dict.fromkeys(reads))),
-        units.scale_of(left, symbol, right),
-    )
-    return Duration(times[0].source, terms, scale, is_a_sum)
+    result = units.combined([left, right], may_add=symbol == "+")
+    assert result is not None
+    result.scale = units.scale_of(left, symbol, right)
+    return result

@@ -39,12 +39,14 @@ from cudalint.flow.state.values import (
     text,
 )
 from cudalint.libraries import naming, python, pytorch_tensors
+from cudalint.libraries.meaning import means
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
 
 
+_APPLIES = means("make_pool", "_ args kwargs=kwds")
 _READ_AT_ONCE = (pytorch_tensors.INSIDE + pytorch_tensors.SAVES_A_FILE, *python.HOST_LIBRARIES)
 
 
@@ -218,9 +220,7 @@ def make_pool(m: Machine, call: Invocation) -> Value:
         submit(Invocation(inner.site, [inner.positional[0], item, *rest]))
 
     def apply(inner: Invocation) -> Value:
-        given = inner.keywords.get("args") or [*inner.positional[1:], None][0]
-        rest = containers.contents(m, given) if given else []
-        return submit(Invocation(inner.site, [*inner.positional[:1], *rest], is_open=True))
+        return submit(_arguments(m, replace(inner, meaning=_APPLIES), inner.positional[:1]))
 
     pool = Unknown()
     pool.attributes = dict.fromkeys(("map", "imap", "imap_unordered"), Native(map_))

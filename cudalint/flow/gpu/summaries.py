@@ -26,7 +26,7 @@ from cudalint.flow.state.values import (
     Value,
     key_of,
 )
-from cudalint.libraries import frameworks, naming, pytorch_tensors
+from cudalint.libraries import naming, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -66,10 +66,7 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         return piece is None or (m.is_careful and uses.may(piece, names))
 
     result = Unknown(key=m.symbols.key("call", function, *map(key_of, call.values)))
-    if m.is_careful and piece and piece.result and uses.classes(piece):
-        result.may_wait = uses.may_wait(piece.result)
-    makers = (each[1:] for each in piece.result.references) if piece and piece.result else ()
-    result.may_wait |= any(each.startswith(frameworks.MAKE_MODELS_THAT_WAIT) for each in makers)
+    result.may_wait = bool(m.is_careful and piece and uses.gives_what_may_wait(piece))
     work = _weight(m, piece) if m.is_careful and piece else "heavy"
     computed = unresolved.unseen_effects(m, call, result, work, is_read=True)
     if piece and _is_a_kernels_wrapper(m, piece, call):

@@ -9,6 +9,7 @@ from cudalint.flow.gpu import (
     callbacks,
     collectives,
     handed,
+    host_reads,
     inputs,
     making,
     memory,
@@ -161,6 +162,8 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
         or (has_data and not tensor.is_opaque and not naming.READS_ON_HOST.search(name))
     )
     if not is_computed or (tensor.kind == "guess" and name != table.BACKWARD):
+        if tensor.is_opaque:
+            host_reads.notice_call(m, Unknown(name), call)
         result = models.guess(m, call, operands)
         if name in naming.RUNS_TO_THE_HOST:
             m.timeline.assume_a_wait(m.path, is_implicit=True)

@@ -6,6 +6,7 @@ import math
 import re
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu.state.observations import WrongUnit
 from cudalint.flow.gpu.state.values import Duration, Rate, Time
 from cudalint.flow.language import containers, sequences
@@ -74,9 +75,8 @@ def combined(values: list[Value], *, may_add: bool = False) -> Duration | None:
         return None
     scale = times[0].scale if all(each.scale == times[0].scale for each in times) else None
     is_a_sum = may_add or any(each.is_a_sum for each in times)
-    return Duration(
-        times[0].source, [read for each in times for read in each.reads], scale, is_a_sum
-    )
+    reads = dict.fromkeys(read for each in times for read in each.reads)
+    return Duration(times[0].source, LIMITS.terms.last([*reads]), scale, is_a_sum)
 
 
 def notice_meeting(m: Machine, values: list[Value], node: op.Node) -> None:

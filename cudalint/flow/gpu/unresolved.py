@@ -11,10 +11,9 @@ from cudalint.flow.gpu import (
     graphs,
     handed,
     handles,
+    host_reads,
     inputs,
     kernels,
-    memory,
-    origins,
     protocols,
     stakes,
     streams,
@@ -81,7 +80,7 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
             m.timeline.assume_a_wait(m.path)
         elif not dotted.startswith(pytorch_tensors.INSIDE):
             m.timeline.host_calls.append(invocation.site.node)
-            read_what_is_on_the_host(m, callee, invocation)
+            host_reads.notice_call(m, callee, invocation)
         if m.timeline.work and any(
             isinstance(each, Tensor) for each in reach.within(invocation.values)
         ):
@@ -113,7 +112,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
     is_a_value = is_a_value or isinstance(callee, Instance) or _is_picked_or_built(callee)
-    is_a_value = is_a_value and not _moves_data(values) and not _may_only_keep(m, values)
+    is_a_value = is_a_value and not _moves_data(values) and not host_reads.may_only_keep(m, values)
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
     is_named_so = is_named_so or _is_a_layer(m, callee, invocation)
     is_a_kernel = _is_a_kernel(m, callee, invocation)
@@ -130,7 +129,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
             inputs.notice_use(m, first, invocation.site.node)
     if not stores:
         _by_its_name(m, callee, invocation)
-    read_what_is_on_the_host(m, callee, invocation)
+    host_reads.notice_call(m, callee, invocation)
     if name not in naming.ADDS:
         handles.notice_leaving(m, invocation.site, values)
     elif name in naming.SENDS and values:
@@ -227,18 +226,6 @@ def _moves_data(values: list[Value]) -> bool:
     return any(map(devices.named_by, values)) or pytorch_tensors.DEVICE in labels
 
 
-def _may_only_keep(m: Machine, values: list[Value]) -> bool:
-    """Copies in flight, beside which an event allows a later wait."""
-    given = [each for _, each in tensors.among(m, values)] if m.timeline.records else []
-    return bool(given) and all(each.device is HOST and _is_marked(m, each) for each in given)
-
-
-def _is_marked(m: Machine, tensor: Tensor) -> bool:
-    """An event has been recorded since it began to be copied."""
-    accesses, records = tensor.memory.accesses, m.timeline.records
-    return bool(accesses and records) and records[-1].tick > accesses[0].tick
-
-
 def _takes_data(invocation: Invocation) -> bool:
     values = invocation.values
     is_data = bool(values) and type(values[0]) is Unknown and values[0].origin != "loop"
@@ -278,36 +265,6 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
         if name != "__init__" and not naming.says_it_computes(name):
             m.timeline.doubt(m.path)  # It has all of the object's data, handed or not.
         reach.share(owner.instance if isinstance(owner, Super) else owner)
-
-
-def read_what_is_on_the_host(m: Machine, callee: Unknown, invocation: Invocation) -> None:
-    """A callee that is also handed an event or a stream can wait first."""
-    is_reader = callee.dotted.startswith(python.HOST_LIBRARIES)
-    for value in invocation.values if is_reader else ():
-        origins.notice_on_the_host(m, value)
-        tensors.read_on_host(m, value, invocation.site.node, if_any=())
-    given = [each for each in tensors.among(m, invocation.values) if each[1].memory.accesses]
-    if not given or any(isinstance(v, (Event, Stream)) for v in reach.within(invocation.values)):
-        return
-    if not is_reader and naming.SWITCHES_DEVICE.search(callee.label):
-        return  # It knows of the GPU, and may do its reading in the stream's order.
-    if callee.dotted in python.WRITES_ITS_FIRST or callee.label in python.READS_INTO:
-        written = tensors.among(m, invocation.values[:1])
-        memory.access_on_host(m, invocation.site, given[1:], written)
-    elif is_reader or naming.READS_ON_HOST.search(callee.label):
-        memory.access_on_host(m, invocation.site, given, [])
-    elif _may_take_it_apart(callee):
-        # What only keeps its argument gives no result, and a later wait needs an event.
-        computes = not invocation.is_discarded or callee.label.endswith("_")
-        read = [each for each in given if computes or each[1].kind == "array"]
-        memory.access_on_host(m, invocation.site, [e for e in read if not _is_marked(m, e[1])], [])
-
-
-def _may_take_it_apart(callee: Unknown) -> bool:
-    is_plumbing = not callee.label or packages.is_standard(callee.dotted)
-    return not (is_plumbing or isinstance(callee.owner, Instance)) and naming.may_compute(
-        callee.label
-    )
 
 
 def _names_a_device(m: Machine, invocation: Invocation) -> bool:

@@ -198,11 +198,13 @@ def _unbound(m: Interpreter, name: str) -> Value:
         return imported(m, dotted)
     if found := imports.from_a_star(m, scope, name):
         return found
-    return scope.variables.setdefault(name, _global(scope, name, name))
+    if name not in scope.variables:
+        scope.variables[name] = _global(scope, name, name)
+    return scope.variables[name]
 
 
 def _global(scope: Scope, name: str, label: str) -> Unknown:
-    """One that functions set, and only to what names nothing else, is their callers' choice."""
+    """One that functions set, and only to arguments or constants, is their callers' choice."""
     values = [each.globals[name] for each in scope.module.index.setters(name)]
     is_handed = values and not any(each.signs or each.references for each in values)
     return Unknown(label, origin="caller" if is_handed else "")

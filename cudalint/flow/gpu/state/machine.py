@@ -115,8 +115,6 @@ class Group:
     """Those that a collective is writing, whose handle was dropped."""
     started: list[Event] = field(default_factory=list)
     """The handles of the latest collectives."""
-    dropped: list[Site] = field(default_factory=list)
-    """The collectives since the last whose handle was kept."""
     is_first: Condition | None = None
     """The paths of rank 0, once the rank has been read."""
     calls: list[Condition] = field(default_factory=list)

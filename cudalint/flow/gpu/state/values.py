@@ -114,6 +114,8 @@ class Event(Value):
     is_external: bool = True
     """Whether a graph's replay records it for the host to see."""
     is_only_captured: bool = False
+    is_dropped: bool = False
+    """For a collective's handle: whether nothing can wait for it any more."""
 
     def escape(self) -> None:
         self.is_shared = True
