@@ -172,6 +172,8 @@ def _constants_of(tree: ast.Module) -> dict[str, ast.Constant]:
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                 parts = (getattr(each, "elts", [each]) for each in (target, node.value))
                 for name, value in zip(*parts, strict=False):
+                    if getattr(getattr(value, "func", None), "attr", "") == table.DEVICE:
+                        value = next(iter(value.args), None)
                     constant = found.get(value.id) if type(value) is ast.Name else value
                     if type(name) is ast.Name and type(constant) is ast.Constant:
                         found[name.id] = constant

@@ -19,6 +19,7 @@ _PINS = f".{pytorch_tensors.PIN}("
 _RECORDS = {"record", "record_on_stream", "replay"}
 _SWITCHES = {"stream_context", "set_stream"}
 _JOINS = {"order_after_stream", "order_after_event", "blocks"}
+_MILLISECONDS = {"read_interval", "benchmark"}
 _ORDER_MATTERS = {*_RECORDS, *_SWITCHES, "async_copy", "read_interval"}
 
 
@@ -76,8 +77,16 @@ class Resolver:
         signs, references, attributes = self._gather(reader.tokens, reader, parameters, receiver)
         if "read_clock" in signs:
             signs.update(self._clock_signs(reader, receiver))
-        if "async_collective" in signs and "!async_collective" in _put_in(reader, ""):
-            signs.add("open_collective")
+        if "async_collective" in signs:
+            ways_out = (each for each in reader.flows if not each or "." in each)
+            if any("!async_collective" in _put_in(reader, each) for each in ways_out):
+                signs.add("open_collective")
+        if "stream_context" in signs:
+            given = self._gather(_put_in(reader, ""), reader, parameters, receiver)[0]
+            signs.update(["gives_a_stream"] * ("stream_context" in given or YIELD in reader.tokens))
+        if not _MILLISECONDS.isdisjoint(signs):
+            given = self._gather(_put_in(reader, ""), reader, parameters, receiver)[0]
+            signs.update([] if _MILLISECONDS.isdisjoint(given) else ["gives_milliseconds"])
         if reader.tests_data and "compute" in signs:
             signs.add("tests_data")
         if "enter" in signs and self._streams:

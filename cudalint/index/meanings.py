@@ -21,12 +21,13 @@ _BACK_ENDS = {
         "get_device_module",
     )
 }
-MEETINGS = (*table.MEETINGS, *frameworks.MEETINGS)
+MEETINGS = (*table.MEETINGS, *table.WITH_A_ROOT, *frameworks.MEETINGS)
 _GIVEN_BY_A_WORD = {
     **dict.fromkeys((table.ASYNC, *table.ALWAYS_ASYNC), "async_collective"),
     **dict.fromkeys((*table.PARAMETERS, table.GRADIENT, *table.GPU_TYPES), "reads_in_a_loop"),
     frameworks.TIMES_A_TEST: "time_function",
-    **dict.fromkeys(("get_rank", table.RANK_VARIABLE), "may_meet_alone"),
+    table.GIVES_THE_RANK: "may_meet_alone meets_in_a_group",
+    table.RANK_VARIABLE: "may_meet_alone",
     **dict.fromkeys(("getTickCount", "Wtime"), "read_clock"),
     **dict.fromkeys(MEETINGS, "meets"),
     **dict.fromkeys(frameworks.IS_THE_FIRST_RANK, "may_meet_alone"),
@@ -34,17 +35,18 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys(("Timer", "to_thread", python.RUNS_IN_A_POOL), "make_thread"),
     naming.BLOCKS: "queue_copy",
     "set_device": "load",
-    table.GPU_BACK_END: "spawn start_process",
+    table.GPU_BACK_END: "spawn start_process make_thread",
 }
 """No fault with such a sign can do without the word."""
 _MOVES_BY_POSITION = {table.MOVE.encode(), table.HOST_TYPE.encode(), b"True"}
 _FOLLOW_FROM = {
     "read_clock": "interval open_clock time_function make_timer",
     "make_kernel": "launch",
-    "read_interval": "open_interval",
+    "read_interval": "open_interval gives_milliseconds",
+    "benchmark": "gives_milliseconds",
     "make_stream": "enter stream_context open_stream",
     "device_context": "dropped_context",
-    "stream_context": "dropped_context open_stream",
+    "stream_context": "dropped_context open_stream gives_a_stream",
     "set_stream": "open_stream",
     "async_copy": "open_copy open_download",
     "async_collective": "open_collective",

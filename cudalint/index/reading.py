@@ -24,7 +24,13 @@ _FIELDS: dict[type, tuple[str, ...]] = {}
 _LONGEST_NAME = 40
 _FILLS = {*naming.ADDS, "extend", "setdefault", "update"}
 _PLACES = (table.DEVICE, table.LOADS_ONTO)
-_TELLING = {*table.RUNS_A_MODEL, *table.PARAMETERS, *meanings.MEETINGS, *table.ALWAYS_ASYNC}
+_TELLING = {
+    table.GIVES_THE_RANK,
+    *table.RUNS_A_MODEL,
+    *table.PARAMETERS,
+    *meanings.MEETINGS,
+    *table.ALWAYS_ASYNC,
+}
 _OF_A_GRADIENT = f".{table.GRADIENT}."
 _COUNTS = ("range", "enumerate", "int")
 _BY_IDENTITY = (ast.Is, ast.IsNot, ast.In, ast.NotIn)
@@ -169,7 +175,11 @@ class Reader:
         if name in meanings.MEETINGS:
             has_a_group = any(each.arg == "group" for each in call.keywords)
             is_conditional = self._branches > 0 or "" in self.flows
-            return "" if has_a_group else "meets" + " may_meet_alone" * is_conditional
+            if has_a_group:
+                return "meets_in_a_group" * is_conditional
+            return "meets" + " may_meet_alone" * is_conditional
+        if name == table.GIVES_THE_RANK:
+            return "rank_in_a_group" * bool(call.args or call.keywords)
         if name in table.ALWAYS_ASYNC:
             return "async_collective"
         return "walks_parameters" if name in table.PARAMETERS else "runs_a_model"

@@ -41,8 +41,9 @@ SILENT_LOGGING = "debug"
 STARTS = re.compile(
     r"(?i)(?:^|_)(?:start|begin|enter|tic|tick|open|before|pre|resume|reset)(?:_|$)"
 )
-MAIN_STREAM = re.compile(r"(?i)default|current|main|comput|orig|prev|base|^_*stream0?$")
-"""An attribute out of sight that may well hold the stream which the program runs on."""
+MAIN_STREAM = re.compile(r"(?i)default|current|main|comput|orig|prev|base")
+ANY_STREAM = re.compile(r"(?i)_*stream0?")
+"""Attributes out of sight that may well hold the stream which the program runs on."""
 ENDS_OF_A_TIMER = {"__exit__": "__enter__", "stop": "start", "end": "start", "toc": "tic"}
 RANK_NAME = re.compile(r"(?i)rank|localid|procid")
 DTYPE_NAME = re.compile(r"(?i)dtype|precision|^b?float|^u?int\d|^half|^long|^bool|^double|format")

@@ -42,7 +42,10 @@ _MODULES = {
     "contextlib.nullcontext": means("null_context", "value=enter_result"),
     "contextlib.suppress": means("suppress"),
     "contextlib.ExitStack contextlib.AsyncExitStack": means("exit_stack"),
-    "functools.cached_property": means("mark", "function", detail="property"),
+    "functools.cached_property": means("mark", "function", detail="kept property"),
+    "functools.singledispatch functools.singledispatchmethod": means(
+        "overload", "function", detail=means("wait_for_everything")
+    ),
     "functools.cache functools.lru_cache": means("mark", "function", detail="cached"),
     "time.time time.perf_counter time.monotonic timeit.default_timer": means("read_clock"),
     "time.time_ns time.perf_counter_ns time.monotonic_ns": means("read_clock", detail="ns"),
@@ -71,6 +74,7 @@ _MODULES = {
     "threading.Thread": means("make_thread", "_ target _ args kwargs", detail="thread"),
     "threading.Timer": means("make_thread", "_ target=function args kwargs", detail="thread"),
     "multiprocessing.Process": means("make_thread", "_ target _ args kwargs", detail="process"),
+    "multiprocessing.get_context": means("process_context", detail=means("make_thread")),
     "concurrent.futures.ThreadPoolExecutor": means("make_pool", "_ _ initializer"),
     "multiprocessing.pool.ThreadPool multiprocessing.dummy.Pool": means(
         "make_pool", "_ initializer"
@@ -96,9 +100,11 @@ KEEP_ITS_UNIT = ("mean", "min", "max")
 WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
+MAPPING_CLASSES = ("dict", "Mapping", "MutableMapping")
 NO_CONTEXT = "nullcontext"
 RUNS_IN_A_POOL = "run_in_executor"
 THREAD, STARTS_A_THREAD, RUNS_A_THREAD = "threading.Thread", "start", "run"
+PROCESSES = "multiprocessing"
 DECORATES = "contextlib.ContextDecorator"
 GIVE_A_NUMBER = ("item", "float", "int")
 ENUMS = "enum."

@@ -80,11 +80,13 @@ MODES = _names("eval train")
 PLAIN_BASES = _names("object Module ABC Callback")
 """Base classes that add no way to wait."""
 MODULE_DATA = _names("parameters named_parameters buffers named_buffers state_dict")
+GIVE_NAMES = _names("named_parameters named_buffers named_children named_modules items")
+"""Each item comes with its name, which is no data."""
 RUNS_A_MODEL = _names("backward eval no_grad inference_mode register_forward_hook")
 """Code that calls one of these is training or evaluating something."""
 PARAMETER = "Parameter"
 PARAMETERS = _names("parameters named_parameters")
-ASYNC = "async_op"
+ASYNC, GIVES_THE_RANK = "async_op", "get_rank"
 BATCH = "batch_isend_irecv"
 ALWAYS_ASYNC = _names(f"isend irecv {BATCH}")
 MEETINGS = {
@@ -95,6 +97,7 @@ MEETINGS = {
     "all_to_all_single": 4,
 }
 """Every rank makes the same call. Each with the position of its group."""
+WITH_A_ROOT = {"broadcast": 2, "reduce": 3, "gather": 3, "scatter": 3}
 TAKES_TEXT = _names("prompt text num_inference_steps")
 """A module with one of these keywords is a pipeline, which ends on the host."""
 SAVES_A_FILE, LOADS_ONTO = "save", "map_location"
@@ -141,7 +144,9 @@ MAY_BLOCK = _names(
     pack_padded_sequence pad_packed_sequence load"""
 )
 """For some arguments."""
+REPEATS, SIZE_OF_THE_RESULT = "repeat_interleave", "output_size"
 CONVERTS, CLIPS, SCALES = "type", "clip_grad_norm_", "scale"
+USE_GRADIENTS = "clip_grad_"
 LIGHT = _names(
     """add sub mul div neg abs pow sqrt rsqrt square exp log clamp clip relu sigmoid tanh round
     sum mean max min argmax argmin any all norm std var clone cat stack type type_as long int
@@ -158,6 +163,9 @@ COMMON = _names(
 )
 """Further methods that show an object to be a tensor."""
 
+PRODUCTS = _names(
+    "matmul mm bmm addmm baddbmm einsum linear conv1d conv2d conv3d scaled_dot_product_attention"
+)
 ON_LISTS, BY_INDEX = "_foreach_", "index_"
 OVERWRITE = _names("copy_ zero_ fill_ normal_ uniform_ random_")
 """In place, with no regard for what was there."""

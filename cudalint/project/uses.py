@@ -171,7 +171,7 @@ class Uses:
                 e
                 for name, units in members.items()
                 for e in units
-                if e.kind == "value" or name == "__init__"
+                if e.kind in ("value", "statement") or name == "__init__"
             ]
         else:
             value = unit.result if unit.kind == "def" else unit

@@ -46,6 +46,7 @@ RULE = Rule(
     """,
     concerns=(
         Concern("may_meet_alone meet", helpers="meets", own="rank"),
+        Concern("meets_in_a_group", own="rank_in_a_group"),
         Concern("meets", own="only_on_the_first_rank"),
     ),
     check=check,

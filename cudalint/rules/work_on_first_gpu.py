@@ -90,6 +90,7 @@ RULE = Rule(
         Concern(_THREADS, evidence=(_USES_A_GPU,), callers="set_device", open_when="thread"),
         Concern("load", evidence=("rank rank_variable",), own="set_device"),
         Concern("spawn"),
+        Concern("make_thread", evidence=("start_process",)),
         Concern(
             "start_process",
             "start_process",

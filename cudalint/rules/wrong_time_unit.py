@@ -59,6 +59,9 @@ RULE = Rule(
         print(f"{start.elapsed_time(end) / 1000:.2f} s")
     """,
     fix="unsafe: scales a time to the unit that it is labelled with",
-    concerns=(concerns.READS_AN_INTERVAL, Concern("benchmark capture_callables")),
+    concerns=(
+        concerns.READS_AN_INTERVAL,
+        Concern("benchmark capture_callables", helpers="gives_milliseconds"),
+    ),
     check=check,
 )

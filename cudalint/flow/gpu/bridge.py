@@ -141,9 +141,9 @@ class Bridge:
     def notice_entry(self, site: Site) -> None:
         stakes.notice_entry(self._m, site)
 
-    def notice_collected(self, element: Value, node: op.Node) -> None:
+    def notice_collected(self, element: Value, node: op.Node, holder: Value | None = None) -> None:
         if self._m.replays.graphs:
-            buffers.notice_kept(self._m, self._m.site(node), None, element)
+            buffers.notice_kept(self._m, self._m.site(node), holder, element)
 
     def notice_shown(self, values: list[Value], node: op.Node) -> None:
         if units.are_at_hand(self._m):

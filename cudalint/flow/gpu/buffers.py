@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import permutations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import lifetimes
@@ -11,24 +10,19 @@ from cudalint.flow.gpu.state.observations import MisusedBuffer
 from cudalint.flow.gpu.state.values import HOST, Graph, Tensor
 from cudalint.flow.language import containers
 from cudalint.flow.state import reach
-from cudalint.flow.state.values import NONE, Const, Sequence, Unknown, Value, key_of, known
+from cudalint.flow.state.values import NONE, Const, Mapping, Sequence, Unknown, Value, key_of
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.memory import Operands
     from cudalint.flow.gpu.state.machine import Machine
-    from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.sites import Site
 
 
-def notice_call(m: Machine, callee: Value, call: Invocation) -> None:
-    owner, output = getattr(callee, "owner", None), call.values[0] if call.values else None
-    if getattr(callee, "label", "") == "append" and owner and isinstance(known(owner), Sequence):
-        notice_kept(m, call.site, known(owner), output)
-
-
-def notice_kept(m: Machine, site: Site, holder: Value | None, output: Value | None) -> None:
-    for each in m.possible(output) if output else ():
+def notice_kept(m: Machine, site: Site, holder: Value | None, output: Value) -> None:
+    """In a list or a table of the run's own."""
+    is_own = holder is None or isinstance(holder, (Sequence, Mapping))
+    for each in m.possible(output) if m.replays.count and is_own else ():
         if isinstance(each, Tensor) and each.memory.graph and each.memory.graph.replays:
             m.replays.kept.append((site, holder, each))
 
@@ -78,19 +72,21 @@ def notice_assignment(m: Machine, statement: op.Assign) -> None:
 
 
 def _notice_operation(m: Machine, node: op.Node) -> None:
-    """Two variables that took one output from different replays are meant to differ."""
-    scope, taken = m.frame.scope, m.replays.taken
-    held = [
-        each
-        for name in sorted(op.names_in(op.statement_of(node)))
-        if (each := taken.get((scope, name)))
-        and m.narrow(scope.variables.get(name, NONE)) is each.output
-    ]
-    for early, late in permutations(held, 2):
-        graph, is_one = early.output.memory.graph, early.output.memory is late.output.memory
-        is_one = is_one and early.output.region == late.output.region
-        if graph and graph.replayed and is_one and early.replays < late.replays:
-            m.observe(MisusedBuffer(early.site, "kept", graph.replayed))
+    """A variable that took an output before the last replay is meant to differ from one since."""
+    scope, stale, fresh = m.frame.scope, [], set()
+    for name in sorted(op.names_in(op.statement_of(node))):
+        output = m.narrow(scope.variables.get(name, NONE))
+        if isinstance(output, Tensor) and (graph := output.memory.graph) and graph.replayed:
+            taken = m.replays.taken.get((scope, name))
+            if taken and taken.output is output and taken.replays < graph.replays:
+                stale.append((taken, graph.replayed))
+            else:
+                fresh.add((output.memory, output.region))
+    for taken, replay in stale:
+        same = taken.output.memory, taken.output.region
+        later = ((e.output.memory, e.output.region) for e, _ in stale if e.replays > taken.replays)
+        if same in fresh or same in later:
+            m.observe(MisusedBuffer(taken.site, "kept", replay))
 
 
 def notice_replay(m: Machine, graph: Graph, replay: Site) -> None:

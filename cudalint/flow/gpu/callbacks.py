@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import handed, memory, origins, protocols, streams, tensors
+from cudalint.flow.gpu import handed, handles, memory, origins, protocols, streams, tensors
 from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language import objects, sequences
 from cudalint.flow.language.invocation import Invocation, action
@@ -116,6 +116,7 @@ def apply_function(m: Machine, of: Class, call: Invocation) -> Value | None:
 
 def run_backward(m: Machine, loss: Value, call: Invocation) -> None:
     tensor, due, m.callbacks.backward_calls = known(loss), m.callbacks.backward_calls, []
+    m.timeline.passes.add(call.site.node)
     for when, backward in reversed(LIMITS.callbacks.last(due)):
         gradient = Tensor(tensor.device) if isinstance(tensor, Tensor) else Unknown()
         m.branch(when, partial(m.call, backward, Invocation(call.site, [gradient], is_open=True)))
@@ -152,8 +153,7 @@ def use_gradients(m: Machine, optimizer: Value, call: Invocation) -> None:
     is_first = type(known(optimizer)) is Unknown and m.callbacks.stepped != every[-1:]
     m.callbacks.stepped = every[-1:]
     is_an_optimizer = is_first or getattr(known(optimizer), "kind", "") == "module"
-    reduced, m.group.gradients = m.group.gradients, []
-    memory.access(m, call.site, stream, [(TRUE, each) for each in reduced], [])
+    handles.use_gradients(m, call.site)
     if is_an_optimizer and not any(map(stream.may_be, writers)):
         memory.access(m, call.site, stream, [(TRUE, each) for each in every[-1:]], [])
 

@@ -68,7 +68,8 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     if any(e.index.signs & signs("blocks_launches") for e in (m.module, closing.site.module)):
         return
     inside = between(m.timeline.work, opening.tick, closing.tick)
-    if not inside or excuses.is_a_progress_meter(interval):
+    is_empty = not inside and closing.host_calls == opening.host_calls
+    if is_empty or excuses.is_a_progress_meter(interval):
         return
     waits = between(m.timeline.waits, opening.tick, closing.tick)
     seen.may_be_open = not any(each.when.meets(interval.when) for each in waits)
@@ -115,7 +116,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
 
 
 def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None:
-    """A warm-up is an earlier call of what is timed, which no other interval holds."""
+    """A warm-up is an earlier call of what is timed. Neither it nor a pass may be another lap."""
     opening, seen = interval.opening, interval.seen
     span = opening.tick, interval.closing.tick
     is_spelled = not all(each.is_implicit for each in between(m.timeline.waits, *span))
@@ -123,17 +124,46 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
         return
     if clocks.times_the_host(seen):
         return
+    is_a_stage = is_spelled or _only_copies(interval, inside)
+    helpers = {_helper_of(work, opening) for work in inside if work.kind == "heavy"} - {""}
     timed = {_callee(work, opening) for work in inside if work.kind == "heavy"}
     for work in reversed(_pending(m, opening.turn_began, opening.tick, interval.when)):
         is_alike = not timed.isdisjoint(_may_call(work, opening))
         is_alike = work.kind == "heavy" and (is_alike or _may_be_alike(m, [work, *inside]))
         # With no wait spelled out, what two helpers share is more often a detail than a warm-up.
-        is_alike = is_alike and (is_spelled or work.site.caller is opening.site.caller)
+        is_direct = work.site.caller is opening.site.caller or _helper_of(work, opening) in helpers
+        is_alike = is_alike and (is_spelled or is_direct)
         if _is_a_collective(work):  # Unless such are all that is timed, it only sums up a figure.
             is_alike &= all(_is_a_collective(each) for each in inside if each.kind == "heavy")
+        is_alike |= is_a_stage and _is_an_earlier_pass(m, work, opening)
         if is_alike and not _is_another_lap(m, interval, work, inside):
             m.observe(EarlyStart(opening.site, work, seen, _remedy(work, opening), root=seen.root))
             return
+
+
+def _is_an_earlier_pass(m: Machine, work: Work, opening: Reading) -> bool:
+    """Or a product, that the clock's own function has queued. A shared timer has no say in that."""
+    way, node = (work.site, *work.site.callers()), work.site.node
+    name = getattr(getattr(node, "callee", None), "name", "")
+    is_a_product = isinstance(node, op.Binary) or name in pytorch_tensors.PRODUCTS
+    is_a_pass = is_a_product or any(each.node in m.timeline.passes for each in way)
+    return work.kind == "heavy" and is_a_pass and _own_call(work, opening) is not None
+
+
+def _own_call(work: Work, opening: Reading) -> op.Node | None:
+    """The one in the clock's function that has led to it."""
+    way = (work.site, *work.site.callers())
+    return next((each.node for each in way if each.caller is opening.site.caller), None)
+
+
+def _helper_of(work: Work, opening: Reading) -> str:
+    callee = getattr(_own_call(work, opening), "callee", None)
+    return op.dotted_name(callee) if callee else ""
+
+
+def _only_copies(interval: Interval, inside: list[Work]) -> bool:
+    has_calls = interval.closing.host_calls > interval.opening.host_calls
+    return not has_calls and all(each.kind in ("staging", "copy") for each in inside)
 
 
 def _is_a_collective(work: Work) -> bool:
@@ -166,8 +196,7 @@ def _is_the_same_call(first: Site, second: Site) -> bool:
 
 def _may_call(work: Work, opening: Reading) -> set[object]:
     """Its own callee, and what the clock's function has handed to the helper that it is in."""
-    way = (each for each in (work.site, *work.site.callers()) if each.caller is opening.site.caller)
-    handed = (op.dotted_name(e.value) for each in way for e in getattr(each.node, "arguments", ()))
+    handed = (op.dotted_name(e.value) for e in getattr(_own_call(work, opening), "arguments", ()))
     return {_callee(work, opening), *handed}
 
 

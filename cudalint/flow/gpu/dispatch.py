@@ -9,6 +9,7 @@ from cudalint.flow.gpu import (
     buffers,
     callbacks,
     kernels,
+    labels,
     methods,
     models,
     protocols,
@@ -29,6 +30,7 @@ from cudalint.flow.state.values import (
     Function,
     Generator,
     Instance,
+    Partial,
     Super,
     Unknown,
     Value,
@@ -53,8 +55,11 @@ def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
     assert isinstance(node, op.Call)
     if m.group.is_first:
         m.group.calls.append(m.path)
-    if m.replays.graphs:
-        buffers.notice_call(m, callee, call)
+    if units.are_at_hand(m):
+        labels.notice_keywords(m, call)
+    if isinstance(callee, Unknown) and callee.label == "append" and callee.owner and call.values:
+        units.notice_added(m, callee.owner, call.values[0], node)
+        buffers.notice_kept(m, call.site, known(callee.owner), call.values[0])
     if m.goal & signs("reads_in_a_loop"):
         stalls.notice_call(m, callee, call)
     if m.is_wary:
@@ -65,10 +70,21 @@ def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
     ):
         call.is_open, call.positional = True, call.values
         return perform(m, registry.DEFAULT, meaning, call)
+    if _is_left_to_a_subclass(callee):
+        m.timeline.doubt(m.path)
     is_vague = type(callee) is Choice or (type(callee) is Unknown and not callee.label)
     if is_vague and isinstance(node.callee, op.Attribute):
         _wait_where_the_callee_is_lost(m, callee, node.callee)
     return None
+
+
+def _is_left_to_a_subclass(callee: Value) -> bool:
+    """An empty method, of an object that the analysis has made itself."""
+    if type(callee) is not Partial or not isinstance(callee.function, Function):
+        return False
+    piece, receiver = callee.function.piece, next(iter(callee.positional), NONE)
+    is_empty = piece and not (piece.signs or piece.references or piece.attributes or piece.stores)
+    return bool(is_empty) and isinstance(receiver, Instance) and receiver.origin == "caller"
 
 
 def call(m: Machine, callee: Value, invocation: Invocation) -> Value:

@@ -348,9 +348,10 @@ def _pairs(m: Machine, start: Event, end: Event) -> list[tuple[Condition, Record
 
 
 def _is_reversed(m: Machine, start: Event, end: Event) -> bool:
+    """Whatever the order of earlier calls, a record of the running one comes after them."""
     pairs = _pairs(m, start, end)
     return bool(pairs) and all(
-        first.stream is last.stream and first.turn == last.turn and first.tick > last.tick
+        first.stream is last.stream and first.turn in (last.turn, m.turn) and first.tick > last.tick
         for _, first, last in pairs
     )
 

@@ -82,7 +82,7 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
         return
     if any(isinstance(each, DefaultedCall) and each.stray for each in m.observations):
         return  # One fault gives one finding.
-    has_its_own = TRUE if is_spawned else FALSE
+    has_its_own = TRUE if is_spawned or m.is_from_the_start else FALSE
     for work in m.timeline.work:
         has_its_own |= work.when if is_a_ranks(m, work.device) else FALSE
     has_its_own &= joined[0]

@@ -9,9 +9,18 @@ from cudalint.flow.gpu import (
     callbacks,
     inputs,
     streams,
+    tensors,
 )
 from cudalint.flow.gpu.state.values import FIRST, HOST, Device, Event, Graph, Stream, Tensor
-from cudalint.flow.gpu.summaries import JOINS, RECORDS, SWITCHES, TIMES, keeps_gpu_data, methods_of
+from cudalint.flow.gpu.summaries import (
+    JOINS,
+    RECORDS,
+    SWITCHES,
+    TIMES,
+    keeps_gpu_data,
+    kept_for,
+    methods_of,
+)
 from cudalint.flow.language import containers
 from cudalint.flow.state.values import (
     Class,
@@ -21,6 +30,7 @@ from cudalint.flow.state.values import (
     Instance,
     Unknown,
     Value,
+    any_of,
     known,
     text,
 )
@@ -50,7 +60,7 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
     assert piece is not None
     if piece in m.way or piece is m.root:  # A decorator's wrapper calls the latter.
         return True
-    leads_on = bool(m.sight.project.near(piece) & m.goal)
+    leads_on = bool(m.sight.project.near(piece) & m.goal) or _is_suspected(m, call)
     is_thorough = m.is_careful or m.here.capture
     if not leads_on and not (_matters if is_thorough else _may_add_a_fault)(m, piece, call):
         return False
@@ -63,12 +73,18 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
     return True
 
 
+def _is_suspected(m: Machine, call: Invocation) -> bool:
+    """An earlier run took it, or a call that has led to it, for work that starts a clock early."""
+    way = (call.site, *call.site.callers()) if m.suspects and not m.clocks.readings else ()
+    return bool(m.goal & signs(TIMES)) and any(each.node in m.suspects for each in way)
+
+
 def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
     """A first run leaves out what can only excuse one: a careful run follows if need be."""
     uses = m.sight.uses
     if piece.shows(_CHANGES_THE_SCENE) or (m.timeline.work and piece.shows("blocks")):
         return True
-    if _may_take_a_step(m, piece):
+    if _may_take_a_step(m, piece) or _switches_by_hand(piece, call):
         return True
     may_be_early = m.goal & signs("set_device make_thread make_pool spawn start_process")
     if may_be_early and piece.shows(_MAKES_A_CONTEXT) and m.here.device is FIRST:
@@ -89,6 +105,8 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
     if piece.owner and piece.result and isinstance(next(iter(call.positional), None), Class):
         if any(each.signs & m.goal for each in piece.owner.children):
             return True  # It may give the class's own object, as a singleton's getter does.
+    if any(_is_at_stake(m, each) for _, each in tensors.among(m, kept_for(piece, call))):
+        return True
     parts = (part for value in call.values for part in containers.contents(m, value))
     return any(_is_at_stake(m, known(each)) for part in parts for each in m.possible(part))
 
@@ -100,6 +118,7 @@ def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     if (
         _is_timing_pending_work(m)
+        or _switches_by_hand(piece, call)
         or _is_in_the_midst(m, piece, call)
         or keeps_gpu_data(m, piece, call)
     ):
@@ -155,6 +174,13 @@ def _is_at_stake(m: Machine, value: Value) -> bool:
 
 def _may_take_a_step(m: Machine, piece: Unit) -> bool:
     return callbacks.are_gradients_elsewhere(m) and pytorch_tensors.STEP in piece.attributes.split()
+
+
+def _switches_by_hand(piece: Unit, call: Invocation) -> bool:
+    """It may enter or leave a context that its object keeps."""
+    if "__enter__" not in piece.attributes and "__exit__" not in piece.attributes:
+        return False
+    return any(isinstance(e, Context) for each in kept_for(piece, call) for e in any_of(each))
 
 
 def _is_plain(piece: Unit) -> bool:

@@ -14,8 +14,8 @@ from cudalint.flow.gpu.state.observations import CaptureWait
 from cudalint.flow.gpu.state.values import Graph, Placement, Stream
 from cudalint.flow.language import containers, exceptions
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.language.predicates import where
-from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.language.predicates import compare, where
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.paths import boolean, merge
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import NONE, Context, Unknown, Value, any_of, is_none, known, text
@@ -39,10 +39,19 @@ def notice_wait(m: Machine, site: Site, *, is_outside: bool = False) -> None:
     for _ in m.split(m.placement):
         graph = m.here.capture
         if graph and not (is_outside and graph.is_relaxed) and not m.frame.is_cached:
-            if m.is_evident(m.path, TRUE) and not _is_in_a_raise(site.node):
+            if m.is_evident(m.path & _has_its_arguments(m), TRUE) and not _is_in_a_raise(site.node):
                 expected = exceptions.is_expected(m, m.timeline.tick + 1)
                 is_optional = graph.begun is not None and _is_optional(m, graph.begun)
                 m.observe(CaptureWait(site, graph.begun, is_optional, expects_error=expected))
+
+
+def _has_its_arguments(m: Machine) -> Condition:
+    """Nobody passes `None` for what the function would otherwise ask the GPU."""
+    paths = TRUE
+    for each in m.frame.arguments:
+        if type(each) is Unknown and each.default is None:
+            paths &= ~compare(m, each, "is", NONE)
+    return paths
 
 
 def _is_optional(m: Machine, begun: Site) -> bool:

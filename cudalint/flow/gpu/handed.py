@@ -32,6 +32,7 @@ def some_device() -> Device:
 def run_a_model(m: Machine, site: Site) -> Tensor:
     result, queued = Tensor(some_device(), "result", site), len(m.timeline.work)
     tensors.launch(m, site, result.device, "heavy", (), [(TRUE, result)])
+    m.timeline.passes.add(site.node)
     m.handed.results[result.memory] = m.timeline.work[queued:]
     return result
 

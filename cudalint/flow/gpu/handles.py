@@ -7,11 +7,12 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import handed, memory, stakes, streams, tensors
+from cudalint.flow.gpu import events, handed, memory, stakes, streams, tensors
 from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
 from cudalint.flow.language import containers, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state import reach
+from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.values import Unknown, Value, any_of, known
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries import registry
@@ -66,9 +67,9 @@ def start(m: Machine, name: str, given: Invocation) -> Value:
     for _, tensor in first if has_a_sender and not is_read else ():
         for access in tensor.memory.accesses[-1:]:
             access.spares_the_sender = True
-    if given.is_discarded and first and getattr(given.values[0], "label", "") == table.GRADIENT:
-        m.group.gradients = LIMITS.callbacks.last([*m.group.gradients, first[0][1]])
     handle = Event(registry.HANDLES, given.site, turn=m.turn, is_dropped=_is_dropped(given))
+    if first and getattr(given.values[0], "label", "") == table.GRADIENT:
+        m.group.gradients = LIMITS.callbacks.last([*m.group.gradients, (handle, first[0][1])])
     m.group.started = LIMITS.callbacks.last([*m.group.started, handle])
     tick, moment = m.timeline.enqueue(stream), m.timeline.end_of(stream)
     stakes.notice(m, "collective", given.site, stream)
@@ -88,6 +89,11 @@ def await_collective(m: Machine, call: Invocation) -> Value:
     return Unknown()
 
 
+@action
+def poll_collective(m: Machine, call: Invocation) -> Value:
+    return events.poll(m, lambda: await_collective(m, call))
+
+
 def notice_leaving(m: Machine, site: Site, values: list[Value]) -> None:
     """Whoever is given a tensor whose handle was dropped will use it, and cannot wait for it."""
     # A wait for a later handle covers those before it.
@@ -95,6 +101,13 @@ def notice_leaving(m: Machine, site: Site, values: list[Value]) -> None:
     for when, tensor in tensors.among(m, values) if dropped else ():
         if any(each.is_write and each.site in dropped for each in tensor.memory.accesses):
             memory.access(m, site, streams.current(m), [(when, tensor)], [])
+
+
+def use_gradients(m: Machine, site: Site) -> None:
+    """An optimizer may wait for a handle that it can get at, and no other."""
+    reduced, m.group.gradients = m.group.gradients, []
+    own = [(TRUE, each) for handle, each in reduced if not (handle.is_kept or handle.is_shared)]
+    memory.access(m, site, streams.current(m), own, [])
 
 
 def notice_return(m: Machine) -> None:

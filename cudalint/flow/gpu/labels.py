@@ -7,12 +7,13 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import units
-from cudalint.flow.state.values import Value, text
+from cudalint.flow.state.values import Const, Value, text
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.language.invocation import Invocation
 
 _IN_TURN = re.compile(r"\{(?::[^{}]*)?\}|%[-+\d.]*[a-z]")
 """The placeholders that take their values in order."""
@@ -35,6 +36,12 @@ def notice_shown(m: Machine, values: list[Value], node: op.Node) -> None:
 
 def notice_entry(m: Machine, key: Value, value: Value, node: op.Node) -> None:
     units.notice_label(m, value, naming.UNIT_IN_A_NAME.search(text(key) or ""), node)
+
+
+def notice_keywords(m: Machine, call: Invocation) -> None:
+    for argument in getattr(call.site.node, "arguments", ()):
+        if value := call.keywords.get(argument.keyword):
+            notice_entry(m, Const(argument.keyword), value, argument.value)
 
 
 def _operands(node: op.Node) -> list[op.Node]:

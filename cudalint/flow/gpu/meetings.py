@@ -11,12 +11,14 @@ from cudalint.flow.language import exceptions, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.paths import boolean
-from cudalint.flow.state.values import Const, Unknown, Value, is_none
+from cudalint.flow.state.values import NONE, Const, Unknown, Value, is_none, key_of
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.scopes import Frame
+
+_MAY_MEET_ALONE = "may_meet_alone meets_in_a_group"
 
 
 def conclude(m: Machine) -> None:
@@ -27,7 +29,7 @@ def conclude(m: Machine) -> None:
     job = _is_a_job(m)
     for when, site, is_optional in m.group.meetings:
         side = is_first if when.implies(is_first) else ~is_first
-        units = (each for each in site.module.index.runnable() if each.shows("may_meet_alone"))
+        units = (each for each in site.module.index.runnable() if each.shows(_MAY_MEET_ALONE))
         visits = (each.when for each in m.group.meetings if each.site.node is site.node)
         # One that some paths of this side skip may be the partner, under another test of rank.
         rivals = (each.when for each in m.group.meetings if not when.implies(each.when))
@@ -46,8 +48,11 @@ def _is_only_for(paths: Condition, side: Condition) -> bool:
 
 
 def notice_call(m: Machine, name: str, call: Invocation) -> None:
-    if name in table.MEETINGS and not call.is_open:
-        if "group" not in call.keywords and len(call.positional) <= table.MEETINGS[name]:
+    """A smaller group may be just the ranks that pass a test, unless it is of their rank there."""
+    place = table.MEETINGS.get(name, table.WITH_A_ROOT.get(name))
+    if place is not None and not call.is_open:
+        group = call.keywords.get("group") or next(iter(call.positional[place:]), NONE)
+        if group is NONE or m.group.asked == {key_of(group)}:
             notice_meeting(m, call)
 
 

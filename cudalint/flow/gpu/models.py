@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 
 def call(m: Machine, module: Unknown, forward: Value | None, invocation: Invocation) -> Value:
+    if getattr(known(module), "kind", "") in ("module", "moved"):
+        m.timeline.passes.add(invocation.site.node)
     run = partial(_run, m, module, forward, invocation)
     return callbacks.with_hooks(m, module, invocation, run)
 

@@ -96,6 +96,8 @@ def contains(part: Value, whole: Value) -> Condition | None:
 
 def is_instance(m: Machine, value: Value, classes: Value) -> Condition | None:
     names = {getattr(each, "label", "") for each in containers.contents(m, classes)}
+    if isinstance(value, Tensor) and value.memory.library.package != pytorch_tensors.PACKAGE:
+        return _is_its_librarys_array(m, value, classes)
     if isinstance(value, Tensor) and value.kind == "tensor":
         wanted = pytorch_tensors.TENSOR
     elif isinstance(value, (Stream, Event)) and names <= {*_ORDERING, python.NO_CONTEXT}:
@@ -105,6 +107,12 @@ def is_instance(m: Machine, value: Value, classes: Value) -> Condition | None:
     else:
         return FALSE if isinstance(value, Context) and names <= _ORDERING else None
     return TRUE if wanted in names else FALSE
+
+
+def _is_its_librarys_array(m: Machine, array: Tensor, classes: Value) -> Condition | None:
+    named = (getattr(each, "dotted", "") for each in containers.contents(m, classes))
+    is_own = any(each.startswith(f"{array.memory.library.package}.") for each in named)
+    return TRUE if is_own else None
 
 
 def handle_sign(m: Machine, value: Value) -> None:

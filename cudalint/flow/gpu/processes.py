@@ -17,6 +17,7 @@ from cudalint.flow.language import (
     loops,
     objects,
     predicates,
+    scopes,
     sequences,
 )
 from cudalint.flow.language.invocation import Invocation, action
@@ -124,6 +125,7 @@ def environment(m: Machine, call: Invocation) -> Value:
 @action
 def rank(m: Machine, call: Invocation) -> Value:
     """Whoever started the process may have set its device, unless that start is in sight."""
+    m.group.asked.add(key_of(call["group"]))
     is_in_sight = m.group.joined and m.is_from_the_start
     value = Unknown("rank", m.symbols.key("rank"), "rank" if is_in_sight else "caller")
     value.is_count = True
@@ -154,8 +156,9 @@ def _note_the_rank(m: Machine, value: Unknown) -> Value:
 def start_process(m: Machine, call: Invocation) -> None:
     m.ranks.add(key_of(call["rank"]))
     m.group.is_on_the_host = text(call["backend"]) == pytorch_tensors.BLOCKING_BACK_END
+    usual = text(getattr(call["backend"], "default", None) or call["backend"])
     m.group.is_bound = not is_none(call["device"]) or call.is_open
-    if text(call["backend"]) == pytorch_tensors.GPU_BACK_END and integer(call["size"]) != 1:
+    if usual == pytorch_tensors.GPU_BACK_END and integer(call["size"]) != 1:
         m.group.joined = m.path, call.site
 
 
@@ -181,11 +184,23 @@ def make_thread(m: Machine, call: Invocation) -> Value:
         _elsewhere(m, run, is_process=False, is_racing=True)
         return NONE
 
-    if not is_process and _races_at_once(m, call["target"], inner):
+    def run_a_process() -> None:
+        run()
+        first_gpu.notice_end(m, is_spawned=m.repetition > 1)
+
+    if is_process:
+        _elsewhere(m, run_a_process, is_process=True)
+    elif _races_at_once(m, call["target"], inner):
         thread.attributes["start"] = Native(start)
     else:
-        _elsewhere(m, run, is_process=is_process)
+        _elsewhere(m, run, is_process=False)
     return thread
+
+
+@action
+def process_context(m: Machine, call: Invocation) -> Value:
+    """It has the functions of its module."""
+    return scopes.imported(m, python.PROCESSES)
 
 
 @action

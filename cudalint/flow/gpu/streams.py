@@ -195,8 +195,6 @@ def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> b
     node, stream = call.node_of("stream"), as_stream(m, given)
     if not side_stream(m) and follows(stream.follows, current(m), 0, surely=True):
         return True  # Nor is it told to wait for itself.
-    is_a_part = given.owner or "of" in given.items
-    attribute = node.name if isinstance(node, op.Attribute) else is_a_part and given.label
     if given in m.handed.arguments:
         return given.default is None
     if given.items.get("of") in m.handed.arguments and not given.label:
@@ -205,7 +203,23 @@ def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> b
         if isinstance(pool := known(m.evaluate(node.owner)), Sequence):
             members = (known(each.value) for each in pool.items if each not in pool.picked.values())
             return {getattr(each, "kind", "") for each in members} == {"new"}
-    return bool(attribute and not m.here.streams and not naming.MAIN_STREAM.search(attribute))
+    return not m.here.streams and _is_named_like_a_side_stream(m, given, node)
+
+
+def _is_named_like_a_side_stream(m: Machine, given: Unknown, node: op.Node | None) -> bool:
+    is_a_part = bool(given.owner or "of" in given.items)
+    name = node.name if isinstance(node, op.Attribute) else given.label * is_a_part
+    name = name or _kept_as(m, given.items.get("of") or given)
+    if naming.ANY_STREAM.fullmatch(name):
+        # One that an object must be made with is none that it would have had anyway.
+        return given.origin == "caller" and not is_a_part and given.default is None
+    return bool(name) and not naming.MAIN_STREAM.search(name)
+
+
+def _kept_as(m: Machine, value: Value) -> str:
+    """The attribute in which the running object keeps what it was handed."""
+    attributes: dict[str, Value] = getattr(m.handed.receiver, "attributes", {})
+    return next((name for name, each in attributes.items() if each is value), "")
 
 
 @action
@@ -220,7 +234,7 @@ def set_stream(m: Machine, call: Invocation) -> Value | None:
 @placed_action
 def order_after_stream(m: Machine, call: Invocation) -> None:
     stream, other = given_or_current(m, call), as_stream(m, call["other"])
-    if stream is other and stream is side_stream(m):
+    if stream is other and m.here.block and stream is m.here.block.stream:
         protocols.notice_own_wait(m, call)
     elif other in m.inputs.unordered:
         protocols.notice_join(m, other)

@@ -123,16 +123,22 @@ def _suspect_work(m: Machine, piece: Unit, call: Invocation) -> None:
     work, at_hand = m.timeline.work, m.sight.uses.summary(piece, LIMITS.helper_depth.value)
     is_timed = bool(work and m.clocks.readings)
     has_data = at_hand & signs(_ON_A_GPU) or keeps_gpu_data(m, piece, call)
+    if not has_data and piece.owner and any(each[0] == "." for each in piece.references):
+        held = list(getattr(next(iter(call.positional), None), "attributes", {}).values())
+        has_data = any(each.device is not HOST for _, each in tensors.among(m, held, 0))
     if has_data or (is_timed and piece.shows("calls_value runs_a_model")):
         tensors.launch(m, call.site, work[-1].device if work else handed.some_device(), "heavy")
 
 
 def keeps_gpu_data(m: Machine, piece: Unit, call: Invocation) -> bool:
-    """In an attribute that the method names."""
+    return any(each.device is not HOST for _, each in tensors.among(m, kept_for(piece, call)))
+
+
+def kept_for(piece: Unit, call: Invocation) -> list[Value]:
+    """What a method's object holds in the attributes that it names."""
     keeper = call.positional[0] if piece.owner and call.positional else None
     kept = keeper.attributes if isinstance(keeper, Instance) else {}
-    named = [kept[name] for name in piece.attributes.split() if name in kept]
-    return any(each.device is not HOST for _, each in tensors.among(m, named))
+    return [kept[name] for name in piece.attributes.split() if name in kept]
 
 
 def _may_wait(m: Machine, piece: Unit, call: Invocation) -> bool:

@@ -9,6 +9,7 @@ from cudalint.flow.gpu import (
     callbacks,
     collectives,
     handed,
+    handles,
     host_reads,
     inputs,
     making,
@@ -22,7 +23,7 @@ from cudalint.flow.gpu import (
 )
 from cudalint.flow.gpu.state.observations import OwnStreamRecorded
 from cudalint.flow.gpu.state.values import HOST, Device, Duration, Rate, Tensor, TensorKind
-from cudalint.flow.language import containers, objects, operators
+from cudalint.flow.language import containers, objects, operators, sequences
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.conditions import FALSE
 from cudalint.flow.state.values import (
@@ -46,7 +47,7 @@ if TYPE_CHECKING:
 _FACTORIES = table.ALLOCATIONS | table.FILLS | table.FROM_HOST_DATA
 _OPERATIONS = table.LIGHT | table.COMMON
 _SHOWS_A_TENSOR = _OPERATIONS.difference(*map(dir, (list, set, dict, str)))
-_GIVES_A_TENSOR = _OPERATIONS | table.MASKS | {table.CLIPS}
+_GIVES_A_TENSOR = _OPERATIONS | table.MASKS | table.PRODUCTS | {table.CLIPS}
 _LIGHT = table.LIGHT | table.MASKS
 _KEEPS_ITS_ORIGIN = table.VIEWS | table.MODES | table.REDUCTIONS
 _OF_ANY_TENSOR = table.HOST_READS | table.METADATA | table.VIEWS | {table.RECORD_STREAM}
@@ -123,9 +124,9 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if name in naming.HOST_COPIES and tensor.memory.library.package != table.PACKAGE:
         return other_copies.copy_to_host(m, tensor, call)
     if name in table.MODULE_DATA and tensor.kind != "array":
-        return Tensor(tensor.device, "result", tensor.made)
+        return _contents(m, name, Tensor(tensor.device, "result", tensor.made))
     if name in table.MODULE_VIEWS and not (name == "values" and tensor.kind == "array"):
-        return owner if name in table.MODES else tensor.view()
+        return owner if name in table.MODES else _contents(m, name, tensor.view())
     if name.startswith("new_"):
         return making.tensor(m, name, call, tensor)
     if tensor.kind == "array" and name not in _OF_ANY_TENSOR:
@@ -139,6 +140,13 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if naming.says_it_waits(name) or name in naming.MAY_WAIT:
         return None
     return _opaque_method(m, tensor, name, call)
+
+
+def _contents(m: Machine, method: str, whole: Tensor) -> Value:
+    if method not in table.GIVE_NAMES:
+        return whole
+    pairs = (sequences.make(m, [Unknown(), each.value]) for each in sequences.of(m, whole).items)
+    return sequences.make(m, [*pairs], is_sampled=True)
 
 
 def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> Value | None:
@@ -257,6 +265,8 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
     inputs.notice_operands(m, operands, call.site.node)
     if name == table.SAVES_A_FILE and len(operands) > 1:
         collectives.notice_save(m, operands[0], operands[1], call.site)
+    if name.startswith(table.USE_GRADIENTS):
+        handles.use_gradients(m, call.site)
     if name.endswith("_as"):
         operands = operands[:1]  # The other gives only its type or its shape.
     target = first if name.endswith("_") else known(call.keywords.get("out") or NONE)
@@ -269,7 +279,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
             tensors.block(m)
         tensors.read_on_host(m, result or NONE, call.site.node)
         return result if name in table.SIZED_BY_DATA and result else Unknown()
-    if name in table.CHECKS_ON_THE_HOST:
+    if name in table.CHECKS_ON_THE_HOST or _asks_for_its_size(m, name, operands, call):
         tensors.read_on_host(m, result or tensors.maybe_tensor(m), call.site.node)
         m.timeline.doubt(m.path if result is None else FALSE)
     if name in table.MAY_BLOCK or name.rstrip("_") in table.MAY_BLOCK:
@@ -279,6 +289,13 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
         result.may_be_data = name in _GIVES_A_TENSOR
         inputs.notice_result(m, key_of(result), call.site.node, first)
     return result
+
+
+def _asks_for_its_size(m: Machine, name: str, operands: list[Value], call: Invocation) -> bool:
+    """With counts on a GPU, and no word of what they come to."""
+    counts = tensors.among(m, operands[1:2] or operands, 0) if name == table.REPEATS else []
+    is_told = table.SIZE_OF_THE_RESULT in call.keywords or call.is_open
+    return not is_told and any(e.kind == "tensor" and e.device is not HOST for _, e in counts)
 
 
 def _view(tensor: Tensor, name: str, given: list[Value]) -> Tensor:

@@ -39,7 +39,7 @@ def are_at_hand(m: Machine) -> bool:
 
 
 def scale_of(left: Value, symbol: str, right: Value) -> float | None:
-    if isinstance(right, Time) and symbol in ("+", "*") and not isinstance(left, Time):
+    if isinstance(right, Time) and symbol in ("+", "-", "*") and not isinstance(left, Time):
         left, right = right, left
     if not isinstance(left, Time) or left.scale is None:
         return None
@@ -50,8 +50,10 @@ def scale_of(left: Value, symbol: str, right: Value) -> float | None:
     number = right.value if isinstance(right, Const) else None
     if not isinstance(number, (int, float)) or not 0 <= number < 1e18:
         return None
+    if symbol in ("+", "-"):
+        return left.scale
     if not number:
-        return left.scale if symbol in ("+", "-") else None
+        return None
     return {"*": left.scale * number, "/": left.scale / number}.get(symbol)
 
 
@@ -82,6 +84,16 @@ def combined(values: list[Value], *, may_add: bool = False) -> Duration | None:
 def notice_meeting(m: Machine, values: list[Value], node: op.Node) -> None:
     if seen := _mixed(m, values, node):
         m.observe(seen)
+
+
+def notice_added(m: Machine, holder: Value, value: Value, node: op.Node) -> None:
+    """To a list, on whichever path."""
+    times = [each for each in m.possible(value) if isinstance(each, Time)]
+    if times:
+        held = m.clocks.lists[holder] = LIMITS.terms.last([*m.clocks.lists.get(holder, ()), *times])
+        if seen := _mixed(m, held, node):
+            m.observe(seen)
+            held.clear()
 
 
 def notice_label(m: Machine, value: Value, unit: re.Match[str] | None, node: op.Node) -> None:

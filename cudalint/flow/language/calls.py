@@ -18,12 +18,14 @@ from cudalint.flow.language import (
 from cudalint.flow.language.definitions import definition_of
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.language.scopes import Frame, Scope
+from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE
 from cudalint.flow.state.values import (
     NONE,
     UNBOUND,
     Choice,
     Class,
+    Const,
     Context,
     Function,
     Generator,
@@ -34,6 +36,7 @@ from cudalint.flow.state.values import (
     Sequence,
     Unknown,
     Value,
+    any_of,
     is_none,
     known,
     text,
@@ -121,6 +124,7 @@ def _run(
     frame.is_compiled = outer.is_compiled or "compiled" in function.marks
     frame.is_cached = outer.is_cached or "cached" in function.marks
     frame.receiver = invocation.positional[0] if invocation.positional else NONE
+    frame.arguments = invocation.values
     with m.inside(frame):
         scope.variables = parameters.bind(m, function, invocation)
         if isinstance(node, op.Lambda):
@@ -149,7 +153,7 @@ def _call_unknown(m: Interpreter, callee: Unknown, invocation: Invocation) -> Va
 def _is_worth_following(m: Interpreter, function: Function, invocation: Invocation) -> bool:
     frame: Frame | None = m.frame
     while frame:
-        if frame.function is function:
+        if frame.function is function and not _goes_down_a_tree(frame, invocation):
             return False
         frame = frame.caller
     if function.piece is None:
@@ -161,6 +165,14 @@ def _is_worth_following(m: Interpreter, function: Function, invocation: Invocati
         return False
     depth = LIMITS.declaration_depth if m.is_declaring else LIMITS.call_depth
     return not depth.is_passed(m.frame.depth + 1)
+
+
+def _goes_down_a_tree(outer: Frame, call: Invocation) -> bool:
+    """It is handed a part of a list or a table that the outer call was, and so comes to an end."""
+    trees = [each for each in outer.arguments if isinstance(known(each), (Sequence, Mapping))]
+    parts = reach.within(trees, plain=True)
+    given = (e for value in call.values for e in any_of(value) if type(e) is not Const)
+    return any(known(each) in parts and each not in outer.arguments for each in given)
 
 
 def _add_argument(

@@ -31,6 +31,13 @@ def mark(m: Interpreter, call: Invocation) -> Value:
 
 
 @action
+def overload(m: Interpreter, call: Invocation) -> Value:
+    """Any module may add to it, so it is given no summary of its own."""
+    any_of_them = Function("", m.frame.scope)
+    return Native(lambda inner: m.gpu.summarise(any_of_them, inner))
+
+
+@action
 def compile_(m: Interpreter, call: Invocation) -> Value:
     if call.get("function") is None:
         return Native(lambda inner: compile_(m, replace(inner, meaning=call.meaning)) or NONE)

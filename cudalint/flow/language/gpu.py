@@ -60,8 +60,8 @@ class Gpu(Protocol):
     def notice_entry(self, site: Site) -> None:
         """A `with` block has just been entered."""
 
-    def notice_collected(self, element: Value, node: op.Node) -> None:
-        """A list comprehension keeps it."""
+    def notice_collected(self, element: Value, node: op.Node, holder: Value | None = None) -> None:
+        """A loop keeps it under a key of its own or, with no holder, a list comprehension does."""
 
     def notice_shown(self, values: list[Value], node: op.Node) -> None:
         """They are put side by side in a text, or the first is a template for the rest."""

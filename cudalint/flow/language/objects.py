@@ -216,6 +216,10 @@ def _bound(m: Interpreter, found: Value | None, owner: Value, name: str, node: o
         return found
     if "property" in marks:
         return m.call(found, Invocation(m.site(node), [owner]))
+    if "kept property" in marks:
+        value = m.call(found, Invocation(m.site(node), [owner]))
+        set_attribute(m, owner, name, value)
+        return value
     return Partial(found, [owner])
 
 

@@ -8,11 +8,13 @@ from cudalint.flow.language import containers, objects, predicates, scopes
 from cudalint.flow.language.invocation import Invocation, action, perform
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
+    NO,
     NONE,
     YES,
     Class,
     Const,
     Instance,
+    Mapping,
     Sequence,
     Super,
     Unknown,
@@ -54,6 +56,7 @@ def has_attribute(m: Interpreter, call: Invocation) -> Value:
     is_true = m.symbols.fact("hasattr", key_of(owner), key_of(call["name"]))
     path = f"{getattr(owner, 'dotted', '')}.{name}"
     asks_for_a_tensor = name in pytorch_tensors.OF_ANY_TENSOR  # As `isinstance` may.
+    asks_for_a_tensor |= owner.is_data and name in naming.HOST_COPIES
     if asks_for_a_tensor or name in pytorch_tensors.GPU_ATTRIBUTES or registry.meaning_of(path):
         m.assume(is_true)
     if isinstance(owner, Instance) and name in owner.attributes:
@@ -104,8 +107,8 @@ def is_instance(m: Interpreter, call: Invocation) -> Value:
             type(value.value).__name__ in names
             or (value.value is not None and "int" in names and isinstance(value.value, int))
         )
-    if isinstance(value, Sequence) and names.isdisjoint(python.SEQUENCE_CLASSES):
-        return Const(False)
+    if isinstance(value, (Sequence, Mapping)) and (kind := _is_such_a_container(m, value, names)):
+        return kind
     if (answer := m.gpu.test("isinstance", value, call["classes"])) is not None:
         return boolean(answer)
     is_one = m.symbols.fact("isinstance", key_of(value), frozenset(names))
@@ -113,3 +116,16 @@ def is_instance(m: Interpreter, call: Invocation) -> Value:
     if pytorch_tensors.TENSOR in names:
         m.assume(is_one)  # A helper that moves tensors, and passes the rest by, is handed some.
     return boolean(is_one)
+
+
+def _is_such_a_container(m: Interpreter, value: Value, classes: set[str]) -> Value | None:
+    """So that a helper which walks a tree takes one of its branches, and never none."""
+    if isinstance(value, Mapping):
+        if not classes.isdisjoint(python.MAPPING_CLASSES):
+            return YES
+        return NO if classes <= {pytorch_tensors.TENSOR, "list", "tuple"} else None
+    asked = classes.intersection(python.SEQUENCE_CLASSES)
+    if asked in ({"list"}, {"tuple"}):
+        is_a_list = m.symbols.fact("is a list", value)
+        return boolean(is_a_list if "list" in asked else ~is_a_list)
+    return None if asked == {"deque"} else Const(bool(asked))

@@ -71,6 +71,7 @@ class Frame:
     """Whether it runs only the first time, which is out of sight."""
     on_yield: Callable[[Value], None] | None = None
     receiver: Value = NONE
+    arguments: list[Value] = field(default_factory=list)
     piece: Unit | None = None
     """The statement of a module or a class that is running."""
     result: Value = NONE

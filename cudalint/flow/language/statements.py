@@ -42,7 +42,12 @@ def assign(m: Interpreter, target: op.Expression, value: Value) -> None:
         if type(owner) is Unknown:
             m.gpu.notice_stored(value)
     elif isinstance(target, op.Subscript):
-        containers.store(m, m.evaluate(target.owner), m.evaluate(target.index), value, target)
+        owner, index = m.evaluate(target.owner), m.evaluate(target.index)
+        if isinstance(target.parent, op.Assign) and target.parent.value:
+            m.gpu.notice_keyed(index, value, target.parent.value)
+        containers.store(m, owner, index, value, target)
+        if m.sampling_depth and type(index) is not Const:
+            m.gpu.notice_collected(value, target.parent or target, known(owner))
     elif isinstance(target, op.Starred):
         assign(m, target.value, value)
     elif isinstance(target, op.Display):

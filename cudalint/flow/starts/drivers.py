@@ -8,7 +8,17 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import callbacks, devices, graphs, handed, inputs, lifetimes, protocols
+from cudalint.core.signs import signs
+from cudalint.flow.gpu import (
+    callbacks,
+    devices,
+    graphs,
+    handed,
+    inputs,
+    lifetimes,
+    memory,
+    protocols,
+)
 from cudalint.flow.gpu.state.values import HOST, Kernel, Tensor, unknown_placement
 from cudalint.flow.language import calls, definitions, loops, objects, scopes
 from cudalint.flow.language.invocation import Invocation
@@ -276,6 +286,8 @@ def _call(
     result = m.call(Partial(function, receiver), call)
     _consume(m, result, partial(handed.run_the_body, m, piece, call.site))
     protocols.leave(m, result)
+    if not (m.has_unseen_callers or piece.file.signs & signs(protocols.ORDERS)):
+        memory.conclude(m)  # No other method has a wait to offer.
     if m.lifetimes.loans and m.path:
         holders = (each for each in outside.arguments.values() if not known(each).is_data)
         lifetimes.settle(m, call.site, result, *receiver, *holders)

@@ -79,7 +79,8 @@ _CORE = {
         "start_process", "backend _ _ size=world_size rank * device=device_id"
     ),
     "distributed.is_initialized": means("has_started"),
-    "distributed.get_rank distributed.get_node_local_rank": means("rank"),
+    "distributed.get_rank": means("rank", "group"),
+    "distributed.get_node_local_rank": means("rank"),
     "distributed.barrier": means("barrier", "group async_op devices=device_ids"),
     "distributed.P2POp": means("describe_transfer", "function=op tensor"),
     "distributed.monitored_barrier": means("do_nothing"),
@@ -103,6 +104,7 @@ _CORE = {
         "spawn", "target=fn args count=nprocs"
     ),
     "multiprocessing.Process": means("make_thread", "_ target _ args kwargs", detail="process"),
+    "multiprocessing.get_context": means("process_context", detail=means("make_thread")),
     "profiler.profile": means("profiler_context", "* activities"),
     "autograd.profiler.profile": means(
         "profiler_context", "enabled * gpu=use_cuda device=use_device", detail="asks"
@@ -124,7 +126,12 @@ _CORE = {
     "cuda.cudart": means("namespace", detail=_RUNTIME),
 }
 
-_AWAITS_A_HANDLE = "wait synchronize is_completed is_success get_future result block_current_stream"
+_METHODS_OF_A_HANDLE = {
+    "wait synchronize is_success get_future result block_current_stream": means(
+        "await_collective", "event"
+    ),
+    "is_completed": means("poll_collective", "event"),
+}
 _STATUS_CALLS = """cudaProfilerStart cudaProfilerStop cudaHostRegister cudaHostUnregister
     cudaStreamCreate cudaStreamDestroy"""
 
@@ -171,7 +178,7 @@ CUDA = Library(
 HANDLES = Library(
     "torch.distributed",
     {},
-    {"event": under("", {_AWAITS_A_HANDLE: means("await_collective", "event")})},
+    {"event": under("", _METHODS_OF_A_HANDLE)},
 )
 """What an asynchronous collective returns is much like an event."""
 LIBRARIES = (

@@ -25,7 +25,7 @@ TIMES_ON_THE_HOST = _NAMED, _ASSUMED, _MAY_BE_QUOTED, Concern("interval", own="w
 
 _SWITCHES = "stream_context set_stream"
 SWITCHES_STREAMS = (
-    Concern(_SWITCHES),
+    Concern(_SWITCHES, helpers="gives_a_stream"),
     Concern("", helpers="open_stream", evidence=("make_stream",)),
     Concern("open_stream", evidence=("make_stream",), callers="make_stream gpu"),
     Concern("enter", evidence=("make_stream",)),

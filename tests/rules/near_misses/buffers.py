@@ -98,4 +98,103 @@ CHANGES = {
         "x[x > 0]",
         "x * (x > 0)",
     ),
+    "a method that changes what its sibling is uploading": (
+        """
+        class Masters:
+            def __init__(self):
+                self.host = torch.ones(8).pin_memory()
+            def decay(self):
+                self.host.mul_(0.9)  # CUD405
+            def step(self, weights):
+                weights.copy_(self.host, non_blocking=True)
+                self.decay()
+        """,
+        ", non_blocking=True",
+        "",
+    ),
+    "a parameter's name is no tensor": (
+        """
+        def load(model, archive):
+            model.cuda()
+            bounce = torch.empty(8, pin_memory=True)
+            for name, parameter in model.named_parameters():
+                bounce.copy_(archive.get_tensor(name))  # CUD405
+                parameter.copy_(bounce, non_blocking=True)
+        """,
+        "(name)",
+        "(parameter)",
+    ),
+    "an array that a method stores, in a file with no wait": (
+        """
+        class Store:
+            def __init__(self, file):
+                self.file = file
+            def write(self, x, where):
+                self.file[where] = x.to("cpu", non_blocking=True).numpy()  # CUD402
+        """,
+        ", non_blocking=True",
+        "",
+    ),
+    "the host, as a constant of the module": (
+        """
+        HOST = torch.device("cpu")
+        def fetch(x):
+            return x.to(HOST, non_blocking=True)
+        def total(x):
+            return fetch(x.cuda()).item()  # CUD402
+        """,
+        '("cpu")',
+        '("cuda")',
+    ),
+    "an output that is kept, beside the output itself": (
+        """
+        def sample(x):
+            graph, x = torch.cuda.CUDAGraph(), x.cuda()
+            with torch.cuda.graph(graph):
+                y = torch.relu(x)
+            graph.replay()
+            first = y.detach()  # CUD407
+            graph.replay()
+            return y - first
+        """,
+        "detach",
+        "clone",
+    ),
+    "an output that a table keeps": (
+        """
+        def fill(x, keys):
+            graph, x = torch.cuda.CUDAGraph(), x.cuda()
+            with torch.cuda.graph(graph):
+                y = torch.relu(x)
+            table = {}
+            for key in keys:
+                graph.replay()
+                table[key] = y  # CUD407
+            return table
+        """,
+        "] = y",
+        "] = y.clone()",
+    ),
+    "counts on the GPU, in a capture": (
+        """
+        def capture(graph):
+            x, counts = torch.ones(8, device="cuda"), torch.ones(8, device="cuda").long()
+            with torch.cuda.graph(graph):
+                x.repeat_interleave(counts)  # CUD404
+        """,
+        "(counts)",
+        "(counts, output_size=8)",
+    ),
+    "a size that a capture passes, or leaves to be read": (
+        """
+        def pool(x, size=None):
+            return x[: size or 0] if size is not None else x[: int(x.sum())]  # CUD404
+        def capture(graph, settings):
+            x = torch.ones(8, device="cuda")
+            with torch.cuda.graph(graph):
+                pool(x)
+        """,
+        "        pool(x)",
+        "        pool(x, settings.size)",
+    ),
 }

@@ -668,4 +668,64 @@ CHANGES = {
         "jnp.mean,",
         "lambda each: each.block_until_ready(),",
     ),
+    "a backward pass before the clock of a step": (
+        """
+        def train(model, x, optimizer):
+            model.cuda()(x.cuda()).sum().backward()
+            began = time.time()  # CUD303
+            optimizer.step()
+            torch.cuda.synchronize()
+            print(time.time() - began)
+        """,
+        ".backward()",
+        ".backward(); torch.cuda.synchronize()",
+    ),
+    "a product before the clock of its download": (
+        """
+        x = torch.ones(8, 8, device="cuda")
+        y = torch.mm(x, x)
+        began = time.time()  # CUD303
+        y.cpu()
+        print(time.time() - began)
+        """,
+        "torch.mm(x, x)",
+        "torch.tril(x)",
+    ),
+    "a warm-up that only an inherited method leads to": (
+        """
+        class Case:
+            def repeat(self):
+                self.kernel()
+            def prepare(self):
+                self.repeat()
+        class Product(Case):
+            def __init__(self):
+                self.x = torch.ones(8, 8, device="cuda")
+            def kernel(self):
+                return self.x @ self.x
+        def measure():
+            case = Product()
+            case.prepare()
+            began = time.time()  # CUD303
+            case.repeat()
+            torch.cuda.synchronize()
+            return time.time() - began
+        """,
+        "        self.repeat()",
+        "        self.repeat(); torch.cuda.synchronize()",
+    ),
+    "one helper for the warm-up and for what is read back": (
+        """
+        def main():
+            model, x = torch.nn.Linear(8, 8).cuda(), torch.ones(8).cuda()
+            def run():
+                return model(x)
+            run()
+            began = time.time()  # CUD303
+            run().sum().item()
+            print(time.time() - began)
+        """,
+        "    run()\n    began",
+        "    run().cpu()\n    began",
+    ),
 }

@@ -169,4 +169,34 @@ CHANGES = {
         "torch.ones(8, device=torch.cuda.current_device())",
         "print(torch.cuda.current_device(), torch.cuda.memory_allocated())",
     ),
+    "a device context that an object enters by hand": (
+        """
+        class Guard:
+            def __init__(self):
+                self.inner = torch.cuda.device(0)
+            def __enter__(self):
+                self.inner.__enter__()
+            def __exit__(self, *error):
+                self.inner.__exit__(*error)
+        with Guard():
+            torch.ones(8, device="cuda:1").relu()
+            torch.cuda.synchronize()  # CUD201
+        """,
+        "device(0)",
+        "device(1)",
+    ),
+    "a device in a settings class's field": (
+        """
+        import dataclasses
+        @dataclasses.dataclass
+        class Places:
+            critic: str = "cuda:1"
+        def settle(x, device):
+            x.to(device).relu()
+            torch.cuda.synchronize()  # CUD201
+        settle(torch.ones(8), Places().critic)
+        """,
+        "cuda:1",
+        "cuda:0",
+    ),
 }

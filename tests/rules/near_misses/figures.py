@@ -106,4 +106,80 @@ CHANGES = {
         "median}",
         "median * 1000}",
     ),
+    "a lap that is read from its end": (
+        """
+        class Laps:
+            def __init__(self):
+                self.last = torch.cuda.Event(enable_timing=True)
+                self.last.record()
+            def lap(self):
+                now = torch.cuda.Event(enable_timing=True)
+                now.record()
+                now.synchronize()
+                return now.elapsed_time(self.last)  # CUD104
+        """,
+        "now.elapsed_time(self.last)",
+        "self.last.elapsed_time(now)",
+    ),
+    "a helper's milliseconds, under a keyword": (
+        """
+        def measure():
+            start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+            start.record()
+            end.record()
+            end.synchronize()
+            return start.elapsed_time(end)
+        def report(table):
+            table.add_row(latency_ms=measure() * 1000)  # CUD107
+        """,
+        " * 1000",
+        "",
+    ),
+    "a figure that is stored under a key": (
+        """
+        def measure():
+            start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+            start.record()
+            end.record()
+            end.synchronize()
+            return start.elapsed_time(end)
+        def report(row):
+            row["step_seconds"] = measure()  # CUD107
+        """,
+        "step_seconds",
+        "step_ms",
+    ),
+    "one list for both clocks": (
+        """
+        def measure():
+            start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+            start.record()
+            end.record()
+            end.synchronize()
+            return start.elapsed_time(end)
+        def report(history, has_events):
+            began = time.time()
+            if has_events:
+                history.append(measure())
+            else:
+                history.append(time.time() - began)  # CUD107
+        """,
+        "(measure())",
+        "(measure() / 1000)",
+    ),
+    "what is left of a budget in seconds": (
+        """
+        def measure():
+            start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+            start.record()
+            end.record()
+            end.synchronize()
+            return start.elapsed_time(end)
+        def has_room():
+            began = time.time()
+            return measure() < 2 - (time.time() - began)  # CUD107
+        """,
+        "measure() <",
+        "measure() / 1000 <",
+    ),
 }

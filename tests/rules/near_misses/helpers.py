@@ -240,4 +240,44 @@ CHANGES = {
         "dist.barrier()",
         "pass",
     ),
+    "a function that others add to by type": (
+        """
+        @functools.cache
+        def plain(value):
+            return value
+        x = torch.ones(8, 8, device="cuda")
+        began = time.time()
+        plain(x @ x)
+        print(time.time() - began)  # CUD301
+        """,
+        "functools.cache",
+        "functools.singledispatch",
+    ),
+    "a mover that calls itself for each entry": (
+        """
+        def move(tree, device):
+            if isinstance(tree, dict):
+                return {key: move(value, device) for key, value in tree.items()}
+            if isinstance(tree, list):
+                return [move(each, device) for each in tree]
+            return tree.to(device, non_blocking=True)
+        def total(x):
+            return move({"sums": [x.cuda().sum()]}, "cpu")["sums"][0].item()  # CUD402
+        """,
+        ", non_blocking=True",
+        "",
+    ),
+    "a method that is left for a subclass to fill in": (
+        """
+        class Fetcher:
+            def settle(self):
+                self.count = 1
+            def fetch(self, x):
+                host = x.cuda().to("cpu", non_blocking=True)
+                self.settle()
+                return host.item()  # CUD402
+        """,
+        "self.count = 1",
+        "pass",
+    ),
 }

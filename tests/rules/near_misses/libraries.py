@@ -119,4 +119,26 @@ CHANGES = {
         "print(",
         "side.synchronize(); print(",
     ),
+    "a test for CuPy's way to the host": (
+        """
+        import cupy
+        x = cupy.ones((8, 8))
+        began, y = time.time(), cupy.dot(x, x)
+        y = y.get() if hasattr(y, "fetch") else y
+        print(time.time() - began)  # CUD301
+        """,
+        '"fetch"',
+        '"get"',
+    ),
+    "a test for CuPy's class": (
+        """
+        import cupy
+        x = cupy.ones((8, 8))
+        began, y = time.time(), cupy.dot(x, x)
+        y = y.get() if isinstance(y, np.ndarray) else y
+        print(time.time() - began)  # CUD301
+        """,
+        "np.ndarray",
+        "cupy.ndarray",
+    ),
 }

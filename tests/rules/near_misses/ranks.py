@@ -194,4 +194,82 @@ CHANGES = {
             "dist.all_to_all_single(x, y",
         )
     },
+    "gradients that are clipped before their handles are awaited": (
+        """
+        def step(model):
+            handles = [dist.all_reduce(p.grad, async_op=True) for p in model.parameters()]
+            pass
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1)  # CUD406
+            for handle in handles:
+                handle.wait()
+        """,
+        "pass",
+        "[handle.wait() for handle in handles]",
+    ),
+    "a poll whose answer is only shown": (
+        """
+        def total(x):
+            work = dist.all_reduce(x, async_op=True)
+            print(work.is_completed())
+            return x.tolist()  # CUD406
+        """,
+        "print(work.is_completed())",
+        "while not work.is_completed(): time.sleep(1)",
+    ),
+    "handles that a helper keeps": (
+        """
+        class Exchange:
+            def start(self, x):
+                self.work = dist.irecv(x, 0)
+            def finish(self):
+                self.work.wait()
+        def mix(x):
+            exchange, theirs = Exchange(), torch.empty_like(x)
+            exchange.start(theirs)
+            mixed = x + theirs  # CUD406
+            exchange.finish()
+            return mixed
+        """,
+        "start(theirs)",
+        "start(theirs); exchange.finish()",
+    ),
+    "a reduction that only its destination makes": (
+        """
+        def report(loss):
+            if dist.get_rank() == 0:
+                dist.reduce(loss, 0)  # CUD408
+        """,
+        "  # CUD408",
+        "\n    else:\n        dist.reduce(loss, 0)",
+    ),
+    "a test of the rank in the collective's own group": (
+        """
+        def gather(shards, own, group):
+            if dist.get_rank(group) == 0:
+                dist.all_gather_object(shards, own, group=group)  # CUD408
+        """,
+        "get_rank(group)",
+        "get_rank()",
+    ),
+    "a script that joins its job and never chooses a GPU": (
+        """
+        dist.init_process_group("nccl")
+        rank = dist.get_rank()
+        model = torch.nn.Linear(8, 8).cuda()  # CUD207
+        """,
+        "dist.get_rank()",
+        "dist.get_rank(); torch.cuda.set_device(rank)",
+    ),
+    "a process for each rank, from a context": (
+        """
+        def work(rank, size):
+            dist.init_process_group("nccl", rank=rank, world_size=size)
+            torch.ones(8).cuda()  # CUD207
+        def main(size):
+            for rank in range(size):
+                mp.get_context("spawn").Process(target=work, args=(rank, size)).start()
+        """,
+        ".cuda()",
+        ".cuda(rank)",
+    ),
 }

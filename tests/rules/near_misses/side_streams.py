@@ -337,4 +337,84 @@ CHANGES = {
         "pass",
         "torch.cuda.current_stream().wait_stream(self.side)",
     ),
+    "a stream that a cached property keeps": (
+        """
+        class Lane:
+            @property
+            def side(self):
+                return torch.cuda.Stream()
+            def run(self, x):
+                y = x.cuda().relu()
+                self.side.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(self.side):
+                    y.softmax(-1)  # CUD401
+                torch.cuda.synchronize()
+        """,
+        "@property",
+        "@functools.cached_property",
+    ),
+    "a block that a method gives, on an optional stream": (
+        """
+        class Adapter:
+            def __init__(self, down, other=None):
+                self.down, self.other = down, other
+            def branch(self):
+                if self.other is None:
+                    return contextlib.nullcontext()
+                self.other.wait_stream(torch.cuda.current_stream())
+                return torch.cuda.stream(self.other)
+            def __call__(self, x):
+                with self.branch():
+                    delta = torch.nn.functional.linear(x, self.down)
+                return x + delta  # CUD401
+        """,
+        "        return x +",
+        "        torch.cuda.synchronize()\n        return x +",
+    ),
+    "the stream that an object must be made with": (
+        """
+        class Scorer:
+            def __init__(self, stream):
+                self.stream = stream
+            def score(self, x):
+                x.div_(2)
+                with torch.cuda.stream(self.stream):
+                    x.softmax(-1)  # CUD401
+                self.stream.synchronize()
+        """,
+        "self, stream)",
+        "self, stream=None)",
+    ),
+    "one of the streams that an object is made with": (
+        """
+        class Optimizer:
+            def __init__(self, lanes):
+                self.lanes = lanes
+            def step(self, gradient, place):
+                gradient.div_(2)
+                lane = self.lanes[place]
+                with torch.cuda.stream(lane):
+                    gradient.softmax(-1)  # CUD401
+                lane.synchronize()
+        """,
+        "        with",
+        "        lane.wait_stream(torch.cuda.current_stream())\n        with",
+    ),
+    "another class's attribute of the same name": (
+        """
+        class Uploader:
+            def __init__(self):
+                self.side = torch.cuda.Stream()
+            def send(self, target, host):
+                with torch.cuda.stream(self.side):
+                    target.copy_(host, non_blocking=True)  # CUD401
+        class Other:
+            def settle(self, uploader):
+                self.side.synchronize()
+        def make():
+            return Uploader()
+        """,
+        "self.side.synchronize()",
+        "uploader.side.synchronize()",
+    ),
 }

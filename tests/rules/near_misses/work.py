@@ -392,4 +392,16 @@ CHANGES = {
         "model = given",
         "model = torch.nn.Linear(8, 8)",
     ),
+    "`forward` on an argument, in a function that never waits": (
+        """
+        def measure(model, tokens):
+            torch.manual_seed(0)
+            tokens.to(place)
+            began = time.time()
+            model.forward(tokens.ids)
+            print(time.time() - began)  # CUD301
+        """,
+        "model.forward",
+        "model.tidy",
+    ),
 }

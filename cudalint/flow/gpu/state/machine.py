@@ -42,6 +42,8 @@ class Clocks:
     intervals: list[Interval] = field(default_factory=list)
     figures: dict[Hashable, WrongUnit] = field(default_factory=dict)
     """By variable: what is wrong with the unit of the time that it holds now."""
+    lists: dict[Value, list[Value]] = field(default_factory=dict)
+    """The latest times that were appended to each."""
     has_benchmarked: bool = False
 
 
@@ -111,12 +113,14 @@ class Group:
     has_left: Condition = FALSE
     is_bound: bool = False
     """Whether it was told its device."""
-    gradients: list[Tensor] = field(default_factory=list)
-    """Those that a collective is writing, whose handle was dropped."""
+    gradients: list[tuple[Event, Tensor]] = field(default_factory=list)
+    """Those that a collective is writing, each with its handle."""
     started: list[Event] = field(default_factory=list)
     """The handles of the latest collectives."""
     is_first: Condition | None = None
     """The paths of rank 0, once the rank has been read."""
+    asked: set[Hashable] = field(default_factory=set)
+    """The keys of the groups in which it has been read."""
     calls: list[Condition] = field(default_factory=list)
     """The paths of each call since."""
     cuts: int = 0

@@ -74,6 +74,8 @@ class Timeline:
         """The calls out of sight, any of which may keep the host busy."""
         self.calls_in_models: set[op.Node] = set()
         """Those of them that a forward pass makes, which are more likely to be layers."""
+        self.passes: set[op.Node] = set()
+        """The calls that run a model, forwards or backwards."""
         self.unknown_work: list[int] = []
         """When something was done that would be work if its unknown operands were on a GPU."""
         self._assumed: set[int] = set()
