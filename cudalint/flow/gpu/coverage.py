@@ -144,10 +144,14 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
 def _is_an_earlier_pass(m: Machine, work: Work, opening: Reading) -> bool:
     """Or a product, that the clock's own function has queued. A shared timer has no say in that."""
     way, node = (work.site, *work.site.callers()), work.site.node
-    name = getattr(getattr(node, "callee", None), "name", "")
+    name = _name_called(work)
     is_a_product = isinstance(node, op.Binary) or name in pytorch_tensors.PRODUCTS
     is_a_pass = is_a_product or any(each.node in m.timeline.passes for each in way)
-    return work.kind == "heavy" and is_a_pass and _own_call(work, opening) is not None
+    if work.kind != "heavy" or not is_a_pass or _is_a_collective(work):
+        return False
+    if work.tick < opening.round_began or _own_call(work, opening) is None:
+        return False
+    return name == pytorch_tensors.BACKWARD or not excuses.follows_a_lap(m, work, opening)
 
 
 def _own_call(work: Work, opening: Reading) -> op.Node | None:
@@ -167,7 +171,11 @@ def _only_copies(interval: Interval, inside: list[Work]) -> bool:
 
 
 def _is_a_collective(work: Work) -> bool:
-    return getattr(getattr(work.site.node, "callee", None), "name", "") in pytorch_tensors.MEETINGS
+    return bool(pytorch_tensors.COLLECTIVE.fullmatch(_name_called(work)))
+
+
+def _name_called(work: Work) -> str:
+    return getattr(getattr(work.site.node, "callee", None), "name", "")
 
 
 def _may_be_alike(m: Machine, work: list[Work]) -> bool:

@@ -11,7 +11,7 @@ from cudalint.flow.state.conditions import Condition
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.gpu.clocks import Interval
+    from cudalint.flow.gpu.clocks import Interval, Reading
     from cudalint.flow.gpu.state.machine import Machine
 
 Window = tuple[Record, Record, IntervalRead]
@@ -136,6 +136,12 @@ def follows_the_bulk(m: Machine, interval: Interval, missed: list[Work]) -> bool
         if any(interval.when.meets(e.when & covered(waits, e.stream, e.tick)) for e in heavy):
             return True
     return False
+
+
+def follows_a_lap(m: Machine, work: Work, opening: Reading) -> bool:
+    """What lies between two timed stages, such as a loss, was thought too small to time."""
+    ends = (each.closing.tick for each in m.clocks.intervals)
+    return any(opening.round_began <= each < work.tick for each in ends)
 
 
 def is_paced(m: Machine, interval: Interval, work: Work, loops: list[range]) -> bool:

@@ -73,16 +73,17 @@ def notice_choice(m: Machine, site: Site, device: Device) -> None:
 
 
 def notice_end(m: Machine, *, is_spawned: bool) -> None:
-    """Of a rank that never chose. A launcher may show each rank one GPU, and `spawn` does not.
+    """Of a rank that never chose, if all of its life is in sight or it names its GPU by its rank.
 
-    So a launched rank is at fault only if it also names its GPU by its rank.
+    Any other may have been given its device by whoever started it.
     """
     joined, has_uses = m.group.joined, m.group.early_uses or m.group.loaders
     if not (joined and has_uses and _has_not_chosen(m)) or m.group.chosen:
         return
     if any(isinstance(each, DefaultedCall) and each.stray for each in m.observations):
         return  # One fault gives one finding.
-    has_its_own = TRUE if is_spawned or m.is_from_the_start else FALSE
+    is_a_script = m.is_from_the_start and any(e.shows("main") for e in m.module.index.pieces)
+    has_its_own = TRUE if is_spawned or is_a_script else FALSE
     for work in m.timeline.work:
         has_its_own |= work.when if is_a_ranks(m, work.device) else FALSE
     has_its_own &= joined[0]

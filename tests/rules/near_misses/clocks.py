@@ -728,4 +728,21 @@ CHANGES = {
         "    run()\n    began",
         "    run().cpu()\n    began",
     ),
+    "a loss between two timed stages": (
+        """
+        def train(model, criterion, x):
+            first = time.time()
+            y = model.cuda()(x.cuda())
+            torch.cuda.synchronize()
+            print(time.time() - first)
+            loss = criterion.cuda()(y)
+            loss.backward()
+            began = time.time()  # CUD303
+            loss.mean()
+            torch.cuda.synchronize()
+            print(time.time() - began)
+        """,
+        "    loss.backward()\n",
+        "",
+    ),
 }

@@ -253,9 +253,10 @@ CHANGES = {
     ),
     "a script that joins its job and never chooses a GPU": (
         """
-        dist.init_process_group("nccl")
-        rank = dist.get_rank()
-        model = torch.nn.Linear(8, 8).cuda()  # CUD207
+        if __name__ == "__main__":
+            dist.init_process_group("nccl")
+            rank = dist.get_rank()
+            model = torch.nn.Linear(8, 8).cuda()  # CUD207
         """,
         "dist.get_rank()",
         "dist.get_rank(); torch.cuda.set_device(rank)",
