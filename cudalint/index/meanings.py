@@ -33,6 +33,7 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys(frameworks.IS_THE_FIRST_RANK, "may_meet_alone"),
     **dict.fromkeys(("Thread", "ThreadPool", "ThreadPoolExecutor", "dummy"), "make_thread"),
     **dict.fromkeys(("Timer", "to_thread", python.RUNS_IN_A_POOL), "make_thread"),
+    **dict.fromkeys(naming.RUNS_AN_ENGINE, "launch_work"),
     naming.BLOCKS: "queue_copy",
     "set_device": "load",
     table.GPU_BACK_END: "spawn start_process make_thread",

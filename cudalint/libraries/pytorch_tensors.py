@@ -116,7 +116,7 @@ OF_EACH_LAYER = _names("to cuda xpu eval train half float bfloat16")
 """On a holder, these give the holder itself."""
 OF_ANY_TENSOR = _names("cpu to detach item numpy tolist block_until_ready record_stream")
 CASTS = _names("float half bfloat16 double")
-GIVES_ITS_NUMBER = "item"
+GIVES_ITS_NUMBER, GIVES_ITS_ADDRESS = "item", "data_ptr"
 HOST_READS = _names("item tolist numpy")
 
 BLOCKING = _names(
@@ -154,6 +154,15 @@ LIGHT = _names(
 )
 """Their cost is small beside whatever else a stretch of code does."""
 
+ELEMENT_WISE = _names(
+    """absolute negative divide true_divide floor_divide multiply subtract rsub remainder fmod fmax
+    fmin ceil floor trunc frac sign sgn reciprocal clamp_min clamp_max nan_to_num lerp addcmul
+    addcdiv sin cos tan sinh cosh asin acos atan atan2 asinh acosh atanh erf erfc erfinv exp2 expm1
+    log2 log10 log1p logit logaddexp hypot copysign angle deg2rad rad2deg logical_xor bitwise_and
+    bitwise_or bitwise_xor bitwise_not fliplr flipud"""
+)
+"""They are light too, but too many other objects have methods of these names."""
+
 COMMON = _names(
     """softmax log_softmax topk sort argsort cumsum matmul mm bmm dot gather add_ sub_ mul_ div_
     zero_ fill_ clamp_ cumprod addmm baddbmm index_select index_add index_add_ index_copy
@@ -166,6 +175,8 @@ COMMON = _names(
 PRODUCTS = _names(
     "matmul mm bmm addmm baddbmm einsum linear conv1d conv2d conv3d scaled_dot_product_attention"
 )
+ONE_PASS = COMMON - PRODUCTS - _names("sort argsort topk")
+"""These go through their data about once."""
 ON_LISTS, BY_INDEX = "_foreach_", "index_"
 OVERWRITE = _names("copy_ zero_ fill_ normal_ uniform_ random_")
 """In place, with no regard for what was there."""

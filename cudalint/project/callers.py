@@ -84,6 +84,14 @@ class Callers:
         units = (each for file in files for each in file.runnable())
         return any(unit.name in each.attributes.split() for each in units)
 
+    @remembered
+    def has_a_method_that_waits(self, home: FileIndex, name: str) -> bool:
+        """Of that name, in any class of its project."""
+        paths = LIMITS.namesakes.first(self._holders(home.path, name))
+        files = filter(None, map(self._uses.names.index, paths))
+        named = (e for file in files for e in file.runnable() if e.name == name and e.owner)
+        return any(map(self._uses.may_wait, named))
+
     def has_a_fixture(self, tests: FileIndex, name: str) -> bool:
         """Whether the project gives these tests its own, in place of a plugin's."""
         above = (

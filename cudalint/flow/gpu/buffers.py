@@ -8,9 +8,9 @@ from cudalint.flow.gpu import lifetimes
 from cudalint.flow.gpu.state.machine import Taken
 from cudalint.flow.gpu.state.observations import MisusedBuffer
 from cudalint.flow.gpu.state.values import HOST, Graph, Tensor
-from cudalint.flow.language import containers
+from cudalint.flow.language import containers, scopes
 from cudalint.flow.state import reach
-from cudalint.flow.state.values import NONE, Const, Mapping, Sequence, Unknown, Value, key_of
+from cudalint.flow.state.values import NONE, Mapping, Sequence, Unknown, Value
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -126,15 +126,5 @@ def _is_unused(m: Machine, assignment: Site) -> bool:
 
 
 def _held_by(m: Machine, target: op.Node | None) -> Value | None:
-    """A variable, or an attribute or a named entry of one."""
-    held: Value | None = None
-    if isinstance(target, op.Subscript) and isinstance(target.index, op.Constant):
-        entries: dict[object, tuple[Value, Value]] = getattr(
-            _held_by(m, target.owner), "entries", {}
-        )
-        held = entries.get(key_of(Const(target.index.value)), (None, None))[1]
-    elif isinstance(target, op.Attribute):
-        held = getattr(_held_by(m, target.owner), "attributes", {}).get(target.name)
-    elif isinstance(target, op.Name):
-        held = m.frame.scope.variables.get(target.name)
+    held = scopes.peek(m, target)
     return held and m.narrow(held)

@@ -107,8 +107,15 @@ def notice_comparison(m: Machine, left: Value, right: Value) -> None:
     for one, other in ((left, right), (right, left)):
         spans = [each for each in m.possible(one) if isinstance(each, Elapsed) and each.scale]
         if spans and not any(map(_is_no_limit, m.possible(other))):
-            for span in spans:
-                _excuse(span)
+            for seen in (each for span in spans for each in span.intervals):
+                seen.is_measurement &= not _is_in_charge_of(m, seen)
+
+
+def _is_in_charge_of(m: Machine, seen: ClockInterval) -> bool:
+    """The running function has led to the closing read, or one that did has called it."""
+    way = {each.caller for each in (seen.site, *seen.site.callers())}
+    call = m.frame.call_site
+    return call is None or call in way or call.caller is seen.site.caller
 
 
 def notice_assigned(m: Machine, value: Value, statement: op.Assign) -> None:

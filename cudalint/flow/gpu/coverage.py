@@ -10,7 +10,7 @@ from cudalint.flow.gpu import clocks, devices, excuses, streams
 from cudalint.flow.gpu.excuses import Window
 from cudalint.flow.gpu.remedies.remedy import Remedy
 from cudalint.flow.gpu.state.observations import EarlyStart, IntervalRead, MissedWork
-from cudalint.flow.gpu.state.timeline import Work, between, covered, follows
+from cudalint.flow.gpu.state.timeline import Work, WorkKind, between, covered, follows
 from cudalint.flow.gpu.state.values import Record
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.values import Unknown
@@ -91,7 +91,8 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     )
     kinds = ["heavy"] + ["medium"] * (not is_a_tail and not all(other_costs))
     kinds += ["light", "copy"] * (not any(other_costs))
-    missed = [w for w in pending if w.kind in kinds and not excuses.is_paced(m, interval, w, loops)]
+    weighty = (each for each in pending if _weight(each, after_a_wait=may_have_waited) in kinds)
+    missed = [each for each in weighty if not excuses.is_paced(m, interval, each, loops)]
     if not pending:
         _judge_the_start(m, interval, inside)
     if not missed or clocks.times_the_host(seen):
@@ -113,6 +114,12 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     seen.missed, seen.remedy = work, _remedy(work, closing)
     if earlier := _pending(m, 0, opening.tick, interval.when):
         seen.remedy_at_opening = _remedy(earlier[-1], opening)
+
+
+def _weight(work: Work, *, after_a_wait: bool) -> WorkKind:
+    """A scan is worth timing alone, and is bookkeeping once the host has waited."""
+    is_small = after_a_wait and _name_called(work) in pytorch_tensors.ONE_PASS
+    return "medium" if is_small and work.kind == "heavy" else work.kind
 
 
 def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None:

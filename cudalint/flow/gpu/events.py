@@ -20,7 +20,7 @@ from cudalint.flow.gpu.state.values import (
     Tensor,
     Untimed,
 )
-from cudalint.flow.language import exceptions, objects, predicates
+from cudalint.flow.language import exceptions, objects, predicates, scopes
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.paths import boolean
@@ -107,8 +107,7 @@ def make_event(m: Machine, call: Invocation) -> Value:
 
 def _is_decided_by_tests(m: Machine, flag: op.Expression | None) -> bool:
     """So may such a variable, whose ties to a later test do not outlast a bound."""
-    held = m.frame.scope.variables.get(flag.name) if isinstance(flag, op.Name) else None
-    return isinstance(held, Choice)
+    return isinstance(scopes.peek(m, flag), Choice)
 
 
 @placed_action

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from cudalint.flow.language.scopes import Frame
     from cudalint.syntax import operations as op
 
-_SWITCHES = signs("open_stream stream_context")
+_SWITCHES = signs("open_stream stream_context launch_work")
 _OF_A_MODEL = table.PARAMETERS | {table.GRADIENT}
 
 

@@ -124,11 +124,16 @@ def launch_unknown(m: Machine, callee: Unknown, call: Invocation) -> Value | Non
 
 
 def _run_an_engine(m: Machine, call: Invocation) -> Value | None:
+    """It has been given its tensors by address, and all of them count as read."""
     handle = call.keywords.get(naming.HANDLE_OF_A_STREAM) or call.values[-1]
     stream = known(getattr(handle, "owner", None) or handle)
     if not isinstance(stream, Stream):
         stream = Stream(registry.DEFAULT, m.here.device, "unknown")
     leave = streams.switch_to(m, stream)
-    tensors.launch(m, call.site, m.here.device, "heavy", library=stream.library)
+    bound, m.handed.pointers = m.handed.pointers, []
+    for each in bound:
+        inputs.notice_use(m, each, call.site.node)
+    reads = [each for each in tensors.among(m, bound, 0) if each[1].device is not HOST]
+    tensors.launch(m, call.site, m.here.device, "heavy", reads, library=stream.library)
     leave()
     return Unknown()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import (
     callbacks,
     collectives,
@@ -48,8 +49,9 @@ _FACTORIES = table.ALLOCATIONS | table.FILLS | table.FROM_HOST_DATA
 _OPERATIONS = table.LIGHT | table.COMMON
 _SHOWS_A_TENSOR = _OPERATIONS.difference(*map(dir, (list, set, dict, str)))
 _GIVES_A_TENSOR = _OPERATIONS | table.MASKS | table.PRODUCTS | {table.CLIPS}
-_LIGHT = table.LIGHT | table.MASKS
+_LIGHT = table.LIGHT | table.ELEMENT_WISE | table.MASKS
 _KEEPS_ITS_ORIGIN = table.VIEWS | table.MODES | table.REDUCTIONS
+_OF_ANY_MODEL = (table.FORWARD, table.BACKWARD, table.STEP)
 _OF_ANY_TENSOR = table.HOST_READS | table.METADATA | table.VIEWS | {table.RECORD_STREAM}
 
 
@@ -94,6 +96,8 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         return moved
     if name == table.AS_ARRAY:
         origins.notice_on_the_host(m, owner)
+    if name == table.GIVES_ITS_ADDRESS:
+        m.handed.pointers = LIMITS.operands.last([*m.handed.pointers, owner])
     if name == table.COPY:
         transfers.copy_into(m, owner, call)
         return owner
@@ -177,7 +181,11 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
             m.timeline.assume_a_wait(m.path, is_implicit=True)
         return result
     otherwise = Unknown() if tensor.is_opaque else None
-    return tensors.compute(m, call.site, operands, _weight(name), "result", otherwise=otherwise)
+    done = tensors.compute(m, call.site, operands, _weight(name), "result", otherwise=otherwise)
+    if m.is_careful and not is_operation and name not in _OF_ANY_MODEL:
+        if m.sight.project.callers.has_a_method_that_waits(m.module.index, name):
+            m.timeline.doubt(m.path)  # The model may be of that class.
+    return done
 
 
 def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | None:

@@ -12,8 +12,19 @@ from cudalint.core.limits import LIMITS
 from cudalint.flow.language import definitions, imports, registries
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.paths import is_plain
-from cudalint.flow.state.values import NONE, UNBOUND, Choice, Const, Function, Unknown, Value
+from cudalint.flow.state.values import (
+    NONE,
+    UNBOUND,
+    Choice,
+    Const,
+    Function,
+    Mapping,
+    Unknown,
+    Value,
+    key_of,
+)
 from cudalint.libraries import packages, python, registry
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
@@ -21,7 +32,6 @@ if TYPE_CHECKING:
     from cudalint.flow.state.sites import Site
     from cudalint.flow.state.values import Class
     from cudalint.index.units import Unit
-    from cudalint.syntax import operations as op
 
 _BUILTINS = {name for name in dir(builtins) if not name.startswith("__")}
 
@@ -99,6 +109,20 @@ def lookup(m: Interpreter, node: op.Name) -> Value:
             return Unknown() if value is UNBOUND else value
         scope = scope.parent
     return _unbound(m, name)
+
+
+def peek(m: Interpreter, node: op.Node | None) -> Value | None:
+    """A local variable, or an attribute or a named entry of one, on all paths. It runs no code."""
+    if isinstance(node, op.Name):
+        return m.frame.scope.variables.get(node.name)
+    owner = peek(m, node.owner) if isinstance(node, (op.Attribute, op.Subscript)) else None
+    owner = owner and m.narrow(owner)
+    if isinstance(owner, Unknown) and isinstance(node, op.Attribute):
+        return owner.attributes.get(node.name)
+    index = getattr(node, "index", None)
+    if isinstance(owner, Mapping) and isinstance(index, op.Constant):
+        return owner.entries.get(key_of(Const(index.value)), (None, None))[1]
+    return None
 
 
 def _is_unbound(value: Value) -> bool:

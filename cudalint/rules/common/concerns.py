@@ -28,7 +28,7 @@ SWITCHES_STREAMS = (
     Concern(_SWITCHES, helpers="gives_a_stream"),
     Concern("", helpers="open_stream", evidence=("make_stream",)),
     Concern("open_stream", evidence=("make_stream",), callers="make_stream gpu"),
-    Concern("enter", evidence=("make_stream",)),
+    Concern("enter launch_work", evidence=("make_stream",)),
 )
 
 _ON_THE_HOST = "pin host"

@@ -745,4 +745,29 @@ CHANGES = {
         "    loss.backward()\n",
         "",
     ),
+    "a scan after a wait": (
+        """
+        def score(x):
+            x, began = x.cuda(), time.time()
+            kept = torch.matmul(x, x)[x > 0]
+            torch.mm(kept, kept)
+            print(time.time() - began, os.getpid())  # CUD301
+        """,
+        "torch.mm(kept, kept)",
+        "torch.divide(torch.cumsum(kept, 0), 2)",
+    ),
+    "times that a far helper filters": (
+        """
+        def measure(x):
+            began = time.time()
+            x @ x
+            return [time.time() - began]  # CUD301
+        def plausible(times, least):
+            return [each for each in times if each >= least]
+        def main(least):
+            print(plausible(measure(torch.ones(8, 8, device="cuda")), least))
+        """,
+        "return [time.time() - began]",
+        "return [time.time() - began > 5]",
+    ),
 }

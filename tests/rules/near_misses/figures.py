@@ -182,4 +182,19 @@ CHANGES = {
         "measure() <",
         "measure() / 1000 <",
     ),
+    "timing that an attribute turns on": (
+        """
+        class Probe:
+            def __init__(self, mode):
+                self.profiles = False
+                self.start = torch.cuda.Event(enable_timing=self.profiles)
+            def read(self, end):
+                self.start.record()
+                end.record()
+                end.synchronize()
+                return self.start.elapsed_time(end)  # CUD102
+        """,
+        "= False",
+        '= mode == "tidy"',
+    ),
 }

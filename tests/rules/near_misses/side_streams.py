@@ -417,4 +417,15 @@ CHANGES = {
         "self.side.synchronize()",
         "uploader.side.synchronize()",
     ),
+    "an engine on a new stream, given its input by address": (
+        """
+        def infer(context, images):
+            context.set_tensor_address("images", images.data_ptr())
+            stream = torch.cuda.Stream()
+            context.execute_async_v3(stream_handle=stream.cuda_stream)  # CUD401
+            stream.synchronize()
+        """,
+        "Stream()",
+        "Stream(); stream.wait_stream(torch.cuda.current_stream())",
+    ),
 }

@@ -69,6 +69,8 @@ class Handed:
     """By a side stream, into what may be the caller's."""
     results: dict[Memory, list[Work]] = field(default_factory=dict)
     """Of the callables that are only taken to be models."""
+    pointers: list[Value] = field(default_factory=list)
+    """The tensors whose addresses have been taken since an engine last ran."""
     receiver: Value = NONE
     began: int = 0
     tested: tuple[Value | None, Value | None] = None, None
