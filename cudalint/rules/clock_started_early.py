@@ -1,4 +1,4 @@
-"""CUD303: a clock starts while a warm-up is still queued."""
+"""CUD303: a clock starts while earlier work is still queued."""
 
 from __future__ import annotations
 
@@ -34,11 +34,13 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
 RULE = Rule(
     "CUD303",
     "clock-started-early",
-    "a host clock starts while a warm-up is pending, and the interval waits for it",
+    "a host clock starts while earlier work is pending, and the interval waits for it",
     explanation="""
         The wait at the end of an interval waits for all that is queued, so a warm-up that was still
         running at the start is charged to the measurement. Ten rounds of warm-up before ten timed
-        ones double the figure. Only earlier calls of what is timed count as a warm-up.
+        ones double the figure. A warm-up is an earlier call of what is timed. A product, or a
+        model's forward or backward pass, counts too if the clock's own function queued it, and the
+        interval spells out its wait or holds only copies.
     """,
     wrong="""
         model = torch.nn.Linear(8192, 8192).cuda()

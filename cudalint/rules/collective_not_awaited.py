@@ -42,8 +42,9 @@ RULE = Rule(
         With `async_op=True`, and always for `isend` and `irecv`, the transfer runs on a stream of
         the process group. Until the handle's `wait()`, the tensor that it fills holds old values,
         and the one that it sends must not change. Nothing raises. Once its handle is dropped, a
-        tensor counts as used where it is returned or handed on. A broadcast counts as a write,
-        unless a test may keep it, or the read, to the rank that sends.
+        tensor counts as used where it is returned or handed on. An optimizer's step uses the
+        gradients, as does clipping. A broadcast counts as a write, unless a test may keep it, or
+        the read, to the rank that sends. `is_completed()` is a wait only where it gave true.
     """,
     wrong="""
         dist.all_reduce(gradient, async_op=True)

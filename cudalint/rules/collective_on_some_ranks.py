@@ -28,11 +28,12 @@ RULE = Rule(
     "collective-on-some-ranks",
     "a test of the rank lets only some ranks reach a collective",
     explanation="""
-        Every rank must make each barrier of the default group, and each collective that has no
-        root. One that sits under a test for rank 0, or in a function with Lightning's
-        `rank_zero_only`, waits for the others until the timeout. It is not reported if the other
-        ranks make any call of their own, which may be its partner. One that a helper makes under a
-        further test of its own is reported with `--strict`.
+        Every rank of a group must make each of its barriers and collectives, even a broadcast. One
+        that sits under a test for rank 0, or in a function with Lightning's `rank_zero_only`, waits
+        for the others until the timeout. A call for a smaller group is judged only if the test is
+        of the rank in that group. It is not reported if the other ranks make any call of their own,
+        which may be its partner. One that a helper makes under a further test of its own is
+        reported with `--strict`.
     """,
     wrong="""
         if dist.get_rank() == 0:

@@ -33,10 +33,10 @@ RULE = Rule(
     "graph-buffer-misused",
     "a graph's output is kept across a replay or read before one, or its input is rebound",
     explanation="""
-        A replay reads and writes the addresses of its capture. An output that is put in a list is
-        the same tensor each time, so all the entries end up with the last result. Two variables
-        that took it from different replays are one too. Assigning a new tensor to the input's
-        variable changes nothing for the graph: copy into the old one. A capture itself runs
+        A replay reads and writes the addresses of its capture. An output that is put in a list or
+        a dict is the same tensor each time, so all the entries end up with the last result. Two
+        variables that took it from different replays are one too. Assigning a new tensor to the
+        input's variable changes nothing for the graph: copy into the old one. A capture itself runs
         nothing, so until the first replay an output holds old memory.
     """,
     wrong="""

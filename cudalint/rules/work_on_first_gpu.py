@@ -59,8 +59,9 @@ RULE = Rule(
         in a rank that never calls it. NCCL's barriers and object collectives use the current device
         too, as does a `DataLoader` that pins. Likewise `torch.load` puts tensors back on the device
         that they were saved from. Each way, every rank takes memory on GPU 0, which then runs out
-        first, or mixes two devices in one operation. With `--strict`, a load is reported even if
-        its save is out of sight.
+        first, or mixes two devices in one operation. A script that joins an NCCL job and never
+        chooses is reported, though a launcher may show each rank one GPU. With `--strict`, a load
+        is reported even if its save is out of sight.
     """,
     wrong="""
         dist.init_process_group("nccl")

@@ -8,6 +8,7 @@ from rules.near_misses import (
     buffers,
     clocks,
     devices,
+    early_starts,
     figures,
     helpers,
     libraries,
@@ -29,7 +30,19 @@ import click, numpy as np, torch
 import torch.distributed as dist
 import torch.multiprocessing as mp
 """
-KINDS = buffers, clocks, devices, figures, helpers, libraries, races, ranks, side_streams, work
+KINDS = (
+    buffers,
+    clocks,
+    devices,
+    early_starts,
+    figures,
+    helpers,
+    libraries,
+    races,
+    ranks,
+    side_streams,
+    work,
+)
 CHANGES = {name: change for kind in KINDS for name, change in kind.CHANGES.items()}
 
 

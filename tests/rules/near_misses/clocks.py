@@ -12,18 +12,6 @@ def on_a_gpu(*lines, mend):
 
 
 CHANGES = {
-    "an average that is scaled": (
-        """
-        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        times = []
-        for _ in range(10):
-            start.record(), end.record(), end.synchronize()
-            times.append(start.elapsed_time(end))
-        print(f"{np.mean(times)} s")  # CUD107
-        """,
-        "(times)",
-        "(times) / 1000",
-    ),
     "the backward pass of a loss that is handed in": (
         """
         def learn(info, weight):
@@ -58,35 +46,6 @@ CHANGES = {
         "print(time.time() - began)  # CUD301",
         mend=("    else:", "    if True:"),
     ),
-    "a warm-up inside a total": on_a_gpu(
-        "first = time.time()",
-        "x @ x",
-        "began = time.time()  # CUD303",
-        "x @ x",
-        "torch.cuda.synchronize()",
-        "print(time.time() - began)",
-        "print(time.time() - first)",
-        mend=("x @ x\nbegan", "x @ x; torch.cuda.synchronize()\nbegan"),
-    ),
-    "a warm-up of the same graph, through a helper": (
-        """
-        def run(graph):
-            graph.replay()
-        def encode(graph):
-            run(graph)
-        x, graphs = torch.ones(8, device="cuda"), [torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()]
-        for each in graphs:
-            with torch.cuda.graph(each):
-                x @ x
-        encode(graphs[0])
-        began = time.time()  # CUD303
-        encode(graphs[0])
-        torch.cuda.synchronize()
-        print(time.time() - began)
-        """,
-        "encode(graphs[0])\nbegan",
-        "run(graphs[1])\nbegan",
-    ),
     "a layer that fills its result in parts": (
         """
         from boxes import decode
@@ -118,14 +77,6 @@ CHANGES = {
         """,
         "x @ x",
         "(x @ x).cpu()",
-    ),
-    "a collective that warms up, unlike one beside the timed work": on_a_gpu(
-        "dist.all_reduce(x)",
-        "began = time.time()  # CUD303",
-        "dist.all_reduce(x); pass",
-        "torch.cuda.synchronize()",
-        "print(time.time() - began)",
-        mend=("pass", "x @ x"),
     ),
     "a benchmark that waits": (BENCHMARK, "torch.matmul", "lambda a, b: (a @ b).cpu()"),
     "a helper that is only handed work for the host": (
@@ -172,16 +123,6 @@ CHANGES = {
         "x @ x",
         "x @ (",
     ),
-    "a rate that is scaled": (
-        """
-        def report(tokens):
-            start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-            start.record(), end.record(), end.synchronize()
-            print(f"{tokens / start.elapsed_time(end)} tokens/s")  # CUD107
-        """,
-        "tokens /",
-        "1000 * tokens /",
-    ),
     "a profiler that is on": (
         """
         x, began = torch.ones(8, 8, device="cuda"), time.time()
@@ -202,21 +143,6 @@ CHANGES = {
         optimizer.step(closure)
         pass
         print(time.time() - began)  # CUD301
-        """,
-        "pass",
-        "torch.cuda.synchronize()",
-    ),
-    "a warm-up that is awaited in its last round": (
-        """
-        def measure(loader):
-            model = torch.nn.Linear(8, 8).cuda()
-            for count, batch in enumerate(loader):
-                if count == 5:
-                    pass
-                    began = time.time()  # CUD303
-                model(batch)
-            torch.cuda.synchronize()
-            print(time.time() - began)
         """,
         "pass",
         "torch.cuda.synchronize()",
@@ -287,21 +213,6 @@ CHANGES = {
         """,
         " / count",
         "",
-    ),
-    "a warm-up of a callable that is handed in": (
-        """
-        def measure(run, x):
-            for _ in range(10):
-                run(x)
-            pass
-            began = time.time()  # CUD303
-            for _ in range(100):
-                run(x)
-            torch.cuda.synchronize()
-            print(time.time() - began)
-        """,
-        "pass",
-        "torch.cuda.synchronize()",
     ),
     "a tail after an awaited loop": (
         """
@@ -404,24 +315,6 @@ CHANGES = {
         "print(",
         "torch.cuda.synchronize(); print(",
     ),
-    "a warm-up for each size, awaited": (
-        """
-        def measure(step):
-            for _ in range(10):
-                step()
-            began = time.time()  # CUD303
-            for _ in range(100):
-                step()
-            torch.cuda.synchronize()
-            return time.time() - began
-        def main(sizes):
-            for size in sizes:
-                x = torch.empty(size, size, device="cuda")
-                print(measure(lambda: x @ x))
-        """,
-        "began = time",
-        "torch.cuda.synchronize(); began = time",
-    ),
     "a clock in the branch that events do not time": (
         """
         def cost(module, x, device=None):
@@ -466,14 +359,6 @@ CHANGES = {
         "if hasattr(y, 'cpu'): pass",
         "print(time.time() - began)  # CUD301",
         mend=("pass", "y.cpu()"),
-    ),
-    "a warm-up that a blocking read takes in": on_a_gpu(
-        "for _ in range(20): x @ x",
-        "pass",
-        "began = time.time()  # CUD303",
-        "(x @ x).sum().item()",
-        "print(time.time() - began)",
-        mend=("pass", "torch.cuda.synchronize()"),
     ),
     "a hook that is added, and called by its name": (
         """
@@ -573,22 +458,6 @@ CHANGES = {
         "x @ x",
         "(x @ x).cpu()",
     ),
-    "a warm-up in a helper": (
-        """
-        def warm_up(model, x):
-            for _ in range(10):
-                model(x)
-        def main():
-            model, x = torch.nn.Linear(8, 8).cuda(), torch.ones(8, device="cuda")
-            warm_up(model, x)
-            began = time.time()  # CUD303
-            model(x)
-            torch.cuda.synchronize()
-            print(time.time() - began)
-        """,
-        "    warm_up(model, x)",
-        "    warm_up(model, x); torch.cuda.synchronize()",
-    ),
     "Lightning's hooks round a test batch": (
         """
         import lightning
@@ -667,83 +536,6 @@ CHANGES = {
         """,
         "jnp.mean,",
         "lambda each: each.block_until_ready(),",
-    ),
-    "a backward pass before the clock of a step": (
-        """
-        def train(model, x, optimizer):
-            model.cuda()(x.cuda()).sum().backward()
-            began = time.time()  # CUD303
-            optimizer.step()
-            torch.cuda.synchronize()
-            print(time.time() - began)
-        """,
-        ".backward()",
-        ".backward(); torch.cuda.synchronize()",
-    ),
-    "a product before the clock of its download": (
-        """
-        x = torch.ones(8, 8, device="cuda")
-        y = torch.mm(x, x)
-        began = time.time()  # CUD303
-        y.cpu()
-        print(time.time() - began)
-        """,
-        "torch.mm(x, x)",
-        "torch.tril(x)",
-    ),
-    "a warm-up that only an inherited method leads to": (
-        """
-        class Case:
-            def repeat(self):
-                self.kernel()
-            def prepare(self):
-                self.repeat()
-        class Product(Case):
-            def __init__(self):
-                self.x = torch.ones(8, 8, device="cuda")
-            def kernel(self):
-                return self.x @ self.x
-        def measure():
-            case = Product()
-            case.prepare()
-            began = time.time()  # CUD303
-            case.repeat()
-            torch.cuda.synchronize()
-            return time.time() - began
-        """,
-        "        self.repeat()",
-        "        self.repeat(); torch.cuda.synchronize()",
-    ),
-    "one helper for the warm-up and for what is read back": (
-        """
-        def main():
-            model, x = torch.nn.Linear(8, 8).cuda(), torch.ones(8).cuda()
-            def run():
-                return model(x)
-            run()
-            began = time.time()  # CUD303
-            run().sum().item()
-            print(time.time() - began)
-        """,
-        "    run()\n    began",
-        "    run().cpu()\n    began",
-    ),
-    "a loss between two timed stages": (
-        """
-        def train(model, criterion, x):
-            first = time.time()
-            y = model.cuda()(x.cuda())
-            torch.cuda.synchronize()
-            print(time.time() - first)
-            loss = criterion.cuda()(y)
-            loss.backward()
-            began = time.time()  # CUD303
-            loss.mean()
-            torch.cuda.synchronize()
-            print(time.time() - began)
-        """,
-        "    loss.backward()\n",
-        "",
     ),
     "a scan after a wait": (
         """

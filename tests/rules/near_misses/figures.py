@@ -197,4 +197,26 @@ CHANGES = {
         "= False",
         '= mode == "tidy"',
     ),
+    "an average that is scaled": (
+        """
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        times = []
+        for _ in range(10):
+            start.record(), end.record(), end.synchronize()
+            times.append(start.elapsed_time(end))
+        print(f"{np.mean(times)} s")  # CUD107
+        """,
+        "(times)",
+        "(times) / 1000",
+    ),
+    "a rate that is scaled": (
+        """
+        def report(tokens):
+            start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+            start.record(), end.record(), end.synchronize()
+            print(f"{tokens / start.elapsed_time(end)} tokens/s")  # CUD107
+        """,
+        "tokens /",
+        "1000 * tokens /",
+    ),
 }
