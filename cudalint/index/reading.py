@@ -212,7 +212,7 @@ class Reader:
             return
         if value is not None:
             self.read(value)
-        if type(getattr(node, "op", None)) is ast.Sub:
+        if ast.Sub is type(getattr(node, "op", None)) or _is_negated(value):
             self.differences.append((slice(start, len(self.tokens)),) * 2)  # It may be either.
         for target in node.targets if type(node) is ast.Assign else [node.target]:
             self._target(target, start, is_number=_gives_numbers(value))
@@ -358,6 +358,12 @@ class Reader:
 def _is_true(node: ast.expr) -> bool:
     """A name may be a constant."""
     return type(node) is ast.Name or getattr(node, "value", None) is True
+
+
+def _is_negated(node: Any) -> bool:
+    """As in `spent = -clock()`, to which a later read is added."""
+    is_minus = type(node) is ast.UnaryOp and type(node.op) is ast.USub
+    return is_minus and type(node.operand) is ast.Call
 
 
 def _makes_launches_block(target: Any, value: Any) -> bool:

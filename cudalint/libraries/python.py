@@ -103,6 +103,7 @@ SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
 MAPPING_CLASSES = ("dict", "Mapping", "MutableMapping")
 NO_CONTEXT = "nullcontext"
 RUNS_IN_A_POOL = "run_in_executor"
+OPENS_A_FILE = "open"
 THREAD, STARTS_A_THREAD, RUNS_A_THREAD = "threading.Thread", "start", "run"
 PROCESSES = "multiprocessing"
 DECORATES = "contextlib.ContextDecorator"

@@ -75,7 +75,7 @@ MODULE_VIEWS = _names(
     """eval train children named_children modules named_modules zero_grad items values
     DistributedDataParallel DataParallel"""
 )
-MODES = _names("eval train")
+MODES = _names("eval train requires_grad_ share_memory")
 """These give the module itself."""
 PLAIN_BASES = _names("object Module ABC Callback")
 """Base classes that add no way to wait."""

@@ -168,6 +168,32 @@ def main():
     assert [code for _, code in found(source)] == ["CUD301"]
 
 
+def test_long_set_up_leaves_effort_for_the_constructor_of_what_is_timed(tmp_path):
+    trainer = """
+        import time
+        class Trainer:
+            def __init__(self, loss):
+                self.loss = loss
+            def fit(self, x):
+                x = x.cuda()
+                began = time.time()
+                y = self.loss(x)
+                print(time.time() - began)
+    """
+    set_up = "; ".join(["log(1)"] * LIMITS.idle_effort.value * 2)
+    main = f"""
+        from trainer import Trainer
+        def loss(x):
+            return x @ x
+        def main(x, log):
+            {set_up}
+            Trainer(loss).fit(x)
+    """
+    write(tmp_path, {"pyproject.toml": "", "trainer.py": trainer, "main.py": main})
+    assert codes_by_path(cwd=tmp_path) == [("trainer.py", "CUD301")]
+    assert codes_by_path(cwd=write(tmp_path, {"main.py": main.replace("@ x", ".item()")})) == []
+
+
 def test_a_wait_under_another_files_unknown_flag_is_strict(tmp_path):
     capture = """
         import torch, layers

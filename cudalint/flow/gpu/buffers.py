@@ -58,7 +58,7 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
     target = statement.targets[0] if isinstance(statement, op.Assign) else None
     for old in () if m.here.capture else m.possible(_held_by(m, target) or NONE):
         if isinstance(old, Tensor) and any(old.memory in each.inputs for each in m.replays.graphs):
-            m.replays.rebound.append((m.site(statement), old, m.timeline.tick))
+            m.replays.rebound.append((m.site(statement), old, m.timeline.tick, m.frame))
 
 
 def notice_assignment(m: Machine, statement: op.Assign) -> None:
@@ -74,10 +74,10 @@ def notice_assignment(m: Machine, statement: op.Assign) -> None:
 def _notice_operation(m: Machine, node: op.Node) -> None:
     """A variable that took an output before the last replay is meant to differ from one since."""
     scope, stale, fresh = m.frame.scope, [], set()
-    for name in sorted(op.names_in(op.statement_of(node))):
-        output = m.narrow(scope.variables.get(name, NONE))
+    for part in op.statement_of(node).walk():
+        output = _held_by(m, part)
         if isinstance(output, Tensor) and (graph := output.memory.graph) and graph.replayed:
-            taken = m.replays.taken.get((scope, name))
+            taken = m.replays.taken.get((scope, part.name)) if isinstance(part, op.Name) else None
             if taken and taken.output is output and taken.replays < graph.replays:
                 stale.append((taken, graph.replayed))
             else:
@@ -104,9 +104,9 @@ def notice_replay(m: Machine, graph: Graph, replay: Site) -> None:
         if is_being_built or is_held:
             m.observe(MisusedBuffer(site, "kept", replay))
     memories = {each.memory for each in held if isinstance(each, Tensor)}
-    for site, old, tick in rebound:
+    for site, old, tick, frame in rebound:
         is_refilled = any(each.is_write and each.tick > tick for each in old.memory.accesses)
-        if old.memory not in memories and not is_refilled and _is_unused(m, site):
+        if old.memory not in memories and not is_refilled and _is_unused(m, site, frame):
             m.observe(MisusedBuffer(site, "rebound", replay))
 
 
@@ -115,10 +115,11 @@ def _is_in_the_same_comprehension(replay: Site, element: Site) -> bool:
     return any(each.node in parts and each.caller is element.caller for each in way)
 
 
-def _is_unused(m: Machine, assignment: Site) -> bool:
+def _is_unused(m: Machine, assignment: Site, frame: scopes.Frame) -> bool:
     """Whether the new tensor can only have been meant for the replay."""
     assert isinstance(assignment.node, op.Assign)
-    new = _held_by(m, assignment.node.targets[0])
+    with m.inside(frame):
+        new = _held_by(m, assignment.node.targets[0])
     if not isinstance(new, Tensor) or new.device is HOST:
         return type(new) is Unknown and new.origin == "caller"
     is_captured = any(new.memory in each.inputs for each in m.replays.graphs)

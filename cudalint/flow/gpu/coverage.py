@@ -134,11 +134,14 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
     is_a_stage = is_spelled or _only_copies(interval, inside)
     helpers = {_helper_of(work, opening) for work in inside if work.kind == "heavy"} - {""}
     timed = {_callee(work, opening) for work in inside if work.kind == "heavy"}
+    own = (each for each in inside if each.site.caller is opening.site.caller)
+    called_here = {_callee(work, opening) for work in own if work.kind == "heavy"}
     for work in reversed(_pending(m, opening.turn_began, opening.tick, interval.when)):
         is_alike = not timed.isdisjoint(_may_call(work, opening))
         is_alike = work.kind == "heavy" and (is_alike or _may_be_alike(m, [work, *inside]))
         # With no wait spelled out, what two helpers share is more often a detail than a warm-up.
         is_direct = work.site.caller is opening.site.caller or _helper_of(work, opening) in helpers
+        is_direct = is_direct or not called_here.isdisjoint(_may_call(work, opening))
         is_alike = is_alike and (is_spelled or is_direct)
         if _is_a_collective(work):  # Unless such are all that is timed, it only sums up a figure.
             is_alike &= all(_is_a_collective(each) for each in inside if each.kind == "heavy")

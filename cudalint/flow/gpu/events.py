@@ -203,6 +203,7 @@ def read_interval(m: Machine, call: Invocation) -> Value:
             for latest in m.split(use.event.latest):
                 if isinstance(latest, Record):
                     m.timeline.wait(latest.moment, m.path)
+    m.clocks.has_milliseconds = True
     return Duration(read.site, [read], _MILLISECONDS)
 
 

@@ -21,7 +21,7 @@ from cudalint.flow.gpu.summaries import (
     kept_for,
     methods_of,
 )
-from cudalint.flow.language import containers
+from cudalint.flow.language import containers, objects
 from cudalint.flow.state.values import (
     Class,
     Context,
@@ -60,6 +60,8 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
     assert piece is not None
     if piece in m.way or piece is m.root:  # A decorator's wrapper calls the latter.
         return True
+    if _sets_up_the_way(m, piece, call):
+        return True
     leads_on = bool(m.sight.project.near(piece) & m.goal) or _is_suspected(m, call)
     is_thorough = m.is_careful or m.here.capture
     if not leads_on and not (_matters if is_thorough else _may_add_a_fault)(m, piece, call):
@@ -71,6 +73,13 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
         m.budget.hit()
         return False
     return True
+
+
+def _sets_up_the_way(m: Machine, piece: Unit, call: Invocation) -> bool:
+    """A caller is run for what it hands a method, which is mostly through the constructor."""
+    made = call.positional[0] if m.way and piece.name == "__init__" and call.positional else None
+    classes = objects.lineage(made.of) if isinstance(made, Instance) else []
+    return any(of.scope.piece is each.owner for of in classes for each in m.way)
 
 
 def _is_suspected(m: Machine, call: Invocation) -> bool:

@@ -20,6 +20,7 @@ _NEITHER = ("", naming.ENTERS_A_STREAM, pytorch_tensors.RECORD_STREAM)
 _MAKE_IT_WAIT = tuple(f".{name}" for name in naming.MAKE_A_STREAM_WAIT)
 _MARKS = ".record_event"
 _JOIN_IT = (_MARKS, "wait_stream", naming.RECORD, f".{naming.WAIT}", ".query")
+_MAY_ORDER = "joins blocks order_after_event order_after_stream record record_on_stream"
 
 
 def of(m: Machine, stream: Stream) -> Kept | None:
@@ -86,7 +87,12 @@ class Kept(NamedTuple):
     def _uses(self, method: Unit) -> list[str]:
         if self.attribute not in method.attributes.split():
             return []
-        return list(map(_use_of, self._attributes(method, self.attribute))) or ["?"]
+        entries = {each.name for each in self.sight.uses.named(method) if self._only_enters(each)}
+        uses = map(_use_of, self._attributes(method, self.attribute))
+        return [naming.ENTERS_A_STREAM if each in entries else each for each in uses] or ["?"]
+
+    def _only_enters(self, helper: Unit) -> bool:
+        return helper.shows("gives_a_stream") and not self.sight.uses.may(helper, _MAY_ORDER)
 
     def _waits_for_the_device(self, method: Unit) -> bool:
         """A `synchronize` on a variable is an event's, or the stream would have been named."""

@@ -33,7 +33,8 @@ def conclude(m: Machine) -> None:
         visits = (each.when for each in m.group.meetings if each.site.node is site.node)
         # One that some paths of this side skip may be the partner, under another test of rank.
         rivals = (each.when for each in m.group.meetings if not when.implies(each.when))
-        if any(each.meets(~side) for each in (*visits, *rivals)):
+        is_shared = site.node in m.group.in_smaller_groups
+        if is_shared or any(each.meets(~side) for each in (*visits, *rivals)):
             continue
         has_a_partner = any(_is_only_for(each & job, ~side) for each in m.group.calls) or any(
             each.shows("rank") and not each.first <= site.line <= each.last and each.kind == "def"
@@ -54,6 +55,8 @@ def notice_call(m: Machine, name: str, call: Invocation) -> None:
         group = call.keywords.get("group") or next(iter(call.positional[place:]), NONE)
         if group is NONE or m.group.asked == {key_of(group)}:
             notice_meeting(m, call)
+        else:
+            m.group.in_smaller_groups.add(call.site.node)
 
 
 def notice_meeting(m: Machine, call: Invocation) -> None:

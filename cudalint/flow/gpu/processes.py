@@ -87,8 +87,15 @@ def _races_at_once(m: Machine, target: Value, call: Invocation) -> bool:
         return has_copy and getattr(function, "dotted", "").startswith(_READ_AT_ONCE)
     parts = list(definitions.definition_of(function).walk())
     names = (part.name for part in parts if isinstance(part, op.Attribute))
-    is_told = any(isinstance(part, (op.While, op.With)) for part in parts)
+    entered = (part.manager for part in parts if isinstance(part, op.WithItem))
+    may_lock = any(not _is_no_lock(each) for each in entered)
+    is_told = may_lock or any(isinstance(part, op.While) for part in parts)
     return not is_told and not any(map(naming.TELLS_A_THREAD.search, names))
+
+
+def _is_no_lock(manager: op.Expression) -> bool:
+    called = op.dotted_name(manager.callee) if isinstance(manager, op.Call) else ""
+    return called.rpartition(".")[2] in (python.OPENS_A_FILE, *pytorch_tensors.RUNS_A_MODEL)
 
 
 def _elsewhere(

@@ -129,8 +129,10 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         return other_copies.copy_to_host(m, tensor, call)
     if name in table.MODULE_DATA and tensor.kind != "array":
         return _contents(m, name, Tensor(tensor.device, "result", tensor.made))
+    if name in table.MODES and (tensor is not owner or name in table.MODULE_VIEWS):
+        return owner
     if name in table.MODULE_VIEWS and not (name == "values" and tensor.kind == "array"):
-        return owner if name in table.MODES else _contents(m, name, tensor.view())
+        return _contents(m, name, tensor.view())
     if name.startswith("new_"):
         return making.tensor(m, name, call, tensor)
     if tensor.kind == "array" and name not in _OF_ANY_TENSOR:
@@ -165,8 +167,7 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
         return _operation(m, name, operands, call)
     if tensor.is_opaque and name == table.STEP and not call.values:
         return NONE  # Another package's optimizer, which was handed the parameters.
-    given = (each for _, each in tensors.among(m, call.values) if each.kind != "guess")
-    has_data = any(each.device is not HOST for each in given)
+    has_data = _has_gpu_data(m, call)
     is_computed = (
         is_operation
         or name in (table.FORWARD, table.BACKWARD)
@@ -188,6 +189,11 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
     return done
 
 
+def _has_gpu_data(m: Machine, call: Invocation) -> bool:
+    given = (each for _, each in tensors.among(m, call.values) if each.kind != "guess")
+    return any(each.device is not HOST for each in given)
+
+
 def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | None:
     if name in table.HOST_READS or name in table.BLOCKING_METHODS:
         if name in table.HOST_READS:
@@ -201,9 +207,11 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
     if isinstance(owner, (Duration, Rate)) and name in python.KEEP_ITS_UNIT:
         return owner
     is_operation = _shows_a_tensor(name, call) or (owner.may_be_data and name in _OPERATIONS)
-    if is_operation and name.endswith("_") and not inputs.are_followed(m):
-        if tensors.compute(m, call.site, call.values, _weight(name)):
-            return owner
+    if is_operation and not inputs.are_followed(m):
+        is_in_place = name.endswith("_")
+        if is_in_place or (name in table.COMMON and _has_gpu_data(m, call)):
+            if computed := tensors.compute(m, call.site, call.values, _weight(name), "result"):
+                return owner if is_in_place else computed
     if is_operation and inputs.are_followed(m):
         _notice_use(m, name, owner, call)
         inputs.notice_operands(m, call.values, call.site.node)

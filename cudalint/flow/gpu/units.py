@@ -27,7 +27,7 @@ def of_a_benchmark(m: Machine, call: Invocation) -> Value:
     scale = naming.UNITS.get(str(call.meaning.detail))
     if scale is None or call.is_open:
         return Unknown()
-    m.clocks.has_benchmarked = True
+    m.clocks.has_milliseconds = True
     if is_none(call["quantiles"]):
         return Unknown() if text(call["summary"]) == "all" else Duration(call.site, [], scale)
     times = [Duration(call.site, [], scale) for _ in containers.contents(m, call["quantiles"])]
@@ -35,7 +35,7 @@ def of_a_benchmark(m: Machine, call: Invocation) -> Value:
 
 
 def are_at_hand(m: Machine) -> bool:
-    return bool(m.timeline.records) or m.clocks.has_benchmarked
+    return m.clocks.has_milliseconds
 
 
 def scale_of(left: Value, symbol: str, right: Value) -> float | None:
@@ -111,7 +111,9 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
     node = getattr(statement, "value", None)
     if held is None or node is None:
         return
-    unit, key = naming.UNIT_IN_A_NAME.search(name), (m.frame.scope, name)
+    is_judged = isinstance(node, op.Name) and (m.frame.scope, node.name) in m.clocks.figures
+    called = name or ("" if is_judged else getattr(m.frame.function, "name", ""))
+    unit, key = naming.UNIT_IN_A_NAME.search(called), (m.frame.scope, name)
     seen = _mixed(m, any_of(held), node)
     # What a benchmark's result is called is often an old name, and only what is shown counts.
     if unit and not seen and not any(map(_is_from_a_benchmark, m.possible(held))):

@@ -8,6 +8,7 @@ from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
     devices,
     events,
+    first_gpu,
     graphs,
     handed,
     handles,
@@ -254,6 +255,8 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
         m.timeline.assume_a_wait(m.path)
     elif effects.joins_streams or name in naming.RUNS_TO_THE_HOST:
         m.timeline.doubt(m.path)
+    for given in invocation.values if effects.sets_device and invocation.is_discarded else ():
+        first_gpu.notice_choice(m, invocation.site, devices.as_device(m.narrow(given), on_gpu=True))
     if effects.sets_device or (invocation.is_discarded and _names_a_device(m, invocation)):
         devices.lose(m)
     if effects.ends_a_capture:

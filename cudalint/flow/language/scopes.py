@@ -114,7 +114,7 @@ def lookup(m: Interpreter, node: op.Name) -> Value:
 def peek(m: Interpreter, node: op.Node | None) -> Value | None:
     """A local variable, or an attribute or a named entry of one, on all paths. It runs no code."""
     if isinstance(node, op.Name):
-        return m.frame.scope.variables.get(node.name)
+        return _holder(m.frame.scope, node.name).variables.get(node.name)
     owner = peek(m, node.owner) if isinstance(node, (op.Attribute, op.Subscript)) else None
     owner = owner and m.narrow(owner)
     if isinstance(owner, Unknown) and isinstance(node, op.Attribute):

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _TENSOR = pytorch_tensors.INSIDE + pytorch_tensors.TENSOR
 _MAY_HOLD_EVENTS = re.compile(r"(?i)event|any|object|list|tuple|dict|^$")
+_NAME = re.compile(r"\w[\w.]*")
 
 
 class Outside:
@@ -54,6 +55,7 @@ class Outside:
         value.is_handed = not m.has_unseen_callers and bool(_MAY_HOLD_EVENTS.search(annotation))
         value.label = annotation.rpartition(".")[2] if annotation.endswith(".dtype") else label
         value.may_be_data = annotation.endswith(_TENSOR) and inputs.are_followed(m)
+        value.may_wait |= m.is_careful and _is_declared_to_wait(m, parameter)
         may_be_dropped = m.lifetimes.are_checked and not m.inputs.callers_order
         m.handed.arguments.update([value] if may_be_dropped or not m.has_unseen_callers else [])
         device = devices.named_by(default)
@@ -61,6 +63,21 @@ class Outside:
             return either(m.symbols.fact("default", name), default, value)
         value.default = default
         return value
+
+
+def _is_declared_to_wait(m: Machine, parameter: op.Parameter) -> bool:
+    """Its annotation names a class of the project whose objects wait when they are called."""
+    parts = list(parameter.annotation.walk()) if parameter.annotation else []
+    quoted = (
+        word for each in parts[:1] for text in _texts_in(each) for word in _NAME.findall(text)
+    )
+    for name in filter(None, (*map(op.dotted_name, parts), *quoted)):
+        path, file = _imported_as(m.module, name), m.module.index
+        lookup = m.sight.uses.names.lookup
+        named = (*lookup(file, name), *lookup(file, f"@{path}"))
+        if any(each.kind == "class" and m.sight.uses.may_wait(each) for each in named):
+            return True
+    return False
 
 
 def _is_for_pytest(m: Machine, function: Unit) -> bool:
@@ -93,7 +110,11 @@ def _times_a_forward_pass(m: Machine) -> bool:
 
 
 def _path_of(module: Module, annotation: op.Expression) -> str:
+    return _imported_as(module, op.dotted_name(annotation))
+
+
+def _imported_as(module: Module, dotted: str) -> str:
     """Under the name by which it is imported, and not under the file's own for it."""
-    head, dot, rest = op.dotted_name(annotation).partition(".")
+    head, dot, rest = dotted.partition(".")
     imports = (each for piece in module.index.binders(None, head) for each in piece.imports)
     return next((path for name, path in imports if name == head), head) + dot + rest

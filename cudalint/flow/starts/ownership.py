@@ -59,9 +59,12 @@ def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
     """A caller that came as far as the clock saw no GPU work or a wait, even if cut short later."""
     if not isinstance(seen, ClockInterval) or not seen.missed:
         return False
-    if not isinstance(getattr(seen.missed.site.node, "callee", None), op.Name):
+    callee = getattr(seen.missed.site.node, "callee", None)
+    is_kept = isinstance(getattr(callee, "owner", None), op.Name) and seen.is_assumed
+    if not (isinstance(callee, op.Name) or is_kept):
         return False  # Only a callable that is handed in is the caller's to choose.
-    callers = (each for each in runs if run.judged.isdisjoint(each.start.targets))
+    below = run.judged.union(*(each.start.way for each in runs if is_kept))
+    callers = (each for each in runs if below.isdisjoint(each.start.targets))
     laps = (lap for each in callers for lap in each.observations if isinstance(lap, ClockInterval))
     ends = seen.site.node, seen.opening.node
     same = [lap for lap in laps if (lap.site.node, lap.opening.node) == ends]

@@ -197,4 +197,33 @@ CHANGES = {
         "        pool(x)",
         "        pool(x, settings.size)",
     ),
+    "an output that is taken from a table before the next replay": (
+        """
+        def difference(graph):
+            x, kept = torch.ones(8, device="cuda"), {}
+            with torch.cuda.graph(graph):
+                kept["y"] = x * 2
+            graph.replay()
+            before = kept["y"]  # CUD407
+            graph.replay()
+            return kept["y"] - before
+        """,
+        '= kept["y"]',
+        '= kept["y"].clone()',
+    ),
+    "an input that a closure rebinds": (
+        """
+        def run(graph):
+            x = torch.ones(8, device="cuda")
+            with torch.cuda.graph(graph):
+                y = x * 2
+            def reset():
+                nonlocal x
+                x = torch.zeros(8, device="cuda")  # CUD407
+            reset()
+            graph.replay()
+        """,
+        'x = torch.zeros(8, device="cuda")',
+        "x.zero_()",
+    ),
 }

@@ -562,4 +562,15 @@ CHANGES = {
         "return [time.time() - began]",
         "return [time.time() - began > 5]",
     ),
+    "a start that is negated": (
+        """
+        x = torch.ones(8, 8, device="cuda")
+        taken = -time.time()
+        x @ x
+        taken += time.time()  # CUD301
+        print(taken)
+        """,
+        "x @ x",
+        "(x @ x).cpu()",
+    ),
 }

@@ -189,4 +189,19 @@ CHANGES = {
         "    loss.backward()\n",
         "",
     ),
+    "a helper that is handed the model to warm up": (
+        """
+        def warm_up(model, x):
+            for _ in range(10):
+                y = model(x)
+        def measure():
+            model, x = torch.nn.Linear(8, 8).cuda(), torch.ones(8, device="cuda")
+            warm_up(model, x)
+            began = time.time()  # CUD303
+            model(x).cpu()
+            print(time.time() - began)
+        """,
+        "y = model(x)",
+        "y = model(x).cpu()",
+    ),
 }

@@ -219,4 +219,23 @@ CHANGES = {
         "tokens /",
         "1000 * tokens /",
     ),
+    "a function that is named for its unit": (
+        """
+        def elapsed_seconds(start, end):
+            end.synchronize()
+            return start.elapsed_time(end)  # CUD107
+        """,
+        "time(end)",
+        "time(end) / 1000",
+    ),
+    "a wrong unit that a variable and its function both name": (
+        """
+        def elapsed_seconds(start, end):
+            end.synchronize()
+            seconds = start.elapsed_time(end)  # CUD107
+            return seconds
+        """,
+        "time(end)",
+        "time(end) / 1000",
+    ),
 }

@@ -280,4 +280,31 @@ CHANGES = {
         "self.count = 1",
         "pass",
     ),
+    "a model that is frozen, whose head waits": (
+        """
+        class Net(torch.nn.Module):
+            def forward(self, x):
+                return torch.relu(x @ x)
+        net, x = Net().cuda().requires_grad_(False), torch.ones(8, 8).cuda()
+        began = time.time()
+        net(x)
+        print(time.time() - began)  # CUD301
+        """,
+        "relu",
+        "nonzero",
+    ),
+    "a model that is declared to be of a class that waits": (
+        """
+        class Net(torch.nn.Module):
+            def forward(self, x):
+                return x.tolist()
+        def measure(model: "torch.nn.Module | None", x):
+            x = x.cuda()
+            began = time.time()
+            y = model(x)
+            print(time.time() - began)  # CUD301
+        """,
+        '"torch.nn.Module',
+        '"Net',
+    ),
 }

@@ -514,4 +514,27 @@ CHANGES = {
         "pass",
         "event.record()",
     ),
+    "a thread that opens a file, which is no lock": (
+        """
+        def write(data, path):
+            with open(path, "wb") as file:
+                torch.save(data, file)  # CUD402
+        def save(path):
+            data = torch.ones(8, device="cuda").to("cpu", non_blocking=True)
+            threading.Thread(target=write, args=(data, path)).start()
+        """,
+        '"wb") as file',
+        '"wb") as file, path.lock',
+    ),
+    "a look-up in an unknown tensor, which is no wait": (
+        """
+        def gather(cache, rows):
+            host = torch.zeros(8, dtype=torch.long, pin_memory=True)
+            for row in rows:
+                host[0] = row  # CUD405
+                found = cache.index_select(0, host.to("cuda", non_blocking=True))
+        """,
+        "True))",
+        "True)).cpu()",
+    ),
 }

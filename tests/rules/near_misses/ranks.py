@@ -273,4 +273,26 @@ CHANGES = {
         ".cuda()",
         ".cuda(rank)",
     ),
+    "a device that another package's function sets late": (
+        """
+        from cluster import set_cuda_device
+        def main():
+            dist.init_process_group("nccl")
+            pass
+            dist.all_reduce(torch.zeros(1).cuda())  # CUD207
+            set_cuda_device(int(os.environ["LOCAL_RANK"]))
+        """,
+        "pass",
+        'set_cuda_device(int(os.environ["LOCAL_RANK"]))',
+    ),
+    "a barrier whose group is the default one only on the other ranks": (
+        """
+        def meet(group):
+            chosen = group if dist.get_rank() == 0 else None
+            if dist.get_rank() != 0:
+                dist.barrier(chosen)  # CUD408
+        """,
+        "!= 0",
+        ">= 0",
+    ),
 }

@@ -428,4 +428,25 @@ CHANGES = {
         "Stream()",
         "Stream(); stream.wait_stream(torch.cuda.current_stream())",
     ),
+    "a helper that only enters the stream": (
+        """
+        import contextlib
+        @contextlib.contextmanager
+        def aside(stream):
+            pass
+            with torch.cuda.stream(stream):
+                yield
+        class Average:
+            def __init__(self, model):
+                self.model, self.stream = model, torch.cuda.Stream()
+                self.shadows = [each.detach().clone() for each in model.parameters()]
+            def update(self):
+                torch.cuda.current_stream().wait_stream(self.stream)
+                with aside(self.stream):
+                    for shadow, each in zip(self.shadows, self.model.parameters()):
+                        shadow.lerp_(each, 0.1)  # CUD401
+        """,
+        "pass",
+        "stream.wait_stream(torch.cuda.current_stream())",
+    ),
 }

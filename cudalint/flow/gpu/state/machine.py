@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.remedies.surroundings import Scene
     from cudalint.flow.gpu.state.observations import Observation, Race, WrongUnit
     from cudalint.flow.gpu.state.values import Access, Event, Graph, Memory, Tensor
-    from cudalint.flow.language.scopes import Scope
+    from cudalint.flow.language.scopes import Frame, Scope
     from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
     from cudalint.syntax import operations as op
@@ -44,7 +44,7 @@ class Clocks:
     """By variable: what is wrong with the unit of the time that it holds now."""
     lists: dict[Value, list[Value]] = field(default_factory=dict)
     """The latest times that were appended to each."""
-    has_benchmarked: bool = False
+    has_milliseconds: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -128,6 +128,8 @@ class Group:
     cuts: int = 0
     """How often paths had been given up by then."""
     meetings: list[Meeting] = field(default_factory=list)
+    in_smaller_groups: set[op.Node] = field(default_factory=set)
+    """The calls that are given another group on some path, which may be that of the other ranks."""
     early_uses: list[tuple[Condition, Site]] = field(default_factory=list)
     """Of the current device, before any was chosen."""
     loaders: list[tuple[Condition, Site]] = field(default_factory=list)
@@ -156,7 +158,7 @@ class Replays:
     kept: list[tuple[Site, Value | None, Tensor]] = field(default_factory=list)
     """Where an output was put in a list. One that is still being built is `None`."""
     taken: dict[tuple[Scope, str], Taken] = field(default_factory=dict)
-    rebound: list[tuple[Site, Tensor, int]] = field(default_factory=list)
+    rebound: list[tuple[Site, Tensor, int, Frame]] = field(default_factory=list)
     """Where, and when, the variable of an input was assigned."""
 
 
