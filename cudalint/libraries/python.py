@@ -22,7 +22,8 @@ _BUILTINS = {
     "min max": means("reduce", detail="compares"),
     "abs": means("absolute", "value"),
     "int": means("convert", "value", detail="int"),
-    "float str round": means("convert", "value"),
+    "float round": means("convert", "value"),
+    "str": means("convert", "value", detail="text"),
     "bool": means("truth", "value"),
     "print repr format": means("show"),
     "getattr": means("get_attribute", "owner name default"),
@@ -58,6 +59,7 @@ _MODULES = {
     "timeit.Timer": means("make_timer", "function=stmt setup timer names=globals"),
     "dataclasses.field": means("make_record"),
     "enum.auto": means("make_member"),
+    "functools.update_wrapper": means("update_wrapper", "wrapper wrapped"),
     "functools.partial": means("partial"),
     "collections.deque": means("collect", "items=iterable"),
     "collections.OrderedDict": means("make_mapping", "items"),
@@ -101,6 +103,8 @@ WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
 MAPPING_CLASSES = ("dict", "Mapping", "MutableMapping")
+DICTS = ("builtins.dict", "collections.OrderedDict", "collections.UserDict")
+COPIES = ("copy.copy", "copy.deepcopy")
 NO_CONTEXT = "nullcontext"
 RUNS_IN_A_POOL = "run_in_executor"
 OPENS_A_FILE = "open"

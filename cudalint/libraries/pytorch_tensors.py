@@ -68,6 +68,8 @@ STRIDED_VIEWS = _names("t transpose permute movedim moveaxis swapaxes swapdims d
 """A copy to or from one goes through a pageable temporary."""
 COMPACTS = _names("contiguous reshape flatten ravel")
 """These copy a strided view."""
+MAKES_COMPACT = "contiguous"
+"""It always does."""
 COMPANIONS = _names("grad weight bias")
 """Attributes that are tensors of their own, on the same device."""
 
@@ -102,6 +104,10 @@ TAKES_TEXT = _names("prompt text num_inference_steps")
 """A module with one of these keywords is a pipeline, which ends on the host."""
 SAVES_A_FILE, LOADS_ONTO = "save", "map_location"
 HOOKS = _names("register_forward_pre_hook register_forward_hook")
+TRAINING_HOOKS = _names(
+    """register_hook register_post_accumulate_grad_hook register_backward_hook
+    register_full_backward_hook register_step_pre_hook register_step_post_hook"""
+)
 HOOKS_SAVED = "torch.autograd.graph.saved_tensors_hooks"
 FUNCTION = "torch.autograd.Function"
 APPLY, SETS_UP_CONTEXT = "apply", "setup_context"
@@ -111,6 +117,8 @@ SAVES, SAVED = "save_for_backward", "saved_tensors"
 HOLDERS = _names("Sequential ModuleList ModuleDict ParameterList")
 """Modules that are wherever their contents are."""
 
+ADDS_A_LAYER, CHILDREN = "add_module", _names("children named_children")
+THROUGH_LAYERS = CHILDREN | _names("modules named_modules apply")
 NAMED_LAYERS, LAYERS_IN_TURN = "ModuleDict", "Sequential"
 OF_EACH_LAYER = _names("to cuda xpu eval train half float bfloat16")
 """On a holder, these give the holder itself."""

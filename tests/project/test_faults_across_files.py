@@ -62,3 +62,23 @@ def test_the_callers_file_reports_it(tmp_path, code):
         "main.py": f"import torch\nfrom helper import fetch\n{call}\n",
     }
     assert codes_by_path(cwd=write(tmp_path, files)) == [("main.py", code)]
+
+
+def test_a_thread_of_another_file_asks_about_the_first_gpu(tmp_path):
+    watch = """
+        import threading, torch
+        class Watch(threading.Thread):
+            def run(self):
+                print(torch.cuda.memory_allocated())
+    """
+    main = """
+        import os, torch
+        from watch import Watch
+        def main():
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+            Watch().start()
+    """
+    write(tmp_path, {"pyproject.toml": "", "watch.py": watch, "main.py": main})
+    assert [code for _, code in codes_by_path(cwd=tmp_path)] == ["CUD207"]
+    write(tmp_path, {"watch.py": watch.replace("allocated()", "allocated(self.device)")})
+    assert codes_by_path(cwd=tmp_path) == []

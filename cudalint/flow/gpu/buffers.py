@@ -8,7 +8,7 @@ from cudalint.flow.gpu import lifetimes
 from cudalint.flow.gpu.state.machine import Taken
 from cudalint.flow.gpu.state.observations import MisusedBuffer
 from cudalint.flow.gpu.state.values import HOST, Graph, Tensor
-from cudalint.flow.language import containers, scopes
+from cudalint.flow.language import containers, scopes, special
 from cudalint.flow.state import reach
 from cudalint.flow.state.values import NONE, Mapping, Sequence, Unknown, Value
 from cudalint.syntax import operations as op
@@ -56,6 +56,8 @@ def _unreplayed(m: Machine, tensor: Tensor) -> Graph | None:
 def notice_statement(m: Machine, statement: op.Statement) -> None:
     """Before it runs."""
     target = statement.targets[0] if isinstance(statement, op.Assign) else None
+    if isinstance(target, op.Attribute) and (owner := _held_by(m, target.owner)):
+        target = None if special.intercepts(m, owner, target.name) else target
     for old in () if m.here.capture else m.possible(_held_by(m, target) or NONE):
         if isinstance(old, Tensor) and any(old.memory in each.inputs for each in m.replays.graphs):
             m.replays.rebound.append((m.site(statement), old, m.timeline.tick, m.frame))

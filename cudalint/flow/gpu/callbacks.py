@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import handed, handles, memory, origins, protocols, streams, tensors
-from cudalint.flow.gpu.state.values import Tensor
+from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language import objects, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import TRUE
@@ -67,7 +67,9 @@ def with_hooks(m: Machine, module: Unknown, call: Invocation, run: Callable[[], 
 def run_idle_hooks(m: Machine) -> None:
     """Whoever was handed the module will call it."""
     for hook in m.callbacks.hooks if m.sight.assumes_gpu else ():
-        if hook not in m.callbacks.have_run and type(known(hook.module)) is Unknown:
+        module = known(hook.module)
+        is_moved = isinstance(module, Tensor) and module.device is not HOST
+        if hook not in m.callbacks.have_run and (is_moved or type(module) is Unknown):
             m.path, m.turn = hook.when, m.turn + 1
             m.timeline.assume_a_wait(TRUE)
             call = Invocation(hook.site, [Unknown()])

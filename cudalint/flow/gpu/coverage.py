@@ -13,7 +13,7 @@ from cudalint.flow.gpu.state.observations import EarlyStart, IntervalRead, Misse
 from cudalint.flow.gpu.state.timeline import Work, WorkKind, between, covered, follows
 from cudalint.flow.gpu.state.values import Record
 from cudalint.flow.state.conditions import TRUE, Condition
-from cudalint.flow.state.values import Unknown
+from cudalint.flow.state.values import NONE, Unknown, key_of
 from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
 
@@ -234,7 +234,11 @@ def _counts(m: Machine, work: Work, world: Condition) -> bool:
     if work.kind not in ("heavy", "medium", "light", "copy"):
         return False
     is_open = not work.device.type or isinstance(work.device.index, Unknown)
-    is_assumed = is_open and m.sight.assumes_gpu and work.kind == "heavy"
+    awaited = (key_of(each.index) for _, each in m.timeline.device_waits if each.index)
+    is_weighty = work.kind == "heavy" or (
+        work.kind == "medium" and key_of(work.device.index or NONE) in awaited
+    )
+    is_assumed = is_open and m.sight.assumes_gpu and is_weighty
     is_likely = is_assumed or devices.is_gpu(work.device)
     return is_likely and m.is_usual(world & work.when)
 

@@ -10,6 +10,7 @@ from cudalint.flow.gpu import (
     callbacks,
     kernels,
     labels,
+    layers,
     methods,
     models,
     protocols,
@@ -70,12 +71,22 @@ def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
     ):
         call.is_open, call.positional = True, call.values
         return perform(m, registry.DEFAULT, meaning, call)
+    if isinstance(callee, Unknown) and callee.owner and (layered := layers.call(m, callee, call)):
+        return layered
+    if m.is_careful and isinstance(callee, Unknown):
+        _allow_for_training_hooks(m, callee.label, call)
     if _is_left_to_a_subclass(callee):
         m.timeline.doubt(m.path)
     is_vague = type(callee) is Choice or (type(callee) is Unknown and not callee.label)
     if is_vague and isinstance(node.callee, op.Attribute):
         _wait_where_the_callee_is_lost(m, callee, node.callee)
     return None
+
+
+def _allow_for_training_hooks(m: Machine, method: str, call: Invocation) -> None:
+    """Those of tensors and optimizers are not run in their place, but a wait in one counts."""
+    if method in pytorch_tensors.TRAINING_HOOKS:
+        m.callbacks.may_wait |= any(unresolved.may_wait(m, each) for each in call.values)
 
 
 def _is_left_to_a_subclass(callee: Value) -> bool:
@@ -95,7 +106,11 @@ def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
     result = _call_unknown(m, callee, invocation)
     is_a_half = callee.label in naming.HALVES_OF_A_MODEL and isinstance(callee.owner, Unknown)
     model = callee.owner if is_a_half else callee
-    if getattr(model, "may_wait", False) or _is_a_pipelines(invocation.site.node):
+    is_hooked = m.callbacks.may_wait and callee.label in (
+        pytorch_tensors.BACKWARD,
+        pytorch_tensors.STEP,
+    )
+    if getattr(model, "may_wait", False) or is_hooked or _is_a_pipelines(invocation.site.node):
         m.timeline.assume_a_wait(m.path)
     return result
 

@@ -29,23 +29,27 @@ def notice_data(m: Machine, site: Site, given: Value, device: Device) -> None:
 def ask_about_memory(m: Machine, call: Invocation) -> Value:
     """It makes no context, and so is only wrong where a thread is told of another rank's GPU."""
     is_current = devices.resolve(m, call.get("device"), on_gpu=True).index is FIRST.index
-    if is_current and not call.is_open and m.here.parent_device:
-        notice_use(m, call.site)
+    if is_current and not call.is_open and _may_be_in_a_thread(m):
+        notice_use(m, call.site, makes_a_context=False)
     return Unknown()
 
 
-def notice_use(m: Machine, site: Site) -> None:
-    """It makes a context on the current device."""
+def notice_use(m: Machine, site: Site, *, makes_a_context: bool = True) -> None:
+    """Of the current device."""
     parent = m.here.parent_device
     if m.here.device is not FIRST or m.is_declaring:
         return
-    m.group.has_a_stray_thread |= parent is not None or bool(m.root and m.root.shows("make_thread"))
+    m.group.has_a_stray_thread |= _may_be_in_a_thread(m)
     if m.group.is_first and m.path.implies(m.group.is_first):
         return
     if parent is None:
-        m.group.early_uses.append((m.path, site))
+        m.group.early_uses += [(m.path, site)] * makes_a_context
     elif parent.is_named and parent.literal != 0:
         m.observe(OnTheFirstGpu(site, "thread"))
+
+
+def _may_be_in_a_thread(m: Machine) -> bool:
+    return m.here.parent_device is not None or bool(m.root and m.root.shows("make_thread"))
 
 
 def notice_loader(m: Machine, site: Site) -> None:

@@ -34,7 +34,7 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries import pytorch_tensors
+from cudalint.libraries import naming, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -202,4 +202,5 @@ def _is_tracked(value: Value) -> bool:
         isinstance(known(value), _TRACKED)
         or (text(value) or "").startswith(pytorch_tensors.DEFAULT_TYPE)
         or (isinstance(value, Unknown) and value.origin in ("rank", "option"))
+        or getattr(value, "label", "") == naming.WAIT
     )

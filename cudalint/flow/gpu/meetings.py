@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu.state.machine import Meeting
@@ -17,6 +17,8 @@ from cudalint.libraries import pytorch_tensors as table
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.scopes import Frame
+    from cudalint.flow.state.sites import Site
+    from cudalint.index.units import Unit
 
 _MAY_MEET_ALONE = "may_meet_alone meets_in_a_group"
 
@@ -37,11 +39,19 @@ def conclude(m: Machine) -> None:
         if is_shared or any(each.meets(~side) for each in (*visits, *rivals)):
             continue
         has_a_partner = any(_is_only_for(each & job, ~side) for each in m.group.calls) or any(
-            each.shows("rank") and not each.first <= site.line <= each.last and each.kind == "def"
-            for each in units
+            _may_be_a_partner(each, site) for each in units
         )
         if when.implies(side) and not has_a_partner:
             m.observe(LoneCollective(site, side is is_first, is_optional))
+
+
+def _may_be_a_partner(function: Unit, meeting: Site) -> bool:
+    """It asks for the rank too, or its object may have kept the answer."""
+    home = cast("Unit", meeting.node.origin.piece)
+    is_a_sibling = function.owner is not None and function.owner is home.owner
+    return (
+        function.kind == "def" and function is not home and (is_a_sibling or function.shows("rank"))
+    )
 
 
 def _is_only_for(paths: Condition, side: Condition) -> bool:

@@ -268,6 +268,9 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
         return NONE
     if name in table.METADATA or (name == table.CONVERTS and not call.values):
         return objects.part_of(m, first, "", (name, *map(key_of, operands[1:])))
+    if name == table.MAKES_COMPACT and isinstance(first, Tensor) and first.is_strided:
+        if first.device is not HOST:
+            return tensors.compute(m, call.site, [first], "light", first.kind)
     if name in table.VIEWS and isinstance(first, Tensor):
         return _view(first, name, operands[1:])
     if name in table.VIEWS and operands:

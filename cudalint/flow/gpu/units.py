@@ -111,8 +111,7 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
     node = getattr(statement, "value", None)
     if held is None or node is None:
         return
-    is_judged = isinstance(node, op.Name) and (m.frame.scope, node.name) in m.clocks.figures
-    called = name or ("" if is_judged else getattr(m.frame.function, "name", ""))
+    called = name or getattr(m.frame.function, "name", "")
     unit, key = naming.UNIT_IN_A_NAME.search(called), (m.frame.scope, name)
     seen = _mixed(m, any_of(held), node)
     # What a benchmark's result is called is often an old name, and only what is shown counts.
@@ -126,9 +125,15 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
 
 
 def conclude(m: Machine) -> None:
-    """A mixture is passed from variable to variable, and is one fault."""
-    figures = reversed(m.clocks.figures.values())
-    for seen in {(each.label and each) or each.read.node: each for each in figures}.values():
+    """A wrong figure is passed from variable to variable, and is one fault, at the first."""
+    first = {each.read.node: each for each in reversed(m.clocks.figures.values())}
+    mislabelled = {read for read, each in first.items() if each.label}
+    m.observations = [
+        each
+        for each in m.observations
+        if not (isinstance(each, WrongUnit) and each.label and each.read.node in mislabelled)
+    ]
+    for seen in first.values():
         m.observe(seen)
 
 

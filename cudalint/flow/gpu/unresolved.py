@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
@@ -22,7 +22,7 @@ from cudalint.flow.gpu import (
 )
 from cudalint.flow.gpu.operators import handle_sign
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Event, Stream, Tensor
-from cudalint.flow.language import containers, operators, predicates
+from cudalint.flow.language import containers, objects, operators, predicates, special
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.values import (
@@ -31,6 +31,7 @@ from cudalint.flow.state.values import (
     Function,
     Instance,
     Mapping,
+    Partial,
     Sequence,
     Super,
     Unknown,
@@ -62,8 +63,11 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
             callee.owner.may_be_data = True
             m.handed.arguments.discard(callee.owner)  # Its memory is in safe hands.
         return NONE  # It is handed a stream, and yet waits for nothing.
+    if dotted in python.COPIES and values and _is_a_model_in_sight(values[0]):
+        return objects.copy_of(values[0])
     result = operators.derived(m, "call", [callee, *values])
     result.origin = ""
+    result.may_wait = dotted in python.COPIES and any(getattr(e, "may_wait", 0) for e in values)
     if naming.WAIT in [value.label for value in values if isinstance(value, Unknown)]:
         m.timeline.assume_a_wait(m.path)  # Whatever is handed a wait is likely to call it.
     if name in naming.LOGGING or dotted.startswith(python.TAKES_NUMBERS):
@@ -71,6 +75,7 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         kinds = () if name == naming.SILENT_LOGGING else SURE_KINDS
         for value in (part for each in values for part in containers.contents(m, each)):
             tensors.read_on_host(m, value, invocation.site.node, if_any=kinds)
+            special.call(m, value, "__str__ __repr__" * bool(kinds), invocation.site.node)
         if dotted in python.CHECKS_A_LOSS and values:
             m.timeline.doubt(m.path & predicates.where(m, values[0], _is_unknown))
     elif packages.is_standard(dotted) or dotted.startswith(pytorch_tensors.INSIDE):
@@ -90,6 +95,10 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     else:
         return _call_a_stranger(m, callee, invocation, result)
     return result
+
+
+def _is_a_model_in_sight(value: Value) -> TypeGuard[Instance]:
+    return isinstance(value, Instance) and objects.derives_from(value.of, pytorch_tensors.LAYERS)
 
 
 def _is_unknown(value: Value) -> Condition:
@@ -321,6 +330,13 @@ def _may_order(function: Function) -> bool:
     parts = function.node.walk() if function.node else ()
     names = {each.name for each in parts if isinstance(each, op.Attribute)}
     return not names.isdisjoint((*naming.MAKE_A_STREAM_WAIT, naming.ORDER))
+
+
+def may_wait(m: Machine, callable_: Value) -> bool:
+    function = callable_.function if isinstance(callable_, Partial) else callable_
+    if isinstance(function, Instance) and function.of.scope.piece:
+        return m.sight.uses.may_wait(function.of.scope.piece)
+    return isinstance(function, Function) and _may_wait(m, function)
 
 
 def _may_wait(m: Machine, function: Function) -> bool:

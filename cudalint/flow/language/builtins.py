@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.language import containers, expressions, operators, scopes
+from cudalint.flow.language import expressions, operators, scopes, special
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE
 from cudalint.flow.state.paths import boolean
@@ -46,7 +46,11 @@ def absolute(m: Interpreter, call: Invocation) -> Value:
 @action
 def convert(m: Interpreter, call: Invocation) -> Value:
     value = call["value"]
-    m.gpu.read(value, call.site.node)
+    if call.meaning.detail == "text":
+        special.show(m, value, call.site.node)
+    else:
+        m.gpu.read(value, call.site.node)
+        special.call(m, value, "__float__ __int__", call.site.node)
     if isinstance(value, Const):
         is_digits = (text(value) or "").isdecimal() and not LIMITS.text_length.is_passed(
             len(str(value.value))
@@ -65,7 +69,6 @@ def truth(m: Interpreter, call: Invocation) -> Value:
 @action
 def show(m: Interpreter, call: Invocation) -> Value:
     for value in call.positional:
-        for part in containers.contents(m, value):
-            m.gpu.read(part, call.site.node)
+        special.show(m, value, call.site.node)
     m.gpu.notice_shown(call.positional, call.site.node)
     return Unknown()

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.language import (
     contexts,
+    definitions,
     loops,
     methods,
     objects,
     parameters,
+    scopes,
     sequences,
 )
-from cudalint.flow.language.definitions import definition_of
 from cudalint.flow.language.invocation import Invocation, perform
-from cudalint.flow.language.scopes import Frame, Scope
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE
 from cudalint.flow.state.values import (
@@ -101,7 +101,7 @@ def _call_each(m: Interpreter, layers: Sequence, invocation: Invocation) -> Valu
 
 
 def follow(m: Interpreter, function: Function, invocation: Invocation) -> Value:
-    node = definition_of(function)
+    node = definitions.definition_of(function)
     if isinstance(node, op.FunctionDef) and node.is_generator:
         return Generator(lambda consume: _run(m, function, invocation, consume), function)
     return _run(m, function, invocation, None)
@@ -113,14 +113,14 @@ def _run(
     invocation: Invocation,
     consume: Callable[[Value], None] | None,
 ) -> Value:
-    node, outer, entry, tick = definition_of(function), m.frame, m.path, m.gpu.now()
+    node, outer, entry, tick = definitions.definition_of(function), m.frame, m.path, m.gpu.now()
     cuts = LIMITS.cuts
     if not m.is_declaring:
         m.trail.entered[node] = None
         m.trail.entered_pieces.update([function.piece] if function.piece else [])
-    scope = Scope("function", function.scope.module, function.scope, entry)
+    scope = scopes.Scope("function", function.scope.module, function.scope, entry)
     site = None if invocation.from_outside else invocation.site
-    frame = Frame(scope, site, function, outer, outer.depth + 1, on_yield=consume)
+    frame = scopes.Frame(scope, site, function, outer, outer.depth + 1, on_yield=consume)
     frame.is_compiled = outer.is_compiled or "compiled" in function.marks
     frame.is_cached = outer.is_cached or "cached" in function.marks
     frame.receiver = invocation.positional[0] if invocation.positional else NONE
@@ -151,7 +151,7 @@ def _call_unknown(m: Interpreter, callee: Unknown, invocation: Invocation) -> Va
 
 
 def _is_worth_following(m: Interpreter, function: Function, invocation: Invocation) -> bool:
-    frame: Frame | None = m.frame
+    frame: scopes.Frame | None = m.frame
     while frame:
         if frame.function is function and not _goes_down_a_tree(frame, invocation):
             return False
@@ -167,7 +167,7 @@ def _is_worth_following(m: Interpreter, function: Function, invocation: Invocati
     return not depth.is_passed(m.frame.depth + 1)
 
 
-def _goes_down_a_tree(outer: Frame, call: Invocation) -> bool:
+def _goes_down_a_tree(outer: scopes.Frame, call: Invocation) -> bool:
     """It is handed a part of a list or a table that the outer call was, and so comes to an end."""
     trees = [each for each in outer.arguments if isinstance(known(each), (Sequence, Mapping))]
     parts = reach.within(trees, plain=True)

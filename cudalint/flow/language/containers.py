@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.language import objects, operators, registries, sequences
+from cudalint.flow.language import objects, operators, registries, sequences, special
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
@@ -54,7 +54,8 @@ def load(m: Interpreter, owner: Value, index: Value, node: op.Node) -> Value:
 def store(m: Interpreter, owner: Value, index: Value, value: Value, node: op.Node) -> None:
     for option in m.split(owner):
         for key in m.split(index):
-            _store(m, known(option), key, value, node)
+            if not special.call(m, option, "__setitem__", node, key, value):
+                _store(m, known(option), key, value, node)
 
 
 def remove(m: Interpreter, owner: Value, index: Value) -> None:
@@ -186,8 +187,8 @@ def _load(m: Interpreter, owner: Value, index: Value, node: op.Node) -> Value:
     if isinstance(owner, Class) and not objects.is_an_enumeration(owner):
         return owner  # It is generic.
     if isinstance(owner, Instance):
-        if method := objects.special_method(m, owner, "__getitem__"):
-            return m.call(method, Invocation(m.site(node), [index]))
+        if item := special.call(m, owner, "__getitem__", node, index):
+            return item
         if fields := objects.field_values(m, owner):
             container = sequences.make(m, fields)
     if isinstance(container, Sequence):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.language import scopes
+from cudalint.flow.language import calls, objects, scopes
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.values import Class, Function, Unknown, Value
 from cudalint.index.units import walk
@@ -88,6 +89,9 @@ def make_class(m: Interpreter, node: op.ClassDef, piece: Unit | None = None) -> 
         for child in piece.children if piece and not m.is_declaring else ():
             if child not in scope.ran and acts_where_it_stands(m, child):
                 scopes.run_piece(m, scope, child)
+    hook = objects.class_attribute(m, made, "__init_subclass__", made) if made.bases else None
+    if isinstance(hook, Function) and hook.piece and hook.piece.shows("pauses"):
+        calls.follow(m, hook, Invocation(m.site(node), [made], is_open=True))  # It wraps methods.
     return made
 
 
@@ -110,7 +114,10 @@ def _decorated(
 ) -> Value:
     for node, decorator in zip(reversed(nodes), reversed(made), strict=True):
         if isinstance(node, op.Attribute) and node.name in ("setter", "deleter"):
-            return m.evaluate(node.owner)
+            getter = m.evaluate(node.owner)
+            if isinstance(getter, Function) and node.name == "setter":
+                return replace(getter, setter=value)
+            return getter
         result = m.call(decorator, Invocation(m.site(node), [value]))
         # A decorator out of sight is taken to keep what the function does.
         if not all(

@@ -15,6 +15,7 @@ from cudalint.flow.language import (
     registries,
     scopes,
     sequences,
+    special,
 )
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.paths import boolean
@@ -38,6 +39,7 @@ def test(m: Interpreter, node: op.Expression) -> Condition:
 
 
 def truth(m: Interpreter, value: Value, node: op.Node) -> Condition:
+    value = special.as_tested(m, value, node)
     m.gpu.read(value, node, is_number=True)
     return m.simplified(predicates.truth(m, value))
 
@@ -85,7 +87,7 @@ def _format_string(m: Interpreter, node: op.FormatString) -> Value:
             parts.append(Const(part))
         else:
             parts.append(m.evaluate(part.value))
-            m.gpu.read(parts[-1], part.value)
+            special.show(m, parts[-1], part.value)
     m.gpu.notice_shown(parts, node)
     return operators.join_text(m, parts)
 

@@ -8,9 +8,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS, Limit
-from cudalint.flow.language import containers, expressions, objects, predicates, sequences
+from cudalint.flow.language import containers, expressions, objects, predicates, scopes, sequences
 from cudalint.flow.language.invocation import Invocation
-from cudalint.flow.language.scopes import Frame, Loop, Scope
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.values import (
     Choice,
@@ -113,7 +112,7 @@ def _iterate_by_hand(
 
 
 def run_for(m: Interpreter, node: op.For) -> None:
-    frame, loop = m.frame, Loop()
+    frame, loop = m.frame, scopes.Loop()
 
     def one_round(item: Value) -> None:
         with m.inside(frame):
@@ -139,7 +138,11 @@ def _may_be_empty(iterable: Value) -> bool:
 
 
 def run_while(m: Interpreter, node: op.While) -> None:
-    loop, ended, count = Loop(), FALSE, min(2, _allowed_rounds(m, is_suspect=node in m.suspects))
+    loop, ended, count = (
+        scopes.Loop(),
+        FALSE,
+        min(2, _allowed_rounds(m, is_suspect=node in m.suspects)),
+    )
     end = _begin(m, count, True)
     for _ in range(count):
         holds = expressions.test(m, node.test)
@@ -161,7 +164,7 @@ def comprehension(m: Interpreter, node: op.Comprehension) -> Value:
     mapping = Mapping()
 
     def run(consume: Callable[[Value], None]) -> None:
-        scope = Scope("comprehension", outer.scope.module, outer.scope, m.path)
+        scope = scopes.Scope("comprehension", outer.scope.module, outer.scope, m.path)
         frame = replace(outer, scope=scope)
 
         def produce() -> None:
@@ -189,7 +192,7 @@ def comprehension(m: Interpreter, node: op.Comprehension) -> Value:
 
 def _run_clauses(
     m: Interpreter,
-    frame: Frame,
+    frame: scopes.Frame,
     clauses: list[op.Clause],
     items: Value,
     produce: Callable[[], None],
@@ -232,7 +235,7 @@ def _tightest_limit(m: Interpreter) -> Limit:
     )
 
 
-def _run_body(m: Interpreter, body: op.Block, loop: Loop) -> None:
+def _run_body(m: Interpreter, body: op.Block, loop: scopes.Loop) -> None:
     frame = m.frame
     outer, frame.loop = frame.loop, loop
     began, m.round_began = m.round_began, m.gpu.now()

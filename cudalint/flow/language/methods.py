@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.language import containers, objects, operators
+from cudalint.flow.language import containers, objects, operators, special
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state.values import (
     Const,
@@ -49,9 +49,9 @@ def of_text(
     m: Interpreter, receiver: Value, start: str | None, name: str, call: Invocation
 ) -> Value:
     """`start` is as much of the receiver's text as is known."""
+    for value in call.values if name in ("format", "format_map") else ():
+        special.show(m, value, call.site.node)
     if name == "format":
-        for value in call.values:
-            m.gpu.read(value, call.site.node)
         m.gpu.notice_shown([receiver, *call.positional], call.site.node)
         if start is not None and len(call.values) == 1:
             return operators.fill_in(m, start, call.values[0]) or Unknown()

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow.language import imports, scopes
+from cudalint.flow.language import imports, registries, scopes, special
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state import reach
 from cudalint.flow.state.values import (
@@ -116,6 +116,8 @@ def field_values(m: Interpreter, instance: Instance) -> list[Value]:
 
 def instantiate(m: Interpreter, of: Class, call: Invocation) -> Instance:
     instance = Instance(of)
+    if m.is_declaring and any(derives_from(of, each) for each in python.DICTS):
+        instance.role = Mapping(is_open=True, declared_by=registries.declaring_statement(m))
     if initialise := special_method(m, instance, "__init__"):
         m.call(initialise, replace(call, is_discarded=False))
     elif of.is_record:
@@ -126,6 +128,12 @@ def instantiate(m: Interpreter, of: Class, call: Invocation) -> Instance:
     if m.is_declaring:
         forget_changeable(instance)
     return instance
+
+
+def copy_of(original: Instance) -> Instance:
+    copy = Instance(original.of)
+    copy.attributes, copy.role = dict(original.attributes), original.role
+    return copy
 
 
 def forget_changeable(instance: Instance) -> None:
@@ -207,6 +215,8 @@ def _inherited(m: Interpreter, instance: Instance, name: str, node: op.Node) -> 
 def _bound(m: Interpreter, found: Value | None, owner: Value, name: str, node: op.Node) -> Value:
     if found is None or found is UNBOUND:
         return member_of(m, owner, name)
+    if got := special.call(m, found, "__get__", node, *_as_a_descriptor_sees(owner)):
+        return got
     marks = found.marks if isinstance(found, Function) else frozenset[str]()
     if not isinstance(found, (Function, Native)) or "static" in marks:
         return found
@@ -221,6 +231,10 @@ def _bound(m: Interpreter, found: Value | None, owner: Value, name: str, node: o
         set_attribute(m, owner, name, value)
         return value
     return Partial(found, [owner])
+
+
+def _as_a_descriptor_sees(owner: Value) -> tuple[Value, Value]:
+    return (owner, owner.of) if isinstance(owner, Instance) else (NONE, owner)
 
 
 def member_of(m: Interpreter, owner: Value, name: str) -> Value:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.language import containers, predicates
+from cudalint.flow.language import containers, predicates, special
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     Choice,
@@ -64,7 +64,7 @@ def shifted(value: Value, by: int) -> Value:
 
 def unary(m: Interpreter, symbol: str, operand: Value, node: op.Node) -> Value:
     if symbol in ("+", "await"):
-        return operand
+        return operand if symbol == "+" else special.await_(m, operand, node)
     if symbol == "-" and type(operand) is Const and isinstance(operand.value, (int, float)):
         return Const(-operand.value)
     return m.gpu.operate(symbol, [operand], node) or derived(m, symbol, [operand])
@@ -122,12 +122,13 @@ def _binary(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Nod
     if template is not None and symbol == "+":
         return _joined(m, [left, right])
     if template is not None and symbol == "%":
-        for item in containers.contents(m, right):
-            m.gpu.read(item, node)
+        special.show(m, right, node)
         m.gpu.notice_shown([left, *containers.contents(m, right)], node)
         return fill_in(m, template, right) or derived(m, symbol, [left, right])
     if type(left) is Const and type(right) is Const:
         return _computed(left, symbol, right)
+    if own := special.operate(m, left, symbol, right, node):
+        return own
     if isinstance(known(left), Sequence) or isinstance(known(right), Sequence):
         return containers.combine(m, known(left), symbol, known(right))
     return m.gpu.operate(symbol, [left, right], node) or _symbolic(m, left, symbol, right)

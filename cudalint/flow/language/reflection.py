@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.language import containers, objects, predicates, scopes
+from cudalint.flow.language import containers, objects, predicates, scopes, special
 from cudalint.flow.language.invocation import Invocation, action, perform
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
@@ -47,7 +47,7 @@ def get_attribute(m: Interpreter, call: Invocation) -> Value:
 @action
 def set_attribute(m: Interpreter, call: Invocation) -> None:
     if (name := text(call["name"])) is not None:
-        objects.set_attribute(m, call["owner"], name, call["value"])
+        special.assign(m, call["owner"], name, call["value"], call.site.node)
 
 
 @action
@@ -62,6 +62,12 @@ def has_attribute(m: Interpreter, call: Invocation) -> Value:
     if isinstance(owner, Instance) and name in owner.attributes:
         return YES
     return boolean(is_true)
+
+
+@action
+def update_wrapper(m: Interpreter, call: Invocation) -> Value:
+    objects.set_attribute(m, call["wrapper"], "__wrapped__", call["wrapped"])
+    return call["wrapper"]
 
 
 @action
@@ -107,6 +113,8 @@ def is_instance(m: Interpreter, call: Invocation) -> Value:
             type(value.value).__name__ in names
             or (value.value is not None and "int" in names and isinstance(value.value, int))
         )
+    if isinstance(value, Instance) and (is_of := _is_of_a_class_in_sight(value, classes)):
+        return is_of
     if isinstance(value, (Sequence, Mapping)) and (kind := _is_such_a_container(m, value, names)):
         return kind
     if (answer := m.gpu.test("isinstance", value, call["classes"])) is not None:
@@ -116,6 +124,21 @@ def is_instance(m: Interpreter, call: Invocation) -> Value:
     if pytorch_tensors.TENSOR in names:
         m.assume(is_one)  # A helper that moves tensors, and passes the rest by, is handed some.
     return boolean(is_one)
+
+
+def _is_of_a_class_in_sight(value: Instance, classes: list[Value]) -> Value | None:
+    """One that a caller has made may be of a subclass."""
+    lineage = {each.scope.piece or each for each in objects.lineage(value.of)}
+    asked = [each.scope.piece or each for each in classes if isinstance(each, Class)]
+    if not lineage.isdisjoint(asked):
+        return YES
+    is_told = len(asked) == len(classes) and value.origin != "caller"
+    is_whole = all(
+        type(base) is Class or getattr(base, "importer", base) is None
+        for each in objects.lineage(value.of)
+        for base in each.bases
+    )
+    return NO if is_told and is_whole else None
 
 
 def _is_such_a_container(m: Interpreter, value: Value, classes: set[str]) -> Value | None:

@@ -19,6 +19,7 @@ from cudalint.flow.language import (
     operators,
     predicates,
     scopes,
+    special,
 )
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE, TRUE
@@ -38,7 +39,7 @@ def assign(m: Interpreter, target: op.Expression, value: Value) -> None:
         scopes.bind(m, target.name, value)
     elif isinstance(target, op.Attribute):
         owner = m.evaluate(target.owner)
-        objects.set_attribute(m, owner, target.name, value)
+        special.assign(m, owner, target.name, value, target)
         if type(owner) is Unknown:
             m.gpu.notice_stored(value)
     elif isinstance(target, op.Subscript):
@@ -121,7 +122,10 @@ def _delete(m: Interpreter, target: op.Expression) -> None:
             _delete(m, inner)
     elif isinstance(target, op.Subscript):
         containers.remove(m, m.evaluate(target.owner), m.evaluate(target.index))
+    elif isinstance(target, op.Attribute):
+        objects.set_attribute(m, m.evaluate(target.owner), target.name, UNBOUND)
     else:
+        special.call(m, m.evaluate(target), "__del__", target)
         assign(m, target, UNBOUND)
 
 

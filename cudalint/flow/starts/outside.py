@@ -71,7 +71,8 @@ def _is_declared_to_wait(m: Machine, parameter: op.Parameter) -> bool:
     quoted = (
         word for each in parts[:1] for text in _texts_in(each) for word in _NAME.findall(text)
     )
-    for name in filter(None, (*map(op.dotted_name, parts), *quoted)):
+    spelled = (op.dotted_name(each) for each in parts if isinstance(each, op.Expression))
+    for name in filter(None, (*spelled, *quoted)):
         path, file = _imported_as(m.module, name), m.module.index
         lookup = m.sight.uses.names.lookup
         named = (*lookup(file, name), *lookup(file, f"@{path}"))

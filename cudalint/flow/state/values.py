@@ -170,6 +170,8 @@ class Function(Value):
     owner: Class | None = None
     defaults: dict[str, Value] = field(default_factory=dict)
     """Those that were evaluated where it was defined."""
+    setter: Value | None = None
+    """A property's."""
 
 
 @dataclass(slots=True, eq=False)

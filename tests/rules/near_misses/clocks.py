@@ -573,4 +573,32 @@ CHANGES = {
         "x @ x",
         "(x @ x).cpu()",
     ),
+    "a gather on a device that the code waits for": (
+        """
+        def measure(device):
+            rows, ids = torch.ones(8, 8, device=device), torch.ones(8, device=device).long()
+            torch.cuda.synchronize(device)
+            began = time.time()
+            torch.index_select(rows, 0, ids)
+            print(time.time() - began)  # CUD301
+        """,
+        "torch.cuda.synchronize(device)",
+        "pass",
+    ),
+    "hooks on the layers of a model that is moved": (
+        """
+        class Times:
+            def __init__(self, model):
+                for layer in model.cuda().children():
+                    layer.register_forward_pre_hook(self._enter)
+                    layer.register_forward_hook(self._leave)
+            def _enter(self, layer, given):
+                self.began = time.time()
+            def _leave(self, layer, given, result):
+                pass
+                print(time.time() - self.began)  # CUD301
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
 }

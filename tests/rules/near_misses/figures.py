@@ -238,4 +238,14 @@ CHANGES = {
         "time(end)",
         "time(end) / 1000",
     ),
+    "a rate from a variable that is in the wrong unit": (
+        """
+        def rate(start, end, tokens):
+            end.synchronize()
+            seconds = start.elapsed_time(end)  # CUD107
+            return {"tokens_per_second": tokens / seconds}
+        """,
+        "time(end)",
+        "time(end) / 1000",
+    ),
 }

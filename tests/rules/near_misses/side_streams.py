@@ -449,4 +449,17 @@ CHANGES = {
         "pass",
         "stream.wait_stream(torch.cuda.current_stream())",
     ),
+    "a transposed result that is made compact": (
+        """
+        def project(hidden, weights, helper):
+            helper.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(helper):
+                keys = hidden @ weights
+            keys = keys.transpose(1, 2).contiguous()  # CUD401
+            torch.cuda.current_stream().wait_stream(helper)
+            return keys
+        """,
+        ".contiguous()",
+        "",
+    ),
 }

@@ -54,6 +54,8 @@ class Callbacks:
     have_run: set[Hook] = field(default_factory=set)
     may_run_unseen: bool = False
     """Whether any was ever registered, which code out of sight may have set off."""
+    may_wait: bool = False
+    """Whether one that a backward pass or a step sets off may."""
     gradients: list[Tensor] = field(default_factory=list)
     """What each `backward()` has written."""
     stepped: list[Tensor] = field(default_factory=list)
