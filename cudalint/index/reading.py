@@ -368,7 +368,7 @@ def _is_negated(node: Any) -> bool:
 
 def _makes_launches_block(target: Any, value: Any) -> bool:
     name = getattr(target.slice, "value", None) if type(target) is ast.Subscript else None
-    return name == table.BLOCKS_LAUNCHES and getattr(value, "value", None) == "1"
+    return (name, getattr(value, "value", None)) in table.LEAVE_NOTHING_QUEUED
 
 
 def _gives_numbers(node: Any) -> bool:

@@ -53,9 +53,10 @@ TIMES_A_TEST = "benchmark"
 """pytest-benchmark's fixture, which pytest hands to the parameter of that name."""
 MAKE_MODELS_THAT_WAIT = (
     *("ultralytics.", "torchvision.models.detection.", "detectron2.", "mmdet."),
-    "vocos.",
+    *("vocos.", "torchvision.transforms.Compose", "torchvision.transforms.ToPILImage"),
 )
-"""A detector ends in a step whose size depends on the data, and an inverse STFT in a check."""
+"""A detector ends in a step whose size depends on the data, an inverse STFT in a check, and a chain
+of transforms often in a picture."""
 PLACES_A_MODEL = "device_map"
 
 LIBRARY = Library(

@@ -10,7 +10,8 @@ _BUILTINS = {
     "enumerate": means("enumerate", "items=iterable start"),
     "zip": means("zip"),
     "map": means("map", "function"),
-    "list tuple set frozenset sorted": means("collect", "items"),
+    "list tuple set frozenset": means("collect", "items"),
+    "sorted": means("sort", "items"),
     "iter": means("make_iterator", "items"),
     "reversed": means("reverse", "items"),
     "next": means("next", "items default"),
@@ -58,8 +59,10 @@ _MODULES = {
     ),
     "timeit.Timer": means("make_timer", "function=stmt setup timer names=globals"),
     "dataclasses.field": means("make_record"),
+    "dataclasses.replace": means("replace_fields", "value"),
     "enum.auto": means("make_member"),
     "functools.update_wrapper": means("update_wrapper", "wrapper wrapped"),
+    "functools.partialmethod": means("partial_method"),
     "functools.partial": means("partial"),
     "collections.deque": means("collect", "items=iterable"),
     "collections.OrderedDict": means("make_mapping", "items"),
@@ -95,6 +98,8 @@ TAKES_NUMBERS = "math."
 """Its functions read a tensor on the host."""
 HOST_LIBRARIES = ("numpy.", "scipy.", "sklearn.", "pandas.", "matplotlib.", "PIL.", "cv2.")
 """They read whatever data they are handed."""
+TAKE_ALL_ITEMS = (*HOST_LIBRARIES, TAKES_NUMBERS, "statistics.")
+"""Of a generator, at once."""
 KEEP_A_UNIT = """numpy.mean numpy.median numpy.array numpy.asarray statistics.mean
     statistics.median""".split()
 KEEP_ITS_UNIT = ("mean", "min", "max")
@@ -104,6 +109,7 @@ READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
 MAPPING_CLASSES = ("dict", "Mapping", "MutableMapping")
 DICTS = ("builtins.dict", "collections.OrderedDict", "collections.UserDict")
+TYPED_DICT = "typing.TypedDict"
 COPIES = ("copy.copy", "copy.deepcopy")
 NO_CONTEXT = "nullcontext"
 RUNS_IN_A_POOL = "run_in_executor"

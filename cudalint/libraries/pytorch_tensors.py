@@ -29,7 +29,12 @@ GPU_ATTRIBUTES = _names("cuda synchronize accelerator")
 BLOCKING_BACK_END = "gloo"
 """Its collectives make the host wait, unlike NCCL's."""
 GPU_BACK_END, RANK_VARIABLE = "nccl", "RANK"
-BLOCKS_LAUNCHES = "CUDA_LAUNCH_BLOCKING"
+LEAVE_NOTHING_QUEUED = (
+    ("CUDA_LAUNCH_BLOCKING", "1"),
+    ("CUDA_VISIBLE_DEVICES", ""),
+    ("CUDA_VISIBLE_DEVICES", "-1"),
+)
+"""These settings of the environment make each launch block, or hide every GPU."""
 HIDES_DEVICES = "_VISIBLE_DEVICES"
 
 MOVE, MOVE_TO_HOST, COPY, PIN = "to", "cpu", "copy_", "pin_memory"

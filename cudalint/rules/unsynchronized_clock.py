@@ -86,7 +86,7 @@ RULE = Rule(
         is only assumed; the times of a generator that shows a loader's progress; a small tail after
         a real wait; an interval beside which the same work is timed properly; one that waits under
         a flag; one whose name or label says that it times the host, as `launch_time` does; and any
-        in a file that sets `CUDA_LAUNCH_BLOCKING` to 1.
+        in a file that sets `CUDA_LAUNCH_BLOCKING` to 1, or hides every GPU.
     """,
     wrong="""
         x = torch.ones(8192, 8192, device="cuda")

@@ -82,3 +82,37 @@ def test_a_thread_of_another_file_asks_about_the_first_gpu(tmp_path):
     assert [code for _, code in codes_by_path(cwd=tmp_path)] == ["CUD207"]
     write(tmp_path, {"watch.py": watch.replace("allocated()", "allocated(self.device)")})
     assert codes_by_path(cwd=tmp_path) == []
+
+
+def test_a_function_that_is_picked_from_a_module_may_be_any_of_its_own(tmp_path):
+    main = """
+        import sys, time, torch, metrics
+        x = torch.ones(8, device="cuda")
+        began = time.time()
+        getattr(metrics, sys.argv[1])(x @ x)
+        print(time.time() - began)
+    """
+    metrics = "def error(x):\n    return x.mean()\n"
+    write(tmp_path, {"pyproject.toml": "", "main.py": main, "metrics.py": metrics})
+    assert codes_by_path(cwd=tmp_path) == [("main.py", "CUD301")]
+    assert codes_by_path(cwd=write(tmp_path, {"metrics.py": metrics.replace("mean", "item")})) == []
+
+
+def test_a_buffer_that_another_files_object_pins_and_uploads(tmp_path):
+    staging = """
+        import torch
+        class Staging:
+            def __init__(self):
+                self.host = torch.zeros(8, pin_memory=True)
+            def upload(self):
+                return self.host.to("cuda", non_blocking=True)
+    """
+    main = """
+        from staging import Staging
+        def main():
+            staging = Staging()
+            batch = staging.upload()
+            staging.host.zero_()
+    """
+    write(tmp_path, {"pyproject.toml": "", "staging.py": staging, "main.py": main})
+    assert codes_by_path(cwd=tmp_path) == [("main.py", "CUD405")]

@@ -165,4 +165,5 @@ def _is_part_of(part: Unknown, module: Unknown) -> bool:
     is_view = (
         isinstance(inner, Tensor) and isinstance(outer, Tensor) and inner.memory is outer.memory
     )
-    return part is module or is_view
+    owner = part.owner
+    return part is module or is_view or (isinstance(owner, Unknown) and _is_part_of(owner, module))

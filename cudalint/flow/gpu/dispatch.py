@@ -20,7 +20,7 @@ from cudalint.flow.gpu import (
     unresolved,
 )
 from cudalint.flow.gpu.state.values import Event, Kernel, Tensor
-from cudalint.flow.language import containers, objects
+from cudalint.flow.language import containers, objects, sequences
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state import reach
 from cudalint.flow.state.modules import Vocabulary
@@ -121,6 +121,11 @@ def _is_a_pipelines(call: op.Node) -> bool:
 
 
 def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
+    if callee.dotted.startswith(python.TAKE_ALL_ITEMS):
+        invocation.positional = [
+            sequences.of(m, each) if isinstance(each, Generator) else each
+            for each in invocation.positional
+        ]
     if callee.label == pytorch_tensors.APPLY and isinstance(callee.owner, Class):
         if applied := callbacks.apply_function(m, callee.owner, invocation):
             return applied

@@ -95,6 +95,8 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     if _may_take_a_step(m, piece) or _switches_by_hand(piece, call):
         return True
+    if m.goal & signs("capture_context begin_capture") and _adds_a_hook(piece):
+        return True
     may_be_early = m.goal & signs("set_device make_thread make_pool spawn start_process")
     if may_be_early and piece.shows(_MAKES_A_CONTEXT) and m.here.device is FIRST:
         return True
@@ -179,6 +181,10 @@ def _is_at_stake(m: Machine, value: Value) -> bool:
     if isinstance(value, Function):
         return value.piece is None or bool(m.sight.project.near(value.piece) & m.goal)
     return _is_tracked(value) and not isinstance(value, Class)
+
+
+def _adds_a_hook(piece: Unit) -> bool:
+    return not pytorch_tensors.HOOKS.isdisjoint(piece.attributes.split())
 
 
 def _may_take_a_step(m: Machine, piece: Unit) -> bool:

@@ -78,6 +78,8 @@ def call(m: Interpreter, callee: Value, invocation: Invocation) -> Value:
     if isinstance(callee, Class):
         if len(invocation.values) == 1 and objects.is_an_enumeration(callee):
             return invocation.values[0]
+        if objects.derives_from(callee, python.TYPED_DICT):
+            return perform(m, *registry.FUNCTIONS[python.DICTS[0]], invocation)
         return objects.instantiate(m, callee, invocation)
     if isinstance(callee, Sequence) and callee.is_callable:
         return _call_each(m, callee, invocation)

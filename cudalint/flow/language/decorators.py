@@ -52,6 +52,17 @@ def partial(m: Interpreter, call: Invocation) -> Value:
 
 
 @action
+def partial_method(m: Interpreter, call: Invocation) -> Value:
+    function, *fixed = call.positional or [Unknown()]
+
+    def run(inner: Invocation) -> Value:
+        bound = Partial(function, [*inner.positional[:1], *fixed], call.keywords)
+        return m.call(bound, replace(inner, positional=inner.positional[1:], nodes=inner.nodes[1:]))
+
+    return Native(run)
+
+
+@action
 def call_first(m: Interpreter, call: Invocation) -> Value:
     rest = Invocation(call.site, call.positional[1:], call.keywords, is_open=call.is_open)
     return m.call(call.positional[0], rest) if call.positional else Unknown()

@@ -11,6 +11,7 @@ from cudalint.libraries import registry
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
     from cudalint.flow.state.modules import Module
+    from cudalint.index.units import Unit
 
 
 def resolved(m: Interpreter, value: Value) -> Value:
@@ -57,3 +58,12 @@ def _definition(m: Interpreter, importer: Module, dotted: str) -> Value | None:
 
 def _is_configured(m: Interpreter, dotted: str) -> bool:
     return any(f".{dotted}".endswith(f".{name}") for names in m.sight.vocabulary for name in names)
+
+
+def definitions_in(m: Interpreter, module: Value) -> list[Unit]:
+    """The public functions and classes of a module of the project, not those that it imports."""
+    if not isinstance(module, Unknown) or module.importer is None:
+        return []
+    found = m.sight.uses.names.locate(module.importer.index, module.dotted)
+    pieces = found[0].pieces if found and not found[1] else []
+    return [each for each in pieces if each.kind != "statement" and each.name[0] != "_"]

@@ -30,6 +30,7 @@ from cudalint.flow.state.values import (
     Sequence,
     Unknown,
     Value,
+    is_none,
     known,
 )
 
@@ -247,10 +248,25 @@ def _reduced(m: Interpreter, call: Invocation, values: list[Value]) -> Value:
     if values and isinstance(values[0], Generator):
         values = [sequences.of(m, values[0])]
     parts = [part for value in values for part in containers.contents(m, value)]
-    if "key" in call.keywords:
-        for part in parts[-2:]:
-            m.call(call.keywords["key"], Invocation(call.site, [part]))
-    elif call.meaning.detail == "compares":
-        for part in parts:
-            m.gpu.read(part, call.site.node, is_number=True)
+    if call.meaning.detail == "compares":
+        if isinstance(values[0] if values else None, Range):
+            parts = containers.contents(m, sequences.of(m, values[0]))
+        _compare(m, call, parts)
     return m.gpu.operate("reduce", parts, call.site.node) or operators.derived(m, "reduce", values)
+
+
+@action
+def sort(m: Interpreter, call: Invocation) -> Value:
+    made = collect(m, call) or NONE
+    _compare(m, call, containers.contents(m, made))
+    return made
+
+
+def _compare(m: Interpreter, call: Invocation, items: list[Value]) -> None:
+    """With each other, or by their keys."""
+    if not is_none(key := call.keywords.get("key")):
+        items = [m.call(key or NONE, Invocation(call.site, [each])) for each in items[-2:]]
+    for item in items:
+        fields = objects.field_values(m, item) if isinstance(item, Instance) else []
+        for first in (fields or containers.contents(m, item))[:1]:
+            m.gpu.read(first, call.site.node, is_number=True)

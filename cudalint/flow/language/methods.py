@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.language import containers, objects, operators, special
+from cudalint.flow.language import containers, objects, operators, sequences, special
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state.values import (
     Const,
     Context,
+    Generator,
     Mapping,
     Sequence,
     Unknown,
@@ -51,6 +52,8 @@ def of_text(
     """`start` is as much of the receiver's text as is known."""
     for value in call.values if name in ("format", "format_map") else ():
         special.show(m, value, call.site.node)
+    if name == "join" and call.values and isinstance(call.values[0], Generator):
+        sequences.of(m, call.values[0])
     if name == "format":
         m.gpu.notice_shown([receiver, *call.positional], call.site.node)
         if start is not None and len(call.values) == 1:

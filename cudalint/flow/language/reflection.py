@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.language import containers, objects, predicates, scopes, special
+from cudalint.flow.language import containers, imports, objects, predicates, scopes, special
 from cudalint.flow.language.invocation import Invocation, action, perform
+from cudalint.flow.state import reach
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     NO,
@@ -41,7 +42,9 @@ def get_attribute(m: Interpreter, call: Invocation) -> Value:
         return objects.attribute(m, owner, pytorch_tensors.DEFAULT_TYPE, call.site.node)
     if isinstance(owner, Instance):
         m.trail.has_gaps = True
-    return objects.part_of(m, owner, "", key_of(call["name"]))
+    picked = objects.part_of(m, owner, "", key_of(call["name"]))
+    picked.may_wait = any(map(m.sight.uses.may_wait, imports.definitions_in(m, owner)))
+    return picked
 
 
 @action
@@ -81,6 +84,18 @@ def make_record(m: Interpreter, call: Invocation) -> Value:
     made = Instance(Class("", scopes.Scope("class", m.module), [], fields=[]))
     made.attributes = dict(call.keywords)
     return call.keywords.get("default") or made
+
+
+@action
+def replace_fields(m: Interpreter, call: Invocation) -> Value:
+    if call.is_open or not isinstance(original := call["value"], Instance):
+        for value in call.values:
+            reach.share(value)
+        return Unknown()
+    copy = objects.copy_of(original)
+    for name, value in call.keywords.items():
+        objects.set_attribute(m, copy, name, value)
+    return copy
 
 
 @action

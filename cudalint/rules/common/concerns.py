@@ -36,6 +36,7 @@ COPIES_WITHOUT_WAITING = (
     Concern("async_copy", helpers="open_download", evidence=(_ON_THE_HOST,)),
     Concern("open_download", callers=_ON_THE_HOST),
     Concern("", helpers="open_copy", own=_ON_THE_HOST),
+    Concern("", helpers="open_copy", evidence=("pin",)),
     Concern("queue_copy pinned_array"),
 )
 

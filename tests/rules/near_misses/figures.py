@@ -248,4 +248,17 @@ CHANGES = {
         "time(end)",
         "time(end) / 1000",
     ),
+    "the median of a generator": (
+        """
+        import statistics
+        def laps(pairs):
+            for start, end in pairs:
+                end.synchronize()
+                yield start.elapsed_time(end)
+        def main(pairs):
+            print(f"{statistics.median(laps(pairs))} s")  # CUD107
+        """,
+        "} s",
+        "} ms",
+    ),
 }

@@ -46,6 +46,29 @@ CHANGES = {
     "an object that is deleted": method("__del__(self)", "y = x @ x\ndel thing"),
     "a table in a text": timing("", "losses = {'a': x @ x}\nf'{len(losses)}'", ("len", "")),
     "a table for a template": timing("", "'{a}'.format_map({'a': (x @ x).shape})", (".shape", "")),
+    "a generator that is joined": timing(
+        "", "y = x @ x\n' '.join(str(len(y)) for _ in 'a')", ("len", "")
+    ),
+    "keys that are compared": timing(
+        "", "y = x @ x\nmax(range(8), key=lambda n: n)", (": n", ": y[n]")
+    ),
+    "pairs that are sorted": timing(
+        "", "y = x @ x\nsorted([(0, y), (1, y)])", ("(0, y)", "(y, 0)")
+    ),
+    "a chain of transforms": timing(
+        "from torchvision import transforms",
+        "transforms.Resize(8)(x @ x)",
+        ("Resize(8)", "Compose([])"),
+    ),
+    "a hook on a layer of a library's model": timing(
+        "import torchvision",
+        "net = torchvision.models.resnet50().cuda()\n"
+        "net.fc.register_forward_hook(lambda layer, given, y: y.relu())\nnet(x)",
+        READS,
+    ),
+    "a program that hides every GPU": timing(
+        "os.environ['CUDA_VISIBLE_DEVICES'] = '0'", "x @ x", ("'0'", "''")
+    ),
     "a property that is set": timing(
         """
         class Meter:
@@ -190,5 +213,58 @@ CHANGES = {
         """,
         "is_available",
         "synchronize",
+    ),
+    "a setting that is replaced": (
+        """
+        import dataclasses
+        @dataclasses.dataclass
+        class Settings:
+            timing: bool = True
+        def main():
+            settings = dataclasses.replace(Settings(), timing=False)
+            start, end = torch.cuda.Event(settings.timing), torch.cuda.Event(True)
+            start.record(), end.record(), end.synchronize()
+            return start.elapsed_time(end)  # CUD102
+        """,
+        "=False",
+        "=True",
+    ),
+    "a batch whose keys are declared": (
+        """
+        class Batch(typing.TypedDict):
+            y: torch.Tensor
+        def main():
+            batch = Batch(y=torch.ones(8, device="cuda").to("cpu", non_blocking=True))
+            return batch["y"].tolist()  # CUD402
+        """,
+        "=True",
+        "=False",
+    ),
+    "a method with a fixed argument": (
+        """
+        class Group:
+            def add_up(self, x, overlaps=False):
+                return dist.all_reduce(x, async_op=overlaps)
+            begin = functools.partialmethod(add_up, overlaps=True)
+        def main():
+            x = torch.ones(8, device="cuda")
+            Group().begin(x)
+            return x * 2  # CUD406
+        """,
+        "=True",
+        "=False",
+    ),
+    "a hook that a helper adds before a capture": (
+        """
+        def guard(layer):
+            layer.register_forward_pre_hook(lambda layer, given: given[0].item())  # CUD404
+        def main(graph):
+            layer, x = torch.nn.Linear(8, 8).cuda(), torch.ones(8, device="cuda")
+            guard(layer)
+            with torch.cuda.graph(graph):
+                layer(x)
+        """,
+        ".item()",
+        ".relu()",
     ),
 }
