@@ -40,6 +40,7 @@ class _Builder:
         self._readers: list[Reader] = []
         self._on_import: list[Reader] = []
         self._defined: set[str] = set()
+        self._methods: set[str] = set()
 
     def build(self) -> dict[str, Any]:
         drafts = self._block(self._tree.body, is_in_a_class=False)
@@ -78,7 +79,7 @@ class _Builder:
         first = node.decorator_list[0].lineno if node.decorator_list else node.lineno
         while first != node.lineno and not self._lines[first - 1].lstrip().startswith("@"):
             first -= 1
-        self._defined.update([] if is_in_a_class else [node.name])
+        (self._methods if is_in_a_class else self._defined).add(node.name)
         is_class = isinstance(node, ast.ClassDef)
         place = ["class" if is_class else "def", node.name, first, node.lineno, node.end_lineno]
         if isinstance(node, ast.ClassDef):
@@ -132,8 +133,12 @@ class _Builder:
             "prose": all(_is_prose(each) for each in nodes),
         }
 
+        # As in `__call__ = forward`.
+        siblings = sorted(self._methods.intersection(reader.tokens)) if is_in_a_class else []
+
         def row(resolver: Resolver) -> Row:
-            signs, *rest = resolver.facts(reader)
+            signs, references, attributes = resolver.facts(reader)
+            rest = " ".join([*references.split(), *(f".{each}" for each in siblings)]), attributes
             signs = " ".join([signs, *filter(marks.get, marks)])
             more.update({"children": [each(resolver) for each in children]} if children else {})
             return [
