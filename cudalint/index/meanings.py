@@ -164,7 +164,9 @@ def _hints(name: str) -> str:
     waits = effects.waits or any(name in each for each in reads)
     return (
         "blocks " * waits
-        + "joins " * (effects.joins_streams or name in table.MAY_BLOCK)
+        + "joins "
+        * (effects.joins_streams or name in table.MAY_BLOCK or name == python.AWAITS_A_FUTURE)
+        + "spins " * bool(naming.WAITS_IN_A_KERNEL.search(name))
         + "lose_device " * effects.sets_device
         + "end_capture " * effects.ends_a_capture
         + "make_thread " * (name == python.RUNS_IN_A_POOL)

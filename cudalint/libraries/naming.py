@@ -77,6 +77,7 @@ RUNS_AN_ENGINE = ("execute_async", "execute_async_v2", "execute_async_v3")
 COMPILE_AHEAD = ("trace", "lower", "compile")
 """JAX's, each on what the last gave."""
 HANDLE_OF_A_STREAM = "stream_handle"
+WAITS_IN_A_KERNEL = re.compile(r"^wait$|wait_(?:until|eq)|signal_wait|atomic_cas")
 TIMES_A_KERNEL = "time_kernel"
 WITHIN_A_DEVICE = "DeviceToDevice"
 DISABLES_TIMING = re.compile(r"(?i)disable_?timing")
@@ -96,13 +97,14 @@ HELPS_A_MODEL = re.compile(
     PREPARES_DATA.pattern.replace("load|", "loader|")
     + r"|pipeline|predict|detect|metric|meter|eval|writ|visual|sav|nms|match|track|infer|session"
 )
+LOSS = re.compile(r"(?i)loss|criterion")
 HALVES_OF_A_MODEL = ("encode", "decode")
 PIPELINE = re.compile(r"Pipeline(?:For\w+)?\.from_")
 """What Diffusers makes from such a class gives pictures or sound on the host."""
 OF_A_PIPELINE = ("images", "frames", "audios")
 NOT_A_GPU_TIME = re.compile(
     r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|compil|warm|jit|"
-    r"host|cpu|capture|tracing|export|setup|init|load|eta(?![a-z])|remaining)"
+    r"data_time|host|cpu|capture|tracing|export|setup|init|load|eta(?![a-z])|remaining)"
 )
 """In the name or the label of an interval that is meant to hold the host's time alone."""
 

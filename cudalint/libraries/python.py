@@ -98,6 +98,7 @@ TAKES_NUMBERS = "math."
 """Its functions read a tensor on the host."""
 HOST_LIBRARIES = ("numpy.", "scipy.", "sklearn.", "pandas.", "matplotlib.", "PIL.", "cv2.")
 """They read whatever data they are handed."""
+GIVE_PICTURES = ("PIL.", "cv2.")
 TAKE_ALL_ITEMS = (*HOST_LIBRARIES, TAKES_NUMBERS, "statistics.")
 """Of a generator, at once."""
 KEEP_A_UNIT = """numpy.mean numpy.median numpy.array numpy.asarray statistics.mean
@@ -112,7 +113,7 @@ DICTS = ("builtins.dict", "collections.OrderedDict", "collections.UserDict")
 TYPED_DICT = "typing.TypedDict"
 COPIES = ("copy.copy", "copy.deepcopy")
 NO_CONTEXT = "nullcontext"
-RUNS_IN_A_POOL = "run_in_executor"
+RUNS_IN_A_POOL, AWAITS_A_FUTURE = "run_in_executor", "result"
 OPENS_A_FILE = "open"
 THREAD, STARTS_A_THREAD, RUNS_A_THREAD = "threading.Thread", "start", "run"
 PROCESSES = "multiprocessing"

@@ -92,8 +92,8 @@ class Callers:
         named = (e for file in files for e in file.runnable() if e.name == name and e.owner)
         return any(map(self._uses.may_wait, named))
 
-    def has_a_fixture(self, tests: FileIndex, name: str) -> bool:
-        """Whether the project gives these tests its own, in place of a plugin's."""
+    def fixtures(self, tests: FileIndex, name: str) -> list[Unit]:
+        """The project's own, for these tests."""
         above = (
             self._uses.names.index(path)
             for path in self._holders(tests.path, name)
@@ -101,7 +101,7 @@ class Callers:
             if tests.path.startswith(os.path.dirname(path) + os.sep)
         )
         binders = (each for file in (tests, *above) if file for each in file.binders(None, name))
-        return any(each.kind == "def" for each in binders)
+        return [each for each in binders if each.kind == "def"]
 
     def _holders(self, path: str, word: str) -> list[str]:
         """The files of its project that hold the word."""

@@ -41,10 +41,10 @@ RULE = Rule(
     explanation="""
         `elapsed_time` gives milliseconds, and the host's clocks give seconds. The two are reported
         where they meet: in a sum, a ratio, a comparison, one variable or one function's result. So
-        is a time from events whose variable, key or keyword, or the text beside it, names a unit
-        that is out by a factor of a thousand or a million. Other factors may be counts of repeats.
-        The same holds for a count over such a time that is called `fps`, `tokens/s` or the like,
-        and for the milliseconds of Triton's `do_bench`, whatever their variable is called.
+        is a time from events whose variable, function, key or keyword, or the text beside it, names
+        a unit that is out by a factor of a thousand or a million. Other factors may be counts of
+        repeats. The same holds for a count over such a time that is called `fps`, `tokens/s` or the
+        like, and for the milliseconds of Triton's `do_bench`, whatever their variable is called.
     """,
     wrong="""
         start.record()

@@ -134,6 +134,9 @@ def run_backward(m: Machine, loss: Value, call: Invocation) -> None:
 
 def _presume_a_backward_pass(m: Machine, owner: Unknown, call: Invocation) -> None:
     """A loss that the run has made itself, with no work on a GPU, may well be on the host."""
+    given = [each.device for _, each in tensors.among(m, call.positional)]
+    if given and all(each is HOST for each in given):
+        return
     if call.positional:
         handed.run_a_model(m, call.site)  # As in `accelerator.backward(loss)`.
     elif owner.origin == "caller" or any(each.kind != "guess" for each in m.timeline.work):

@@ -127,6 +127,14 @@ def notice_assigned(m: Machine, value: Value, statement: op.Assign) -> None:
             seen.is_for_the_host |= _says_it_times_the_host(statement)
 
 
+def notice_shown(m: Machine, values: list[Value]) -> None:
+    """The words just before a figure are what it is called too."""
+    for before, figure in pairwise(values):
+        if naming.NOT_A_GPU_TIME.search(text(before) or ""):
+            for span in (each for each in m.possible(figure) if isinstance(each, Elapsed)):
+                span.intervals[0].is_for_the_host |= len(span.intervals) == 1
+
+
 def _is_never_used(difference: op.Node) -> bool:
     """It is put in a variable that its function never reads."""
     statement = op.statement_of(difference)

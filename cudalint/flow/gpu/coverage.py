@@ -117,9 +117,12 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
 
 
 def _weight(work: Work, *, after_a_wait: bool) -> WorkKind:
-    """A scan is worth timing alone, and is bookkeeping once the host has waited."""
-    is_small = after_a_wait and _name_called(work) in pytorch_tensors.ONE_PASS
-    return "medium" if is_small and work.kind == "heavy" else work.kind
+    """A scan, a loss or a collective is worth timing alone, and is bookkeeping after a wait."""
+    name = _name_called(work)
+    is_small = (
+        name in pytorch_tensors.ONE_PASS or naming.LOSS.search(name) or _is_a_collective(work)
+    )
+    return "medium" if after_a_wait and is_small and work.kind == "heavy" else work.kind
 
 
 def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None:

@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 def make_kernel(m: Machine, call: Invocation) -> Value:
     function = call.get("function")
     if isinstance(function, Function):
-        return Kernel(function.name, call.library)
+        spins = function.piece is not None and function.piece.shows("spins")
+        return Kernel(function.name, call.library, spins=spins)
     decorator = replace(call, positional=[], keywords={})
     return Native(lambda inner: make_kernel(m, replace(decorator, positional=inner.values)) or NONE)
 
@@ -67,7 +68,7 @@ def _launch_on(m: Machine, kernel: Kernel, call: Invocation, named: Value) -> Va
     given = tensors.among(m, call.values)
     found = [(when, tensor) for when, tensor in given if tensor.device is not HOST]
     is_guest = kernel.library.launches_on_torch
-    for first in call.positional[:1] if is_guest else ():
+    for first in call.positional[:1] if is_guest and not kernel.spins else ():
         inputs.notice_use(m, first, call.site.node)
     library = registry.DEFAULT if is_guest else kernel.library
     is_named = not is_none(named) and integer(named) != 0
@@ -76,7 +77,7 @@ def _launch_on(m: Machine, kernel: Kernel, call: Invocation, named: Value) -> Va
         if is_guest:
             misdirection.notice_launch(m, call, [each for _, each in found] or _handed(m, call))
         device = found[0][1].device if found else m.here.device
-        tensors.launch(m, call.site, device, "heavy", found, (), library)
+        tensors.launch(m, call.site, device, "heavy", [] if kernel.spins else found, (), library)
     if leave:
         leave()
     if predicates.truth(m, call.keywords.get(naming.TIMES_A_KERNEL) or NONE):

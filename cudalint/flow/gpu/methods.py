@@ -14,9 +14,10 @@ from cudalint.flow.gpu import (
     tensor_calls,
 )
 from cudalint.flow.gpu.state.values import Device, Event, Graph, Stream, Tensor
-from cudalint.flow.language import containers, methods, objects, sequences
+from cudalint.flow.language import containers, methods, objects, predicates, sequences
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state import reach
+from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     Const,
     Instance,
@@ -24,6 +25,7 @@ from cudalint.flow.state.values import (
     Value,
     is_none,
     known,
+    text,
 )
 from cudalint.libraries import frameworks, naming, packages, python, pytorch_tensors, registry
 from cudalint.libraries.meaning import Library, Meaning, means
@@ -128,6 +130,8 @@ def _adopt(m: Machine, owner: Unknown, name: str, call: Invocation) -> None:
 def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | None:
     if name == "startswith" and call.values:
         misdirection.notice_test(m, call.values[0], owner)
+        if text(call.values[0]) in pytorch_tensors.GPU_TYPES:
+            return boolean(predicates.compare(m, call.values[0], "in", owner))
     if name == python.RUNS_IN_A_POOL and call.positional[1:] and is_none(call.positional[0]):
         return processes.call_in_a_thread(m, Invocation(call.site, call.positional[1:])) or owner
     if name in frameworks.MEETINGS:

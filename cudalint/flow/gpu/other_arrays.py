@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.state.timeline import WorkKind
 
 
+_LIGHT = pytorch_tensors.LIGHT | pytorch_tensors.ELEMENT_WISE | pytorch_tensors.VIEWS
 _MAY_BLOCK = pytorch_tensors.CHECKS_ON_THE_HOST | pytorch_tensors.MAY_BLOCK
 
 
@@ -38,7 +39,7 @@ def compute_array(m: Machine, call: Invocation) -> Value:
         name not in pytorch_tensors.METADATA | pytorch_tensors.ALLOCATIONS
         and not name[:1].isupper()
     ):
-        work: WorkKind = "heavy" if reads and name not in pytorch_tensors.LIGHT else "light"
+        work: WorkKind = "heavy" if reads and name not in _LIGHT else "light"
         work = "staging" if name in pytorch_tensors.FROM_HOST_DATA | {"array"} else work
         tensors.launch(m, call.site, array.device, work, reads, [(TRUE, array)], call.library)
     if name in pytorch_tensors.BLOCKING:
@@ -78,6 +79,8 @@ def compile_function(m: Machine, call: Invocation) -> Value:
         result = Tensor(m.here.device, "result", inner.site)
         result.memory.library = call.library
         tensors.launch(m, inner.site, result.device, "heavy", library=call.library)
+        if call.meaning.detail:
+            m.timeline.wait(None, m.path)
         return result
 
     compiled = Native(run)

@@ -88,7 +88,12 @@ def _is_a_setting(m: Machine, device: Value, call: Invocation) -> bool:
     variables = m.frame.scope.variables
     names = (each.name for each in function.parameters) if function else ()
     is_a_parameter = any(n in given and m.narrow(variables.get(n, NO)) is device for n in names)
-    return is_a_parameter or any(devices.named_by(each) is not HOST for each in any_of(device))
+    is_its_own = any(each.endswith(f".{table.DEVICE_ATTRIBUTE}") for each in given)
+    return (
+        is_a_parameter
+        or is_its_own
+        or any(devices.named_by(each) is not HOST for each in any_of(device))
+    )
 
 
 def cast(m: Machine, source: Unknown, call: Invocation) -> Value:

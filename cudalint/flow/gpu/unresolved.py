@@ -118,6 +118,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     is_a_pipeline = bool(naming.PIPELINE.search(f"{_owner_name(callee)}.{name}"))
     is_a_pipeline = is_a_pipeline or callee.dotted.startswith(frameworks.MAKE_MODELS_THAT_WAIT)
     result.is_a_result = True
+    if callee.dotted.startswith(python.GIVE_PICTURES):
+        m.handed.pictures.add(key_of(result))
     result.label, result.may_wait = name, callee.may_wait or is_a_pipeline
     # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD

@@ -42,7 +42,7 @@ class Outside:
     def argument(self, parameter: op.Parameter, default: Value | None) -> Value:
         m, name = self._m, parameter.name
         if name == frameworks.TIMES_A_TEST and m.root and _is_for_pytest(m, m.root):
-            if not m.sight.project.callers.has_a_fixture(m.root.file, name):
+            if not m.sight.project.callers.fixtures(m.root.file, name):
                 return clocks.benchmark_fixture(m)
         label = name if self._origin == "option" else ""  # It is then what a user types.
         value = self.arguments.setdefault(name, Unknown(label, origin=self._origin))
@@ -55,7 +55,9 @@ class Outside:
         value.is_handed = not m.has_unseen_callers and bool(_MAY_HOLD_EVENTS.search(annotation))
         value.label = annotation.rpartition(".")[2] if annotation.endswith(".dtype") else label
         value.may_be_data = annotation.endswith(_TENSOR) and inputs.are_followed(m)
-        value.may_wait |= m.is_careful and _is_declared_to_wait(m, parameter)
+        value.may_wait |= m.is_careful and (
+            _is_declared_to_wait(m, parameter) or _is_set_up_to_wait(m, name)
+        )
         may_be_dropped = m.lifetimes.are_checked and not m.inputs.callers_order
         m.handed.arguments.update([value] if may_be_dropped or not m.has_unseen_callers else [])
         device = devices.named_by(default)
@@ -79,6 +81,13 @@ def _is_declared_to_wait(m: Machine, parameter: op.Parameter) -> bool:
         if any(each.kind == "class" and m.sight.uses.may_wait(each) for each in named):
             return True
     return False
+
+
+def _is_set_up_to_wait(m: Machine, parameter: str) -> bool:
+    if not (m.root and _is_for_pytest(m, m.root)):
+        return False
+    fixtures = m.sight.project.callers.fixtures(m.root.file, parameter)
+    return any(map(m.sight.uses.gives_what_may_wait, fixtures))
 
 
 def _is_for_pytest(m: Machine, function: Unit) -> bool:

@@ -7,7 +7,9 @@ from cudalint.libraries.meaning import Library, means, under
 _FUNCTIONS = {
     "jax.jit jax.pmap jax.vmap jax.grad jax.value_and_grad": means("compile_function"),
     "jax.experimental.pjit.pjit flax.nnx.jit flax.nnx.pmap": means("compile_function"),
-    "equinox.filter_jit equinox.filter_pmap equinox.filter_vmap": means("compile_function"),
+    # It waits for a marker among the results, so as to raise their errors.
+    "equinox.filter_jit": means("compile_function", detail=means("wait_for_everything")),
+    "equinox.filter_pmap equinox.filter_vmap": means("compile_function"),
     "jax.block_until_ready jax.device_get jax.effects_barrier": means("wait_for_everything"),
     "jax.tree_map jax.tree.map jax.tree_util.tree_map": means("map_tree", "function=f tree"),
     "jax.profiler.trace": means("profiler_context", detail="on entry"),

@@ -601,4 +601,26 @@ CHANGES = {
         "pass",
         "torch.cuda.synchronize()",
     ),
+    "a figure that is named where it is printed": (
+        """
+        x = torch.ones(8, 8, device="cuda")
+        began = time.time()
+        x @ x
+        taken = time.time() - began  # CUD301
+        print(f"product: {taken}")
+        """,
+        "product:",
+        "overhead:",
+    ),
+    "the time for data": (
+        """
+        x = torch.ones(8, 8, device="cuda")
+        began = time.time()
+        x @ x
+        step_time = time.time() - began  # CUD301
+        print(step_time)
+        """,
+        "step_time",
+        "data_time",
+    ),
 }

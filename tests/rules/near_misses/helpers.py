@@ -307,4 +307,22 @@ CHANGES = {
         '"torch.nn.Module',
         '"Net',
     ),
+    "a fixture that gives a model which waits": (
+        """
+        import pytest
+        class Net(torch.nn.Module):
+            def forward(self, x):
+                return x.relu()
+        @pytest.fixture
+        def net():
+            return Net()
+        def test_speed(net):
+            x = torch.ones(8, 8, device="cuda")
+            began = time.time()
+            y = net(x)
+            print(time.time() - began)  # CUD301
+        """,
+        "relu",
+        "tolist",
+    ),
 }

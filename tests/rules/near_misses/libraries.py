@@ -141,4 +141,41 @@ CHANGES = {
         "np.ndarray",
         "cupy.ndarray",
     ),
+    "Equinox's compiled functions, which wait": (
+        """
+        import equinox, jax
+        step = equinox.filter_pmap(lambda x: x @ x)
+        began = time.time()
+        step(jax.numpy.ones(8))
+        print(time.time() - began)  # CUD301
+        """,
+        "filter_pmap",
+        "filter_jit",
+    ),
+    "a kernel that waits for a flag": (
+        """
+        import triton, triton.language as tl
+        @triton.jit
+        def kernel(flag):
+            tl.atomic_add(flag, 1, 1)
+        flag, stream = torch.zeros(1, device="cuda"), torch.cuda.Stream()
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            kernel[(1,)](flag)
+        flag.fill_(1)  # CUD401
+        """,
+        "atomic_add",
+        "atomic_cas",
+    ),
+    "a model that is handed a picture": (
+        """
+        import PIL.Image, data, zoo
+        model, given = zoo.load().cuda(), data.open("a.png")
+        began = time.time()
+        model(given)
+        print(time.time() - began)  # CUD301
+        """,
+        "data.open",
+        "PIL.Image.open",
+    ),
 }

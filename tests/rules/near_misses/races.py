@@ -537,4 +537,15 @@ CHANGES = {
         "True))",
         "True)).cpu()",
     ),
+    "a move to an object's own device, which is the CPU": (
+        """
+        class Scorer:
+            def __init__(self):
+                self.store = self.device = torch.device("cpu")
+            def score(self, x):
+                return x.to(self.store, non_blocking=True).tolist()  # CUD402
+        """,
+        "to(self.store",
+        "to(self.device",
+    ),
 }

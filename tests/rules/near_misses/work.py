@@ -404,4 +404,50 @@ CHANGES = {
         "model.forward",
         "model.tidy",
     ),
+    "a collective after an awaited product": (
+        """
+        x = torch.ones(8, 8, device="cuda")
+        began = time.time()
+        (x @ x).shape
+        dist.all_reduce(x)
+        print(time.time() - began)  # CUD301
+        """,
+        ".shape",
+        ".tolist()",
+    ),
+    "a loss after an awaited product": (
+        """
+        def measure(criterion):
+            x = torch.ones(8, 8, device="cuda")
+            began = time.time()
+            (x @ x).shape
+            loss = criterion(x, x)
+            print(time.time() - began)  # CUD301
+        """,
+        ".shape",
+        ".tolist()",
+    ),
+    "a backward pass that is handed a gradient on the host": (
+        """
+        def measure(build):
+            y, gradient = build(), torch.ones(8, device="cuda")
+            began = time.time()
+            y.backward(gradient)
+            print(time.time() - began)  # CUD301
+        """,
+        '"cuda"',
+        '"cpu"',
+    ),
+    "the branch for a name that does not start as a GPU does": (
+        """
+        def measure(name):
+            x = torch.ones(8, 8, device="cuda")
+            if not name.startswith("debug"):
+                began = time.time()
+                x @ x
+                print(time.time() - began)  # CUD301
+        """,
+        '"debug"',
+        '"cuda"',
+    ),
 }

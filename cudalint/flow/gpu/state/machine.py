@@ -67,6 +67,8 @@ class Handed:
     """What the analysis has passed to the function that it is running."""
 
     arguments: set[Value] = field(default_factory=set)
+    pictures: set[Hashable] = field(default_factory=set)
+    """The keys of what a library of images has given, which is no tensor."""
     writes: list[Access] = field(default_factory=list)
     """By a side stream, into what may be the caller's."""
     results: dict[Memory, list[Work]] = field(default_factory=dict)

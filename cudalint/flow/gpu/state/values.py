@@ -213,6 +213,8 @@ class Kernel(Value):
     library: Library
     stream: Value | None = None
     """That of its launch, if it names one."""
+    spins: bool = False
+    """Whether it waits for a flag, by which another stream orders the two."""
 
 
 TensorKind = Literal["tensor", "mask", "array", "module", "moved", "result", "guess"]
