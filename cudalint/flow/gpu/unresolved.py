@@ -139,6 +139,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
         is_for_its_effect = is_a_value and invocation.is_discarded
         if is_named_so or is_a_model or is_for_its_effect or inputs.looks_like_a_tensor(first):
             inputs.notice_use(m, first, invocation.site.node)
+    if name == pytorch_tensors.LOADS_WEIGHTS:  # It reads them before it can wait.
+        host_reads.notice_call(m, callee, invocation)
     if not stores:
         _by_its_name(m, callee, invocation)
     host_reads.notice_call(m, callee, invocation)

@@ -548,4 +548,14 @@ CHANGES = {
         "to(self.store",
         "to(self.device",
     ),
+    "weights that a model in sight loads too soon": (
+        """
+        class Net(torch.nn.Module): ...
+        def load():
+            weights = {"w": torch.ones(8, device="cuda").to("cpu", non_blocking=True)}
+            Net().load_state_dict(weights)  # CUD402
+        """,
+        "=True",
+        "=False",
+    ),
 }
