@@ -116,3 +116,25 @@ def test_a_buffer_that_another_files_object_pins_and_uploads(tmp_path):
     """
     write(tmp_path, {"pyproject.toml": "", "staging.py": staging, "main.py": main})
     assert codes_by_path(cwd=tmp_path) == [("main.py", "CUD405")]
+
+
+def test_a_class_whose_constructor_is_in_another_file(tmp_path):
+    base = """
+        import abc
+        class Base(abc.ABC):
+            @abc.abstractmethod
+            def __init__(self, benchmark):
+                self.model = benchmark
+    """
+    main = """
+        import time
+        from base import Base
+        class Timer(Base):
+            def measure(self, x):
+                x = x.cuda()
+                began = time.time()
+                y = self.model(x)
+                print(time.time() - began)
+    """
+    write(tmp_path, {"pyproject.toml": "", "base.py": base, "main.py": main})
+    assert codes_by_path(cwd=tmp_path) == [("main.py", "CUD301")]

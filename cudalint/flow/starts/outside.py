@@ -92,6 +92,8 @@ def _is_set_up_to_wait(m: Machine, parameter: str) -> bool:
 
 def _is_for_pytest(m: Machine, function: Unit) -> bool:
     """By its name or, since that can be configured, by its marks."""
+    if function.kind != "def" or function.file is not m.module.index:
+        return False
     decorators = (getattr(each, "callee", each) for each in m.module.program.decorators(function))
     marks = (_path_of(m.module, each).startswith(frameworks.MARKS) for each in decorators)
     return function.name.startswith(frameworks.A_TEST) or any(marks)

@@ -60,7 +60,7 @@ def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
     if not isinstance(seen, ClockInterval) or not seen.missed:
         return False
     callee = getattr(seen.missed.site.node, "callee", None)
-    is_kept = isinstance(getattr(callee, "owner", None), op.Name) and seen.is_assumed
+    is_kept = seen.is_assumed and _is_an_attribute_of_its_object(callee)
     if not (isinstance(callee, op.Name) or is_kept):
         return False  # Only a callable that is handed in is the caller's to choose.
     below = run.judged.union(*(each.start.way for each in runs if is_kept))
@@ -72,6 +72,12 @@ def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
     # Later rounds of one call are often run in less detail.
     settled = {lap.site.calls for lap in same if not lap.may_be_open}
     return bool(same) and all(e.site.calls in settled and not e.missed for e in same)
+
+
+def _is_an_attribute_of_its_object(callee: op.Node | None) -> bool:
+    if not isinstance(callee, op.Attribute):
+        return False
+    return f".{callee.name}" in cast("Unit", callee.origin.piece).references
 
 
 def _can_tell(judge: Run, seen: Observation) -> bool:
