@@ -97,7 +97,6 @@ HELPS_A_MODEL = re.compile(
     PREPARES_DATA.pattern.replace("load|", "loader|")
     + r"|pipeline|predict|detect|metric|meter|eval|writ|visual|sav|nms|match|track|infer|session"
 )
-LOSS = re.compile(r"(?i)loss|criterion")
 HALVES_OF_A_MODEL = ("encode", "decode")
 PIPELINE = re.compile(r"Pipeline(?:For\w+)?\.from_")
 """What Diffusers makes from such a class gives pictures or sound on the host."""

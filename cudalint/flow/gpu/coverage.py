@@ -117,11 +117,8 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
 
 
 def _weight(work: Work, *, after_a_wait: bool) -> WorkKind:
-    """A scan, a loss or a collective is worth timing alone, and is bookkeeping after a wait."""
-    name = _name_called(work)
-    is_small = (
-        name in pytorch_tensors.ONE_PASS or naming.LOSS.search(name) or _is_a_collective(work)
-    )
+    """A scan or a collective is worth timing alone, and is bookkeeping after a wait."""
+    is_small = _name_called(work) in pytorch_tensors.ONE_PASS or _is_a_collective(work)
     return "medium" if after_a_wait and is_small and work.kind == "heavy" else work.kind
 
 

@@ -44,6 +44,7 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
 
+_SET_OFF_HOOKS = pytorch_tensors.BACKWARD, pytorch_tensors.STEP
 _CONFIGURED = (
     means("wait_for_everything"),
     means("set_device", "device"),
@@ -106,10 +107,7 @@ def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
     result = _call_unknown(m, callee, invocation)
     is_a_half = callee.label in naming.HALVES_OF_A_MODEL and isinstance(callee.owner, Unknown)
     model = callee.owner if is_a_half else callee
-    is_hooked = m.callbacks.may_wait and callee.label in (
-        pytorch_tensors.BACKWARD,
-        pytorch_tensors.STEP,
-    )
+    is_hooked = m.callbacks.may_wait and callee.label in _SET_OFF_HOOKS
     if getattr(model, "may_wait", False) or is_hooked or _is_a_pipelines(invocation.site.node):
         m.timeline.assume_a_wait(m.path)
     return result

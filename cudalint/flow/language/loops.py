@@ -138,11 +138,8 @@ def _may_be_empty(iterable: Value) -> bool:
 
 
 def run_while(m: Interpreter, node: op.While) -> None:
-    loop, ended, count = (
-        scopes.Loop(),
-        FALSE,
-        min(2, _allowed_rounds(m, is_suspect=node in m.suspects)),
-    )
+    loop, ended = scopes.Loop(), FALSE
+    count = min(2, _allowed_rounds(m, is_suspect=node in m.suspects))
     end = _begin(m, count, True)
     for _ in range(count):
         holds = expressions.test(m, node.test)

@@ -49,20 +49,24 @@ def as_tested(m: Interpreter, value: Value, node: op.Node) -> Value:
     return m.each(value, tested) if has_objects else value
 
 
-def show(m: Interpreter, value: Value, node: op.Node, outer: tuple[Value, ...] = ()) -> None:
+def show(m: Interpreter, value: Value, node: op.Node, seen: set[Value] | None = None) -> None:
     """It is put into words, and so is all that it holds."""
     m.gpu.read(value, node)
     holders = (Instance, Sequence, Mapping)
     if not any(isinstance(each, holders) for each in any_of(value)) or m.gpu.is_idle():
         return
+    seen = seen or set()
     for option in m.split(value):
+        if option in seen:
+            continue
+        seen.add(option)
         parts: list[Value] = []
         if isinstance(known(option), (Sequence, Mapping)):
             parts = containers.contents(m, option)
         elif isinstance(option, Instance) and not call(m, option, "__str__ __repr__", node):
             parts = objects.field_values(m, option)
-        for part in parts if option not in outer else ():
-            show(m, part, node, (*outer, option))
+        for part in parts:
+            show(m, part, node, seen)
 
 
 def await_(m: Interpreter, value: Value, node: op.Node) -> Value:

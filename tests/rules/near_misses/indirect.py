@@ -45,6 +45,11 @@ CHANGES = {
     "an object that is added to": method("__iadd__(self, other)", "thing += x @ x"),
     "an object that is deleted": method("__del__(self)", "y = x @ x\ndel thing"),
     "a table in a text": timing("", "losses = {'a': x @ x}\nf'{len(losses)}'", ("len", "")),
+    "a list that holds one part many times over": timing(
+        "",
+        "tree = [(x @ x).shape]\n" + "tree = [tree, tree]\n" * 40 + "print(tree)",
+        (".shape", ""),
+    ),
     "a table for a template": timing("", "'{a}'.format_map({'a': (x @ x).shape})", (".shape", "")),
     "a generator that is joined": timing(
         "", "y = x @ x\n' '.join(str(len(y)) for _ in 'a')", ("len", "")

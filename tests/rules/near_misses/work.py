@@ -415,18 +415,6 @@ CHANGES = {
         ".shape",
         ".tolist()",
     ),
-    "a loss after an awaited product": (
-        """
-        def measure(criterion):
-            x = torch.ones(8, 8, device="cuda")
-            began = time.time()
-            (x @ x).shape
-            loss = criterion(x, x)
-            print(time.time() - began)  # CUD301
-        """,
-        ".shape",
-        ".tolist()",
-    ),
     "a backward pass that is handed a gradient on the host": (
         """
         def measure(build):
