@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.language import containers, loops, objects
 from cudalint.flow.language.invocation import Invocation
+from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.values import (
     Choice,
     Const,
@@ -49,17 +50,20 @@ def as_tested(m: Interpreter, value: Value, node: op.Node) -> Value:
     return m.each(value, tested) if has_objects else value
 
 
-def show(m: Interpreter, value: Value, node: op.Node, seen: set[Value] | None = None) -> None:
+def show(
+    m: Interpreter, value: Value, node: op.Node, seen: dict[Value, Condition] | None = None
+) -> None:
     """It is put into words, and so is all that it holds."""
     m.gpu.read(value, node)
     holders = (Instance, Sequence, Mapping)
     if not any(isinstance(each, holders) for each in any_of(value)) or m.gpu.is_idle():
         return
-    seen = seen or set()
+    seen = seen or {}
     for option in m.split(value):
-        if option in seen:
+        paths = seen.get(option, FALSE)
+        if m.path.implies(paths):
             continue
-        seen.add(option)
+        seen[option] = paths | m.path
         parts: list[Value] = []
         if isinstance(known(option), (Sequence, Mapping)):
             parts = containers.contents(m, option)

@@ -50,6 +50,9 @@ CHANGES = {
         "tree = [(x @ x).shape]\n" + "tree = [tree, tree]\n" * 40 + "print(tree)",
         (".shape", ""),
     ),
+    "a list that holds a part on some paths, and then on all": timing(
+        "", "part = [(x @ x).shape]\nprint([part if input() else [], part])", (".shape", "")
+    ),
     "a table for a template": timing("", "'{a}'.format_map({'a': (x @ x).shape})", (".shape", "")),
     "a generator that is joined": timing(
         "", "y = x @ x\n' '.join(str(len(y)) for _ in 'a')", ("len", "")
