@@ -138,12 +138,13 @@ class _Builder:
 
         def row(resolver: Resolver) -> Row:
             signs, references, attributes = resolver.facts(reader)
-            rest = " ".join([*references.split(), *(f".{each}" for each in siblings)]), attributes
+            references = " ".join([*references.split(), *(f".{each}" for each in siblings)])
             signs = " ".join([signs, *filter(marks.get, marks)])
             more.update({"children": [each(resolver) for each in children]} if children else {})
             return [
                 signs,
-                *rest,
+                references,
+                attributes,
                 "statement",
                 "",
                 node.lineno,

@@ -162,10 +162,10 @@ def _hints(name: str) -> str:
     effects = naming.effects_of(name)
     reads = (table.HOST_READS, table.BLOCKING, naming.ENDS_ON_HOST, naming.POLLS)
     waits = effects.waits or any(name in each for each in reads)
+    joins = effects.joins_streams or name in table.MAY_BLOCK or name == python.AWAITS_A_FUTURE
     return (
         "blocks " * waits
-        + "joins "
-        * (effects.joins_streams or name in table.MAY_BLOCK or name == python.AWAITS_A_FUTURE)
+        + "joins " * joins
         + "spins " * bool(naming.WAITS_IN_A_KERNEL.search(name))
         + "lose_device " * effects.sets_device
         + "end_capture " * effects.ends_a_capture

@@ -105,7 +105,7 @@ def notice_comparison(m: Machine, left: Value, right: Value) -> None:
     Nor is an average, whose scale is not known.
     """
     for one, other in ((left, right), (right, left)):
-        spans = [each for each in m.possible(one) if isinstance(each, Elapsed) and each.scale]
+        spans = [each for each in _spans(m, one) if each.scale]
         if spans and not any(map(_is_no_limit, m.possible(other))):
             for seen in (each for span in spans for each in span.intervals):
                 seen.is_measurement &= not _is_in_charge_of(m, seen)
@@ -122,8 +122,7 @@ def notice_assigned(m: Machine, value: Value, statement: op.Assign) -> None:
     """A stopwatch's figure gets its name from its user. What is computed from it does not count."""
     given = statement.value
     if isinstance(given, op.Attribute) or (isinstance(given, op.Call) and not given.arguments):
-        spans = [each for each in m.possible(value) if isinstance(each, Elapsed)]
-        for seen in (each for span in spans for each in span.intervals):
+        for seen in (each for span in _spans(m, value) for each in span.intervals):
             seen.is_for_the_host |= _says_it_times_the_host(statement)
 
 
@@ -131,8 +130,12 @@ def notice_shown(m: Machine, values: list[Value]) -> None:
     """The words just before a figure are what it is called too."""
     for before, figure in pairwise(values):
         if naming.NOT_A_GPU_TIME.search(text(before) or ""):
-            for span in (each for each in m.possible(figure) if isinstance(each, Elapsed)):
+            for span in _spans(m, figure):
                 span.intervals[0].is_for_the_host |= len(span.intervals) == 1
+
+
+def _spans(m: Machine, value: Value) -> list[Elapsed]:
+    return [each for each in m.possible(value) if isinstance(each, Elapsed)]
 
 
 def _is_never_used(difference: op.Node) -> bool:

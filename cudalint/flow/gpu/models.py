@@ -54,8 +54,9 @@ def _run(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -
     has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
     # What takes text or gives pictures moves its own data, and so waits.
     first = call.values[0] if call.values else NONE
-    takes_host_data = not has_data and (type(first) is not Unknown or first.origin == "option")
-    takes_host_data |= key_of(first) in m.handed.pictures and not has_data
+    takes_host_data = not has_data and (
+        type(first) is not Unknown or first.origin == "option" or key_of(first) in m.handed.pictures
+    )
     takes_host_data |= not table.TAKES_TEXT.isdisjoint(call.keywords)
     if not is_layer and (takes_host_data or (tensor.is_opaque and not has_data)):
         return guess(m, call, operands)
