@@ -89,6 +89,10 @@ class Resolver:
             signs.update([] if _MILLISECONDS.isdisjoint(given) else ["gives_milliseconds"])
         if reader.tests_data and "compute" in signs:
             signs.add("tests_data")
+        if "make_stream" in signs:
+            managers = (t for part in reader.flows.get("with", ()) for t in reader.tokens[part])
+            made = self._gather(managers, reader, parameters, receiver)[0]
+            signs.update(["stream_context"] * ("make_stream" in made))
         if "enter" in signs and self._streams:
             entered = {each.rpartition(".")[2] for each in _put_in(reader, "with")}
             signs.update(["stream_context"] * bool(entered & self._streams))

@@ -10,7 +10,17 @@ from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries.meaning import Library, Meaning
 
 _GPU = re.compile(rf"(?:{'|'.join(sorted(table.GPU_TYPES))})(?::(0*)(.*))?")
-_PLAIN_WORDS = ("device", "device_index", "graph", "event", "jit", "use", "Device", "Graph")
+_PLAIN_WORDS = (
+    "device",
+    "device_index",
+    "graph",
+    "event",
+    "jit",
+    "use",
+    "launch",
+    "Device",
+    "Graph",
+)
 _BACK_ENDS = {
     word.encode()
     for word in (
@@ -22,18 +32,19 @@ _BACK_ENDS = {
     )
 }
 MEETINGS = (*table.MEETINGS, *table.WITH_A_ROOT, *frameworks.MEETINGS)
+MEETINGS += (frameworks.SAVES_TOGETHER,)
 _GIVEN_BY_A_WORD = {
     **dict.fromkeys((table.ASYNC, *table.ALWAYS_ASYNC), "async_collective"),
     **dict.fromkeys((*table.PARAMETERS, table.GRADIENT, *table.GPU_TYPES), "reads_in_a_loop"),
     frameworks.TIMES_A_TEST: "time_function",
     table.GIVES_THE_RANK: "may_meet_alone meets_in_a_group",
-    table.RANK_VARIABLE: "may_meet_alone",
+    **dict.fromkeys((table.RANK_VARIABLE, table.LOCAL_RANK_VARIABLE), "may_meet_alone load"),
     **dict.fromkeys(("getTickCount", "Wtime"), "read_clock"),
-    **dict.fromkeys(MEETINGS, "meets"),
+    **dict.fromkeys((*MEETINGS, frameworks.LOGS_TOGETHER), "meets"),
     **dict.fromkeys(frameworks.IS_THE_FIRST_RANK, "may_meet_alone"),
     **dict.fromkeys(("Thread", "ThreadPool", "ThreadPoolExecutor", "dummy"), "make_thread"),
     **dict.fromkeys(("Timer", "to_thread", python.RUNS_IN_A_POOL), "make_thread"),
-    **dict.fromkeys(naming.RUNS_AN_ENGINE, "launch_work"),
+    **dict.fromkeys((*naming.RUNS_AN_ENGINE, table.RAW_STREAM), "launch_work"),
     naming.BLOCKS: "queue_copy",
     "set_device": "load",
     table.GPU_BACK_END: "spawn start_process make_thread",
@@ -43,6 +54,7 @@ _MOVES_BY_POSITION = {table.MOVE.encode(), table.HOST_TYPE.encode(), b"True"}
 _FOLLOW_FROM = {
     "read_clock": "interval open_clock time_function make_timer",
     "make_kernel": "launch",
+    "make_thread": "submit",
     "read_interval": "open_interval gives_milliseconds",
     "benchmark": "gives_milliseconds",
     "make_stream": "enter stream_context open_stream",
@@ -84,12 +96,18 @@ def of_path(dotted: str, *, is_called: bool, is_member: bool = False) -> str:
 @lru_cache(maxsize=65536)
 def of_method(name: str, *, is_called: bool) -> str:
     """Of an attribute of something unknown, which may be an event, a tensor or `torch.cuda`."""
+    if name in frameworks.HOLDS_THE_RANK and not is_called:
+        return "named_rank"
     is_distinctive = "_" in name or name[:1].isupper() or name == naming.WAIT
     if not is_called and not is_distinctive:
         return ""
     families = (meaning for pattern, meaning in _families() if pattern.fullmatch(name))
     meanings = [*_by_last_name().get(name, ()), *families]
-    moves = {table.PIN: "pin", **dict.fromkeys(table.GPU_TYPES, "gpu place")}
+    moves = {
+        table.PIN: "pin",
+        table.RAW_STREAM: "launch_work",
+        **dict.fromkeys(table.GPU_TYPES, "gpu place"),
+    }
     moves.update(dict.fromkeys(frameworks.IS_THE_FIRST_RANK, "" if is_called else "rank"))
     return " ".join([*map(_actions, meanings), moves.get(name, ""), is_called * _hints(name)])
 
@@ -152,7 +170,8 @@ def of_text(text: str) -> str:
     if text in (table.HOST_TYPE, table.NON_BLOCKING):
         return "host" if text == table.HOST_TYPE else "async_copy"
     if text.isupper() and naming.RANK_NAME.search(text):
-        return "rank_variable" + " rank" * (text == table.RANK_VARIABLE)
+        is_local = text == table.LOCAL_RANK_VARIABLE
+        return "rank_variable" + " rank" * (text == table.RANK_VARIABLE) + " named_rank" * is_local
     if text.endswith(table.HIDES_DEVICES):
         return "hides_devices"
     return "blocking_back_end" if table.BLOCKING_BACK_END in text else ""
@@ -162,7 +181,8 @@ def _hints(name: str) -> str:
     effects = naming.effects_of(name)
     reads = (table.HOST_READS, table.BLOCKING, naming.ENDS_ON_HOST, naming.POLLS)
     waits = effects.waits or any(name in each for each in reads)
-    joins = effects.joins_streams or name in table.MAY_BLOCK or name == python.AWAITS_A_FUTURE
+    may_block = (*table.MAY_BLOCK, *naming.RUNS_TO_THE_HOST, python.AWAITS_A_FUTURE)
+    joins = effects.joins_streams or name in may_block
     return (
         "blocks " * waits
         + "joins " * joins
@@ -170,6 +190,7 @@ def _hints(name: str) -> str:
         + "lose_device " * effects.sets_device
         + "end_capture " * effects.ends_a_capture
         + "make_thread " * (name == python.RUNS_IN_A_POOL)
+        + "submit " * (name == python.SUBMITS)
         + "launch_work " * (name in naming.RUNS_AN_ENGINE)
     )
 

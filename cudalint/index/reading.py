@@ -141,6 +141,8 @@ class Reader:
                 tokens.append("!hides_devices")
             elif keyword.arg == naming.BLOCKS and name in ("get", "asnumpy"):
                 tokens.append("!queue_copy")
+            elif keyword.arg == frameworks.LOGS_TOGETHER and _is_true(value):
+                tokens.append("!" + self._sign_of_a_meeting(node))
             elif keyword.arg == table.ASYNC and _is_true(value):
                 tokens.append("!async_collective")
             # Only a copy can be a download: a tensor that is made on the host is none.
@@ -173,16 +175,18 @@ class Reader:
 
     def _sign_of(self, name: str, call: ast.Call) -> str:
         if name in meanings.MEETINGS:
-            has_a_group = any(each.arg == "group" for each in call.keywords)
-            is_conditional = self._branches > 0 or "" in self.flows
-            if has_a_group:
-                return "meets_in_a_group" * is_conditional
-            return "meets" + " may_meet_alone" * is_conditional
+            return self._sign_of_a_meeting(call)
         if name == table.GIVES_THE_RANK:
             return "rank_in_a_group" * bool(call.args or call.keywords)
         if name in table.ALWAYS_ASYNC:
             return "async_collective"
         return "walks_parameters" if name in table.PARAMETERS else "runs_a_model"
+
+    def _sign_of_a_meeting(self, call: ast.Call) -> str:
+        is_conditional = self._branches > 0 or "" in self.flows
+        if any(each.arg == "group" for each in call.keywords):
+            return "meets_in_a_group" * is_conditional
+        return "meets" + " may_meet_alone" * is_conditional
 
     def _device(self, node: Any) -> None:
         if type(node) is ast.Name:

@@ -6,7 +6,7 @@ from cudalint.libraries.meaning import Library, means, under
 
 _MAY_SET_THE_DEVICE = """
     accelerate.PartialState accelerate.state.PartialState
-    deepspeed.initialize deepspeed.init_inference deepspeed.zero.Init
+    deepspeed.init_inference deepspeed.zero.Init
     lightning.Trainer lightning.pytorch.Trainer pytorch_lightning.Trainer
     ray.train.get_context ray.train.torch.get_device ray.train.torch.prepare_model
     transformers.Trainer transformers.TrainingArguments
@@ -31,9 +31,21 @@ _ON_THE_FIRST_RANK = " ".join(
     for package in ("pytorch_lightning", "lightning.pytorch", "lightning.fabric")
     for module in ("", ".rank_zero")
 )
+_MEET = """accelerate.utils.gather accelerate.utils.gather_object accelerate.utils.broadcast
+    accelerate.utils.broadcast_object_list accelerate.utils.reduce"""
 IS_THE_FIRST_RANK = ("is_main_process", "is_local_main_process", "is_global_zero")
-MEETINGS = ("wait_for_everyone", "gather_for_metrics")
-"""Attributes and methods of Accelerate's and Lightning's objects, which go by these names alone."""
+HOLDS_THE_RANK = ("rank", "local_rank", "global_rank", "process_index", "local_process_index")
+TELLS_THE_RANK = frozenset((*IS_THE_FIRST_RANK, *HOLDS_THE_RANK))
+MEETINGS = ("wait_for_everyone", "gather_for_metrics", "pad_across_processes", "full_tensor")
+"""Attributes and methods of objects out of sight, which go by these names alone."""
+SAVES_TOGETHER, LOGS_TOGETHER, LOGS_ALONE = "save_checkpoint", "sync_dist", "rank_zero_only"
+MEETINGS_OF_ITS_OWNER = {
+    "is_global_zero": ("barrier", "broadcast", "all_gather", "all_reduce", SAVES_TOGETHER),
+    "global_rank": ("barrier", "all_gather"),
+    **dict.fromkeys(("is_main_process", "is_local_main_process"), ("gather", "reduce")),
+}
+"""Such an attribute shows whose object it is, and so which of its methods every rank must call."""
+PARTS_OF_A_TRAINER = ("trainer", "strategy")
 
 ROUND_THEIR_WORK = {
     "on_after_backward": "on_before_backward",
@@ -72,7 +84,10 @@ LIBRARY = Library(
             "peft.PeftModel.from_pretrained peft.get_peft_model": means("identity", "value=model"),
             "horovod.torch.DistributedOptimizer": means("make_waiter", detail="step synchronize"),
             "safetensors.torch.load_file": means("load_onto", "_ map_location=device"),
+            "deepspeed.initialize": means("make_engine", detail=means("lose_device")),
+            _MEET: means("meet", "* group"),
             "deepspeed.init_distributed": means("start_process"),
         },
     ),
+    aliases={"deepspeed.comm": "torch.distributed"},
 )

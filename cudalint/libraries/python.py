@@ -91,7 +91,7 @@ _MODULES = {
 }
 
 INERT = {f"builtins.{name}" for name in "len int float str repr round abs format".split()}
-CONSTANTS = {"typing.TYPE_CHECKING": False}
+CONSTANTS = {"typing.TYPE_CHECKING": False, "torch.distributed.Backend.NCCL": "nccl"}
 ENVIRONMENT, ARGUMENTS = "os.environ", "sys.argv"
 CHECKS_A_LOSS = ("math.isnan", "math.isinf", "math.isfinite")
 TAKES_NUMBERS = "math."
@@ -113,7 +113,7 @@ DICTS = ("builtins.dict", "collections.OrderedDict", "collections.UserDict")
 TYPED_DICT = "typing.TypedDict"
 COPIES = ("copy.copy", "copy.deepcopy")
 NO_CONTEXT = "nullcontext"
-RUNS_IN_A_POOL, AWAITS_A_FUTURE = "run_in_executor", "result"
+RUNS_IN_A_POOL, SUBMITS, AWAITS_A_FUTURE = "run_in_executor", "submit", "result"
 OPENS_A_FILE = "open"
 THREAD, STARTS_A_THREAD, RUNS_A_THREAD = "threading.Thread", "start", "run"
 PROCESSES = "multiprocessing"

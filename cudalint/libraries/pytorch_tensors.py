@@ -28,7 +28,8 @@ GPU_ATTRIBUTES = _names("cuda synchronize accelerator")
 """As for these, which `hasattr` asks about."""
 BLOCKING_BACK_END = "gloo"
 """Its collectives make the host wait, unlike NCCL's."""
-GPU_BACK_END, RANK_VARIABLE = "nccl", "RANK"
+HOST_BACK_ENDS = ("gloo", "mpi")
+GPU_BACK_END, RANK_VARIABLE, LOCAL_RANK_VARIABLE = "nccl", "RANK", "LOCAL_RANK"
 LEAVE_NOTHING_QUEUED = (
     ("CUDA_LAUNCH_BLOCKING", "1"),
     ("CUDA_VISIBLE_DEVICES", ""),
@@ -131,6 +132,8 @@ OF_EACH_LAYER = _names("to cuda xpu eval train half float bfloat16")
 OF_ANY_TENSOR = _names("cpu to detach item numpy tolist block_until_ready record_stream")
 CASTS = _names("float half bfloat16 double")
 GIVES_ITS_NUMBER, GIVES_ITS_ADDRESS = "item", "data_ptr"
+ADDRESS, RAW_STREAM = f"{GIVES_ITS_ADDRESS}()", "cuda_stream"
+"""What native code is handed in place of a tensor, and of a stream."""
 HOST_READS = _names("item tolist numpy")
 
 BLOCKING = _names(
@@ -221,6 +224,7 @@ FROM_LITERALS = _names("tensor new_tensor")
 
 COMPUTING_MODULES = (
     "torch.nn.functional.",
+    "torch.nn.attention.flex_attention.flex_",
     "torch.nn.utils.",
     "torch.nn.init.",
     "torch.linalg.",

@@ -17,7 +17,7 @@ from cudalint.project.offers import Offers
 from cudalint.project.uses import Uses
 
 _ONLY_ITS_OWN = signs("chooses runs_a_model device_context make_thread make_pool")
-_TELLS_THE_RANK = signs("rank rank_in_a_group")
+_TELLS_THE_RANK = signs("rank named_rank rank_in_a_group")
 """A test for the first rank is mostly written on top of a getter."""
 _LEFT_TO_A_CALLER = signs("open_interval open_clock open_stream")
 

@@ -34,6 +34,11 @@ RULE = Rule(
         of the rank in that group. It is not reported if the other ranks make any call of their own,
         which may be its partner. One that a helper makes under a further test of its own is
         reported with `--strict`.
+
+        The rank is what `get_rank()` gives, what the job was joined with, `RANK`, `LOCAL_RANK`, or
+        an attribute such as `args.rank` of an object out of sight. Frameworks hide collectives too:
+        Accelerate's `gather`, Lightning's `log(sync_dist=True)`, Lightning's and DeepSpeed's
+        `save_checkpoint`, and a DTensor's `full_tensor`.
     """,
     wrong="""
         if dist.get_rank() == 0:
@@ -46,7 +51,7 @@ RULE = Rule(
             print(loss)
     """,
     concerns=(
-        Concern("may_meet_alone meet", helpers="meets", own="rank"),
+        Concern("may_meet_alone meet", helpers="meets", own="rank named_rank start_process"),
         Concern("meets_in_a_group", own="rank_in_a_group"),
         Concern("meets", own="only_on_the_first_rank"),
     ),

@@ -89,7 +89,9 @@ RULE = Rule(
         ),
         Concern(_THREADS, own="set_device"),
         Concern(_THREADS, evidence=(_USES_A_GPU,), callers="set_device", open_when="thread"),
-        Concern("load", evidence=("rank rank_variable",), own="set_device"),
+        Concern("load", evidence=("rank named_rank rank_variable",), own="set_device"),
+        Concern("load", evidence=("rank_variable",), own="rank named_rank"),
+        Concern("submit", evidence=("set_device",)),
         Concern("spawn"),
         Concern("make_thread", evidence=("start_process",)),
         Concern(

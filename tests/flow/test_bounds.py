@@ -3,7 +3,7 @@ import pytest
 from cudalint import lint_source
 from cudalint.core.limits import LIMITS
 
-from support import BUG, cudalint, write
+from support import BUG, PROGRAMS, cudalint, write
 
 SETUP, READ = BUG.split("print")
 
@@ -93,3 +93,35 @@ def test_a_method_that_a_bound_has_lost_is_not_taken_for_a_model():
         "began = time.time()\nindex.search(x)\nprint(time.time() - began)\n"
     )
     assert lint_source(source) == []
+
+
+TIGHT = {
+    "of effort": {"effort": 40, "idle_effort": 40, "paths": 2, "loop_rounds": 2, "items": 2},
+    "of memory": {"history": 3, "recent_work": 2, "accesses": 1, "indices": 1, "orderings": 1},
+}
+
+
+@pytest.mark.parametrize("bounds", TIGHT.values(), ids=TIGHT)
+def test_tight_bounds_make_no_finding_in_a_right_program(monkeypatch, bounds):
+    for name, value in bounds.items():
+        monkeypatch.setattr(getattr(LIMITS, name), "value", value)
+    right = [each for each in PROGRAMS if each.name.startswith("ok_")]
+    assert len(right) > 100
+    assert [each.name for each in right if lint_source(each.read_text())] == []
+
+
+def test_a_helper_past_the_bound_may_end_on_the_host(monkeypatch):
+    source = """
+import time, torch
+def finish(judge):
+    judge.evaluate()
+def measure(judge):
+    x = torch.ones(8, 8, device="cuda")
+    began = time.time()
+    x @ x
+    finish(judge)
+    return time.time() - began
+"""
+    monkeypatch.setattr(LIMITS.call_depth, "value", 1)
+    assert lint_source(source) == []
+    assert len(lint_source(source.replace("evaluate", "note"))) == 1

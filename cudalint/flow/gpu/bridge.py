@@ -39,7 +39,7 @@ from cudalint.flow.gpu.state.timeline import Timeline
 from cudalint.flow.gpu.state.values import SURE_KINDS, Device, Kernel, Stream, Tensor
 from cudalint.flow.language import objects
 from cudalint.flow.state.conditions import TRUE, Condition
-from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS, boolean
+from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS
 from cudalint.flow.state.values import Function, Unknown, Value, known
 from cudalint.libraries import frameworks, python, pytorch_tensors
 from cudalint.syntax import operations as op
@@ -86,8 +86,8 @@ class Bridge:
             if value := devices.attribute(m, known(owner), name):
                 return value
         is_called = getattr(node.parent, "callee", None) is node
-        if name in frameworks.IS_THE_FIRST_RANK and not (is_called or m.is_declaring):
-            return boolean(processes.is_the_first_rank(m))
+        if name in frameworks.TELLS_THE_RANK and not (is_called or m.is_declaring):
+            return processes.ask_for_the_rank(m, owner, name)
         if isinstance(owner, Tensor) and owner.has_tensor_attribute(name, is_a_method=is_called):
             return objects.attached(owner, name, tensors.attribute(m, owner, name))
         is_a_view = name in pytorch_tensors.VIEWS and not is_called
@@ -218,9 +218,9 @@ class Bridge:
             units.notice_statement(m, statement)
         has_queued = m.timeline.work or m.inputs.writes
         if isinstance(statement, op.Return) and m.frame.call_site is None and has_queued:
-            after, m.path = m.path, m.frame.returned
-            protocols.hand_over(m, m.frame.result, m.site(statement))
-            m.path = after
+            m.handed.returns.append((m.frame.returned, m.site(statement)))
+        if m.handed.returns and m.frame.call_site is None:
+            protocols.finish_returns(m, statement)
         if m.lifetimes.loans and m.path:
             lifetimes.settle(m, m.site(statement))
         if m.path.ways > ALWAYS_KEPT_WAYS:

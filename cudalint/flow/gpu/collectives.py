@@ -16,6 +16,7 @@ from cudalint.flow.gpu import (
     streams,
     tensors,
 )
+from cudalint.flow.gpu.state.machine import Saved
 from cudalint.flow.gpu.state.observations import OnTheFirstGpu
 from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language import predicates
@@ -87,7 +88,6 @@ def barrier(m: Machine, call: Invocation) -> Value:
 
     meetings.notice_call(m, "barrier", call)
     if not m.group.is_bound:
-        m.group.barriers.add(call.site)
         _use_the_current_device(m, call)
     stakes.notice(m, "collective", call.site)
     if predicates.certainty(m, call["async_op"]) is not TRUE:
@@ -117,20 +117,22 @@ def _use_the_current_device(m: Machine, call: Invocation) -> None:
 
 
 def notice_save(m: Machine, data: Value, file: Value, site: Site) -> None:
-    is_on_a_gpu = any(each.device.type in table.GPU_TYPES for _, each in tensors.among(m, [data]))
-    if is_on_a_gpu and m.group.is_first and m.path.implies(m.group.is_first):
-        m.group.saved[key_of(file)] = site
+    gpus = [e.device for _, e in tensors.among(m, [data]) if e.device.type in table.GPU_TYPES]
+    for is_first in filter(m.path.implies, meetings.tests_for_the_first_rank(m) if gpus else ()):
+        m.group.saved[key_of(file)] = Saved(site, gpus[0], is_first)
 
 
 @action
 def load(m: Machine, call: Invocation) -> Value:
     """Tensors come back on the device that they were saved from."""
-    saved, is_first = m.group.saved.get(key_of(call["file"])), m.group.is_first
+    saved = m.group.saved.get(key_of(call["file"]))
+    is_first = saved.is_first if saved else m.group.is_first
     is_placed = call.is_open or not is_none(call["map_location"])
     has_its_own = m.here.device.is_named and m.here.device.literal is None
+    has_its_own = has_its_own or (saved is not None and first_gpu.is_a_ranks(m, saved.device))
     is_a_rank = m.path.meets(~is_first) if is_first else first_gpu.is_a_ranks(m, m.here.device)
     if has_its_own and is_a_rank and not is_placed:
-        m.observe(OnTheFirstGpu(call.site, "load", saved))
+        m.observe(OnTheFirstGpu(call.site, "load", saved.site if saved else None))
     return load_onto(m, call)
 
 

@@ -87,7 +87,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     pending = _pending(m, opening.tick, closing.tick, interval.when)
     is_a_tail = any(
         work.kind == "heavy" and work not in pending and work.when.meets(interval.when)
-        for work in inside
+        for work in between(m.timeline.heavy_work, opening.tick, closing.tick)
     )
     kinds = ["heavy"] + ["medium"] * (not is_a_tail and not all(other_costs))
     kinds += ["light", "copy"] * (not any(other_costs))
@@ -101,6 +101,9 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
         seen.is_measurement = False  # Nor on a later visit, which a bound may show less of.
         return
     if excuses.has_an_awaited_twin(m, interval, missed[-1]):
+        return
+    if excuses.is_made_up_for(m, interval, missed[-1]):
+        seen.is_measurement = False  # Nor in the earlier rounds, whose work the same wait ends.
         return
     is_an_afterthought = excuses.is_an_afterthought(m, interval, missed[0])
     if is_an_afterthought or excuses.follows_the_bulk(m, interval, missed):
@@ -126,11 +129,10 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
     """A warm-up is an earlier call of what is timed. Neither it nor a pass may be another lap."""
     opening, seen = interval.opening, interval.seen
     span = opening.tick, interval.closing.tick
-    is_spelled = not all(each.is_implicit for each in between(m.timeline.waits, *span))
-    if not (is_spelled or m.timeline.real_waits(*span)):
+    waits = m.timeline.likely_waits(*span)
+    if not waits or clocks.times_the_host(seen):
         return
-    if clocks.times_the_host(seen):
-        return
+    is_spelled = not all(each.is_implicit for each in waits)
     is_a_stage = is_spelled or _only_copies(interval, inside)
     helpers = {_helper_of(work, opening) for work in inside if work.kind == "heavy"} - {""}
     timed = {_callee(work, opening) for work in inside if work.kind == "heavy"}

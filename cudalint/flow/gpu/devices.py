@@ -121,10 +121,14 @@ def attribute(m: Machine, owner: Value, name: str) -> Value | None:
     }.get(name)
 
 
-def switch(m: Machine, placement: Placement, stream: Stream | None = None) -> Callable[[], None]:
+def switch(
+    m: Machine, placement: Placement, stream: Stream | None = None, *, is_one_launch: bool = False
+) -> Callable[[], None]:
     """Change what is current for a block. Returns what ends the block."""
     outer = m.placement
-    block = Block(m.timeline.advance(), stream=stream, call=m.frame.call_site)
+    block = Block(
+        m.timeline.advance(), stream=stream, call=m.frame.call_site, is_one_launch=is_one_launch
+    )
     m.placement = m.written(replace(placement, block=block), outer)
 
     def restore() -> None:

@@ -55,10 +55,10 @@ _CONFIGURED = (
 def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
     node = call.site.node
     assert isinstance(node, op.Call)
-    if m.group.is_first:
+    if m.group.ranks:
         m.group.calls.append(m.path)
     if units.are_at_hand(m):
-        labels.notice_keywords(m, call)
+        labels.notice_arguments(m, call)
     if isinstance(callee, Unknown) and callee.label == "append" and callee.owner and call.values:
         units.notice_added(m, callee.owner, call.values[0], node)
         buffers.notice_kept(m, call.site, known(callee.owner), call.values[0])
@@ -124,6 +124,8 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
             sequences.of(m, each) if isinstance(each, Generator) else each
             for each in invocation.positional
         ]
+    if callee.origin == "caller" and isinstance(callee.default, Function):
+        return m.call(callee.default, invocation)  # Callers hand in something like it.
     if callee.label == pytorch_tensors.APPLY and isinstance(callee.owner, Class):
         if applied := callbacks.apply_function(m, callee.owner, invocation):
             return applied

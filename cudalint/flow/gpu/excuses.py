@@ -162,7 +162,7 @@ def is_a_running_time(m: Machine, lap: Interval) -> bool:
     reopened = min((tick for tick in readings if tick >= end), default=end)
     if reopened == end and lap.closing.is_hurried:
         return False  # Only one round was run, which cannot tell.
-    return not any(lap.when.implies(w.when) for w in between(m.timeline.waits, end, reopened))
+    return not any(lap.when.implies(w.when) for w in m.timeline.likely_waits(end, reopened))
 
 
 def is_timed_by_events(m: Machine, interval: Interval, windows: list[Window]) -> bool:
@@ -181,6 +181,27 @@ def has_an_awaited_twin(m: Machine, interval: Interval, work: Work) -> bool:
         and m.timeline.may_be_finished(work.stream, work.tick, other.closing.tick).meets(work.when)
         for other in m.clocks.intervals
     )
+
+
+def is_made_up_for(m: Machine, interval: Interval, work: Work) -> bool:
+    """It only goes into a total, as does a later interval that holds nothing but the wait."""
+    log, total = m.timeline, _total_of(interval)
+    return bool(total) and any(
+        _total_of(other) == total
+        and other.seen.difference is not interval.seen.difference
+        and other.seen.site.caller is interval.seen.site.caller
+        and interval.closing.tick <= other.opening.tick
+        and _is_idle(m, other.opening.tick, other.closing.tick)
+        and log.may_be_finished(work.stream, work.tick, other.closing.tick).meets(work.when)
+        for other in m.clocks.intervals
+    )
+
+
+def _total_of(interval: Interval) -> str:
+    statement = op.statement_of(interval.seen.difference)
+    if isinstance(statement, op.Update) and statement.operator == "+":
+        return op.dotted_name(statement.target)
+    return ""
 
 
 def _is_idle(m: Machine, start: int, end: int) -> bool:

@@ -64,6 +64,17 @@ def has_started(m: Machine, call: Invocation) -> Value:
     return boolean((m.symbols.fact("started") | joined) & ~m.group.has_left)
 
 
+def notice_joining(m: Machine) -> None:
+    """A job is joined once, so what only runs inside one has not run on these paths."""
+    m.group.in_any_job |= m.path
+    ruled_out = m.path & m.symbols.fact("started")
+    for when, seen in m.group.late_choices:
+        if m.is_evident(when & ~ruled_out):
+            m.observe(seen)
+    m.group.late_choices = []
+    m.group.early_uses = [(when & ~ruled_out, use) for when, use in m.group.early_uses]
+
+
 def notice_choice(m: Machine, site: Site, device: Device) -> None:
     """A rank that chooses its GPU only now has so far been on the first."""
     uses = m.group.early_uses
@@ -71,9 +82,14 @@ def notice_choice(m: Machine, site: Site, device: Device) -> None:
     m.group.chosen.add(getattr(device.index, "origin", ""))
     # What runs only if the job is not yet set up has usually run before a function is called.
     is_due = m.path.meets(m.symbols.fact("started")) or m.is_from_the_start
-    if is_due and is_a_ranks(m, device) and _has_not_chosen(m):
-        for use in [use for when, use in uses if m.is_evident(when)][:1]:
-            m.observe(OnTheFirstGpu(use, "early", site))
+    if not (is_due and device.literal is None and _has_not_chosen(m)):
+        return
+    for when, use in [(when, use) for when, use in uses if m.is_evident(when)][:1]:
+        seen = OnTheFirstGpu(use, "early", site)
+        if is_a_ranks(m, device) or m.is_evident(when & m.group.in_any_job):
+            m.observe(seen)
+        else:
+            m.group.late_choices.append((when & m.path, seen))
 
 
 def notice_end(m: Machine, *, is_spawned: bool) -> None:
@@ -91,9 +107,7 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     for work in m.timeline.work:
         has_its_own |= work.when if is_a_ranks(m, work.device) else FALSE
     has_its_own &= joined[0]
-    # A rank that names its GPU everywhere loses little by a barrier.
-    uses = [each for each in m.group.early_uses if each[1] not in m.group.barriers]
-    uses += m.group.loaders
+    uses = m.group.early_uses + m.group.loaders
     faulty = (use for when, use in uses if m.is_evident(when & has_its_own))
     if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):
         m.observe(OnTheFirstGpu(use, "never", joined[1]))

@@ -97,7 +97,7 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     if m.goal & signs("capture_context begin_capture") and _adds_a_hook(piece):
         return True
-    may_be_early = m.goal & signs("set_device make_thread make_pool spawn start_process")
+    may_be_early = m.goal & signs("set_device make_thread make_pool submit spawn start_process")
     if may_be_early and piece.shows(_MAKES_A_CONTEXT) and m.here.device is FIRST:
         return True
     if piece.globals or _is_in_the_midst(m, piece, call):

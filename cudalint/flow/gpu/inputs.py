@@ -69,6 +69,8 @@ def notice_result(m: Machine, key: Hashable, node: op.Node, operand: Value = NON
 
 def notice_use(m: Machine, value: Value, node: op.Node) -> None:
     """The current stream reads it as a tensor. The wait belongs in the function that had it."""
+    if m.inputs.state and any(each.label == table.GRADIENT for each in origins.wholes(value)):
+        notice_change(m, value)  # A gradient is no constant either.
     for option in m.split(value) if m.inputs.writes else ():
         for _ in m.split(m.placement):
             if tensor := in_flight(m, option, node):
@@ -110,7 +112,8 @@ def notice_change(m: Machine, value: Value) -> None:
     it came from outside only if nothing ever makes the stream wait.
     """
     side = stream_with_no_wait(m)
-    if side is None:
+    passes = (each for tensor in m.callbacks.gradients for each in tensor.memory.accesses)
+    if side is None or any(each.stream is side for each in passes):
         return
     write = m.inputs.state[side]
     parts = containers.contents(m, value) if isinstance(value, Sequence) else [value]

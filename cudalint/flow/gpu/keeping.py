@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from cudalint.flow.state.modules import Sight
     from cudalint.index.units import Unit
 
-_NEITHER = ("", naming.ENTERS_A_STREAM, pytorch_tensors.RECORD_STREAM)
+_NEITHER = ("", "len", naming.ENTERS_A_STREAM, pytorch_tensors.RECORD_STREAM)
 _MAKE_IT_WAIT = tuple(f".{name}" for name in naming.MAKE_A_STREAM_WAIT)
 _MARKS = ".record_event"
 _JOIN_IT = (_MARKS, "wait_stream", naming.RECORD, f".{naming.WAIT}", ".query")
@@ -88,7 +88,7 @@ class Kept(NamedTuple):
         if self.attribute not in method.attributes.split():
             return []
         entries = {each.name for each in self.sight.uses.named(method) if self._only_enters(each)}
-        uses = map(_use_of, self._attributes(method, self.attribute))
+        uses = (use for e in self._attributes(method, self.attribute) for use in _uses_of(e))
         return [naming.ENTERS_A_STREAM if each in entries else each for each in uses] or ["?"]
 
     def _only_enters(self, helper: Unit) -> bool:
@@ -102,7 +102,28 @@ class Kept(NamedTuple):
         return is_another or method.shows("barrier")
 
 
-def _use_of(stream: op.Attribute) -> str:
+def _uses_of(stream: op.Node, aliases: frozenset[str] = frozenset()) -> list[str]:
+    """Of it, or of the streams in it, also through the variables that they are put in."""
+    parent = stream.parent
+    if isinstance(parent, op.Subscript) and parent.owner is stream:
+        return _uses_of(parent, aliases)
+    target = None
+    if isinstance(parent, op.For) and parent.iterable is stream:
+        target = parent.target
+    elif isinstance(parent, op.Assign) and parent.value is stream and len(parent.targets) == 1:
+        target = parent.targets[0]
+    if not isinstance(target, op.Name):
+        return [_use_of(stream)]
+    function = stream
+    while function.parent and not isinstance(function, op.FunctionDef):
+        function = function.parent
+    if target.name in aliases or any(isinstance(each, op.Declare) for each in function.walk()):
+        return ["?"]
+    names = (e for e in function.walk() if isinstance(e, op.Name) and e.name == target.name)
+    return [use for each in names for use in _uses_of(each, aliases | {target.name})]
+
+
+def _use_of(stream: op.Node) -> str:
     """`.name` for its method, `name` for what it is handed to, and `?` if it may go anywhere."""
     parent = stream.parent
     if isinstance(parent, op.Call) and parent.callee is stream:
@@ -111,5 +132,5 @@ def _use_of(stream: op.Attribute) -> str:
         return f".{parent.name}"
     if isinstance(parent, op.Argument):
         return getattr(getattr(parent.parent, "callee", None), "name", "?")
-    is_set = isinstance(parent, op.Assign) and stream in parent.targets
+    is_set = stream in (*getattr(parent, "targets", ()), getattr(parent, "target", None))
     return "" if is_set or isinstance(parent, (op.Compare, op.If, op.WithItem)) else "?"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ from cudalint.flow.state.values import (
     known,
 )
 from cudalint.libraries import naming, registry
+from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -124,13 +126,31 @@ def launch_unknown(m: Machine, callee: Unknown, call: Invocation) -> Value | Non
     return None
 
 
+def on_its_raw_stream(m: Machine, call: Invocation, run: Callable[[Invocation], Value]) -> Value:
+    """Native code that is handed a side stream's handle works there, and knows of no other."""
+    raw = (e.owner for e in call.values if type(e) is Unknown and e.label == table.RAW_STREAM)
+    sides = [each for each in map(known, filter(None, raw)) if isinstance(each, Stream)]
+    if len(sides) != 1 or sides[0].kind != "new" or sides[0] is streams.current(m):
+        return run(call)
+    leave = streams.switch_to(m, sides[0], is_one_launch=True)
+    result = run(replace(call, positional=list(map(_pointed_at, call.positional))))
+    leave()
+    return result
+
+
+def _pointed_at(value: Value) -> Value:
+    is_an_address = type(value) is Unknown and value.label == table.ADDRESS
+    data = getattr(value, "owner", None) if is_an_address else None
+    return data if data and getattr(known(data), "device", None) is not HOST else value
+
+
 def _run_an_engine(m: Machine, call: Invocation) -> Value | None:
     """It has been given its tensors by address, and all of them count as read."""
     handle = call.keywords.get(naming.HANDLE_OF_A_STREAM) or call.values[-1]
     stream = known(getattr(handle, "owner", None) or handle)
     if not isinstance(stream, Stream):
         stream = Stream(registry.DEFAULT, m.here.device, "unknown")
-    leave = streams.switch_to(m, stream)
+    leave = streams.switch_to(m, stream, is_one_launch=True)
     bound, m.handed.pointers = m.handed.pointers, []
     for each in bound:
         inputs.notice_use(m, each, call.site.node)

@@ -38,7 +38,10 @@ def notice_entry(m: Machine, key: Value, value: Value, node: op.Node) -> None:
     units.notice_label(m, value, naming.UNIT_IN_A_NAME.search(text(key) or ""), node)
 
 
-def notice_keywords(m: Machine, call: Invocation) -> None:
+def notice_arguments(m: Machine, call: Invocation) -> None:
+    """By their keywords or, as in `add_scalar("step_ms", time)`, by the name that comes first."""
+    for figure in filter(None, call.nodes[1:2]):
+        notice_entry(m, call.positional[0], call.positional[1], figure)
     for argument in getattr(call.site.node, "arguments", ()):
         if value := call.keywords.get(argument.keyword):
             notice_entry(m, Const(argument.keyword), value, argument.value)

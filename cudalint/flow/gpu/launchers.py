@@ -1,4 +1,4 @@
-"""Accelerate's and Fabric's objects, which put what they are handed on their own device."""
+"""Accelerate's, Fabric's and DeepSpeed's objects, which choose a device and act for every rank."""
 
 from __future__ import annotations
 
@@ -25,6 +25,15 @@ def make_launcher(m: Machine, call: Invocation) -> Value:
     launcher = Unknown()
     launcher.attributes = dict.fromkeys(frameworks.PREPARE, Native(prepare))
     return launcher
+
+
+@action
+def make_engine(m: Machine, call: Invocation) -> Value:
+    """DeepSpeed's, with its optimizer, loader and scheduler."""
+    devices.lose(m)
+    engine = Unknown()
+    m.group.meeting_methods[engine] = (frameworks.SAVES_TOGETHER,)
+    return sequences.make(m, [engine, Unknown(), Unknown(), Unknown()])
 
 
 def _placed(value: Value) -> Value:

@@ -50,6 +50,8 @@ def tensor(m: Machine, name: str, call: Invocation, model: Value | None) -> Valu
             return tensors.maybe_tensor(m)
         data = known(call.values[0]) if call.values else NONE
         source = data if isinstance(data, Tensor) and name in table.FROM_HOST_DATA else None
+        if source and source.kind == "guess" and source.device is not HOST:
+            source = None  # A tensor is mostly made from what has been brought to the host.
         numbers: list[Value] = [data] if isinstance(data, Sequence) else []
         for _, scalar in tensors.among(m, call.positional if name in table.SIZED else numbers):
             tensors.read_on_host(m, scalar, call.site.node)

@@ -9,9 +9,10 @@ from cudalint.flow.gpu.state.machine import Meeting
 from cudalint.flow.gpu.state.observations import LoneCollective
 from cudalint.flow.language import exceptions, predicates
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.state.conditions import FALSE, Condition
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import NONE, Const, Unknown, Value, is_none, key_of
+from cudalint.libraries import frameworks
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
@@ -25,11 +26,10 @@ _MAY_MEET_ALONE = "may_meet_alone meets_in_a_group"
 
 def conclude(m: Machine) -> None:
     """The other ranks may meet it in any call of their own, or in a function like this one."""
-    is_first = m.group.is_first
-    if not (is_first and m.group.meetings):
+    if not m.group.meetings:
         return
     job = _is_a_job(m)
-    for when, site, is_optional in m.group.meetings:
+    for when, site, is_first, is_optional in m.group.meetings:
         side = is_first if when.implies(is_first) else ~is_first
         units = (each for each in site.module.index.runnable() if each.shows(_MAY_MEET_ALONE))
         visits = (each.when for each in m.group.meetings if each.site.node is site.node)
@@ -41,7 +41,7 @@ def conclude(m: Machine) -> None:
         has_a_partner = any(_is_only_for(each & job, ~side) for each in m.group.calls) or any(
             _may_be_a_partner(each, site) for each in units
         )
-        if when.implies(side) and not has_a_partner:
+        if is_first and when.implies(side) and not has_a_partner:
             m.observe(LoneCollective(site, side is is_first, is_optional))
 
 
@@ -49,13 +49,41 @@ def _may_be_a_partner(function: Unit, meeting: Site) -> bool:
     """It asks for the rank too, or its object may have kept the answer."""
     home = cast("Unit", meeting.node.origin.piece)
     is_a_sibling = function.owner is not None and function.owner is home.owner
-    return (
-        function.kind == "def" and function is not home and (is_a_sibling or function.shows("rank"))
-    )
+    asks = function.shows("rank named_rank")
+    return function.kind == "def" and function is not home and (is_a_sibling or asks)
 
 
 def _is_only_for(paths: Condition, side: Condition) -> bool:
     return bool(paths) and paths.implies(side)
+
+
+def notice_rank(m: Machine, value: Value) -> None:
+    if type(value) is Unknown:
+        m.group.cuts = m.group.cuts if m.group.ranks else LIMITS.cuts
+        m.group.ranks[value.key] = value
+
+
+def notice_question(m: Machine, owner: Value, attribute: str) -> None:
+    """An object out of sight is asked about the rank."""
+    if methods := frameworks.MEETINGS_OF_ITS_OWNER.get(attribute):
+        m.group.meeting_methods[_whole(owner)] = methods
+
+
+def notice_method(m: Machine, owner: Value, name: str, call: Invocation) -> None:
+    """Of an object out of sight."""
+    flags = call.keywords
+    is_shared = predicates.certainty(m, flags.get(frameworks.LOGS_TOGETHER, NONE)) is TRUE
+    is_shared = is_shared and frameworks.LOGS_ALONE not in flags and not call.is_open
+    is_its_own = name in m.group.meeting_methods.get(_whole(owner), ())
+    has_a_group = any(each.endswith("group") for each in flags)
+    if (name in frameworks.MEETINGS or is_shared or is_its_own) and not has_a_group:
+        notice_meeting(m, call)
+
+
+def _whole(part: Value) -> Value:
+    while isinstance(part, Unknown) and part.owner and part.label in frameworks.PARTS_OF_A_TRAINER:
+        part = part.owner
+    return part
 
 
 def notice_call(m: Machine, name: str, call: Invocation) -> None:
@@ -71,17 +99,26 @@ def notice_call(m: Machine, name: str, call: Invocation) -> None:
 
 def notice_meeting(m: Machine, call: Invocation) -> None:
     """Every rank of the job must make this call."""
-    is_first, has_every_path = m.group.is_first, LIMITS.cuts == m.group.cuts
-    if is_first and has_every_path and not exceptions.is_expected(m, m.timeline.tick + 1):
+    has_every_path = bool(m.group.ranks) and LIMITS.cuts == m.group.cuts
+    if has_every_path and not exceptions.is_expected(m, m.timeline.tick + 1):
         job = _is_a_job(m)
-        if m.path.meets(job):
-            m.group.meetings.append(
-                Meeting(m.path & job, call.site, _is_optional(m, job, is_first))
-            )
+        if when := m.path & job:
+            # What is only called a rank may be a matrix's, whose being 0 turns something off.
+            is_first = next(filter(when.implies, tests_for_the_first_rank(m)), m.group.is_first)
+            is_first = is_first or FALSE
+            is_optional = _is_optional(m, job, is_first)
+            m.group.meetings.append(Meeting(when, call.site, is_first, is_optional))
+
+
+def tests_for_the_first_rank(m: Machine) -> list[Condition]:
+    return [predicates.compare(m, each, "==", Const(0)) for each in m.group.ranks.values()]
 
 
 def _is_a_job(m: Machine) -> Condition:
+    """A process that is in none often has the rank -1."""
     several = predicates.compare(m, _size_of_the_job(m), ">", Const(1))
+    for rank in m.group.ranks.values():
+        several &= predicates.compare(m, rank, ">=", Const(0))
     return several & m.symbols.fact("started") & m.symbols.fact("can start")
 
 

@@ -42,8 +42,9 @@ def access(m: Machine, site: Site, stream: Stream, reads: Operands, writes: Oper
         return
     for operands, is_write in ((reads, False), (writes, True)):
         for when, tensor in operands:
-            is_uploaded = tensor.memory.accesses or (is_write and stream.kind == "new")
-            if tensor.kind == "guess" or (tensor.kind == "module" and not is_uploaded):
+            is_moving = is_write and (stream.kind == "new" or tensor.device is HOST)
+            is_at_rest = tensor.kind == "module" and not (is_moving or tensor.memory.accesses)
+            if tensor.kind == "guess" or is_at_rest:
                 continue
             for earlier, both in _conflicts(m, tensor, when, is_write=is_write):
                 ordered = m.timeline.may_precede(earlier.stream, earlier.tick, stream)
@@ -74,7 +75,7 @@ def _is_only_a_load(site: Site) -> bool:
 def access_on_host(m: Machine, site: Site, reads: Operands, writes: Operands) -> None:
     for operands, is_write in ((writes, True), (reads, False)):
         for when, tensor in operands:
-            if tensor.device is not HOST or not tensor.memory.accesses:
+            if tensor.device is not HOST or not tensor.memory.accesses or tensor.kind == "module":
                 continue
             for race in _races_on_host(m, site, tensor, when, is_write=is_write):
                 made = tensor.early_read
@@ -83,6 +84,13 @@ def access_on_host(m: Machine, site: Site, reads: Operands, writes: Operands) ->
                 else:
                     m.observe(race)
                 m.timeline.wait(m.timeline.end_of(race.earlier.stream), m.path)
+
+
+def weights_of(module: Tensor) -> Tensor:
+    """Only these count as read. A module on the host is mostly parked, until it is moved back."""
+    weights = Tensor(module.device, "result", module.made)
+    weights.memory = module.memory if module.device is HOST else weights.memory
+    return weights
 
 
 def as_array(m: Machine, site: Site, tensor: Tensor) -> Tensor:

@@ -27,7 +27,7 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries import frameworks, naming, packages, python, pytorch_tensors, registry
+from cudalint.libraries import naming, packages, python, pytorch_tensors, registry
 from cudalint.libraries.meaning import Library, Meaning, means
 
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ def call(m: Machine, method: Unknown, invocation: Invocation) -> Value | None:
         if result := _of_known(m, owner, name, invocation):
             return result
     if isinstance(owner, Unknown) and not packages.is_standard(owner.dotted):
+        meetings.notice_method(m, owner, name, invocation)
         return tensor_calls.method(m, owner, name, invocation) or _guess(m, owner, name, invocation)
     return None
 
@@ -134,8 +135,6 @@ def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
             return boolean(predicates.compare(m, call.values[0], "in", owner))
     if name == python.RUNS_IN_A_POOL and call.positional[1:] and is_none(call.positional[0]):
         return processes.call_in_a_thread(m, Invocation(call.site, call.positional[1:])) or owner
-    if name in frameworks.MEETINGS:
-        meetings.notice_meeting(m, call)
     if name in naming.POLLS and not call.values:
         return events.poll(m, lambda: m.timeline.wait(None, m.path))
     if name == naming.ORDER and not call.values:

@@ -7,8 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import devices, first_gpu
+from cudalint.flow.gpu import devices, first_gpu, meetings
 from cudalint.flow.gpu.state.values import FIRST, HOST, Placement, Tensor
 from cudalint.flow.language import (
     containers,
@@ -23,6 +22,7 @@ from cudalint.flow.language import (
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import Condition
+from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     NONE,
     Const,
@@ -39,7 +39,7 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries import naming, python, pytorch_tensors
+from cudalint.libraries import frameworks, naming, python, pytorch_tensors
 from cudalint.libraries.meaning import means
 from cudalint.syntax import operations as op
 
@@ -59,7 +59,9 @@ def environment_variable(m: Machine, name: Value) -> Value:
 
 def as_a_number(m: Machine, variable: Value) -> Value | None:
     """As a string, even rank 0 is true."""
-    name = pytorch_tensors.RANK_VARIABLE
+    name, local = pytorch_tensors.RANK_VARIABLE, pytorch_tensors.LOCAL_RANK_VARIABLE
+    if key_of(variable) == m.symbols.key("environment", key_of(Const(local))):
+        meetings.notice_rank(m, variable)
     if key_of(variable) != m.symbols.key("environment", key_of(Const(name))):
         return None
     return _note_the_rank(m, Unknown(name, m.symbols.key("rank"), "rank"))
@@ -139,22 +141,33 @@ def rank(m: Machine, call: Invocation) -> Value:
     return _note_the_rank(m, value)
 
 
-def is_the_first_rank(m: Machine) -> Condition:
+def _is_the_first_rank(m: Machine) -> Condition:
     _note_the_rank(m, Unknown("rank", m.symbols.key("rank")))
     assert m.group.is_first is not None
     return m.group.is_first
 
 
+def ask_for_the_rank(m: Machine, owner: Value, attribute: str) -> Value:
+    """Of an object out of sight."""
+    meetings.notice_question(m, owner, attribute)
+    if attribute in frameworks.IS_THE_FIRST_RANK:
+        return boolean(_is_the_first_rank(m))
+    value = objects.member_of(m, owner, attribute)
+    if "of" not in getattr(owner, "items", ()):  # One of many describes some other rank.
+        meetings.notice_rank(m, value)
+    return value
+
+
 @action
 def only_on_the_first_rank(m: Machine, call: Invocation) -> Value:
     def run(inner: Invocation) -> Value:
-        return m.branch(is_the_first_rank(m), partial(m.call, call["function"], inner))
+        return m.branch(_is_the_first_rank(m), partial(m.call, call["function"], inner))
 
     return Native(run)
 
 
 def _note_the_rank(m: Machine, value: Unknown) -> Value:
-    m.group.cuts = m.group.cuts if m.group.is_first else LIMITS.cuts
+    meetings.notice_rank(m, value)
     m.group.is_first = predicates.compare(m, value, "==", Const(0))
     return value
 
@@ -162,11 +175,14 @@ def _note_the_rank(m: Machine, value: Unknown) -> Value:
 @action
 def start_process(m: Machine, call: Invocation) -> None:
     m.ranks.add(key_of(call["rank"]))
-    m.group.is_on_the_host = text(call["backend"]) == pytorch_tensors.BLOCKING_BACK_END
+    meetings.notice_rank(m, m.narrow(call["rank"]))
+    m.group.is_on_the_host = text(call["backend"]) in pytorch_tensors.HOST_BACK_ENDS
     usual = text(getattr(call["backend"], "default", None) or call["backend"])
     m.group.is_bound = not is_none(call["device"]) or call.is_open
-    if usual == pytorch_tensors.GPU_BACK_END and integer(call["size"]) != 1:
-        m.group.joined = m.path, call.site
+    if integer(call["size"]) != 1:
+        first_gpu.notice_joining(m)
+        if usual == pytorch_tensors.GPU_BACK_END:
+            m.group.joined = m.path, call.site
 
 
 @action
@@ -247,7 +263,7 @@ def make_pool(m: Machine, call: Invocation) -> Value:
     pool = Unknown()
     pool.attributes = dict.fromkeys(("map", "imap", "imap_unordered"), Native(map_))
     pool.attributes |= dict.fromkeys(("apply", "apply_async"), Native(apply))
-    pool.attributes["submit"] = Native(submit)
+    pool.attributes[python.SUBMITS] = Native(submit)
     pool.role = Context(lambda: (pool, lambda: None))
     return pool
 

@@ -121,6 +121,19 @@ def _wraps_a_model(m: Machine, item: op.WithItem) -> bool:
     return any(getattr(each, "label", "") == table.DATA_PARALLEL for each in named)
 
 
+def finish_returns(m: Machine, ended: op.Statement) -> None:
+    """The caller gets a result only once the blocks round its `return` have been left."""
+    around = ended.parent
+    while around and not isinstance(around, (op.With, op.Try, op.FunctionDef)):
+        around = around.parent
+    if not isinstance(around, (op.With, op.Try)):
+        after, returns, m.handed.returns = m.path, m.handed.returns, []
+        for when, site in returns:
+            m.path = when
+            hand_over(m, m.frame.result, site)
+        m.path = after
+
+
 def hand_over(m: Machine, result: Value, site: Site) -> None:
     """The caller will use the result, and cannot wait for a stream that it cannot name."""
     results = with_its_items(result)

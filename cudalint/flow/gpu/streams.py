@@ -118,10 +118,10 @@ def placement_for(here: Placement, stream: Stream) -> Placement:
     )
 
 
-def switch_to(m: Machine, stream: Stream) -> Callable[[], None]:
+def switch_to(m: Machine, stream: Stream, *, is_one_launch: bool = False) -> Callable[[], None]:
     if stream.kind == "new":
         inputs.notice_switch(m, stream)
-    return devices.switch(m, placement_for(m.here, stream), stream)
+    return devices.switch(m, placement_for(m.here, stream), stream, is_one_launch=is_one_launch)
 
 
 def order_after_everything(m: Machine) -> None:
@@ -201,8 +201,10 @@ def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> b
         return True
     if isinstance(node, op.Subscript) and op.dotted_name(node.owner):
         if isinstance(pool := known(m.evaluate(node.owner)), Sequence):
-            members = (known(each.value) for each in pool.items if each not in pool.picked.values())
-            return {getattr(each, "kind", "") for each in members} == {"new"}
+            members = [known(each.value) for each in pool.items if each not in pool.picked.values()]
+            is_a_side_stream = {getattr(each, "kind", "") for each in members} == {"new"}
+            stream.made = getattr(members[0], "made", None) if is_a_side_stream else stream.made
+            return is_a_side_stream
     return not m.here.streams and _is_named_like_a_side_stream(m, given, node)
 
 
@@ -282,7 +284,7 @@ def wait_for_device(m: Machine, call: Invocation) -> None:
 @action
 def wait_for_everything(m: Machine, call: Invocation) -> Value:
     m.timeline.wait(None, m.path)
-    return Unknown()
+    return call.get("result") or Unknown()
 
 
 @action

@@ -26,7 +26,7 @@ from cudalint.flow.gpu.state.observations import OwnStreamRecorded
 from cudalint.flow.gpu.state.values import HOST, Device, Duration, Rate, Tensor, TensorKind
 from cudalint.flow.language import containers, objects, operators, sequences
 from cudalint.flow.language.invocation import Invocation
-from cudalint.flow.state.conditions import FALSE
+from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.values import (
     NONE,
     Function,
@@ -40,6 +40,7 @@ from cudalint.flow.state.values import (
 )
 from cudalint.libraries import naming, python
 from cudalint.libraries import pytorch_tensors as table
+from cudalint.libraries.tables import jax
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -98,8 +99,14 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         origins.notice_on_the_host(m, owner)
     if name == table.GIVES_ITS_ADDRESS:
         m.handed.pointers = LIMITS.operands.last([*m.handed.pointers, owner])
+        address = objects.part_of(m, known(owner), table.ADDRESS, (name,))
+        address.owner = owner
+        return address
     if name == table.COPY:
         transfers.copy_into(m, owner, call)
+        return owner
+    if name == jax.WAITS_FOR_ITSELF and isinstance(owner, Tensor):
+        m.timeline.wait(None, m.path)
         return owner
     if name == table.PIN:
         return transfers.pin(m, owner, call)
@@ -128,7 +135,7 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if name in naming.HOST_COPIES and tensor.memory.library.package != table.PACKAGE:
         return other_copies.copy_to_host(m, tensor, call)
     if name in table.MODULE_DATA and tensor.kind != "array":
-        return _contents(m, name, Tensor(tensor.device, "result", tensor.made))
+        return _contents(m, name, memory.weights_of(tensor))
     if name in table.MODES and (tensor is not owner or name in table.MODULE_VIEWS):
         return owner
     if name in table.MODULE_VIEWS and not (name == "values" and tensor.kind == "array"):
@@ -177,6 +184,8 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
     if not is_computed or (tensor.kind == "guess" and name != table.BACKWARD):
         if tensor.is_opaque:
             host_reads.notice_call(m, Unknown(name), call)
+        elif tensor.kind == "module" and name.startswith(table.SAVES_A_FILE):
+            memory.access_on_host(m, call.site, [(TRUE, memory.weights_of(tensor))], [])
         result = models.guess(m, call, operands)
         if name in naming.RUNS_TO_THE_HOST:
             m.timeline.assume_a_wait(m.path, is_implicit=True)

@@ -91,6 +91,7 @@ def launch(
         source = next((tensor.made for _, tensor in reads if tensor.device is not HOST), None)
         tick = m.timeline.enqueue(stream)
         m.timeline.work.append(Work(stream, device, tick, m.path, site, here, kind, source))
+        m.timeline.heavy_work += m.timeline.work[-1:] * (kind == "heavy")
         if kind != "guess":
             memory.access(m, site, stream, reads, writes)
 
@@ -283,7 +284,8 @@ def read_on_host(
             if (option.kind in SURE_KINDS and if_any) or (is_explicit and option.kind != "guess"):
                 if option.device is not HOST:
                     graphs.notice_wait(m, m.site(node))
-            _read(m, option, m.site(node), is_certain=option.kind in if_any)
+            is_a_download = bool(if_any) and option.kind == "moved" and option.device is HOST
+            _read(m, option, m.site(node), is_certain=option.kind in if_any or is_a_download)
         elif isinstance(option, Unknown) and option.may_be_data:
             inputs.notice_host_read(m, option, node)
             block(m)

@@ -99,6 +99,8 @@ def _is_a_setting(m: Machine, device: Value, call: Invocation) -> bool:
 def cast(m: Machine, source: Unknown, call: Invocation) -> Value:
     if isinstance(source, Tensor) and (source.kind in ("tensor", "mask") or source.memory.graph):
         return tensors.operate(m, call.site.node, [source]) or source
+    if isinstance(module := known(source), Tensor) and module.kind == "module":
+        memory.access_on_host(m, call.site, [(TRUE, memory.weights_of(module))], [])
     source.may_be_data |= type(source) is Unknown and streams.side_stream(m) is not None
     return source
 
@@ -294,7 +296,7 @@ def _move(
     moved.may_wait = source.may_wait
     if old and old.kind in SURE_KINDS:
         moved.kind = old.kind
-    if device is HOST and not is_module:
+    if device is HOST:
         moved.memory.pinned = predicates.certainty(m, non_blocking)
     memory.allocate(m, moved)
     copy(m, call.site, old, moved, non_blocking)
@@ -305,7 +307,7 @@ def _move(
     moved.placed = m.path | (old.placed if old and old.device is not HOST else FALSE)
     if isinstance(source, Tensor):
         source.device, source.made, source.placed = device, call.site, moved.placed
-        source.memory.accesses = moved.memory.accesses
+        source.memory.accesses, source.memory.pinned = moved.memory.accesses, moved.memory.pinned
     else:
         source.role = moved
     return source

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, TypeGuard
 
 from cudalint.core.signs import signs
@@ -43,12 +44,14 @@ from cudalint.flow.state.values import (
 from cudalint.index import meanings
 from cudalint.index.units import Unit
 from cudalint.libraries import frameworks, naming, packages, python, pytorch_tensors
+from cudalint.libraries.tables import jax
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.gpu.state.timeline import WorkKind
     from cudalint.flow.language.invocation import Invocation
+    from cudalint.libraries.meaning import Library
 
 _AFFECTED = frozenset((Event, Stream, Function))
 
@@ -92,6 +95,9 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         ):
             m.timeline.doubt(m.path)
             m.lifetimes.escaped += invocation.values if m.lifetimes.are_checked else []
+    elif naming.may_compute(name):
+        run = partial(_call_a_stranger, m, callee, result=result)
+        return kernels.on_its_raw_stream(m, invocation, run)
     else:
         return _call_a_stranger(m, callee, invocation, result)
     return result
@@ -127,6 +133,9 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     is_a_value = is_a_value and not _moves_data(values) and not host_reads.may_only_keep(m, values)
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
     is_named_so = is_named_so or _is_a_layer(m, callee, invocation)
+    is_named_so = is_named_so or (
+        name == jax.RUNS_A_MODEL and _has_an_array_of(m, jax.LIBRARY, values)
+    )
     is_a_kernel = _is_a_kernel(m, callee, invocation)
     computes = is_a_value or is_named_so or is_a_kernel or _is_benchmarked(m, callee, invocation)
     firsts = (known(each) for first in values[:1] for each in m.possible(first))
@@ -187,6 +196,10 @@ def _is_a_layer(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
     is_kept = isinstance(spelled, (op.Attribute, op.Subscript)) and callee.owner is None
     is_an_object = is_kept and callee.label[:1].isupper() and not callee.dotted
     return is_an_object and function is not None and function.name == pytorch_tensors.FORWARD
+
+
+def _has_an_array_of(m: Machine, library: Library, values: list[Value]) -> bool:
+    return any(each.memory.library is library for _, each in tensors.among(m, values))
 
 
 def _spread(invocation: Invocation) -> list[Value]:

@@ -193,7 +193,7 @@ def _attribute(m: Interpreter, owner: Value, name: str, node: op.Node) -> Value:
         of = owner.instance.of if isinstance(owner.instance, Instance) else owner.after
         found = class_attribute(m, of, name, owner.after)
         return _bound(m, found, owner.instance, name, node) if found else member_of(m, owner, name)
-    if type(owner) is Unknown and owner.role is None and name not in frameworks.IS_THE_FIRST_RANK:
+    if type(owner) is Unknown and owner.role is None and name not in frameworks.TELLS_THE_RANK:
         return member_of(m, owner, name)
     return m.gpu.attribute(owner, name, node) or member_of(m, owner, name)
 
@@ -207,7 +207,10 @@ def _or_inherited(
 def _inherited(m: Interpreter, instance: Instance, name: str, node: op.Node) -> Value:
     found = class_attribute(m, instance.of, name)
     if found is None:
-        member = instance.items.get("." + name) or member_of(m, instance, name)
+        member = instance.items.get("." + name)
+        if member is None and name in frameworks.HOLDS_THE_RANK:
+            member = m.gpu.attribute(instance, name, node)
+        member = member or member_of(m, instance, name)
         return instance.items.setdefault("." + name, member)
     return m.each(found, lambda option: _bound(m, option, instance, name, node))
 

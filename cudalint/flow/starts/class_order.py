@@ -35,13 +35,16 @@ def preparations(uses: Uses, of: Unit, targets: list[Unit], goal: int) -> list[t
             if any(uses.values(each) & signs(_SHARED) for each in members.get(n, ()))
         }
     inner = {name for each in methods.values() for name in own_attributes(each) - {each.name}}
+    has_threads = any(each.shows("make_thread make_pool submit") for each in targets)
+    setters = [each for each in methods.values() if has_threads and each.shows("set_device")]
     phases = [
         (phase, piece)
         for name, piece in methods.items()
         if name not in _MAKES_AN_OBJECT and (piece in targets or name not in inner)
-        if (state or piece in targets) and (phase := _phase(uses, piece)) != READS
+        if (state or piece in targets or piece in setters)
+        and (phase := _phase(uses, piece)) != READS
         # A method that only waits, or sets the device, needs no attribute to matter.
-        if piece in targets
+        if piece in (*targets, *setters)
         or _state(piece, methods) & state
         or (state and phase in (SETS_UP, WAITS) and not piece.stores and not piece.result)
     ]

@@ -623,4 +623,45 @@ CHANGES = {
         "step_time",
         "data_time",
     ),
+    "laps whose total gets the closing wait too": (
+        """
+        def timed(model, x, count):
+            x, total = x.cuda(), 0
+            for _ in range(count):
+                began = time.time()
+                model.cuda()(x)
+                total += time.time() - began  # CUD301
+            began, rest = time.time(), 0
+            torch.cuda.synchronize()
+            rest += time.time() - began
+            return total, rest
+        """,
+        "rest +=",
+        "total +=",
+    ),
+    "a handed callable is like its default": (
+        """
+        def clear(module):
+            module.cache = None
+        def clone(module, prepare=None):
+            module.eval()
+            began = time.time()
+            prepare(module)
+            print(time.time() - began)  # CUD301
+        """,
+        "prepare=None",
+        "prepare=clear",
+    ),
+    "a tensor that is made from another library's array, through NumPy": (
+        """
+        import jax
+        def main(key):
+            x = torch.tensor(np.asarray(jax.random.normal(key, (8, 8))), device="cuda")
+            began = time.time()
+            x @ x
+            print(time.time() - began)  # CUD301
+        """,
+        ', device="cuda"',
+        "",
+    ),
 }

@@ -261,4 +261,14 @@ CHANGES = {
         "} s",
         "} ms",
     ),
+    "a figure that is logged under a name": (
+        """
+        def log(writer):
+            start, end = torch.cuda.Event(True), torch.cuda.Event(True)
+            start.record(), end.record(), end.synchronize()
+            writer.add_scalar("train/step_ms", start.elapsed_time(end) * 1000, 0)  # CUD107
+        """,
+        "_ms",
+        "_us",
+    ),
 }

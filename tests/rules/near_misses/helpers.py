@@ -325,4 +325,19 @@ CHANGES = {
         "relu",
         "tolist",
     ),
+    "what may be a wait is none between two laps": (
+        """
+        def train(loader, after_a_step):
+            began, x = time.time(), torch.ones(8, 8, device="cuda")
+            for _ in loader:
+                x.sum().item()
+                x @ x
+                lap = time.time() - began  # CUD301
+                torch.cuda.synchronize()
+                print(lap)
+                began = time.time()
+        """,
+        "torch.cuda.synchronize()",
+        "after_a_step()",
+    ),
 }

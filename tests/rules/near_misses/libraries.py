@@ -178,4 +178,62 @@ CHANGES = {
         "data.open",
         "PIL.Image.open",
     ),
+    "Warp's launches": (
+        """
+        import warp
+        def main(kernel, points):
+            began = time.time()
+            warp.launch(kernel, dim=8, inputs=[points], device="cuda")
+            print(time.time() - began)  # CUD301
+        """,
+        '"cuda"',
+        '"cpu"',
+    ),
+    "a Flax model": (
+        """
+        import jax
+        def main(model, weights):
+            x = jax.numpy.ones((8, 8)).block_until_ready()
+            began = time.time()
+            y = model.apply(weights, x)
+            print(time.time() - began)  # CUD301
+        """,
+        "y = model.apply(weights, x)",
+        "y = model.apply(weights, x).block_until_ready()",
+    ),
+    "JAX's Jacobian": (
+        """
+        import jax
+        def main(function, x):
+            began = time.time()
+            y = jax.jacfwd(function)(x)
+            print(time.time() - began)  # CUD301
+        """,
+        "(function)(x)",
+        "(function)",
+    ),
+    "a JAX array that has been awaited": (
+        """
+        import jax
+        def main():
+            x = jax.numpy.ones((8, 8)).block_until_ready()
+            began = time.time()
+            y = jax.block_until_ready(x) @ x
+            print(time.time() - began)  # CUD301
+        """,
+        "jax.block_until_ready(x) @ x",
+        "jax.block_until_ready(x @ x)",
+    ),
+    "FlexAttention": (
+        """
+        from torch.nn.attention.flex_attention import flex_attention
+        def main():
+            x = torch.ones(1, 1, 8, 8, device="cuda")
+            began = time.time()
+            torch.compile(flex_attention)(x, x, x)
+            print(time.time() - began)  # CUD301
+        """,
+        "(x, x, x)",
+        "(x, x, x).cpu()",
+    ),
 }

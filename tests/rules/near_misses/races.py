@@ -558,4 +558,40 @@ CHANGES = {
         "=True",
         "=False",
     ),
+    "a module that is saved while it is downloaded": (
+        """
+        def offload(model):
+            model.to("cpu", non_blocking=True)
+            torch.save(model.state_dict(), "weights.pt")  # CUD402
+        """,
+        'torch.save(model.state_dict(), "weights.pt")',
+        "return print(model, len(model.state_dict())) or model",
+    ),
+    "a module that saves itself while it is downloaded": (
+        """
+        def offload(model):
+            model.to("cpu", non_blocking=True)
+            model.save_pretrained("out")  # CUD402
+        """,
+        'save_pretrained("out")',
+        'to("cuda", non_blocking=True)',
+    ),
+    "a module that is cast while it is downloaded": (
+        """
+        def offload(model):
+            model.to("cpu", non_blocking=True)
+            model.half()  # CUD402
+        """,
+        "    model.half",
+        "    torch.cuda.synchronize(); model.half",
+    ),
+    "a count that is used while it is downloaded": (
+        """
+        def repeat(counts, x):
+            most = counts.max().to("cpu", non_blocking=True)
+            return [x for _ in range(most)]  # CUD402
+        """,
+        "True",
+        "False",
+    ),
 }

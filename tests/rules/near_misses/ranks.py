@@ -295,4 +295,239 @@ CHANGES = {
         "!= 0",
         ">= 0",
     ),
+    "a rank that the job was joined with": (
+        """
+        def main(number, loss):
+            dist.init_process_group("gloo", rank=number)
+            if number == 0:
+                dist.all_reduce(loss)  # CUD408
+        """,
+        "number == 0",
+        "number >= 0",
+    ),
+    "a rank in an attribute, whose other side meets it": (
+        """
+        def prepare(args):
+            torch.cuda.set_device(args.local_rank)
+            pass
+            if args.rank == 0:
+                dist.barrier()  # CUD408
+        """,
+        "pass",
+        "if args.rank != 0: dist.barrier()",
+    ),
+    "the rank of one of many is not this process's": (
+        """
+        def send(peers, x):
+            if peers.rank == 0:
+                dist.all_reduce(x)  # CUD408
+        """,
+        "peers.rank",
+        "peers[x].rank",
+    ),
+    "a local rank": (
+        """
+        def main():
+            if int(os.environ["LOCAL_RANK"]) == 0:
+                dist.barrier()  # CUD408
+        """,
+        "== 0",
+        "!= -1",
+    ),
+    "a rank that is -1 outside a job": (
+        """
+        RANK = int(os.getenv("RANK", -1))
+        def main(loss):
+            if RANK in (-1, 0):
+                dist.all_reduce(loss)  # CUD408
+        """,
+        "in (-1, 0)",
+        "== -1",
+    ),
+    "Accelerate's gather": (
+        """
+        def evaluate(accelerator, x):
+            if accelerator.is_main_process:
+                return accelerator.gather(x)  # CUD408
+        """,
+        "accelerator.gather(x)",
+        "x.gather(0, x)",
+    ),
+    "Lightning's synchronized log": (
+        """
+        import lightning
+        class Model(lightning.LightningModule):
+            def on_validation_epoch_end(self):
+                if self.global_rank == 0:
+                    self.log("score", self.score, sync_dist=True)  # CUD408
+        """,
+        "True)",
+        "True, rank_zero_only=True)",
+    ),
+    "Lightning's gather": (
+        """
+        import lightning
+        class Model(lightning.LightningModule):
+            def on_validation_epoch_end(self):
+                if self.trainer.is_global_zero:
+                    return self.all_gather(self.score)  # CUD408
+        """,
+        "self.score)",
+        "self.score, group=self.own)",
+    ),
+    "Lightning's checkpoint": (
+        """
+        def save(trainer, store):
+            if trainer.is_global_zero:
+                trainer.save_checkpoint("last.ckpt")  # CUD408
+        """,
+        "trainer.save",
+        "store.save",
+    ),
+    "DeepSpeed's checkpoint": (
+        """
+        import deepspeed
+        def main(model):
+            engine, optimizer, *_ = deepspeed.initialize(model=model)
+            if dist.get_rank() == 0:
+                engine.save_checkpoint("out")  # CUD408
+        """,
+        "engine.save",
+        "model.save",
+    ),
+    "a sharded tensor that is put together": (
+        """
+        def save(weight):
+            if dist.get_rank() == 0:
+                torch.save(weight.full_tensor(), "weight.pt")  # CUD408
+        """,
+        "full_tensor",
+        "to_local",
+    ),
+    "a barrier before a device of any origin is set": (
+        """
+        def set_up(args):
+            dist.init_process_group("nccl")
+            dist.barrier()  # CUD207
+            torch.cuda.set_device(dist.get_rank() % torch.cuda.device_count())
+        """,
+        '"nccl"',
+        '"nccl", device_id=args.device',
+    ),
+    "a barrier in a rank that only names its GPU": (
+        """
+        def main():
+            dist.init_process_group("nccl")
+            model = torch.nn.Linear(8, 8).to(f"cuda:{dist.get_rank()}")
+            dist.barrier()  # CUD207
+        if __name__ == "__main__":
+            main()
+        """,
+        "barrier()",
+        "barrier(device_ids=[dist.get_rank()])",
+    ),
+    "a barrier that only runs in a job, before there is one": (
+        """
+        def train(rank, size):
+            if size > 1:
+                dist.init_process_group("nccl", rank=rank, world_size=size)
+                dist.barrier()  # CUD207
+                torch.cuda.set_device(rank)
+            if dist.is_initialized():
+                dist.barrier()
+        train(0, 1)
+        train(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
+        """,
+        "dist.barrier()  # CUD207",
+        "pass",
+    ),
+    "a model that is moved before a rank chooses, and joins": (
+        """
+        def main(number):
+            model = torch.nn.Linear(8, 8).cuda()  # CUD207
+            torch.cuda.set_device(number)
+            dist.init_process_group(dist.Backend.NCCL)
+        """,
+        "dist.init_process_group(dist.Backend.NCCL)",
+        "return model",
+    ),
+    "data before a rank chooses, with any back end": (
+        """
+        def main(args):
+            dist.init_process_group(backend=args.backend)
+            x = torch.zeros(1).cuda()  # CUD207
+            torch.cuda.set_device(args.gpu)
+        """,
+        "args.backend",
+        "args.backend, world_size=1",
+    ),
+    "a checkpoint of a rank that only names its GPU": (
+        """
+        def main(args):
+            rank = int(os.environ["LOCAL_RANK"])
+            model = torch.nn.Linear(8, 8).to(rank)
+            if args.rank == 0:
+                torch.save(model.state_dict(), "weights.pt")
+            model.load_state_dict(torch.load("weights.pt"))  # CUD207
+        """,
+        '"weights.pt"))',
+        '"weights.pt", map_location="cpu"))',
+    ),
+    "a pool that one method makes and another uses": (
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        class Worker:
+            def __init__(self, rank):
+                torch.cuda.set_device(rank)
+                self.pool = ThreadPoolExecutor(1)
+            def step(self, x):
+                return self.pool.submit(self._upload, x)
+            def _upload(self, x):
+                return x.cuda()  # CUD207
+        """,
+        "(1)",
+        "(1, initializer=torch.cuda.set_device, initargs=(rank,))",
+    ),
+    "a thread of an object whose other method chooses": (
+        """
+        class Worker:
+            def choose(self, rank):
+                torch.cuda.set_device(rank)
+            def start(self):
+                threading.Thread(target=self._serve).start()
+            def _serve(self):
+                self.queue.get().cuda()  # CUD207
+        """,
+        "set_device(rank)",
+        "set_device(0)",
+    ),
+    "DeepSpeed's collectives": (
+        """
+        import deepspeed.comm
+        def average(x):
+            deepspeed.comm.all_reduce(x, async_op=True)
+            return x / 2  # CUD406
+        """,
+        "True)",
+        "True).wait()",
+    ),
+    "what is called a rank, and may be a matrix's": (
+        """
+        def reduce(options, x):
+            if options.rank == 0:
+                dist.all_reduce(x)  # CUD408
+        """,
+        "== 0",
+        "> 0",
+    ),
+    "a barrier on the host, before a rank chooses": (
+        """
+        def main(args):
+            dist.init_process_group(args.backend)
+            dist.barrier()  # CUD207
+            torch.cuda.set_device(args.gpu)
+        """,
+        "args.backend",
+        '"mpi"',
+    ),
 }

@@ -462,4 +462,116 @@ CHANGES = {
         ".contiguous()",
         "",
     ),
+    "a kept stream under a local name": (
+        """
+        class Reducer:
+            def __init__(self):
+                self.side = torch.cuda.Stream()
+            def reduce(self):
+                stream = self.side
+                pass
+                with torch.cuda.stream(stream):
+                    self.buffer.div_(2)  # CUD401
+                torch.cuda.current_stream().wait_stream(stream)
+            def begin(self):
+                stream = self.side
+                stream.query()
+        """,
+        "stream.query()",
+        "self.order(stream)",
+    ),
+    "a stream of a kept pool": (
+        """
+        class Spread(torch.optim.Optimizer):
+            def __init__(self, weights, count):
+                super().__init__(weights, {})
+                self.pool = [torch.cuda.Stream() for _ in range(count)]
+            def step(self):
+                for stream in self.pool:
+                    pass
+                for n, p in enumerate(self.param_groups[0]["params"]):
+                    with torch.cuda.stream(self.pool[n % len(self.pool)]):
+                        p.add_(p.grad, alpha=-0.1)  # CUD401
+                for stream in self.pool:
+                    torch.cuda.current_stream().wait_stream(stream)
+        """,
+        "pass",
+        "stream.wait_stream(torch.cuda.current_stream())",
+    ),
+    "native code that is handed a stream's handle": (
+        """
+        import extension
+        def test():
+            x, side = torch.rand(8, device="cuda") * 2, torch.cuda.Stream()
+            address = x.data_ptr()
+            extension.scale(address, x.numel(), side.cuda_stream)  # CUD401
+            side.synchronize()
+        """,
+        "side.cuda_stream",
+        "torch.cuda.current_stream().cuda_stream",
+    ),
+    "native code that only keeps a stream's handle": (
+        """
+        import extension
+        def test():
+            x, side = torch.rand(8, device="cuda") * 2, torch.cuda.Stream()
+            extension.scale(x, stream=side.cuda_stream)  # CUD401
+        """,
+        "scale",
+        "set_workspace",
+    ),
+    "a result that is returned from inside its block": (
+        """
+        def work(model, x):
+            side = torch.cuda.Stream()
+            side.wait_stream(torch.cuda.current_stream())
+            try:
+                with torch.cuda.stream(side), torch.no_grad():
+                    return model(x)  # CUD401
+            finally:
+                pass
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(side)",
+    ),
+    "a gradient that is downloaded on a stream that never waits": (
+        """
+        class Offloader:
+            def __init__(self):
+                self.side = torch.cuda.Stream()
+            def offload(self, module):
+                with torch.cuda.stream(self.side):
+                    for p in module.parameters():
+                        p.saved = p.grad.to("cpu", non_blocking=True)  # CUD401
+                self.side.synchronize()
+        """,
+        "p.grad",
+        "p.data",
+    ),
+    "a stream that is entered where it is made": (
+        """
+        import cupy
+        def main():
+            x = cupy.random.random((8, 8))
+            with cupy.cuda.Stream(non_blocking=True) as side:
+                y = x @ x  # CUD401
+            side.synchronize()
+        """,
+        "True",
+        "False",
+    ),
+    "a gradient of the side stream's own pass": (
+        """
+        class Trainer:
+            def __init__(self):
+                self.side = torch.cuda.Stream()
+            def step(self, model, x):
+                with torch.cuda.stream(self.side):
+                    pass
+                    norms = [p.grad.norm() for p in model.parameters()]  # CUD401
+                self.side.synchronize()
+        """,
+        "pass",
+        "model(x.cuda()).sum().backward()",
+    ),
 }

@@ -54,6 +54,10 @@ class Remedy:
         return self.on_a_gpu(around, line_for(stream)) if stream else []
 
     def current_stream(self, around: Surroundings) -> str | None:
+        """That on which the line works."""
+        block = self.here.block
+        if block and block.stream and block.is_one_launch:
+            return next(filter(around.holds_a_stream, self.names.of(block.stream)), None)
         return self._call(around, self._library.current_stream)
 
     def on_a_gpu(self, around: Surroundings, line: str) -> list[str]:

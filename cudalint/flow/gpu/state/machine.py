@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.clocks import Interval, Reading
     from cudalint.flow.gpu.lifetimes import Loan, Upload
     from cudalint.flow.gpu.remedies.surroundings import Scene
-    from cudalint.flow.gpu.state.observations import Observation, Race, WrongUnit
-    from cudalint.flow.gpu.state.values import Access, Event, Graph, Memory, Tensor
+    from cudalint.flow.gpu.state.observations import Observation, OnTheFirstGpu, Race, WrongUnit
+    from cudalint.flow.gpu.state.values import Access, Device, Event, Graph, Memory, Tensor
     from cudalint.flow.language.scopes import Frame, Scope
     from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
@@ -75,6 +75,8 @@ class Handed:
     """Of the callables that are only taken to be models."""
     pointers: list[Value] = field(default_factory=list)
     """The tensors whose addresses have been taken since an engine last ran."""
+    returns: list[tuple[Condition, Site]] = field(default_factory=list)
+    """Those whose `with` and `try` blocks have yet to end."""
     receiver: Value = NONE
     began: int = 0
     tested: tuple[Value | None, Value | None] = None, None
@@ -104,7 +106,15 @@ class Inputs:
 class Meeting(NamedTuple):
     when: Condition
     site: Site
+    is_first: Condition
+    """The paths of rank 0, by the test that decides who comes here."""
     is_optional: bool
+
+
+class Saved(NamedTuple):
+    site: Site
+    device: Device
+    is_first: Condition
 
 
 @dataclass(slots=True, eq=False)
@@ -116,6 +126,10 @@ class Group:
     is_on_the_host: bool = False
     joined: tuple[Condition, Site] | None = None
     """Where this process joined a job of several ranks, each with a GPU."""
+    in_any_job: Condition = FALSE
+    """Whatever its back end."""
+    late_choices: list[tuple[Condition, OnTheFirstGpu]] = field(default_factory=list)
+    """Of a device after a use of the first, which are faults if the process then joins a job."""
     has_left: Condition = FALSE
     is_bound: bool = False
     """Whether it was told its device."""
@@ -125,8 +139,12 @@ class Group:
     """The handles of the latest collectives."""
     is_first: Condition | None = None
     """The paths of rank 0, once the rank has been read."""
+    ranks: dict[Hashable, Value] = field(default_factory=dict)
+    """It, and whatever else may well be this process's rank, in the job or on its machine."""
+    meeting_methods: dict[Value, tuple[str, ...]] = field(default_factory=dict)
+    """For a framework's object: those that every rank must call."""
     asked: set[Hashable] = field(default_factory=set)
-    """The keys of the groups in which it has been read."""
+    """The keys of the groups in which the rank has been read."""
     calls: list[Condition] = field(default_factory=list)
     """The paths of each call since."""
     cuts: int = 0
@@ -140,10 +158,9 @@ class Group:
     """Likewise, those that pin their batches."""
     has_a_stray_thread: bool = False
     """Whether a thread uses the first GPU, which is wrong if a caller has chosen another."""
-    barriers: set[Site] = field(default_factory=set)
     chosen: set[str] = field(default_factory=set)
     """The origins of the devices that were set, on any path."""
-    saved: dict[Hashable, Site] = field(default_factory=dict)
+    saved: dict[Hashable, Saved] = field(default_factory=dict)
     """The files to which rank 0 alone has saved GPU data."""
 
 

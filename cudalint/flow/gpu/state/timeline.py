@@ -63,6 +63,8 @@ class Timeline:
         self.device_waits: list[tuple[int, Device]] = []
         """When the code itself waited for a device, or for a stream of it."""
         self.work: list[Work] = []
+        self.heavy_work: list[Work] = []
+        """That part of it, which much light work must not push past the bound on history."""
         self.records: list[Record] = []
         self.doubts: list[Wait] = []
         """Where code out of sight may have waited, though nothing says that it does."""
@@ -136,6 +138,11 @@ class Timeline:
 
     def real_waits(self, start: int, end: float = math.inf) -> list[Wait]:
         return [each for each in between(self.waits, start, end) if each.tick not in self._assumed]
+
+    def likely_waits(self, start: int, end: int) -> list[Wait]:
+        """The real ones, and those that a name spells out. Only these may count against code."""
+        waits = between(self.waits, start, end)
+        return [each for each in waits if not (each.is_implicit and each.tick in self._assumed)]
 
     def doubt(self, when: Condition) -> None:
         self.doubts.append(Wait(self.advance(), when, None, is_implicit=True))

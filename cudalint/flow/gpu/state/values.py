@@ -166,6 +166,8 @@ class Block:
     stream: Stream | None = None
     call: Site | None = None
     """That of the function which entered it."""
+    is_one_launch: bool = False
+    """Whether a call is only handed the stream, which so is not current on the line before."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -294,7 +296,9 @@ class Tensor(Unknown):
         """The same memory, or a part of the same object."""
         view = Tensor(self.device, "result" if self.kind == "moved" else self.kind, self.made)
         view.key = view.key if key is None else key
-        view.memory, view.region = self.memory, tuple(LIMITS.indices.first([*self.region, *part]))
+        view.memory, view.region = self.memory, (*self.region, *part)
+        if LIMITS.indices.is_passed(len(view.region)):
+            view.region = (*view.region[: LIMITS.indices.value - 1], view.key)
         view.early_read, view.is_strided = self.early_read, self.is_strided
         return view
 
