@@ -10,17 +10,7 @@ from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries.meaning import Library, Meaning
 
 _GPU = re.compile(rf"(?:{'|'.join(sorted(table.GPU_TYPES))})(?::(0*)(.*))?")
-_PLAIN_WORDS = (
-    "device",
-    "device_index",
-    "graph",
-    "event",
-    "jit",
-    "use",
-    "launch",
-    "Device",
-    "Graph",
-)
+_PLAIN_WORDS = ("device", "device_index", "graph", "event", "jit", "use", "Device", "Graph")
 _BACK_ENDS = {
     word.encode()
     for word in (

@@ -110,7 +110,7 @@ NOT_A_GPU_TIME = re.compile(
 UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
     **dict.fromkeys(("ms", "msec", "milliseconds"), 1e3),
-    **dict.fromkeys(("us", "usec", "microseconds"), 1e6),
+    **dict.fromkeys(("us", "\u00b5s", "\u03bcs", "usec", "microseconds"), 1e6),
 }
 _COUNTED = "tokens?|toks?|samples?|images?|imgs?|frames?|steps?|iters?|items?|sequences?"
 _RATE_AFTER_A_FIGURE = rf"(?i:fps|qps|(?:it|{_COUNTED})(?:/| per )s(?:ec(?:ond)?)?)"

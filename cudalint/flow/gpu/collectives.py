@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu import (
     devices,
     first_gpu,
+    graphs,
     handles,
     inputs,
     meetings,
@@ -82,6 +83,10 @@ def _run(m: Machine, name: str, given: Invocation, first: Value) -> Value | None
 @action
 def barrier(m: Machine, call: Invocation) -> Value:
     def wait(_: Invocation) -> Value:
+        if not (
+            m.group.is_on_the_host or call.get("group") or m.module.may_have_blocking_collectives
+        ):
+            graphs.notice_wait(m, call.site)
         if not m.group.is_on_the_host or call.get("group"):
             m.timeline.wait(None, m.path)
         return Unknown()

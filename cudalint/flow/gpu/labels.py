@@ -35,7 +35,9 @@ def notice_shown(m: Machine, values: list[Value], node: op.Node) -> None:
 
 
 def notice_entry(m: Machine, key: Value, value: Value, node: op.Node) -> None:
-    units.notice_label(m, value, naming.UNIT_IN_A_NAME.search(text(key) or ""), node)
+    name = text(key) or ""
+    unit = naming.UNIT_IN_A_NAME.search(name) or naming.UNIT_BEFORE_A_FIGURE.search(name)
+    units.notice_label(m, value, unit, node)
 
 
 def notice_arguments(m: Machine, call: Invocation) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, tensors
+from cudalint.flow.gpu import tensors
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language import scopes
@@ -65,8 +65,7 @@ def host_array(m: Machine, call: Invocation) -> Value:
 
 @action
 def launch_work(m: Machine, call: Invocation) -> Value:
-    if devices.named_by(call.get("device")) is not HOST:
-        tensors.launch(m, call.site, m.here.device, "heavy", library=call.library)
+    tensors.launch(m, call.site, m.here.device, "heavy", library=call.library)
     return Unknown()
 
 

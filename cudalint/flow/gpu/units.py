@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu.state.observations import WrongUnit
 from cudalint.flow.gpu.state.values import Duration, Rate, Time
-from cudalint.flow.language import containers, sequences
+from cudalint.flow.language import containers, scopes, sequences
 from cudalint.flow.state.values import Const, Unknown, Value, any_of, is_none, text
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
@@ -105,13 +105,13 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
     """A variable is judged by what it holds in the end, since a later line may scale it."""
     targets = [statement.target] if isinstance(statement, op.Update) else []
     targets += statement.targets[:1] if isinstance(statement, op.Assign) else []
-    name = next((each.name for each in targets if isinstance(each, op.Name)), "")
+    name = op.dotted_name(targets[0]) if targets else ""
     held = m.frame.result if isinstance(statement, op.Return) else None
-    held = m.frame.scope.variables.get(name) if name else held
+    held = scopes.peek(m, targets[0]) if name else held
     node = getattr(statement, "value", None)
     if held is None or node is None:
         return
-    called = name or getattr(m.frame.function, "name", "")
+    called = name.rpartition(".")[2] or getattr(m.frame.function, "name", "")
     unit, key = naming.UNIT_IN_A_NAME.search(called), (m.frame.scope, name)
     seen = _mixed(m, any_of(held), node)
     # What a benchmark's result is called is often an old name, and only what is shown counts.

@@ -1,11 +1,10 @@
-"""NVIDIA Warp's launches, events and waits."""
+"""NVIDIA Warp's events and waits."""
 
 from __future__ import annotations
 
 from cudalint.libraries.meaning import Library, means, under
 
 _FUNCTIONS = {
-    "launch launch_tiled capture_launch": means("launch_work", "* device"),
     "Event": means("make_event", "_ _ timing=enable_timing * shared=interprocess"),
     "record_event": means("record_on_stream", "event"),
     "wait_event": means("order_after_event", "event"),

@@ -271,4 +271,24 @@ CHANGES = {
         "_ms",
         "_us",
     ),
+    "a figure that is kept in an attribute": (
+        """
+        class Timer:
+            def stop(self):
+                self.end.record(), self.end.synchronize()
+                self.total_seconds = self.start.elapsed_time(self.end)  # CUD107
+                pass
+        """,
+        "pass",
+        "self.total_seconds /= 1000",
+    ),
+    "a key with its unit in brackets": (
+        """
+        def measure(start, end):
+            end.synchronize()
+            return {"Latency (µs)": start.elapsed_time(end)}  # CUD107
+        """,
+        "(end)}",
+        "(end) * 1000}",
+    ),
 }

@@ -178,17 +178,6 @@ CHANGES = {
         "data.open",
         "PIL.Image.open",
     ),
-    "Warp's launches": (
-        """
-        import warp
-        def main(kernel, points):
-            began = time.time()
-            warp.launch(kernel, dim=8, inputs=[points], device="cuda")
-            print(time.time() - began)  # CUD301
-        """,
-        '"cuda"',
-        '"cpu"',
-    ),
     "a Flax model": (
         """
         import jax
@@ -235,5 +224,14 @@ CHANGES = {
         """,
         "(x, x, x)",
         "(x, x, x).cpu()",
+    ),
+    "a barrier in a capture": (
+        """
+        def capture(on_the_host):
+            with torch.cuda.graph(torch.cuda.CUDAGraph()):
+                dist.barrier()  # CUD404
+        """,
+        "barrier()",
+        "barrier(on_the_host)",
     ),
 }
