@@ -93,6 +93,7 @@ def barrier(m: Machine, call: Invocation) -> Value:
 
     meetings.notice_call(m, "barrier", call)
     if not m.group.is_bound:
+        m.group.barriers.add(call.site)
         _use_the_current_device(m, call)
     stakes.notice(m, "collective", call.site)
     if predicates.certainty(m, call["async_op"]) is not TRUE:

@@ -107,7 +107,9 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     for work in m.timeline.work:
         has_its_own |= work.when if is_a_ranks(m, work.device) else FALSE
     has_its_own &= joined[0]
-    uses = m.group.early_uses + m.group.loaders
+    # A rank that names its GPU everywhere loses little by a barrier.
+    uses = [each for each in m.group.early_uses if each[1] not in m.group.barriers]
+    uses += m.group.loaders
     faulty = (use for when, use in uses if m.is_evident(when & has_its_own))
     if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):
         m.observe(OnTheFirstGpu(use, "never", joined[1]))

@@ -127,11 +127,11 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
 def conclude(m: Machine) -> None:
     """A wrong figure is passed from variable to variable, and is one fault, at the first."""
     first = {each.read.node: each for each in reversed(m.clocks.figures.values())}
-    mislabelled = {read for read, each in first.items() if each.label}
+    told = {(read, bool(each.label)) for read, each in first.items()}
     m.observations = [
         each
         for each in m.observations
-        if not (isinstance(each, WrongUnit) and each.label and each.read.node in mislabelled)
+        if not (isinstance(each, WrongUnit) and (each.read.node, bool(each.label)) in told)
     ]
     for seen in first.values():
         m.observe(seen)

@@ -291,4 +291,16 @@ CHANGES = {
         "(end)}",
         "(end) * 1000}",
     ),
+    "a variable of two units that is then collected": (
+        """
+        def measure(start, end, is_on_a_gpu):
+            end.synchronize()
+            began, times = time.time(), []
+            taken = start.elapsed_time(end) if is_on_a_gpu else time.time() - began  # CUD107
+            times.append(taken)
+            return times
+        """,
+        "(end) if",
+        "(end) / 1000 if",
+    ),
 }

@@ -414,18 +414,6 @@ CHANGES = {
         '"nccl"',
         '"nccl", device_id=args.device',
     ),
-    "a barrier in a rank that only names its GPU": (
-        """
-        def main():
-            dist.init_process_group("nccl")
-            model = torch.nn.Linear(8, 8).to(f"cuda:{dist.get_rank()}")
-            dist.barrier()  # CUD207
-        if __name__ == "__main__":
-            main()
-        """,
-        "barrier()",
-        "barrier(device_ids=[dist.get_rank()])",
-    ),
     "a barrier that only runs in a job, before there is one": (
         """
         def train(rank, size):

@@ -158,6 +158,7 @@ class Group:
     """Likewise, those that pin their batches."""
     has_a_stray_thread: bool = False
     """Whether a thread uses the first GPU, which is wrong if a caller has chosen another."""
+    barriers: set[Site] = field(default_factory=set)
     chosen: set[str] = field(default_factory=set)
     """The origins of the devices that were set, on any path."""
     saved: dict[Hashable, Saved] = field(default_factory=dict)
