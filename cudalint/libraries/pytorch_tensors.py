@@ -121,6 +121,11 @@ APPLY, SETS_UP_CONTEXT = "apply", "setup_context"
 DATA_PARALLEL, DEVICES_OF_A_MODEL = "DistributedDataParallel", "device_ids"
 SAVES, SAVED = "save_for_backward", "saved_tensors"
 
+WITH_NO_WEIGHTS = tuple(
+    """Loss ReLU GELU SiLU Sigmoid Tanh Softmax Dropout Identity Flatten Upsample Pool1d Pool2d
+    Pool3d Similarity Distance""".split()
+)
+"""How the names of such layers end."""
 HOLDERS = _names("Sequential ModuleList ModuleDict ParameterList")
 """Modules that are wherever their contents are."""
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from functools import reduce
 from operator import or_
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.index.units import Unit
+from cudalint.index.units import FileIndex, Unit
 from cudalint.libraries import frameworks, python, pytorch_tensors
 from cudalint.project.files import remembered
 from cudalint.project.names import Names
@@ -136,6 +137,23 @@ class Uses:
         makers = (each.removeprefix("@") for each in result.references)
         is_foreign = any(each.startswith(frameworks.MAKE_MODELS_THAT_WAIT) for each in makers)
         return is_foreign or (bool(self.classes(function)) and self.may_wait(result))
+
+    @remembered
+    def offers_what_may_wait(self, module: FileIndex) -> bool:
+        """Among its own public definitions or, for a package, the models that it passes on."""
+        files = [module]
+        for file in files:
+            is_a_package = os.path.basename(file.path) == "__init__.py"
+            paths = (path for each in file.pieces for _, path in each.imports if path[0] == ".")
+            located = (self.names.locate(file, path) for path in paths if is_a_package)
+            files += dict.fromkeys(e[0] for e in located if e and e[0] not in files)
+        own, *passed_on = (
+            [each for each in file.pieces if each.kind != "statement" and each.name[0] != "_"]
+            for file in files
+        )
+        classes = (each for units in passed_on for each in units if each.kind == "class")
+        models = (each for each in classes if pytorch_tensors.FORWARD in self.names.members(each))
+        return any(map(self.may_wait, (*own, *models)))
 
     def values(self, unit: Unit, apart_from: frozenset[Unit] = frozenset()) -> int:
         """Its own signs, and those of the variables, attributes and results that it has at hand."""

@@ -3,7 +3,7 @@ import pytest
 from cudalint import lint_source
 from cudalint.core.limits import LIMITS
 
-from support import BUG, PROGRAMS, cudalint, write
+from support import BUG, PROGRAMS, codes_by_path, cudalint, write
 
 SETUP, READ = BUG.split("print")
 
@@ -125,3 +125,29 @@ def measure(judge):
     monkeypatch.setattr(LIMITS.call_depth, "value", 1)
     assert lint_source(source) == []
     assert len(lint_source(source.replace("evaluate", "note"))) == 1
+
+
+def test_a_lone_barrier_is_found_after_much_work_unless_a_helper_may_meet_it(tmp_path):
+    spend = "; ".join(["log(1)"] * LIMITS.effort.value)
+    main = f"""
+        import torch.distributed as dist
+        from helpers import log, wait_for_the_first
+        def main():
+            rank = dist.get_rank()
+            {spend}
+            wait_for_the_first()
+            if rank == 0:
+                dist.barrier()
+    """
+    helpers = """
+        import torch.distributed as dist
+        def log(x):
+            return x
+        def wait_for_the_first():
+            if dist.get_rank() != 0:
+                dist.barrier()
+    """
+    write(tmp_path, {"pyproject.toml": "", "main.py": main, "helpers.py": helpers})
+    assert codes_by_path("main.py", cwd=tmp_path) == []
+    write(tmp_path, {"helpers.py": helpers.replace("dist.barrier()", "pass")})
+    assert codes_by_path("main.py", cwd=tmp_path) == [("main.py", "CUD408")]

@@ -330,3 +330,22 @@ def test_a_stopwatch_is_judged_through_its_users_however_many_they_are(tmp_path,
     assert [code for _, code in codes_by_path(cwd=tmp_path)] == ["CUD301"]
     write(tmp_path, {"train.py": user.replace("x @ x", "(x @ x).cpu()")})
     assert codes_by_path(cwd=tmp_path) == []
+
+
+@pytest.mark.parametrize("picked", ["zoo.__dict__[name]", "getattr(zoo, name)"])
+def test_a_model_that_is_picked_from_a_package_may_be_one_that_waits(tmp_path, picked):
+    main = f"""
+        import time, torch, zoo
+        def main(name):
+            model, x = {picked}().cuda(), torch.ones(8, device="cuda")
+            began = time.time()
+            model(x)
+            print(time.time() - began)
+    """
+    model = "import torch\nclass Net(torch.nn.Module):\n    def forward(self, x): return x @ x\n"
+    package = {"zoo/__init__.py": "from .nets import *\n", "zoo/nets.py": model}
+    write(tmp_path, {"pyproject.toml": "", "main.py": main, **package})
+    assert codes_by_path(cwd=tmp_path) == [("main.py", "CUD301")]
+    assert (
+        codes_by_path(cwd=write(tmp_path, {"zoo/nets.py": model.replace(" @ x", ".cpu()")})) == []
+    )

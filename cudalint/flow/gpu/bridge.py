@@ -224,7 +224,9 @@ class Bridge:
         if m.lifetimes.loans and m.path:
             lifetimes.settle(m, m.site(statement))
         if m.path.ways > ALWAYS_KEPT_WAYS:
+            before = m.path
             m.bound_path(_paths_worth_keeping(m))
+            m.group.has_every_path &= m.path is before or not m.group.ranks
 
 
 def _paths_worth_keeping(m: Machine) -> Iterator[Condition]:

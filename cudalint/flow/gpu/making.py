@@ -115,6 +115,8 @@ def module(m: Machine, name: str, call: Invocation, is_holder: bool) -> Value:
 
     def on(options: list[Value]) -> Value:
         chosen = inner or m.here.default_device if is_none(options[0]) else options[0]
-        return Tensor(devices.resolve(m, chosen), "module", call.site)
+        made = Tensor(devices.resolve(m, chosen), "module", call.site)
+        made.memory.is_empty = inner is None and name.endswith(table.WITH_NO_WEIGHTS)
+        return made
 
     return m.each_of([call.keywords.get("device") or NONE, m.placement], on)

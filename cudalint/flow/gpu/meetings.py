@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.limits import LIMITS
+from cudalint.core.signs import signs
 from cudalint.flow.gpu.state.machine import Meeting
 from cudalint.flow.gpu.state.observations import LoneCollective
 from cudalint.flow.language import exceptions, predicates
@@ -26,7 +27,7 @@ _MAY_MEET_ALONE = "may_meet_alone meets_in_a_group"
 
 def conclude(m: Machine) -> None:
     """The other ranks may meet it in any call of their own, or in a function like this one."""
-    if not m.group.meetings:
+    if not m.group.meetings or m.group.may_meet_unseen:
         return
     job = _is_a_job(m)
     for when, site, is_first, is_optional in m.group.meetings:
@@ -59,7 +60,6 @@ def _is_only_for(paths: Condition, side: Condition) -> bool:
 
 def notice_rank(m: Machine, value: Value) -> None:
     if type(value) is Unknown:
-        m.group.cuts = m.group.cuts if m.group.ranks else LIMITS.cuts
         m.group.ranks[value.key] = value
 
 
@@ -86,6 +86,13 @@ def _whole(part: Value) -> Value:
     return part
 
 
+def notice_unfollowed(m: Machine, helper: Unit) -> None:
+    if m.goal & signs(_MAY_MEET_ALONE) and not m.group.may_meet_unseen:
+        near = m.sight.uses.summary(helper, LIMITS.helper_depth.value)
+        asks = near & signs("rank named_rank")
+        m.group.may_meet_unseen = bool(asks and near & signs(_MAY_MEET_ALONE)) and m.is_hurried
+
+
 def notice_call(m: Machine, name: str, call: Invocation) -> None:
     """A smaller group may be just the ranks that pass a test, unless it is of their rank there."""
     place = table.MEETINGS.get(name, table.WITH_A_ROOT.get(name))
@@ -99,7 +106,7 @@ def notice_call(m: Machine, name: str, call: Invocation) -> None:
 
 def notice_meeting(m: Machine, call: Invocation) -> None:
     """Every rank of the job must make this call."""
-    has_every_path = bool(m.group.ranks) and LIMITS.cuts == m.group.cuts
+    has_every_path = bool(m.group.ranks) and m.group.has_every_path
     if has_every_path and not exceptions.is_expected(m, m.timeline.tick + 1):
         job = _is_a_job(m)
         if when := m.path & job:

@@ -10,7 +10,7 @@ from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language import scopes
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE
-from cudalint.flow.state.values import Native, Unknown, Value, text
+from cudalint.flow.state.values import Native, Unknown, Value, new_key, text
 from cudalint.libraries import naming, pytorch_tensors
 
 if TYPE_CHECKING:
@@ -35,6 +35,10 @@ def compute_array(m: Machine, call: Invocation) -> Value:
     name, array = call.name, make_array(m, call)
     assert isinstance(array, Tensor)
     reads = [each for each in tensors.among(m, call.values) if each[1].device is not HOST]
+    is_as_it_is = name == "asarray" and len(call.values) == 1
+    own = [each for _, each in reads if each.memory.library is call.library]
+    if own and (is_as_it_is or name in pytorch_tensors.VIEWS):
+        return own[0].view(part=(new_key(),) * (name in pytorch_tensors.PARTIAL_VIEWS))
     if (
         name not in pytorch_tensors.METADATA | pytorch_tensors.ALLOCATIONS
         and not name[:1].isupper()

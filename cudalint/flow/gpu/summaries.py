@@ -11,6 +11,7 @@ from cudalint.flow.gpu import (
     devices,
     graphs,
     handed,
+    meetings,
     memory,
     streams,
     tensors,
@@ -80,6 +81,8 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         m.is_careful and naming.READS_ON_HOST.search(piece.name)
     ):
         m.timeline.doubt(m.path)
+    if piece:
+        meetings.notice_unfollowed(m, piece)
     if may(SWITCHES):
         devices.lose(m)
     if may("end_capture"):

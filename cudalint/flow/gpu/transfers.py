@@ -73,8 +73,9 @@ def move(m: Machine, source: Unknown, name: str, call: Invocation) -> Value:
         else:
             origins.notice_on_the_host(m, source)
             handed.notice_upload(m, source)
-        first_gpu.notice_data(m, call.site, options[0] if given else NONE, device)
         old = _tensor_in(source)
+        if not (old and old.memory.is_empty):
+            first_gpu.notice_data(m, call.site, options[0] if given else NONE, device)
         stays = device is HOST and is_a_setting and (old is None or old.kind == "guess")
         return _move(m, source, device, NO if stays else non_blocking, call)
 

@@ -11,7 +11,6 @@ from cudalint.libraries import registry
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
     from cudalint.flow.state.modules import Module
-    from cudalint.index.units import Unit
 
 
 def resolved(m: Interpreter, value: Value) -> Value:
@@ -60,10 +59,9 @@ def _is_configured(m: Interpreter, dotted: str) -> bool:
     return any(f".{dotted}".endswith(f".{name}") for names in m.sight.vocabulary for name in names)
 
 
-def definitions_in(m: Interpreter, module: Value) -> list[Unit]:
-    """The public functions and classes of a module of the project, not those that it imports."""
+def has_a_member_that_waits(m: Interpreter, module: Value) -> bool:
+    """Of a module of the project, from which something is picked by a name that is not known."""
     if not isinstance(module, Unknown) or module.importer is None:
-        return []
+        return False
     found = m.sight.uses.names.locate(module.importer.index, module.dotted)
-    pieces = found[0].pieces if found and not found[1] else []
-    return [each for each in pieces if each.kind != "statement" and each.name[0] != "_"]
+    return found is not None and not found[1] and m.sight.uses.offers_what_may_wait(found[0])

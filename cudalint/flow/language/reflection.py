@@ -43,7 +43,7 @@ def get_attribute(m: Interpreter, call: Invocation) -> Value:
     if isinstance(owner, Instance):
         m.trail.has_gaps = True
     picked = objects.part_of(m, owner, "", key_of(call["name"]))
-    picked.may_wait = any(map(m.sight.uses.may_wait, imports.definitions_in(m, owner)))
+    picked.may_wait = imports.has_a_member_that_waits(m, owner)
     return picked
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.language import objects, operators, predicates
+from cudalint.flow.language import imports, objects, operators, predicates
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.paths import merge
@@ -89,6 +89,8 @@ def element(m: Interpreter, owner: Value, index: Value) -> Value:
         owner.items[key] = item = objects.part_of(m, owner, "", key)
         item.label = text(index) or ""
         item.items["of"] = owner
+        if owner.label == "__dict__" and owner.owner and not item.label:
+            item.may_wait = imports.has_a_member_that_waits(m, owner.owner)
     return owner.items[key]
 
 

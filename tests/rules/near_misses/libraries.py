@@ -234,4 +234,18 @@ CHANGES = {
         "barrier()",
         "barrier(on_the_host)",
     ),
+    "CuPy's views are no work": (
+        """
+        import cupy
+        def main():
+            x, side = cupy.random.random(8), cupy.cuda.Stream(non_blocking=True)
+            x.get()
+            halves = cupy.sort(x)
+            with side:
+                cupy.sum(halves[0])  # CUD401
+            side.synchronize()
+        """,
+        "sort(x)",
+        "split(cupy.asarray(x), 2)",
+    ),
 }

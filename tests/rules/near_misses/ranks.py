@@ -518,4 +518,14 @@ CHANGES = {
         "args.backend",
         '"mpi"',
     ),
+    "a loss that is moved before a rank chooses": (
+        """
+        def main(number):
+            layer = torch.nn.Linear(8, 8).cuda()  # CUD207
+            torch.cuda.set_device(number)
+            dist.init_process_group("nccl")
+        """,
+        "Linear(8, 8)",
+        "CrossEntropyLoss()",
+    ),
 }

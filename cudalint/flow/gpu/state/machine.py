@@ -147,8 +147,10 @@ class Group:
     """The keys of the groups in which the rank has been read."""
     calls: list[Condition] = field(default_factory=list)
     """The paths of each call since."""
-    cuts: int = 0
-    """How often paths had been given up by then."""
+    has_every_path: bool = True
+    """Whether none has been given up since."""
+    may_meet_unseen: bool = False
+    """Whether a helper that was not followed may hold a meeting for some ranks."""
     meetings: list[Meeting] = field(default_factory=list)
     in_smaller_groups: set[op.Node] = field(default_factory=set)
     """The calls that are given another group on some path, which may be that of the other ranks."""

@@ -250,6 +250,8 @@ class Memory:
     """For certain. What is not known to be pinned may still be."""
     is_a_parameter: bool = False
     """Whether it moves with its module, which code out of sight may move."""
+    is_empty: bool = False
+    """For a module with no weights, such as a loss."""
     is_handed: bool = False
     origins: frozenset[Hashable] = frozenset()
     """If it is only taken to be on a GPU: the keys of the unknowns that are wherever it is."""
