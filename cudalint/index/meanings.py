@@ -21,8 +21,7 @@ _BACK_ENDS = {
         "get_device_module",
     )
 }
-MEETINGS = (*table.MEETINGS, *table.WITH_A_ROOT, *frameworks.MEETINGS)
-MEETINGS += (frameworks.SAVES_TOGETHER,)
+MEETINGS = (*table.MEETINGS, *table.WITH_A_ROOT, *frameworks.MEETINGS, frameworks.SAVES_TOGETHER)
 _GIVEN_BY_A_WORD = {
     **dict.fromkeys((table.ASYNC, *table.ALWAYS_ASYNC), "async_collective"),
     **dict.fromkeys((*table.PARAMETERS, table.GRADIENT, *table.GPU_TYPES), "reads_in_a_loop"),

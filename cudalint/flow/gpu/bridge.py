@@ -219,7 +219,7 @@ class Bridge:
         has_queued = m.timeline.work or m.inputs.writes
         if isinstance(statement, op.Return) and m.frame.call_site is None and has_queued:
             m.handed.returns.append((m.frame.returned, m.site(statement)))
-        if m.handed.returns and m.frame.call_site is None:
+        if m.handed.returns and m.frame.call_site is None and not m.is_declaring:
             protocols.finish_returns(m, statement)
         if m.lifetimes.loans and m.path:
             lifetimes.settle(m, m.site(statement))

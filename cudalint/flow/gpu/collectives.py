@@ -83,9 +83,8 @@ def _run(m: Machine, name: str, given: Invocation, first: Value) -> Value | None
 @action
 def barrier(m: Machine, call: Invocation) -> Value:
     def wait(_: Invocation) -> Value:
-        if not (
-            m.group.is_on_the_host or call.get("group") or m.module.may_have_blocking_collectives
-        ):
+        may_be_on_the_host = m.group.is_on_the_host or m.module.may_have_blocking_collectives
+        if not (may_be_on_the_host or call.get("group")):
             graphs.notice_wait(m, call.site)
         if not m.group.is_on_the_host or call.get("group"):
             m.timeline.wait(None, m.path)

@@ -87,10 +87,11 @@ def _whole(part: Value) -> Value:
 
 
 def notice_unfollowed(m: Machine, helper: Unit) -> None:
+    """One that asks for the rank may be where the other ranks meet."""
     if m.goal & signs(_MAY_MEET_ALONE) and not m.group.may_meet_unseen:
         near = m.sight.uses.summary(helper, LIMITS.helper_depth.value)
         asks = near & signs("rank named_rank")
-        m.group.may_meet_unseen = bool(asks and near & signs(_MAY_MEET_ALONE)) and m.is_hurried
+        m.group.may_meet_unseen = bool(asks and near & signs(_MAY_MEET_ALONE))
 
 
 def notice_call(m: Machine, name: str, call: Invocation) -> None:

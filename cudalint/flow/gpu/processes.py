@@ -105,6 +105,7 @@ def _elsewhere(
 ) -> None:
     """A new thread starts on the first device. It is run at once, with nothing pending."""
     outer, path, m.group.early_uses, m.group.loaders = m.placement, m.path, [], []
+    m.group.late_choices = []
     if not is_racing:
         m.timeline.assume_a_wait(m.path)
     m.placement = Placement(FIRST, parent_device=None if is_process else m.here.device)

@@ -51,7 +51,6 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.gpu.state.timeline import WorkKind
     from cudalint.flow.language.invocation import Invocation
-    from cudalint.libraries.meaning import Library
 
 _AFFECTED = frozenset((Event, Stream, Function))
 
@@ -133,9 +132,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     is_a_value = is_a_value and not _moves_data(values) and not host_reads.may_only_keep(m, values)
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
     is_named_so = is_named_so or _is_a_layer(m, callee, invocation)
-    is_named_so = is_named_so or (
-        name == jax.RUNS_A_MODEL and _has_an_array_of(m, jax.LIBRARY, values)
-    )
+    is_named_so = is_named_so or _is_a_model_of_jax(m, name, values)
     is_a_kernel = _is_a_kernel(m, callee, invocation)
     computes = is_a_value or is_named_so or is_a_kernel or _is_benchmarked(m, callee, invocation)
     firsts = (known(each) for first in values[:1] for each in m.possible(first))
@@ -198,8 +195,9 @@ def _is_a_layer(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
     return is_an_object and function is not None and function.name == pytorch_tensors.FORWARD
 
 
-def _has_an_array_of(m: Machine, library: Library, values: list[Value]) -> bool:
-    return any(each.memory.library is library for _, each in tensors.among(m, values))
+def _is_a_model_of_jax(m: Machine, method: str, values: list[Value]) -> bool:
+    arrays = tensors.among(m, values) if method == jax.RUNS_A_MODEL else ()
+    return any(each.memory.library is jax.LIBRARY for _, each in arrays)
 
 
 def _spread(invocation: Invocation) -> list[Value]:

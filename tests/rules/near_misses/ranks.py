@@ -528,4 +528,17 @@ CHANGES = {
         "Linear(8, 8)",
         "CrossEntropyLoss()",
     ),
+    "a parent's late choice is not its ranks'": (
+        """
+        def work(rank):
+            torch.cuda.set_device(rank)
+            dist.init_process_group("nccl")
+        def main(number):
+            x = torch.ones(8).cuda()  # CUD207
+            torch.cuda.set_device(number)
+            work(number)
+        """,
+        "work(number)",
+        "mp.spawn(work, nprocs=2)",
+    ),
 }
