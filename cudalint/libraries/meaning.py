@@ -66,6 +66,8 @@ class Library(NamedTuple):
     launches_on_torch: bool = False
     """Whether its kernels run on PyTorch's current device and stream."""
     kernels_take_host_arrays: bool = False
+    has_views: bool = True
+    """Whether `reshape`, `split` and the like share their array's memory."""
 
     def __hash__(self) -> int:
         return hash(self.namespace)

@@ -37,7 +37,7 @@ def compute_array(m: Machine, call: Invocation) -> Value:
     reads = [each for each in tensors.among(m, call.values) if each[1].device is not HOST]
     is_as_it_is = name == "asarray" and len(call.values) == 1
     own = [each for _, each in reads if each.memory.library is call.library]
-    if own and (is_as_it_is or name in pytorch_tensors.VIEWS):
+    if own and call.library.has_views and (is_as_it_is or name in pytorch_tensors.VIEWS):
         return own[0].view(part=(new_key(),) * (name in pytorch_tensors.PARTIAL_VIEWS))
     if (
         name not in pytorch_tensors.METADATA | pytorch_tensors.ALLOCATIONS

@@ -30,5 +30,6 @@ LIBRARY = Library(
     under("", _FUNCTIONS),
     conventions={"jax": "jax", "jnp": "jax.numpy"},
     families=dict.fromkeys(_COMPUTING, (r"\w+", means("compute_array"))),
+    has_views=False,
 )
 LIBRARIES = (LIBRARY,)
