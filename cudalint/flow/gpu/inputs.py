@@ -69,8 +69,9 @@ def notice_result(m: Machine, key: Hashable, node: op.Node, operand: Value = NON
 
 def notice_use(m: Machine, value: Value, node: op.Node) -> None:
     """The current stream reads it as a tensor. The wait belongs in the function that had it."""
-    if m.inputs.state and any(each.label == table.GRADIENT for each in origins.wholes(value)):
-        notice_change(m, value)  # A gradient is no constant either.
+    wholes = origins.wholes(value) if m.inputs.state else ()
+    if any(each.label == table.GRADIENT and each.origin == "caller" for each in wholes):
+        notice_change(m, value)  # A caller's gradient is no constant either.
     for option in m.split(value) if m.inputs.writes else ():
         for _ in m.split(m.placement):
             if tensor := in_flight(m, option, node):

@@ -574,4 +574,16 @@ CHANGES = {
         "pass",
         "model(x.cuda()).sum().backward()",
     ),
+    "a gradient of a model that is made on the side stream": (
+        """
+        def clear(model):
+            side = torch.cuda.Stream()
+            with torch.cuda.stream(side):
+                pass
+                model.weight.grad.zero_()  # CUD401
+            side.synchronize()
+        """,
+        "pass",
+        "model = torch.nn.Linear(8, 8).cuda()",
+    ),
 }
