@@ -407,6 +407,13 @@ def statement_of(node: Node) -> Statement:
     return node
 
 
+def scope_of(node: Node) -> Node:
+    """The `def` around it, or the outermost node where there is none."""
+    while node.parent and not isinstance(node, FunctionDef):
+        node = node.parent
+    return node
+
+
 def local_names(function: FunctionDef | Lambda) -> set[str]:
     """The names that its own body binds, which hide the outer ones from its first line on."""
     bound = {parameter.name for parameter in function.parameters}

@@ -43,9 +43,7 @@ def is_a_whole_run(m: Machine, interval: Interval) -> bool:
 
 def is_a_progress_meter(interval: Interval) -> bool:
     """A generator that passes on the items of a loop, and keeps the time for a progress line."""
-    function: op.Node | None = interval.seen.difference
-    while function and not isinstance(function, op.FunctionDef):
-        function = function.parent
+    function = op.scope_of(interval.seen.difference)
     if not isinstance(function, op.FunctionDef) or not function.is_generator:
         return False
     return any(

@@ -114,9 +114,7 @@ def _uses_of(stream: op.Node, aliases: frozenset[str] = frozenset()) -> list[str
         target = parent.targets[0]
     if not isinstance(target, op.Name):
         return [_use_of(stream)]
-    function = stream
-    while function.parent and not isinstance(function, op.FunctionDef):
-        function = function.parent
+    function = op.scope_of(stream)
     if target.name in aliases or any(isinstance(each, op.Declare) for each in function.walk()):
         return ["?"]
     names = (e for e in function.walk() if isinstance(e, op.Name) and e.name == target.name)

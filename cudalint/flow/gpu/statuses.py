@@ -131,10 +131,8 @@ def _is_overwritten(site: Site, statement: op.Node, name: str) -> bool:
 
 
 def _is_ever_read(site: Site, statement: op.Node, name: str) -> bool:
-    scope: op.Node | None = statement
-    while scope and not isinstance(scope, op.FunctionDef):
-        scope = scope.parent
-    if scope is None:
+    scope = op.scope_of(statement)
+    if not isinstance(scope, op.FunctionDef):
         return any(name in each.references for each in walk(site.module.index.pieces))
     nodes = list(scope.walk())
     assignments = (node for node in nodes if isinstance(node, op.Assign))
