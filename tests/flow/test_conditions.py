@@ -35,7 +35,7 @@ def test_a_witness_is_one_path_of_all_that_it_has_taken(seed):
     chance, pool = random.Random(seed), [each for each, _ in single_atoms(Atoms())]
     for _ in range(150):
         a, b, c = (chance.choice(pool) for _ in range(3))
-        witness = Witness(a)
+        witness = Witness(a.simplest_part())
         if a and witness.takes(b):
             assert not witness.allows(~a | ~b)
             assert witness.allows(c) or witness.allows(~c)

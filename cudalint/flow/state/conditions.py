@@ -147,8 +147,11 @@ class Witness:
     __slots__ = ("_values",)
 
     def __init__(self, paths: Condition) -> None:
+        """`paths` can be satisfied in one way."""
         self._values: dict[int, bool] = {}
-        self.takes(paths)
+        while paths._rank:
+            value = self._values[paths._rank] = paths._low is FALSE
+            paths = paths._high if value else paths._low
 
     def allows(self, condition: Condition) -> bool:
         return self._has_a_way(condition, {}, set())
@@ -157,11 +160,14 @@ class Witness:
         return self._has_a_way(condition, self._values, set())
 
     def _has_a_way(self, node: Condition, chosen: dict[int, bool], seen: set[Condition]) -> bool:
+        values = self._values
+        while node._rank in values:
+            node = node._high if values[node._rank] else node._low
         if not node._rank or node in seen:
             return node is TRUE
         seen.add(node)
-        settled, first = self._values.get(node._rank), node._high._rank <= node._low._rank
-        for value in (first, not first) if settled is None else (settled,):
+        first = node._high._rank <= node._low._rank
+        for value in (first, not first):
             if self._has_a_way(node._high if value else node._low, chosen, seen):
                 chosen[node._rank] = value
                 return True
