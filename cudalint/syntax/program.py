@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property, partial
 from typing import cast
 
@@ -16,6 +17,8 @@ from cudalint.syntax.pieces import Piece
 
 _OPENS_A_BLOCK = "if 1:\n"
 _STUB = "def _():0"
+_INDENT_WITH_A_TAB = re.compile(r"(?m)^ *\t[ \t]*")
+"""Python's blocks are the same if a tab is one column. LibCST wants each to extend its parent's."""
 
 RECENT: Recent[Program] = Recent(5_000_000)
 """By characters. A helper is often needed again, and is then parsed only once."""
@@ -64,7 +67,8 @@ class Program:
 
         opening, start = _OPENS_A_BLOCK * piece.is_nested, self._start(piece.first)
         parse = partial(parse_alone, shift=start - len(opening), is_indented=piece.is_nested)
-        whole = f"{opening}{code}\n\n"
+        spaced = _INDENT_WITH_A_TAB.sub(lambda indent: " " * len(indent[0]), code)
+        whole = f"{opening}{spaced}\n\n"
         condensed = condense(whole)
         try:
             if depth.may_be_too_deep(*condensed):

@@ -139,3 +139,12 @@ def test_condensing_changes_nothing_that_python_sees(text):
 
 def test_condensing_leaves_one_line_for_a_statement():
     assert condense(ODD_LAYOUTS[0]).code == "x = f( a, b )\n"
+
+
+@pytest.mark.parametrize("inner", ["\t\t\t", " \t  "])
+def test_a_block_may_be_indented_in_another_way_than_its_parent(inner):
+    head, body = BUG.split("\n\n")
+    body = "".join(f"{inner}{line}\n" for line in body.splitlines())
+    text = f"{head}\ndef lap(twice):\n  if twice:\n{body}"
+    ast.parse(text)
+    assert [(each.line, each.code) for each in lint_source(text)] == [(8, "CUD101")]
