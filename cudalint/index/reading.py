@@ -184,7 +184,8 @@ class Reader:
 
     def _sign_of_a_meeting(self, call: ast.Call) -> str:
         is_conditional = self._branches > 0 or "" in self.flows
-        if any(each.arg == "group" for each in call.keywords):
+        groups = (ast.unparse(each.value) for each in call.keywords if each.arg == "group")
+        if any(each != "None" and not each.endswith(table.THE_WHOLE_JOB) for each in groups):
             return "meets_in_a_group" * is_conditional
         return "meets" + " may_meet_alone" * is_conditional
 

@@ -31,9 +31,9 @@ RULE = Rule(
         Every rank of a group must make each of its barriers and collectives, even a broadcast. One
         that sits under a test for rank 0, or in a function with Lightning's `rank_zero_only`, waits
         for the others until the timeout. A call for a smaller group is judged only if the test is
-        of the rank in that group. It is not reported if the other ranks make any call of their own,
-        which may be its partner. One that a helper makes under a further test of its own is
-        reported with `--strict`.
+        of the rank in that group. Ranks pair their collectives in order, so it is not reported if,
+        between the same two that all make, the other ranks make the same one, or a call that may
+        hide it. One that a helper makes under a further test of its own needs `--strict`.
 
         The rank is what `get_rank()` gives, what the job was joined with, `RANK`, `LOCAL_RANK`, or
         an attribute such as `args.rank` of an object out of sight. Frameworks hide collectives too:

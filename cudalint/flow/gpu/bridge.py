@@ -18,6 +18,7 @@ from cudalint.flow.gpu import (
     launchers,
     lifetimes,
     managers,
+    meetings,
     methods,
     misdirection,
     operators,
@@ -226,7 +227,7 @@ class Bridge:
         if m.path.ways > ALWAYS_KEPT_WAYS:
             before = m.path
             m.bound_path(_paths_worth_keeping(m))
-            m.group.has_every_path &= m.path is before or not m.group.ranks
+            meetings.notice_bound(m, before)
 
 
 def _paths_worth_keeping(m: Machine) -> Iterator[Condition]:
@@ -235,4 +236,6 @@ def _paths_worth_keeping(m: Machine) -> Iterator[Condition]:
     # A test that the code repeats, such as that for the first rank, will guard more of it.
     guards = m.trail.guards
     repeated = (each for each in guards if len(guards[each]) > 1)
-    yield max(repeated, key=lambda each: len(guards[each]), default=TRUE)
+    guard = max(repeated, key=lambda each: len(guards[each]), default=TRUE)
+    if m.path.given(guard) is not m.path:  # Or else both of its sides are kept.
+        yield guard

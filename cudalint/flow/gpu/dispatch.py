@@ -11,6 +11,7 @@ from cudalint.flow.gpu import (
     kernels,
     labels,
     layers,
+    meetings,
     methods,
     models,
     protocols,
@@ -56,7 +57,7 @@ def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
     node = call.site.node
     assert isinstance(node, op.Call)
     if m.group.ranks:
-        m.group.calls.append(m.path)
+        meetings.notice_any_call(m, callee)
     if units.are_at_hand(m):
         labels.notice_arguments(m, call)
     if isinstance(callee, Unknown) and callee.label == "append" and callee.owner and call.values:

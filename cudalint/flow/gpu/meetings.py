@@ -13,49 +13,85 @@ from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import NONE, Const, Unknown, Value, is_none, key_of
-from cudalint.libraries import frameworks
+from cudalint.libraries import frameworks, naming, packages
 from cudalint.libraries import pytorch_tensors as table
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.scopes import Frame
-    from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
 
 _MAY_MEET_ALONE = "may_meet_alone meets_in_a_group"
+_COLLECTIVES = {*table.MEETINGS, *table.WITH_A_ROOT}
 
 
 def conclude(m: Machine) -> None:
-    """The other ranks may meet it in any call of their own, or in a function like this one."""
-    if not m.group.meetings or m.group.may_meet_unseen:
-        return
-    job = _is_a_job(m)
-    for when, site, is_first, is_optional in m.group.meetings:
+    for place, (when, site, _, is_first, is_optional) in enumerate(m.group.meetings):
         side = is_first if when.implies(is_first) else ~is_first
-        units = (each for each in site.module.index.runnable() if each.shows(_MAY_MEET_ALONE))
-        visits = (each.when for each in m.group.meetings if each.site.node is site.node)
-        # One that some paths of this side skip may be the partner, under another test of rank.
-        rivals = (each.when for each in m.group.meetings if not when.implies(each.when))
-        is_shared = site.node in m.group.in_smaller_groups
-        if is_shared or any(each.meets(~side) for each in (*visits, *rivals)):
-            continue
-        has_a_partner = any(_is_only_for(each & job, ~side) for each in m.group.calls) or any(
-            _may_be_a_partner(each, site) for each in units
-        )
-        if is_first and when.implies(side) and not has_a_partner:
+        if is_first and when.implies(side) and not _may_have_a_partner(m, place, ~side):
             m.observe(LoneCollective(site, side is is_first, is_optional))
 
 
-def _may_be_a_partner(function: Unit, meeting: Site) -> bool:
-    """It asks for the rank too, or its object may have kept the answer."""
-    home = cast("Unit", meeting.node.origin.piece)
+def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
+    """Ranks pair their collectives in order, so it lies between the same two that all make."""
+    meetings, job = m.group.meetings, _is_a_job(m)
+    lone = meetings[place]
+    theirs = {n: each for n, each in enumerate(meetings) if each.when.meets(others)}
+    visits = (each for each in theirs.values() if each.site.node is lone.site.node)
+    if lone.site.node in m.group.in_smaller_groups or any(visits):
+        return True
+    shared = [n for n in theirs if lone.when.implies(theirs[n].when)]
+    before = max((n for n in shared if n < place), default=-1)
+    after = min((n for n in shared if n > place), default=len(meetings))
+    near = range(before + 1, after + 1)
+    # A test that the run could not decide may be one of rank too.
+    rivals = (
+        e for n, e in theirs.items() if n not in shared and (n in near or e.when.implies(others))
+    )
+    calls = (each & job for n in near for each in m.group.calls.get(n, ()))
+    is_open = before < 0 or after == len(meetings)
+    return (
+        any(_may_pair(lone.name, each.name) for each in rivals)
+        or any(each and each.implies(others) for each in calls)
+        or not m.group.unfollowed.isdisjoint(near)
+        or (is_open and any(_may_be_a_half(m, e, lone) for e in lone.site.module.index.runnable()))
+    )
+
+
+def _may_pair(first: str, second: str) -> bool:
+    return first == second or not (first and second)
+
+
+def _may_be_a_half(m: Machine, function: Unit, lone: Meeting) -> bool:
+    """It asks for the rank too, its object may have kept the answer, or it serves the root."""
+    home = cast("Unit", lone.site.node.origin.piece)
+    if function.kind != "def" or function is home:
+        return False
     is_a_sibling = function.owner is not None and function.owner is home.owner
-    asks = function.shows("rank named_rank")
-    return function.kind == "def" and function is not home and (is_a_sibling or asks)
+    asks = function.shows(_MAY_MEET_ALONE) and (is_a_sibling or function.shows("rank named_rank"))
+    serves = lone.name in table.WITH_A_ROOT and function.shows("meets")
+    if not (asks or serves) or (function in m.trail.judged and lone.site.caller is None):
+        return False
+    nodes = (each for top in lone.site.module.program.lower(function) for each in top.walk())
+    called = {getattr(each.callee, "name", "") for each in nodes if isinstance(each, op.Call)}
+    return lone.name in called or not lone.name or called.isdisjoint(_COLLECTIVES)
 
 
-def _is_only_for(paths: Condition, side: Condition) -> bool:
-    return bool(paths) and paths.implies(side)
+def notice_any_call(m: Machine, callee: Value) -> None:
+    """Python's own functions, and a logger's, make no collective."""
+    is_plain = isinstance(callee, Unknown) and (
+        packages.is_standard(callee.dotted) or callee.label in naming.LOGGING
+    )
+    if not is_plain:
+        m.group.calls.setdefault(len(m.group.meetings), set()).add(m.path)
+
+
+def notice_bound(m: Machine, before: Condition) -> None:
+    """On the paths of one side alone, every meeting would seem to be missed by the other."""
+    for is_first in tests_for_the_first_rank(m) if m.group.has_every_rank else ():
+        if any(before.meets(side) and not m.path.meets(side) for side in (is_first, ~is_first)):
+            m.group.has_every_rank = False
 
 
 def notice_rank(m: Machine, value: Value) -> None:
@@ -71,6 +107,8 @@ def notice_question(m: Machine, owner: Value, attribute: str) -> None:
 
 def notice_method(m: Machine, owner: Value, name: str, call: Invocation) -> None:
     """Of an object out of sight."""
+    if not m.group.ranks:
+        return
     flags = call.keywords
     is_shared = predicates.certainty(m, flags.get(frameworks.LOGS_TOGETHER, NONE)) is TRUE
     is_shared = is_shared and frameworks.LOGS_ALONE not in flags and not call.is_open
@@ -88,10 +126,10 @@ def _whole(part: Value) -> Value:
 
 def notice_unfollowed(m: Machine, helper: Unit) -> None:
     """One that asks for the rank may be where the other ranks meet."""
-    if m.goal & signs(_MAY_MEET_ALONE) and not m.group.may_meet_unseen:
+    if m.goal & signs(_MAY_MEET_ALONE):
         near = m.sight.uses.summary(helper, LIMITS.helper_depth.value)
-        asks = near & signs("rank named_rank")
-        m.group.may_meet_unseen = bool(asks and near & signs(_MAY_MEET_ALONE))
+        if near & signs("rank named_rank") and near & signs(_MAY_MEET_ALONE):
+            m.group.unfollowed.add(len(m.group.meetings))
 
 
 def notice_call(m: Machine, name: str, call: Invocation) -> None:
@@ -99,23 +137,24 @@ def notice_call(m: Machine, name: str, call: Invocation) -> None:
     place = table.MEETINGS.get(name, table.WITH_A_ROOT.get(name))
     if place is not None and not call.is_open:
         group = call.keywords.get("group") or next(iter(call.positional[place:]), NONE)
-        if group is NONE or m.group.asked == {key_of(group)}:
-            notice_meeting(m, call)
+        is_the_job = group is NONE or getattr(group, "dotted", "").endswith(table.THE_WHOLE_JOB)
+        if is_the_job or m.group.asked == {key_of(group)}:
+            notice_meeting(m, call, name)
         else:
             m.group.in_smaller_groups.add(call.site.node)
 
 
-def notice_meeting(m: Machine, call: Invocation) -> None:
+def notice_meeting(m: Machine, call: Invocation, name: str = "") -> None:
     """Every rank of the job must make this call."""
-    has_every_path = bool(m.group.ranks) and m.group.has_every_path
-    if has_every_path and not exceptions.is_expected(m, m.timeline.tick + 1):
+    has_every_rank = bool(m.group.ranks) and m.group.has_every_rank
+    if has_every_rank and not exceptions.is_expected(m, m.timeline.tick + 1):
         job = _is_a_job(m)
         if when := m.path & job:
             # What is only called a rank may be a matrix's, whose being 0 turns something off.
             is_first = next(filter(when.implies, tests_for_the_first_rank(m)), m.group.is_first)
             is_first = is_first or FALSE
             is_optional = _is_optional(m, job, is_first)
-            m.group.meetings.append(Meeting(when, call.site, is_first, is_optional))
+            m.group.meetings.append(Meeting(when, call.site, name, is_first, is_optional))
 
 
 def tests_for_the_first_rank(m: Machine) -> list[Condition]:

@@ -242,6 +242,53 @@ CHANGES = {
         "  # CUD408",
         "\n    else:\n        dist.reduce(loss, 0)",
     ),
+    "a barrier whose other side makes another collective": (
+        """
+        def save(loss):
+            if dist.get_rank() == 0:
+                dist.barrier()  # CUD408
+            else:
+                print("waiting", time.time())
+            dist.all_reduce(loss)
+        """,
+        "time.time())",
+        "dist.barrier())",
+    ),
+    "a barrier whose other side makes a call only after the next one of all ranks": (
+        """
+        from data import load
+        def prepare(loss):
+            if dist.get_rank() == 0:
+                dist.barrier()  # CUD408
+            dist.all_reduce(loss)
+            if dist.get_rank() != 0:
+                load()
+        """,
+        "dist.all_reduce(loss)",
+        "pass",
+    ),
+    "a collective that names the whole job": (
+        """
+        def report(loss):
+            if dist.get_rank() == 0:
+                dist.all_reduce(loss, group=dist.group.WORLD)  # CUD408
+        """,
+        "dist.group.WORLD",
+        "dist.new_group([0])",
+    ),
+    "a broadcast whose other ranks serve it in a class of their own": (
+        """
+        class Driver:
+            def send(self, order):
+                if dist.get_rank() == 0:
+                    dist.broadcast(order, 0)  # CUD408
+        class Worker:
+            def serve(self, order):
+                dist.all_reduce(order)
+        """,
+        "dist.all_reduce(order)",
+        "dist.broadcast(order, 0)",
+    ),
     "a test of the rank in the collective's own group": (
         """
         def gather(shards, own, group):

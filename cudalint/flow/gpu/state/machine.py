@@ -106,6 +106,8 @@ class Inputs:
 class Meeting(NamedTuple):
     when: Condition
     site: Site
+    name: str
+    """That of the collective. Empty for a framework's call, which may make any."""
     is_first: Condition
     """The paths of rank 0, by the test that decides who comes here."""
     is_optional: bool
@@ -145,12 +147,12 @@ class Group:
     """For a framework's object: those that every rank must call."""
     asked: set[Hashable] = field(default_factory=set)
     """The keys of the groups in which the rank has been read."""
-    calls: list[Condition] = field(default_factory=list)
-    """The paths of each call since."""
-    has_every_path: bool = True
-    """Whether none has been given up since."""
-    may_meet_unseen: bool = False
-    """Whether a helper that was not followed may hold a meeting for some ranks."""
+    calls: dict[int, set[Condition]] = field(default_factory=dict)
+    """By how many meetings came before: the paths of the calls that may hide one."""
+    unfollowed: set[int] = field(default_factory=set)
+    """Likewise, where a helper that was not followed may hold one for some ranks."""
+    has_every_rank: bool = True
+    """Whether the paths that a bound has kept are still those of rank 0 and of the others."""
     meetings: list[Meeting] = field(default_factory=list)
     in_smaller_groups: set[op.Node] = field(default_factory=set)
     """The calls that are given another group on some path, which may be that of the other ranks."""
