@@ -34,6 +34,7 @@ from cudalint.flow.gpu.state.observations import (
     ThrownAway,
     UncalledWait,
     Unjoined,
+    UnprovenThread,
     UntoldUpload,
     WaitForEach,
     WrongUnit,
@@ -144,6 +145,9 @@ class Analysis:
 
     def work_on_the_first_gpu(self) -> list[list[OnTheFirstGpu]]:
         return self._visits(OnTheFirstGpu)
+
+    def unproven_threads(self) -> list[list[UnprovenThread]]:
+        return self._visits(UnprovenThread)
 
     def misused_buffers(self) -> list[list[MisusedBuffer]]:
         return self._visits(MisusedBuffer)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from cudalint.index import meanings
-from cudalint.index.reading import BRANCH, LOOP, YIELD, Reader
+from cudalint.index.reading import BRANCH, LOOP, MAPPED, YIELD, Reader
 from cudalint.index.units import Row
 from cudalint.libraries import naming, packages, pytorch_tensors, registry
 
@@ -87,6 +87,11 @@ class Resolver:
         if not _MILLISECONDS.isdisjoint(signs):
             given = self._gather(_put_in(reader, ""), reader, parameters, receiver)[0]
             signs.update([] if _MILLISECONDS.isdisjoint(given) else ["gives_milliseconds"])
+        if "load" in signs and pytorch_tensors.LOADS_WEIGHTS in attributes:
+            loads = sum(
+                "load" in self._meaning(t, receiver, parameters).signs for t in reader.tokens
+            )
+            signs.update(["resumes"] * (loads > reader.tokens.count(MAPPED)))
         if reader.tests_data and "compute" in signs:
             signs.add("tests_data")
         if "make_stream" in signs:

@@ -40,6 +40,7 @@ _GIVEN_BY_A_WORD = {
 }
 """No fault with such a sign can do without the word."""
 _MOVES_BY_POSITION = {table.MOVE.encode(), table.HOST_TYPE.encode(), b"True"}
+_SAVES_AND_RESUMES = {table.GIVES_ITS_STATE.encode(), table.LOADS_WEIGHTS.encode(), b"load"}
 _FOLLOW_FROM = {
     "read_clock": "interval open_clock time_function make_timer",
     "make_kernel": "launch",
@@ -122,6 +123,7 @@ def of_words(words: set[bytes], imported: list[str]) -> str:
         or (not imported and b"time" in words)
     ):
         found.append("read_clock")
+    found += ["resumes"] * (words >= _SAVES_AND_RESUMES)
     found += ["async_copy"] * (
         table.NON_BLOCKING.encode() in words
         or (table.COPY.encode() in words and b"True" in words and has_a_back_end)

@@ -19,6 +19,8 @@ BRANCH = "! "
 """What came before may not have run."""
 LOOP = ".__iter__.__next__"
 YIELD = "!pauses "
+MAPPED = "!  "
+"""A load is told where its tensors go."""
 _UNREAD = ("ctx", "op", "ops", "annotation", "returns", "type_comment", "type_params")
 _FIELDS: dict[type, tuple[str, ...]] = {}
 _LONGEST_NAME = 40
@@ -134,7 +136,7 @@ class Reader:
             if keyword.arg in (table.DEVICE, frameworks.PLACES_A_MODEL):
                 self._device(value)
             elif keyword.arg == table.LOADS_ONTO:
-                tokens += ["!place"] * (not is_the_host)
+                tokens += [MAPPED, "!place"] if not is_the_host else [MAPPED]
             elif keyword.arg in (table.NON_BLOCKING, table.PIN) and getattr(value, "value", True):
                 tokens.append("!pin" if keyword.arg == table.PIN else "!async_copy")
             elif keyword.arg and keyword.arg.endswith(table.HIDES_DEVICES):
@@ -146,7 +148,7 @@ class Reader:
             elif keyword.arg == table.ASYNC and _is_true(value):
                 tokens.append("!async_collective")
             # Only a copy can be a download: a tensor that is made on the host is none.
-            if not is_the_host or name == table.MOVE or keyword.arg not in _PLACES:
+            if not is_the_host or keyword.arg not in _PLACES or _is_a_move(name, node):
                 self.read(value)
         if not name:
             tokens.append(
@@ -358,6 +360,10 @@ class Reader:
     def _capture(self, node: Any) -> None:
         self._parts(node)
         self._flow(node.name or "", len(self.tokens), is_bound=True)
+
+
+def _is_a_move(name: str, call: ast.Call) -> bool:
+    return name == table.MOVE or any(each.arg == table.NON_BLOCKING for each in call.keywords)
 
 
 def _is_true(node: ast.expr) -> bool:

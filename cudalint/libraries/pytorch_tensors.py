@@ -88,7 +88,7 @@ MODES = _names("eval train requires_grad_ share_memory")
 PLAIN_BASES = _names("object Module ABC Callback")
 """Base classes that add no way to wait."""
 MODULE_DATA = _names("parameters named_parameters buffers named_buffers state_dict")
-LOADS_WEIGHTS = "load_state_dict"
+GIVES_ITS_STATE, LOADS_WEIGHTS = "state_dict", "load_state_dict"
 GIVE_NAMES = _names("named_parameters named_buffers named_children named_modules items")
 """Each item comes with its name, which is no data."""
 RUNS_A_MODEL = _names("backward eval no_grad inference_mode register_forward_hook")

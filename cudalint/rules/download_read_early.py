@@ -41,9 +41,10 @@ RULE = Rule(
 
         Wait for the stream, or for an event recorded after the copy. Its shape can be read at
         once, and it can be sent back on the same stream. Returning it gives a warning where no
-        caller is in sight, and its file has no wait. CuPy's `get(blocking=False)` counts too, as do
-        Numba's and PyCUDA's copies to a pinned array on a stream, and a module that is saved or
-        cast while it is downloaded.
+        caller is in sight and its file has no wait, or to autograd from a `backward`. Joining the
+        thread that started it is no wait. CuPy's `get(blocking=False)` counts too, as do Numba's
+        and PyCUDA's copies to a pinned array on a stream, and a module that is saved or cast while
+        it is downloaded.
     """,
     wrong="""
         scores = torch.rand(1000, device="cuda")

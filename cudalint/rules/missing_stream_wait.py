@@ -114,15 +114,15 @@ RULE = Rule(
 
         Both directions need a wait: the side stream for its inputs, and the main stream for the
         results. `wait_stream`, an event's `wait()` and any wait by the host all do. `record_stream`
-        does not: it only keeps the memory from being reused.
+        does not: it only keeps the memory from being reused. Nor does joining a thread.
 
         Half a race is enough where the other half is out of sight: a side stream that uses an
         argument, or a fresh result, before anything has waited; a result or a copy that is left on
         a stream that nothing can join; a write after which another, idle stream is joined; a
         stream that waits for itself; one that is made where it is entered, with no name; and one
-        that a function makes, runs a model on and joins, but never makes wait. Data that is
-        uploaded or handed to NumPy was on the host, and is not reported. With `--strict`, any call
-        that is handed data on a stream that has never waited is reported.
+        that a function runs a model on and joins, but never makes wait. Data that is uploaded,
+        or handed to NumPy or along with a pinned buffer, may be on the host, and is not reported.
+        With `--strict`, any block that computes on a stream that has not waited is reported.
     """,
     wrong="""
         side = torch.cuda.Stream()

@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 
 
 _THREADS = "make_thread make_pool"
-_USES_A_GPU = "gpu use_device current_device ask_about_memory"
+_USES_A_GPU = "gpu use_device current_device ask_about_memory share_objects"
+_IN_A_THREAD = (
+    "uses GPU 0, since a new thread does not inherit the device that was set; "
+    "call `set_device` in the thread"
+)
 _WHY = {
     "early": ("its device is not yet set", "it is set only here"),
     "never": ("nothing calls `set_device`", "the rank joins its job here"),
@@ -23,17 +27,18 @@ _WHY = {
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
-    threads = set()
+    threads, proven = set[object](), set[object]()
     for seen, *_ in analysis.work_on_the_first_gpu():
         site, name = seen.site, called(seen.site)
-        if seen.kind == "load" and (seen.cause or analysis.is_strict):
+        if seen.kind in ("load", "resume") and (seen.cause or analysis.is_strict):
+            is_seen = seen.kind == "load" and seen.cause
             edits = fixer.add_argument(site.node, 'map_location="cpu"')
             yield Report(
                 site,
                 f"{name} puts rank 0's tensors on rank 0's GPU, in every rank",
                 [(seen.cause, "saved from that GPU here")] if seen.cause else [],
                 fix_from("unsafe", "load them onto the host", edits),
-                "" if seen.cause else "they were saved from that GPU",
+                "" if is_seen else "they were saved from that GPU",
             )
         elif seen.cause:
             why, note = _WHY[seen.kind]
@@ -41,12 +46,14 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             yield Report(site, f"{name} uses GPU 0 in every rank, since {why}", notes)
         elif seen.kind == "thread" and (start := [site, *site.callers()][-1].node) not in threads:
             threads.add(start)
-            yield Report(
-                site,
-                f"{name} uses GPU 0, since a new thread does not inherit the device "
-                "that was set; call `set_device` in the thread",
-                callers(site),
-            )
+            proven.update(each.node for each in (site, *site.callers()))
+            yield Report(site, f"{name} {_IN_A_THREAD}", callers(site))
+    for unproven, *_ in analysis.unproven_threads() if analysis.is_strict else ():
+        site = unproven.site
+        if (start := [site, *site.callers()][-1].node) not in threads and site.node not in proven:
+            threads.add(start)
+            message, assumed = f"{called(site)} {_IN_A_THREAD}", "the program has chosen another"
+            yield Report(site, message, callers(site), assumption=assumed)
 
 
 RULE = Rule(
@@ -60,8 +67,12 @@ RULE = Rule(
         too, as does a `DataLoader` that pins. Likewise `torch.load` puts tensors back on the device
         that they were saved from. Each way, every rank takes memory on GPU 0, which then runs out
         first, or mixes two devices in one operation. A script that joins an NCCL job and never
-        chooses is reported, though a launcher may show each rank one GPU. With `--strict`, a load
-        is reported even if its save is out of sight.
+        chooses is reported, though a launcher may show each rank one GPU.
+
+        A load with no `map_location` is reported if its file is one that rank 0 saves, or if it
+        reads two keys of a table in which rank 0, in the same source file, puts a `state_dict()`.
+        With `--strict`, a rank's load is reported even if its save is out of sight, and so is a
+        library's thread that uses the current device or enters a stream.
     """,
     wrong="""
         dist.init_process_group("nccl")
@@ -91,7 +102,8 @@ RULE = Rule(
         Concern(_THREADS, evidence=(_USES_A_GPU,), callers="set_device", open_when="thread"),
         Concern("load", evidence=("rank named_rank rank_variable",), own="set_device"),
         Concern("load", evidence=("rank_variable",), own="rank named_rank"),
-        Concern("submit", evidence=("set_device",)),
+        Concern("resumes"),
+        Concern("submit", evidence=(f"set_device {_USES_A_GPU}",)),
         Concern("spawn"),
         Concern("make_thread", evidence=("start_process",)),
         Concern(

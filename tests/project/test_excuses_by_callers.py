@@ -59,6 +59,44 @@ def test_a_callers_read_does_not_join_a_stream_that_it_cannot_name(tmp_path, wai
     assert found(tmp_path, {"field.py": BRANCHES, "render.py": caller}) == expected
 
 
+WARM_UP = """
+    import torch
+    def warm_up(model, sample):
+        side = torch.cuda.Stream()
+        with torch.cuda.stream(side):
+            model(sample)
+        torch.cuda.current_stream().wait_stream(side)
+"""
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [("pass", [("graphs.py", "CUD401")]), ("torch.cuda.synchronize()", [])],
+)
+def test_a_callers_wait_excuses_a_new_stream_only_if_it_comes_first(tmp_path, before, expected):
+    caller = f"""
+        import torch
+        from graphs import warm_up
+        def prepare(model, sample):
+            {before}
+            warm_up(model, sample)
+            torch.cuda.synchronize()
+    """
+    assert found(tmp_path, {"graphs.py": WARM_UP, "prepare.py": caller}) == expected
+
+
+def test_a_caller_that_was_run_for_another_rule_excuses_no_race(tmp_path):
+    caller = """
+    def capture(model, sample):
+        warm_up(model, sample)
+    def main(model, sample):
+        capture(model, sample)
+        with torch.cuda.graph(torch.cuda.CUDAGraph()):
+            model(sample)
+    """
+    assert found(tmp_path, {"graphs.py": WARM_UP + caller}) == [("graphs.py", "CUD401")]
+
+
 def test_strict_wants_the_device_set_on_every_way_down(tmp_path):
     flags = "--strict", "--select=CUD206"
     files = {"loader.py": LOADER, "train.py": SCRIPT.format(SETS), "check.py": SCRIPT.format(SETS)}

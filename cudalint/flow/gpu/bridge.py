@@ -41,7 +41,7 @@ from cudalint.flow.gpu.state.values import SURE_KINDS, Device, Kernel, Stream, T
 from cudalint.flow.language import objects
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS
-from cudalint.flow.state.values import Function, Unknown, Value, known
+from cudalint.flow.state.values import Function, Unknown, Value, any_of, known
 from cudalint.libraries import frameworks, python, pytorch_tensors
 from cudalint.syntax import operations as op
 
@@ -76,7 +76,10 @@ class Bridge:
 
     def watch(self, function: Function, call: Invocation, follow: Callable[[], Value]) -> Value:
         m = self._m
-        return summaries.watch(m, function, call, follow) if m.clocks.readings else follow()
+        result = summaries.watch(m, function, call, follow) if m.clocks.readings else follow()
+        if (given := function.piece and function.piece.result) and given.shows("make_stream pin"):
+            m.handed.gotten.update(dict.fromkeys(any_of(result), given))
+        return result
 
     def summarise(self, function: Function, call: Invocation) -> Value:
         return summaries.apply(self._m, function, call)

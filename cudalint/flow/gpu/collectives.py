@@ -1,4 +1,4 @@
-"""What ranks do together: collectives, and the files that one saves for all."""
+"""What ranks do together: collectives and barriers."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import (
-    devices,
     first_gpu,
     graphs,
     handles,
@@ -17,9 +16,7 @@ from cudalint.flow.gpu import (
     streams,
     tensors,
 )
-from cudalint.flow.gpu.state.machine import Saved
-from cudalint.flow.gpu.state.observations import OnTheFirstGpu
-from cudalint.flow.gpu.state.values import HOST, Tensor
+from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language import predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import TRUE
@@ -39,7 +36,6 @@ from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
-    from cudalint.flow.state.sites import Site
 
 
 def call(m: Machine, name: str, given: Invocation) -> Value | None:
@@ -119,34 +115,3 @@ def _use_the_current_device(m: Machine, call: Invocation) -> None:
     is_plain = is_none(call["group"]) and is_none(call["devices"]) and not call.is_open
     if is_plain and not (m.group.is_on_the_host or m.module.may_have_blocking_collectives):
         first_gpu.notice_use(m, call.site)
-
-
-def notice_save(m: Machine, data: Value, file: Value, site: Site) -> None:
-    gpus = [e.device for _, e in tensors.among(m, [data]) if e.device.type in table.GPU_TYPES]
-    for is_first in filter(m.path.implies, meetings.tests_for_the_first_rank(m) if gpus else ()):
-        m.group.saved[key_of(file)] = Saved(site, gpus[0], is_first)
-
-
-@action
-def load(m: Machine, call: Invocation) -> Value:
-    """Tensors come back on the device that they were saved from."""
-    saved = m.group.saved.get(key_of(call["file"]))
-    is_first = saved.is_first if saved else m.group.is_first
-    is_placed = call.is_open or not is_none(call["map_location"])
-    has_its_own = m.here.device.is_named and m.here.device.literal is None
-    has_its_own = has_its_own or (saved is not None and first_gpu.is_a_ranks(m, saved.device))
-    is_a_rank = m.path.meets(~is_first) if is_first else first_gpu.is_a_ranks(m, m.here.device)
-    if has_its_own and is_a_rank and not is_placed:
-        m.observe(OnTheFirstGpu(call.site, "load", saved.site if saved else None))
-    return load_onto(m, call)
-
-
-@action
-def load_onto(m: Machine, call: Invocation) -> Value:
-    """Whatever the file holds is then on that device."""
-    m.timeline.doubt(m.path)
-    if devices.named_by(given := call["map_location"]) in (None, HOST):
-        return Unknown()
-    loaded = Tensor(devices.resolve(m, given), "result", call.site)
-    first_gpu.notice_data(m, call.site, given, loaded.device)
-    return loaded

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices
-from cudalint.flow.gpu.state.observations import DefaultedCall, OnTheFirstGpu
+from cudalint.flow.gpu.state.observations import DefaultedCall, OnTheFirstGpu, UnprovenThread
 from cudalint.flow.gpu.state.values import FIRST, Device
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE
@@ -42,10 +42,27 @@ def notice_use(m: Machine, site: Site, *, makes_a_context: bool = True) -> None:
     m.group.has_a_stray_thread |= _may_be_in_a_thread(m)
     if m.group.is_first and m.path.implies(m.group.is_first):
         return
+    _notice_if_unproven(m, site)
     if parent is None:
         m.group.early_uses += [(m.path, site)] * makes_a_context
     elif parent.is_named and parent.literal != 0:
         m.observe(OnTheFirstGpu(site, "thread"))
+
+
+def notice_stream_block(m: Machine, site: Site) -> None:
+    """On leaving it, PyTorch sets the device that was current, which makes a context there."""
+    if m.here.device is FIRST and not m.is_declaring:
+        _notice_if_unproven(m, site)
+
+
+def _notice_if_unproven(m: Machine, site: Site) -> None:
+    """A library's thread cannot know which device the thread that starts it has chosen."""
+    parent = m.here.parent_device
+    if not (m.root and _may_be_in_a_thread(m)) or (parent and parent.is_named):
+        return
+    if not any(each.shows("main") for each in m.root.file.pieces) and not m.is_from_the_start:
+        start = site.as_seen_in(m.group.starter) if parent else None
+        m.observe(UnprovenThread(site.as_seen_in(start)))
 
 
 def _may_be_in_a_thread(m: Machine) -> bool:

@@ -12,7 +12,7 @@ from cudalint.flow.language import containers
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import NONE, Sequence, Unknown, Value, key_of
+from cudalint.flow.state.values import NONE, Sequence, Unknown, Value, any_of, key_of, known
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
@@ -20,17 +20,18 @@ if TYPE_CHECKING:
     from cudalint.flow.language.scopes import Frame
     from cudalint.syntax import operations as op
 
-_SWITCHES = signs("open_stream stream_context launch_work")
+SWITCHES = signs("open_stream stream_context launch_work")
+"""Only a run with such a goal keeps track of unknown data."""
 _OF_A_MODEL = table.PARAMETERS | {table.GRADIENT}
 
 
 def are_followed(m: Machine) -> bool:
-    return bool(m.goal & _SWITCHES) and m.sight.assumes_gpu and not m.is_declaring
+    return bool(m.goal & SWITCHES) and m.sight.assumes_gpu and not m.is_declaring
 
 
 def begin(m: Machine) -> None:
     """Whatever comes from outside may have been queued just before the analysis took over."""
-    if are_followed(m) and not m.inputs.callers_order:
+    if are_followed(m):
         stream = streams.default_of(m, streams.current(m).library, m.here.device)
         m.inputs.entry = stream, m.timeline.enqueue(stream)
 
@@ -40,6 +41,8 @@ def notice_switch(m: Machine, side: Stream) -> None:
     function, scope = m.frame.function, m.frame.scope
     if not (m.inputs.entry and function and function.node) or streams.side_stream(m):
         return
+    if m.inputs.callers_order and not side.is_local:
+        return  # A caller may have made it wait, which none can do for one that it cannot name.
     if (kept := keeping.of(m, side)) and kept.has_a_method_to_make_it_wait():
         return
     stream, tick = m.inputs.entry
@@ -69,8 +72,7 @@ def notice_result(m: Machine, key: Hashable, node: op.Node, operand: Value = NON
 
 def notice_use(m: Machine, value: Value, node: op.Node) -> None:
     """The current stream reads it as a tensor. The wait belongs in the function that had it."""
-    wholes = origins.wholes(value) if m.inputs.state else ()
-    if any(each.label == table.GRADIENT and each.origin == "caller" for each in wholes):
+    if m.inputs.state and is_a_gradient(value):
         notice_change(m, value)  # A caller's gradient is no constant either.
     for option in m.split(value) if m.inputs.writes else ():
         for _ in m.split(m.placement):
@@ -80,6 +82,19 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
                     memory.access(m, m.site(place), streams.current(m), [(TRUE, tensor)], [])
             elif m.lifetimes.are_checked and option in m.handed.arguments:
                 _borrow(m, option, node)
+
+
+def is_a_gradient(value: Value) -> bool:
+    return any(e.label == table.GRADIENT and e.origin == "caller" for e in origins.wholes(value))
+
+
+def may_be_staged(m: Machine, operands: list[Value]) -> bool:
+    """What is handed a pinned buffer copies, and its source may be on the host too."""
+    given = (known(each) for value in operands for each in any_of(value)) if m.inputs.writes else ()
+    return any(
+        each.memory.pinned if isinstance(each, Tensor) else m.handed.was_made_by(each, "pin")
+        for each in given
+    )
 
 
 def notice_host_read(m: Machine, value: Unknown, node: op.Node) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from cudalint.flow.gpu import devices, first_gpu, meetings
 from cudalint.flow.gpu.state.values import FIRST, HOST, Placement, Tensor
@@ -45,9 +45,12 @@ from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.index.units import Unit
 
 
 _APPLIES = means("make_pool", "_ args kwargs=kwds")
+_NO_LOCKS = {python.OPENS_A_FILE, naming.ENTERS_A_STREAM, pytorch_tensors.DEVICE}
+_NO_LOCKS.update(pytorch_tensors.RUNS_A_MODEL)
 _READ_AT_ONCE = (pytorch_tensors.INSIDE + pytorch_tensors.SAVES_A_FILE, *python.HOST_LIBRARIES)
 
 
@@ -87,6 +90,14 @@ def _races_at_once(m: Machine, target: Value, call: Invocation) -> bool:
     has_copy = any(each.device is HOST and each.memory.accesses for each in handed)
     if not isinstance(function, Function) or not has_copy:
         return has_copy and getattr(function, "dotted", "").startswith(_READ_AT_ONCE)
+    return _runs_straight_through(function)
+
+
+def _runs_straight_through(target: Value) -> bool:
+    """It neither serves in a loop nor has a way to be told anything."""
+    function = target.function if isinstance(target, Partial) else target
+    if not isinstance(function, Function):
+        return False
     parts = list(definitions.definition_of(function).walk())
     names = (part.name for part in parts if isinstance(part, op.Attribute))
     entered = (part.manager for part in parts if isinstance(part, op.WithItem))
@@ -97,22 +108,41 @@ def _races_at_once(m: Machine, target: Value, call: Invocation) -> bool:
 
 def _is_no_lock(manager: op.Expression) -> bool:
     called = op.dotted_name(manager.callee) if isinstance(manager, op.Call) else ""
-    return called.rpartition(".")[2] in (python.OPENS_A_FILE, *pytorch_tensors.RUNS_A_MODEL)
+    return called.rpartition(".")[2] in _NO_LOCKS
 
 
 def _elsewhere(
-    m: Machine, run: Callable[[], object], *, is_process: bool, is_racing: bool = False
-) -> None:
-    """A new thread starts on the first device. It is run at once, with nothing pending."""
+    m: Machine,
+    run: Callable[[], object],
+    *,
+    is_process: bool,
+    is_racing: bool = False,
+    is_joined: bool = False,
+) -> bool:
+    """A new thread starts on the first device. It is run at once, with nothing pending.
+
+    Joining it waits for none of its GPU work. Gives whether such a thread has left any.
+    """
     outer, path, m.group.early_uses, m.group.loaders = m.placement, m.path, [], []
-    m.group.late_choices = []
+    m.group.late_choices, m.group.starter = [], m.frame.call_site
     if not is_racing:
         m.timeline.assume_a_wait(m.path)
     m.placement = Placement(FIRST, parent_device=None if is_process else m.here.device)
+    log, began = m.timeline, m.timeline.tick
     run()
     m.placement, m.path, m.group.early_uses, m.group.loaders = outer, path, [], []
-    m.timeline.assume_a_wait(m.path)
+    last_wait = max([began, *(each.tick for each in log.waits[-1:])])
+    leaves_work = is_joined and any(each.tick > last_wait for each in log.work[-1:])
+    if not leaves_work:
+        log.assume_a_wait(m.path)
     m.trail.has_gaps = True
+    return leaves_work
+
+
+def _is_joined(target: Value, call: Invocation, method: str) -> bool:
+    """By the function that starts it, so that its end has a place there."""
+    starter = cast("Unit", call.site.node.origin.piece)
+    return method in starter.attributes.split() and _runs_straight_through(target)
 
 
 def _arguments(m: Machine, call: Invocation, leading: list[Value]) -> Invocation:
@@ -216,8 +246,8 @@ def make_thread(m: Machine, call: Invocation) -> Value:
         _elsewhere(m, run_a_process, is_process=True)
     elif _races_at_once(m, call["target"], inner):
         thread.attributes["start"] = Native(start)
-    else:
-        _elsewhere(m, run, is_process=False)
+    elif _elsewhere(m, run, is_process=False, is_joined=_is_joined(call["target"], call, "join")):
+        thread.attributes = dict.fromkeys(("start", "join"), Native(lambda _: NONE))
     return thread
 
 
@@ -243,11 +273,14 @@ def make_pool(m: Machine, call: Invocation) -> Value:
             if call.get("initializer"):
                 devices.lose(m)
             rest = replace(inner, positional=inner.positional[1:], nodes=[], is_discarded=False)
-            m.call(inner.values[0] if inner.values else NONE, rest)
+            results.append(m.call(target, rest))
 
-        is_racing = bool(inner.values) and _races_at_once(m, inner.values[0], inner)
-        _elsewhere(m, run, is_process=False, is_racing=is_racing)
-        return Unknown()
+        target, future, results = next(iter(inner.values), NONE), Unknown(), list[Value]()
+        is_racing = _races_at_once(m, target, inner)
+        is_joined = _is_joined(target, inner, python.AWAITS_A_FUTURE)
+        if _elsewhere(m, run, is_process=False, is_racing=is_racing, is_joined=is_joined):
+            future.attributes[python.AWAITS_A_FUTURE] = Native(lambda _: results[0])
+        return future
 
     def map_(inner: Invocation) -> Value:
         for items in inner.positional[1:2]:

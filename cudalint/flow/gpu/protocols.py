@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import builtins
+import math
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
@@ -15,12 +17,14 @@ from cudalint.flow.gpu.state.observations import (
     ThrownAway,
     Unjoined,
 )
-from cudalint.flow.gpu.state.timeline import follows
+from cudalint.flow.gpu.state.timeline import between, follows
 from cudalint.flow.gpu.state.values import HOST, Access, Event, Stream, Tensor
+from cudalint.flow.language import objects
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import Unknown, Value, any_of
+from cudalint.flow.state.values import Instance, Unknown, Value, any_of
+from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
 
@@ -30,6 +34,8 @@ if TYPE_CHECKING:
     from cudalint.index.units import Unit
 
 ORDERS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
+_NO_WORK = {*table.METADATA, *naming.LOGGING, *naming.METHODS_OF_A_STREAM, *naming.MAY_WAIT}
+_NO_WORK.update((naming.RECORD, table.RECORD_STREAM))
 
 
 def notice_write(m: Machine, site: Site) -> None:
@@ -38,6 +44,14 @@ def notice_write(m: Machine, site: Site) -> None:
         if side := streams.side_stream(m):
             tick = m.timeline.enqueue(side)
             m.handed.writes.append(Access(side, tick, m.path, site, (), True, 0))
+
+
+def notice_kernel(m: Machine, call: Invocation) -> None:
+    """With its result dropped, it is there for its arguments. On a kept stream it may only send."""
+    side = streams.side_stream(m) if inputs.are_followed(m) and not m.here.capture else None
+    is_handed = any(getattr(each, "origin", "") == "caller" for each in call.values)
+    if side and side.is_local and (is_handed or tensors.among(m, call.values)):
+        notice_write(m, call.site)
 
 
 def notice_stored(m: Machine, value: Value) -> None:
@@ -75,15 +89,45 @@ def notice_unseen_work(m: Machine, call: Invocation, side: Stream, *, computes: 
     is_unordered = side.is_foreign or side.is_handed or inputs.never_waits(m, side)
     if (is_on_a_gpu or is_handed) and is_unordered:
         m.observe(NeverWaited(call.site, side))
-    if computes and side.is_local and (is_handed or (call.is_open and not call.values)):
-        m.inputs.unordered.setdefault(side, (m.path, call.site))
+    if computes and not side.is_handed and (is_handed or (call.is_open and not call.values)):
+        place = call.site.as_seen_in(m.inputs.state[side].site.caller)
+        m.inputs.unordered.setdefault(side, (m.path, place))
+
+
+def notice_end_of_block(m: Machine, entered: Site, began: int, outer: set[str]) -> None:
+    """Whatever it did with its function's variables, unless it uploads, cannot be proven safe."""
+    side, block, log = inputs.stream_with_no_wait(m), op.statement_of(entered.node), m.timeline
+    if not (side and m.inputs.entry and isinstance(block, op.With)) or m.here.capture:
+        return
+    is_busy = any(
+        each >= began for each in (*log.unknown_work[-1:], *(e.tick for e in log.work[-1:]))
+    )
+    copies = any(each.kind in ("copy", "staging") for each in between(log.work, began, math.inf))
+    if not is_busy or copies or m.path.meets(log.may_be_finished(*m.inputs.entry, until=began + 1)):
+        return
+    calls = [part for each in block.body for part in each.walk() if isinstance(part, op.Call)]
+    if not any(map(_may_upload, calls)):
+        for use in [each for each in calls if _may_compute_on(each, outer)][:1]:
+            m.observe(NeverWaited(m.site(use), side))
+
+
+def _may_upload(call: op.Call) -> bool:
+    is_async = any(each.keyword == table.NON_BLOCKING for each in call.arguments)
+    return is_async or getattr(call.callee, "name", "") == "next"
+
+
+def _may_compute_on(call: op.Call, variables: set[str]) -> bool:
+    name = getattr(call.callee, "name", "")
+    is_plain = hasattr(builtins, name) if isinstance(call.callee, op.Name) else name in _NO_WORK
+    may_compute = naming.may_compute(name) and not naming.says_it_waits(name) and not is_plain
+    return may_compute and not variables.isdisjoint(op.names_in(call))
 
 
 def notice_join(m: Machine, side: Stream) -> None:
     """Its author knows that nothing orders the two streams, and has done one half of it."""
     when, site = m.inputs.unordered.pop(side, (FALSE, None))
-    if site and side.made and m.is_evident(when):
-        m.observe(OnlyJoined(site.as_seen_in(side.made.caller)))
+    if site and (side.is_local or site.caller is m.frame.call_site) and m.is_evident(when):
+        m.observe(OnlyJoined(site.as_seen_in(side.made.caller) if side.made else site))
 
 
 def notice_own_wait(m: Machine, call: Invocation) -> None:
@@ -148,9 +192,12 @@ def hand_over(m: Machine, result: Value, site: Site) -> None:
         if isinstance(site.node, op.Return):
             handles.notice_return(m)
         handles.notice_leaving(m, site, results)
+    if _is_for_autograd(m):
+        memory.access_on_host(m, site, tensors.among(m, results), [])
     if m.has_unseen_callers:
         return
     has_a_wait = m.frame.scope.module.index.signs & signs(ORDERS)
+    results += _attributes_of_new_objects(m, results)
     for when, tensor in tensors.among(m, results):
         written = (each.stream for each in tensor.memory.accesses if each.is_write)
         if tensor.device is HOST:
@@ -161,6 +208,18 @@ def hand_over(m: Machine, result: Value, site: Site) -> None:
             memory.access(m, site, stream, [(when, tensor)], [])
         elif m.lifetimes.are_checked:
             lifetimes.notice_result(m, tensor, site)
+
+
+def _is_for_autograd(m: Machine) -> bool:
+    """It adds up the gradients that a `backward` gives, and waits for no download."""
+    method = m.frame.function
+    of = method.owner if method and method.name == table.BACKWARD else None
+    return of is not None and objects.derives_from(of, table.FUNCTION)
+
+
+def _attributes_of_new_objects(m: Machine, results: list[Value]) -> list[Value]:
+    made = (e for each in results for e in any_of(each) if isinstance(e, Instance) and not e.origin)
+    return [value for each in made for value in each.attributes.values()]
 
 
 def with_its_items(value: Value) -> list[Value]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu import (
     devices,
     events,
+    first_gpu,
     graphs,
     inputs,
     misdirection,
@@ -44,6 +45,7 @@ from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.state.sites import Site
 
 
 def as_stream(m: Machine, value: Value) -> Stream:
@@ -185,7 +187,18 @@ def stream_context(m: Machine, call: Invocation) -> Value:
     if stream.kind == "unknown" and _is_taken_for_a_side_stream(m, given, call):
         stream.kind, stream.is_handed = "new", given in m.handed.arguments
         stream.is_foreign = not stream.is_handed
-    return Context(lambda: (NONE, switch_to(m, stream)))
+    return Context(lambda: (NONE, _enter(m, stream, call.site)))
+
+
+def _enter(m: Machine, stream: Stream, site: Site) -> Callable[[], None]:
+    first_gpu.notice_stream_block(m, site)
+    began, outer, restore = m.timeline.tick, set(m.frame.scope.variables), switch_to(m, stream)
+
+    def leave() -> None:
+        protocols.notice_end_of_block(m, site, began, outer)
+        restore()
+
+    return leave
 
 
 def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> bool:
@@ -197,6 +210,8 @@ def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> b
         return True  # Nor is it told to wait for itself.
     if given in m.handed.arguments:
         return given.default is None
+    if m.handed.was_made_by(given, "make_stream"):
+        return True
     if given.items.get("of") in m.handed.arguments and not given.label:
         return True
     if isinstance(node, op.Subscript) and op.dotted_name(node.owner):

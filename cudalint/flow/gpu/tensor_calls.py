@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import (
     callbacks,
+    checkpoints,
     collectives,
     handed,
     handles,
@@ -289,10 +290,11 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
             return memory.as_array(m, call.site, first)
         tensors.read_on_host(m, first, call.site.node, is_explicit=True)
         return Unknown()
-    _notice_use(m, name, first, call)
-    inputs.notice_operands(m, operands, call.site.node)
+    if not inputs.may_be_staged(m, operands):
+        _notice_use(m, name, first, call)
+        inputs.notice_operands(m, operands, call.site.node)
     if name == table.SAVES_A_FILE and len(operands) > 1:
-        collectives.notice_save(m, operands[0], operands[1], call.site)
+        checkpoints.notice_save(m, operands[0], operands[1], call.site)
     if name.startswith(table.USE_GRADIENTS):
         handles.use_gradients(m, call.site)
     if name.endswith("_as"):

@@ -89,6 +89,9 @@ def _is_a_setting(m: Machine, device: Value, call: Invocation) -> bool:
     variables = m.frame.scope.variables
     names = (each.name for each in function.parameters) if function else ()
     is_a_parameter = any(n in given and m.narrow(variables.get(n, NO)) is device for n in names)
+    entry = getattr(m.frame.call_site and m.frame.call_site.node, "arguments", ())
+    if any(getattr(each.value, "value", None) == table.HOST_TYPE for each in entry):
+        is_a_parameter &= all(each.keyword != table.NON_BLOCKING for each in entry)
     is_its_own = any(each.endswith(f".{table.DEVICE_ATTRIBUTE}") for each in given)
     return (
         is_a_parameter
@@ -102,6 +105,8 @@ def cast(m: Machine, source: Unknown, call: Invocation) -> Value:
         return tensors.operate(m, call.site.node, [source]) or source
     if isinstance(module := known(source), Tensor) and module.kind == "module":
         memory.access_on_host(m, call.site, [(TRUE, memory.weights_of(module))], [])
+    if inputs.is_a_gradient(source):
+        inputs.notice_use(m, source, call.site.node)
     source.may_be_data |= type(source) is Unknown and streams.side_stream(m) is not None
     return source
 
@@ -131,7 +136,7 @@ def copy_into(m: Machine, target: Value, call: Invocation) -> None:
     for source in m.split(call.positional[0] if call.positional else Unknown()):
         # Nobody opens a stream for an upload that blocks.
         end = _tensor_in(target)
-        if (end and end.device is HOST) or non_blocking is NO:
+        if (end and end.device is HOST) or non_blocking is NO or inputs.is_a_gradient(source):
             inputs.notice_use(m, source, call.site.node)
         elif end and not end.memory.origins:
             origins.notice_on_the_host(m, source)

@@ -139,9 +139,10 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     is_a_routine = any(getattr(each, "kind", "") == "module" for each in firsts)
     computes = computes and not is_a_routine  # It is handed the model, and may do anything with it.
     is_a_model = is_a_value and not is_a_routine and handed.is_a_model(m, callee, spelled)
-    if computes:
+    has_an_input = computes and not inputs.may_be_staged(m, values)
+    if has_an_input:
         inputs.notice_operands(m, values, invocation.site.node)
-    for first in (invocation.positional or _spread(invocation))[:1] if computes else ():
+    for first in (invocation.positional or _spread(invocation))[:1] if has_an_input else ():
         is_for_its_effect = is_a_value and invocation.is_discarded
         if is_named_so or is_a_model or is_for_its_effect or inputs.looks_like_a_tensor(first):
             inputs.notice_use(m, first, invocation.site.node)
@@ -155,6 +156,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     elif name in naming.SENDS and values:
         protocols.notice_sent(m, invocation)
     computed = unseen_effects(m, invocation, result, "heavy" if computes else "guess")
+    if is_a_kernel and invocation.is_discarded:
+        protocols.notice_kernel(m, invocation)
     result.may_be_data = (is_named_so or is_a_model) and inputs.are_followed(m)
     is_bare = is_a_value and invocation.is_discarded and not values
     is_timed = (
@@ -225,10 +228,12 @@ def _is_repeated(invocation: Invocation) -> bool:
 def _is_a_kernel(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
     """Nobody opens a stream, or waits and starts a clock, to keep or to print their tensors."""
     is_for_its_effect = bool(callee.dotted and invocation.is_discarded)
+    if is_for_its_effect and streams.side_stream(m):
+        return True
     if naming.is_an_extensions_kernel(callee.dotted or f"{_owner_name(callee)}.{callee.label}"):
         return any(each.device is not HOST for _, each in tensors.among(m, invocation.values, 0))
     if streams.side_stream(m):
-        return is_for_its_effect or has_operands(m, callee.label, invocation)
+        return has_operands(m, callee.label, invocation)
     is_timed = is_for_its_effect and handed.follows_a_wait_and_a_clock(m)
     is_timed = is_timed and not callee.dotted.startswith(python.HOST_LIBRARIES)
     return is_timed and has_operands(m, callee.label, invocation)

@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING, cast
 
+from cudalint.flow.gpu import inputs
 from cudalint.flow.gpu.state.observations import (
     ClockInterval,
     DefaultedCall,
+    EarlyStart,
     IntervalRead,
     LeftRunning,
     OnlyJoined,
@@ -84,11 +86,13 @@ def _can_tell(judge: Run, seen: Observation) -> bool:
     """Not if it never came to the fault, or knows no more of the device or of the real data."""
     caller = judge.start.targets[0]
     if isinstance(seen, OnlyJoined) or (isinstance(seen, Race) and seen.memory.is_handed):
-        if is_a_test(caller) and seen.root and caller.file is not seen.root.file:
+        is_a_strangers_test = is_a_test(caller) and seen.root and caller.file is not seen.root.file
+        if is_a_strangers_test or not judge.start.goal & inputs.SWITCHES:
             return False
     if isinstance(seen, Race) and seen.is_unconditional and not seen.is_handed_back:
         return _has_reached(judge, seen.site) and _has_reached(judge, seen.earlier.site)
-    if isinstance(seen, (ClockInterval, IntervalRead)) and not _has_reached(judge, seen.site):
+    needs_a_visit = isinstance(seen, (ClockInterval, EarlyStart, IntervalRead, OnlyJoined))
+    if needs_a_visit and not _has_reached(judge, seen.site):
         return False
     visits = (each for each in judge.observations if each.site.node is seen.site.node)
     if isinstance(seen, ClockInterval) and seen.missed and judge.hits:

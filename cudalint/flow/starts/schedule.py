@@ -7,7 +7,7 @@ from itertools import groupby, islice
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import protocols
+from cudalint.flow.gpu import inputs, protocols
 from cudalint.flow.gpu.state.observations import DefaultedCall, LeftRunning, Observation, Race
 from cudalint.flow.starts import class_order, ownership, runs
 from cudalint.flow.starts.drivers import Start
@@ -137,7 +137,8 @@ class Schedule:
         for routes, goal in wanted:
             for caller, way in limit.first(list(islice(routes, limit.value + 1))):
                 done = self._runs.get((caller,))
-                if done is None or not way <= done.judged | done.start.way:
+                is_blind = done and goal & inputs.SWITCHES and not done.start.goal & inputs.SWITCHES
+                if done is None or is_blind or not way <= done.judged | done.start.way:
                     so_far = due.get(caller) or (done.start if done else Start((caller,), 0))
                     due[caller] = Start((caller,), goal | so_far.goal, way | so_far.way)
         for start in due.values():

@@ -226,4 +226,43 @@ CHANGES = {
         'x = torch.zeros(8, device="cuda")',
         "x.zero_()",
     ),
+    "a download that a future gives": (
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        def fetch(x):
+            return x.to("cpu", non_blocking=True)
+        def main():
+            with ThreadPoolExecutor() as pool:
+                host = pool.submit(fetch, torch.randn(8, device="cuda")).result()
+            print(host.tolist())  # CUD402
+        """,
+        ".result()",
+        ".result(); torch.cuda.synchronize()",
+    ),
+    "a download that is given to autograd": (
+        """
+        class Offloaded(torch.autograd.Function):
+            @staticmethod
+            def backward(ctx, upstream):
+                host = (upstream.t() @ ctx.saved_tensors[0]).to("cpu", non_blocking=True)
+                return None, host  # CUD402
+        def finish():
+            torch.cuda.synchronize()
+        """,
+        "return None",
+        "finish(); return None",
+    ),
+    "a download in a new object, from a helper that is told the device and the flag": (
+        """
+        class Scan:
+            def _to(self, device, non_blocking):
+                moved = Scan()
+                moved.data = self.data.to(device=device, non_blocking=non_blocking)
+                return moved
+            def cpu(self):
+                return self._to(device="cpu", non_blocking=True)  # CUD402
+        """,
+        "non_blocking=True",
+        "non_blocking=False",
+    ),
 }

@@ -204,4 +204,23 @@ CHANGES = {
         "y = model(x)",
         "y = model(x).cpu()",
     ),
+    "a warm-up that the only caller in sight never comes to": (
+        """
+        def bench(model, x, is_wanted):
+            x = x.cuda()
+            if not is_wanted:
+                return
+            for _ in range(5):
+                model(x)
+            pass
+            began = time.time()  # CUD303
+            model(x)
+            torch.cuda.synchronize()
+            print(time.time() - began)
+        def main(model, x):
+            bench(model, x, False)
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
 }

@@ -586,4 +586,94 @@ CHANGES = {
         "pass",
         "model = torch.nn.Linear(8, 8).cuda()",
     ),
+    "a layer on a kept stream that is joined and never made to wait": (
+        """
+        class Experts(torch.nn.Module):
+            def __init__(self, shared):
+                self.shared, self.side = shared, torch.cuda.Stream()
+            def forward(self, features):
+                pass
+                with torch.cuda.stream(self.side):
+                    extra = self.shared(features)  # CUD401
+                torch.cuda.current_stream().wait_stream(self.side)
+                return extra
+        """,
+        "pass",
+        "self.side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "a stream that a getter keeps from an earlier call": (
+        """
+        def download_stream():
+            if not hasattr(download_stream, "stream"):
+                download_stream.stream = torch.cuda.Stream()
+            return download_stream.stream
+        def fetch(ids):
+            side = download_stream()
+            pass
+            with torch.cuda.stream(side):
+                return ids.cpu()  # CUD401
+        """,
+        "pass",
+        "side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "an extension that is handed no pinned buffer": (
+        """
+        import gather_cuda
+        def buffer():
+            if not hasattr(buffer, "kept"):
+                buffer.kept = torch.empty(8, pin_memory=True)
+            return buffer.kept
+        def pull(rows: torch.Tensor, index):
+            side = torch.cuda.Stream()
+            with torch.cuda.stream(side):
+                gather_cuda.pull(rows, index)  # CUD401
+            side.synchronize()
+        """,
+        "pull(rows, index)",
+        "pull(rows, buffer())",
+    ),
+    "a gradient that a hook downloads": (
+        """
+        class Offload:
+            def __init__(self):
+                self.side, self.hosts = torch.cuda.Stream(), {}
+            def hook(self, weight):
+                pass
+                with torch.cuda.stream(self.side):
+                    self.hosts[weight].copy_(weight.grad, non_blocking=True)  # CUD401
+                self.side.synchronize()
+        """,
+        "pass",
+        "self.side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "an extension that fills its arguments on a stream that is dropped": (
+        """
+        import convolve_cuda
+        def gradients(upstream, results):
+            side = torch.cuda.Stream()
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                convolve_cuda.weights(upstream, results)  # CUD401
+            pass
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(side)",
+    ),
+    "a product that a joined thread has left on its stream": (
+        """
+        SIDE = torch.cuda.Stream()
+        def square(x, results):
+            with torch.cuda.stream(SIDE):
+                results.append(x @ x)
+        def main():
+            x, results = torch.randn(8, 8, device="cuda"), []
+            torch.cuda.synchronize()
+            worker = threading.Thread(target=square, args=(x, results))
+            worker.start()
+            worker.join()
+            print(results[0].sum())  # CUD401
+        """,
+        "append(x @ x)",
+        "append(x @ x); SIDE.synchronize()",
+    ),
 }

@@ -119,4 +119,51 @@ CHANGES = {
         "== 0",
         ">= 0",
     ),
+    "a method on a stream that has not waited": (
+        """
+        from cache import swap
+        class Cache:
+            def __init__(self):
+                self.side = torch.cuda.Stream()
+            def flush(self, slots):
+                self.side.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(self.side):
+                    swap(slots)
+            def promote(self):
+                slots = self.free.pop()
+                pass
+                with torch.cuda.stream(self.side):
+                    self.table.swap(slots)  # CUD401
+                return self.side.record_event()
+        """,
+        "pass",
+        "self.side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "a library's pool that asks for the current device": (
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        def used():
+            return torch.cuda.memory_allocated(torch.cuda.current_device())
+        class Monitor:
+            def __init__(self):
+                self.pool = ThreadPoolExecutor(1)
+            def start(self, index):
+                self.job = self.pool.submit(self.measure, index)
+            def measure(self, index):
+                return used()  # CUD207
+        """,
+        "return used()",
+        "torch.cuda.set_device(index); return used()",
+    ),
+    "a library's thread that receives objects": (
+        """
+        def listen(index):
+            def loop():
+                pass
+                dist.broadcast_object_list([None], 0)  # CUD207
+            threading.Thread(target=loop).start()
+        """,
+        "pass",
+        "torch.cuda.set_device(index)",
+    ),
 }

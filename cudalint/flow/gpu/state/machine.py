@@ -73,6 +73,8 @@ class Handed:
     """By a side stream, into what may be the caller's."""
     results: dict[Memory, list[Work]] = field(default_factory=dict)
     """Of the callables that are only taken to be models."""
+    gotten: dict[Value, Unit] = field(default_factory=dict)
+    """From a getter that makes a stream or a pinned buffer if it has none, with what it returns."""
     pointers: list[Value] = field(default_factory=list)
     """The tensors whose addresses have been taken since an engine last ran."""
     returns: list[tuple[Condition, Site]] = field(default_factory=list)
@@ -81,6 +83,10 @@ class Handed:
     began: int = 0
     tested: tuple[Value | None, Value | None] = None, None
     """What the last statement, and this one, have tested for naming a GPU."""
+
+    def was_made_by(self, value: Value, sign: str) -> bool:
+        """In an earlier call of its getter."""
+        return value in self.gotten and self.gotten[value].shows(sign)
 
 
 @dataclass(slots=True, eq=False)
@@ -160,6 +166,8 @@ class Group:
     """Of the current device, before any was chosen."""
     loaders: list[tuple[Condition, Site]] = field(default_factory=list)
     """Likewise, those that pin their batches."""
+    starter: Site | None = None
+    """The call of the function that has started the latest thread."""
     has_a_stray_thread: bool = False
     """Whether a thread uses the first GPU, which is wrong if a caller has chosen another."""
     barriers: set[Site] = field(default_factory=set)

@@ -396,13 +396,24 @@ class OwnStreamRecorded(Observation):
 
 @dataclass(slots=True, eq=False)
 class OnTheFirstGpu(Observation):
-    kind: Literal["thread", "early", "never", "load"]
+    kind: Literal["thread", "early", "never", "load", "resume"]
     cause: Site | None = None
     """Where the device is set too late, the rank joins its job, or the file is saved."""
 
     @property
     def causes(self) -> list[Site] | None:
         return [self.cause] if self.cause else list(self.site.callers())
+
+
+@dataclass(slots=True, eq=False)
+class UnprovenThread(Observation):
+    """The site uses a new thread's current device, and the program's start is out of sight."""
+
+    is_local = True
+
+    @property
+    def causes(self) -> list[Site] | None:
+        return list(self.site.callers())
 
 
 @dataclass(slots=True, eq=False)
