@@ -13,6 +13,7 @@ from cudalint.flow.gpu.state.observations import (
     ClockInterval,
     DefaultedCall,
     DroppedContext,
+    DroppedMap,
     DroppedStatus,
     EarlyFree,
     EarlyStart,
@@ -145,6 +146,9 @@ class Analysis:
 
     def work_on_the_first_gpu(self) -> list[list[OnTheFirstGpu]]:
         return self._visits(OnTheFirstGpu)
+
+    def dropped_maps(self) -> list[list[DroppedMap]]:
+        return self._visits(DroppedMap)
 
     def unproven_threads(self) -> list[list[UnprovenThread]]:
         return self._visits(UnprovenThread)

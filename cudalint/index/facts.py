@@ -87,7 +87,8 @@ class Resolver:
         if not _MILLISECONDS.isdisjoint(signs):
             given = self._gather(_put_in(reader, ""), reader, parameters, receiver)[0]
             signs.update([] if _MILLISECONDS.isdisjoint(given) else ["gives_milliseconds"])
-        if "load" in signs and pytorch_tensors.LOADS_WEIGHTS in attributes:
+        takes_a_map = pytorch_tensors.LOADS_ONTO in parameters
+        if "load" in signs and (takes_a_map or pytorch_tensors.LOADS_WEIGHTS in attributes):
             loads = sum(
                 "load" in self._meaning(t, receiver, parameters).signs for t in reader.tokens
             )

@@ -36,6 +36,7 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys((*naming.RUNS_AN_ENGINE, table.RAW_STREAM), "launch_work"),
     naming.BLOCKS: "queue_copy",
     "set_device": "load",
+    table.LOADS_ONTO: "resumes",
     table.GPU_BACK_END: "spawn start_process make_thread",
 }
 """No fault with such a sign can do without the word."""

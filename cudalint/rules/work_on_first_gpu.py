@@ -48,6 +48,14 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             threads.add(start)
             proven.update(each.node for each in (site, *site.callers()))
             yield Report(site, f"{name} {_IN_A_THREAD}", callers(site))
+    for dropped, *_ in analysis.dropped_maps():
+        edits = fixer.add_argument(dropped.site.node, "map_location=map_location")
+        yield Report(
+            dropped.site,
+            f"{called(dropped.site)} is not given its function's `map_location`, so every caller "
+            "gets the tensors on the GPU that saved them",
+            fix=fix_from("unsafe", "pass `map_location` on", edits),
+        )
     for unproven, *_ in analysis.unproven_threads() if analysis.is_strict else ():
         site = unproven.site
         if (start := [site, *site.callers()][-1].node) not in threads and site.node not in proven:
@@ -70,7 +78,8 @@ RULE = Rule(
         chooses is reported, though a launcher may show each rank one GPU.
 
         A load with no `map_location` is reported if its file is one that rank 0 saves, or if it
-        reads two keys of a table in which rank 0, in the same source file, puts a `state_dict()`.
+        reads two keys of a table in which rank 0, in the same source file, puts a `state_dict()`,
+        or if its function takes a `map_location` and drops it.
         With `--strict`, a rank's load is reported even if its save is out of sight, and so is a
         library's thread that uses the current device or enters a stream.
     """,

@@ -349,3 +349,13 @@ def test_a_model_that_is_picked_from_a_package_may_be_one_that_waits(tmp_path, p
     assert (
         codes_by_path(cwd=write(tmp_path, {"zoo/nets.py": model.replace(" @ x", ".cpu()")})) == []
     )
+
+
+def test_a_rate_that_is_named_after_one_figure_is_not_the_next_ones():
+    source = HEAD + dedent("""
+        def report(start, end):
+            end.synchronize()
+            spent = start.elapsed_time(end)
+            print(f"{1000 / spent} fps, {1 / spent} frames in a millisecond")
+    """)
+    assert found(source) == []

@@ -9,7 +9,7 @@ from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, first_gpu, meetings, tensors
 from cudalint.flow.gpu.state.machine import Saved
-from cudalint.flow.gpu.state.observations import OnTheFirstGpu
+from cudalint.flow.gpu.state.observations import DroppedMap, OnTheFirstGpu
 from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.sites import Site
@@ -42,7 +42,9 @@ def load(m: Machine, call: Invocation) -> Value:
     has_its_own = m.here.device.is_named and m.here.device.literal is None
     has_its_own = has_its_own or (saved is not None and first_gpu.is_a_ranks(m, saved.device))
     is_a_rank = m.path.meets(~is_first) if is_first else first_gpu.is_a_ranks(m, m.here.device)
-    if not saved and (entry := _checkpoint_resumed_from(m, call)):
+    if _drops_its_map(call.site.node):
+        m.observe(DroppedMap(call.site))
+    elif not saved and (entry := _checkpoint_resumed_from(m, call)):
         m.observe(OnTheFirstGpu(call.site, "resume", entry))
     elif has_its_own and is_a_rank:
         m.observe(OnTheFirstGpu(call.site, "load", saved.site if saved else None))
@@ -58,6 +60,12 @@ def load_onto(m: Machine, call: Invocation) -> Value:
     loaded = Tensor(devices.resolve(m, given), "result", call.site)
     first_gpu.notice_data(m, call.site, given, loaded.device)
     return loaded
+
+
+def _drops_its_map(load: op.Node) -> bool:
+    function = op.scope_of(load)
+    is_given = any(each.name == table.LOADS_ONTO for each in getattr(function, "parameters", ()))
+    return is_given and table.LOADS_ONTO not in op.names_in(function)
 
 
 def _checkpoint_resumed_from(m: Machine, call: Invocation) -> Site | None:

@@ -29,9 +29,14 @@ def notice_shown(m: Machine, values: list[Value], node: op.Node) -> None:
         beside = list(zip(words, words[2:], strict=False))
     nodes = _operands(node)[-len(values) :]
     if len(nodes) == len(values) and not any(isinstance(each, op.Starred) for each in nodes):
+        has_had_one = False  # A rate's name straight after a figure is that one's.
         for value, (before, after), figure in zip(values, beside, nodes, strict=True):
             unit = naming.UNIT_AFTER_A_FIGURE.match(after)
-            units.notice_label(m, value, unit or naming.UNIT_BEFORE_A_FIGURE.search(before), figure)
+            unit = unit or naming.UNIT_BEFORE_A_FIGURE.search(before)
+            if not (unit or (has_had_one and naming.UNIT_AFTER_A_FIGURE.match(before))):
+                unit = naming.RATE_BEFORE_A_FIGURE.search(before)
+            units.notice_label(m, value, unit, figure)
+            has_had_one = has_had_one or text(value) is None
 
 
 def notice_entry(m: Machine, key: Value, value: Value, node: op.Node) -> None:

@@ -134,13 +134,21 @@ def notice_own_wait(m: Machine, call: Invocation) -> None:
     """Inside a stream's own block, `current_stream()` is that stream, which its author forgot."""
     node = call.site.node
     assert isinstance(node, op.Call)
-    waited = [op.dotted_name(each.value) for each in node.arguments]
-    names = {op.dotted_name(node.callee).rpartition(".")[0], *waited} - {""}
-    parent = node.parent
-    while parent and not isinstance(parent, (op.With, op.FunctionDef, op.Lambda)):
-        parent = parent.parent
-    entered = (part for item in getattr(parent, "items", ()) for part in item.manager.walk())
-    if len(names) == 1 and any(op.dotted_name(each) in names for each in entered):
+    block = node.parent
+    while block and not isinstance(block, (op.With, op.FunctionDef, op.Lambda)):
+        block = block.parent
+    if not isinstance(block, op.With):
+        return
+    operands = [getattr(node.callee, "owner", node.callee), *(e.value for e in node.arguments)]
+    entered = {part.text for item in block.items for part in item.manager.walk()}
+    asked = {
+        target.text
+        for each in block.body
+        if isinstance(each, op.Assign) and isinstance(each.value, op.Call)
+        for target in each.targets
+    }
+    named = [each.text for each in operands if not isinstance(each, op.Call)]
+    if len(kept := set(named) - asked) == 1 and kept <= entered:
         m.observe(OwnWait(call.site))
 
 

@@ -117,6 +117,9 @@ _CORE = {
     "_inductor.runtime.benchmarking.benchmarker.benchmark_gpu": means("benchmark", "function"),
     "utils.data.DataLoader": means("make_loader", "* pins=pin_memory"),
     "load": means("load", "file=f map_location"),
+    "hub.load_state_dict_from_url utils.model_zoo.load_url": means(
+        "load", "file=url _ map_location"
+    ),
     "autograd.graph.saved_tensors_hooks": means(
         "hook_saved_tensors", "pack=pack_hook unpack=unpack_hook"
     ),

@@ -303,4 +303,14 @@ CHANGES = {
         "(end) if",
         "(end) / 1000 if",
     ),
+    "a rate that is named before its figure": (
+        """
+        def report(start, end, rounds):
+            end.synchronize()
+            spent = start.elapsed_time(end)
+            print(f"QPS, {100 / spent}, time, {spent}")  # CUD107
+        """,
+        "100 / spent",
+        "100 / (spent / 1000)",
+    ),
 }

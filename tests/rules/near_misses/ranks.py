@@ -588,4 +588,12 @@ CHANGES = {
         "work(number)",
         "mp.spawn(work, nprocs=2)",
     ),
+    "a loader that drops its map_location": (
+        """
+        def fetch(url, map_location=None):
+            return torch.hub.load_state_dict_from_url(url)  # CUD207
+        """,
+        "(url)",
+        "(url, None, map_location)",
+    ),
 }

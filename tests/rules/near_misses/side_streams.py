@@ -676,4 +676,16 @@ CHANGES = {
         "append(x @ x)",
         "append(x @ x); SIDE.synchronize()",
     ),
+    "a stream from a table that waits for itself through a variable": (
+        """
+        from library import send
+        def overlap(config, gradient):
+            with torch.cuda.stream(config["side"]):
+                main = torch.cuda.current_stream()
+                config["side"].wait_stream(main)  # CUD401
+                send(gradient.storage())
+        """,
+        "current_stream()",
+        "default_stream()",
+    ),
 }

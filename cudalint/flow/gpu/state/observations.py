@@ -406,6 +406,13 @@ class OnTheFirstGpu(Observation):
 
 
 @dataclass(slots=True, eq=False)
+class DroppedMap(Observation):
+    """The site loads with no `map_location`, in a function that takes one and never reads it."""
+
+    is_local = True
+
+
+@dataclass(slots=True, eq=False)
 class UnprovenThread(Observation):
     """The site uses a new thread's current device, and the program's start is out of sight."""
 
