@@ -20,6 +20,7 @@ from cudalint.flow.gpu.state.observations import (
     EventWait,
     IntervalRead,
     LeftRunning,
+    LoneBreak,
     LoneCollective,
     MissedWork,
     MisusedBuffer,
@@ -158,6 +159,9 @@ class Analysis:
 
     def lone_collectives(self) -> list[list[LoneCollective]]:
         return self._visits(LoneCollective)
+
+    def lone_breaks(self) -> list[list[LoneBreak]]:
+        return self._visits(LoneBreak)
 
     def waits_for_each(self) -> list[list[WaitForEach]]:
         return self._visits(WaitForEach)

@@ -36,6 +36,7 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys((*naming.RUNS_AN_ENGINE, table.RAW_STREAM), "launch_work"),
     naming.BLOCKS: "queue_copy",
     "set_device": "load",
+    "FullyShardedDataParallel": "shard_model",
     table.LOADS_ONTO: "resumes",
     table.GPU_BACK_END: "spawn start_process make_thread",
 }

@@ -354,6 +354,9 @@ class Reader:
         self.imported.append((name, dotted))
         self._imports[name].append(dotted)
 
+    def _break(self, node: ast.Break) -> None:
+        self.tokens.append("!breaks")
+
     def _global(self, node: ast.Global) -> None:
         self.declared += node.names
 
@@ -397,6 +400,7 @@ _READERS: dict[type, Any] = {
     ast.Subscript: Reader._subscript,
     ast.withitem: Reader._manager,
     ast.Global: Reader._global,
+    ast.Break: Reader._break,
     **dict.fromkeys((ast.If, ast.IfExp, ast.BoolOp), Reader._branch),
     **dict.fromkeys((ast.While, ast.Assert), Reader._test),
     **dict.fromkeys((ast.Assign, ast.AnnAssign, ast.AugAssign, ast.NamedExpr), Reader._assignment),

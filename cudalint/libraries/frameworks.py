@@ -36,7 +36,11 @@ _MEET = """accelerate.utils.gather accelerate.utils.gather_object accelerate.uti
 IS_THE_FIRST_RANK = ("is_main_process", "is_local_main_process", "is_global_zero")
 HOLDS_THE_RANK = ("rank", "local_rank", "global_rank", "process_index", "local_process_index")
 TELLS_THE_RANK = frozenset((*IS_THE_FIRST_RANK, *HOLDS_THE_RANK))
-MEETINGS = ("wait_for_everyone", "gather_for_metrics", "pad_across_processes", "full_tensor")
+GATHERS_ITS_SHARDS = "summon_full_params"
+MEETINGS = (
+    *("wait_for_everyone", "gather_for_metrics", "pad_across_processes", "main_process_first"),
+    *("full_tensor", "consolidate_state_dict", "full_optim_state_dict", GATHERS_ITS_SHARDS),
+)
 """Attributes and methods of objects out of sight, which go by these names alone."""
 SAVES_TOGETHER, LOGS_TOGETHER, LOGS_ALONE = "save_checkpoint", "sync_dist", "rank_zero_only"
 MEETINGS_OF_ITS_OWNER = {
@@ -45,6 +49,8 @@ MEETINGS_OF_ITS_OWNER = {
     **dict.fromkeys(("is_main_process", "is_local_main_process"), ("gather", "reduce")),
 }
 """Such an attribute shows whose object it is, and so which of its methods every rank must call."""
+MEETINGS_OF_A_SHARDED_MODEL = ("__call__", "forward", "state_dict", "clip_grad_norm_")
+KEEPS_WHOLE = "NO_SHARD"
 PARTS_OF_A_TRAINER = ("trainer", "strategy")
 
 ROUND_THEIR_WORK = {

@@ -24,7 +24,9 @@ _CALL_BACK = {
     pytorch_tensors.APPLY: pytorch_tensors.FORWARD,
 }
 """A library's method, and the subclass's own that it calls."""
-_OWN = signs("import field main prose table pauses waits_last interval enter chooses runs_a_model")
+_OWN = signs(
+    "import field main prose table pauses waits_last interval enter chooses runs_a_model breaks"
+)
 """These describe a unit itself, and not those that use it."""
 
 

@@ -21,6 +21,10 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         who = "only rank 0 reaches" if seen.is_first_rank else "rank 0 never reaches"
         message = f"{who} {called(seen.site)}, so the job hangs, or pairs it with another call"
         yield Report(seen.site, message, callers(seen.site))
+    for left, *_ in analysis.lone_breaks():
+        site = left.collective
+        message = f"rank 0 can leave the loop alone, and the others then hang in {called(site)}"
+        yield Report(site, message, [(left.site, "only rank 0 leaves here"), *callers(site)])
 
 
 RULE = Rule(
@@ -34,11 +38,13 @@ RULE = Rule(
         of the rank in that group. Ranks pair their collectives in order, so it is not reported if,
         between the same two that all make, the other ranks make the same one, or a call that may
         hide it. One that a helper makes under a further test of its own needs `--strict`.
+        A loop's collective is reported if rank 0 alone can `break`, as when it stops early.
 
         The rank is what `get_rank()` gives, what the job was joined with, `RANK`, `LOCAL_RANK`, or
         an attribute such as `args.rank` of an object out of sight. Frameworks hide collectives too:
         Accelerate's `gather`, Lightning's `log(sync_dist=True)`, Lightning's and DeepSpeed's
-        `save_checkpoint`, and a DTensor's `full_tensor`.
+        `save_checkpoint`, a DTensor's `full_tensor`, ZeRO's `consolidate_state_dict`, and a call
+        or the `state_dict` of a model that is wrapped in FSDP in sight.
     """,
     wrong="""
         if dist.get_rank() == 0:
@@ -52,6 +58,8 @@ RULE = Rule(
     """,
     concerns=(
         Concern("may_meet_alone meet", helpers="meets", own="rank named_rank start_process"),
+        Concern("meets", helpers="meets", evidence=("breaks",), own="rank named_rank"),
+        Concern("rank named_rank", evidence=("shard_model",)),
         Concern("meets_in_a_group", own="rank_in_a_group"),
         Concern("meets", own="only_on_the_first_rank"),
     ),

@@ -57,7 +57,7 @@ def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
     node = call.site.node
     assert isinstance(node, op.Call)
     if m.group.ranks:
-        meetings.notice_any_call(m, callee)
+        meetings.notice_any_call(m, callee, call)
     if units.are_at_hand(m):
         labels.notice_arguments(m, call)
     if isinstance(callee, Unknown) and callee.label == "append" and callee.owner and call.values:

@@ -148,6 +148,8 @@ def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
     given = [each for part in parts for each in m.possible(part)]
     if any(_is_tracked(each) or inputs.elsewhere(m, each) for each in given):
         return True
+    if m.group.ranks and not m.group.meeting_methods.keys().isdisjoint(given):
+        return True
     if piece.stores and any(isinstance(each, Instance) for each in given):
         return True  # As when a hook is added, which may wait.
     at_stake = _AT_WORK if m.timeline.work else _STARTS_WORK * bool(m.clocks.readings)
@@ -177,6 +179,8 @@ def _is_at_stake(m: Machine, value: Value) -> bool:
         is_crossing = value.device is HOST or streams.side_stream(m)
         return any(is_crossing or each.stream.kind == "new" for each in value.memory.accesses)
     if type(value) is Unknown and m.inputs.writes and inputs.elsewhere(m, value):
+        return True
+    if value in m.group.meeting_methods and m.group.ranks:
         return True
     if isinstance(value, Function):
         return value.piece is None or bool(m.sight.project.near(value.piece) & m.goal)

@@ -8,7 +8,8 @@ from cudalint.flow.gpu import devices, handed
 from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language import sequences
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.state.values import Instance, Native, Unknown, Value, known
+from cudalint.flow.state import reach
+from cudalint.flow.state.values import Instance, Native, Unknown, Value, is_none, known
 from cudalint.libraries import frameworks
 
 if TYPE_CHECKING:
@@ -34,6 +35,18 @@ def make_engine(m: Machine, call: Invocation) -> Value:
     engine = Unknown()
     m.group.meeting_methods[engine] = (frameworks.SAVES_TOGETHER,)
     return sequences.make(m, [engine, Unknown(), Unknown(), Unknown()])
+
+
+@action
+def shard_model(m: Machine, call: Invocation) -> Value:
+    """FSDP's wrapper gathers its weights from every rank."""
+    m.timeline.doubt(m.path)
+    for value in call.values:
+        reach.share(value)
+    model, is_whole = Unknown(), getattr(call["strategy"], "label", "") == frameworks.KEEPS_WHOLE
+    if is_none(call["group"]) and not is_whole and "device_mesh" not in call.keywords:
+        m.group.meeting_methods[model] = frameworks.MEETINGS_OF_A_SHARDED_MODEL
+    return model
 
 
 def _placed(value: Value) -> Value:

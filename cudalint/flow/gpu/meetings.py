@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, cast
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.flow.gpu.state.machine import Meeting
-from cudalint.flow.gpu.state.observations import LoneCollective
-from cudalint.flow.language import exceptions, predicates
+from cudalint.flow.gpu.state.machine import Break, Meeting
+from cudalint.flow.gpu.state.observations import LoneBreak, LoneCollective
+from cudalint.flow.language import exceptions, operators, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.paths import boolean
@@ -20,6 +20,7 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.scopes import Frame
+    from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
 
 _MAY_MEET_ALONE = "may_meet_alone meets_in_a_group"
@@ -31,6 +32,38 @@ def conclude(m: Machine) -> None:
         side = is_first if when.implies(is_first) else ~is_first
         if is_first and when.implies(side) and not _may_have_a_partner(m, place, ~side):
             m.observe(LoneCollective(site, side is is_first, is_optional))
+    for leaving in m.group.breaks:
+        _judge_break(m, leaving)
+
+
+def notice_break(m: Machine, statement: op.Jump) -> None:
+    loop = statement.parent
+    while loop and not isinstance(loop, (op.For, op.While)):
+        loop = loop.parent
+    if loop and (when := m.path & _is_a_job(m)) and m.group.has_every_rank:
+        for is_first in tests_for_the_first_rank(m):
+            if when.implies(is_first) or when.implies(~is_first):
+                m.group.breaks.append(
+                    Break(m.site(statement), loop, is_first, when.implies(is_first))
+                )
+                return
+
+
+def _judge_break(m: Machine, leaving: Break) -> None:
+    """Rank 0 leaves a loop whose collectives the others go on to, and has not told them."""
+    site, loop, is_first, is_the_first_ranks = leaving
+    if not is_the_first_ranks or any(e.loop is loop and not e.by_the_first for e in m.group.breaks):
+        return
+    inside = [each for each in m.group.meetings if _is_in(each.site, loop, site.caller)]
+    if inside and all(each.when.meets(~is_first) and each.when.meets(is_first) for each in inside):
+        m.observe(LoneBreak(site, inside[0].site, root=m.root))
+
+
+def _is_in(site: Site, loop: op.Node, call: Site | None) -> bool:
+    node: op.Node | None = site.as_seen_in(call).node
+    while node and node is not loop:
+        node = node.parent
+    return node is not None
 
 
 def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
@@ -78,8 +111,10 @@ def _may_be_a_half(m: Machine, function: Unit, lone: Meeting) -> bool:
     return lone.name in called or not lone.name or called.isdisjoint(_COLLECTIVES)
 
 
-def notice_any_call(m: Machine, callee: Value) -> None:
+def notice_any_call(m: Machine, callee: Value, call: Invocation) -> None:
     """Python's own functions, and a logger's, make no collective."""
+    if "__call__" in m.group.meeting_methods.get(callee, ()):
+        notice_meeting(m, call)
     is_plain = isinstance(callee, Unknown) and (
         packages.is_standard(callee.dotted) or callee.label in naming.LOGGING
     )
@@ -107,6 +142,8 @@ def notice_question(m: Machine, owner: Value, attribute: str) -> None:
 
 def notice_method(m: Machine, owner: Value, name: str, call: Invocation) -> None:
     """Of an object out of sight."""
+    for model in call.values[:1] if name == frameworks.GATHERS_ITS_SHARDS else ():
+        m.group.meeting_methods.pop(model, None)  # One rank can then use it alone.
     if not m.group.ranks:
         return
     flags = call.keywords
@@ -163,9 +200,13 @@ def tests_for_the_first_rank(m: Machine) -> list[Condition]:
 
 def _is_a_job(m: Machine) -> Condition:
     """A process that is in none often has the rank -1."""
-    several = predicates.compare(m, _size_of_the_job(m), ">", Const(1))
+    size = _size_of_the_job(m)
+    several, last = predicates.compare(m, size, ">", Const(1)), operators.shifted(size, -1)
     for rank in m.group.ranks.values():
         several &= predicates.compare(m, rank, ">=", Const(0))
+        several &= ~predicates.compare(m, rank, "==", last) | predicates.compare(
+            m, rank, ">", Const(0)
+        )
     return several & m.symbols.fact("started") & m.symbols.fact("can start")
 
 

@@ -60,6 +60,8 @@ _NEUTRAL = {
 }
 
 _RUNTIME = "torch.cuda.cudart()"
+_SHARDS = """distributed.fsdp.FullyShardedDataParallel
+    distributed.fsdp.fully_sharded_data_parallel.FullyShardedDataParallel"""
 _TIMER_METHODS = "timeit blocked_autorange adaptive_autorange"
 
 _CORE = {
@@ -95,6 +97,7 @@ _CORE = {
     "distributed.destroy_process_group": means(
         "leave_the_job", "group", detail=means("wait_for_everything")
     ),
+    _SHARDS: means("shard_model", "_ group=process_group strategy=sharding_strategy"),
     "distributed.checkpoint.save distributed.checkpoint.load": means(
         "meet", "* group=process_group alone=no_dist"
     ),

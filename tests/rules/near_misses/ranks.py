@@ -596,4 +596,76 @@ CHANGES = {
         "(url)",
         "(url, None, map_location)",
     ),
+    "an early stop that rank 0 keeps to itself": (
+        """
+        def train(model, epochs, stopper):
+            for epoch in range(epochs):
+                stop = [dist.get_rank() == 0 and stopper(model)]
+                pass
+                if stop[0]:
+                    break
+                dist.barrier()  # CUD408
+        """,
+        "pass",
+        "dist.broadcast_object_list(stop)",
+    ),
+    "an early stop whose other side leaves too": (
+        """
+        def serve(orders, flag):
+            while True:
+                dist.broadcast(flag, 0)  # CUD408
+                if dist.get_rank() == 0:
+                    if orders.empty():
+                        break
+                elif flag.item():
+                    pass
+        """,
+        "pass",
+        "break",
+    ),
+    "a collective on the last rank": (
+        """
+        def log(loss):
+            if dist.get_rank() == dist.get_world_size() - 1:
+                dist.all_reduce(loss)  # CUD408
+        """,
+        "== dist",
+        "<= dist",
+    ),
+    "the state of a sharded model, through a helper": (
+        """
+        from torch.distributed.fsdp import FullyShardedDataParallel as FSDP, ShardingStrategy
+        def keep(model):
+            torch.save(model.state_dict(), "model.pt")  # CUD408
+        def main(net):
+            model = FSDP(net, sharding_strategy=ShardingStrategy.FULL_SHARD)
+            if dist.get_rank() == 0:
+                keep(model)
+        """,
+        "FULL_SHARD",
+        "NO_SHARD",
+    ),
+    "a call of a sharded model that an object keeps": (
+        """
+        from torch.distributed.fsdp import FullyShardedDataParallel as FSDP
+        class Trainer:
+            def __init__(self, net):
+                self.model = FSDP(net)
+            def sample(self, prompt):
+                with torch.no_grad():
+                    if dist.get_rank() == 0:
+                        print(self.model(prompt))  # CUD408
+        """,
+        "torch.no_grad()",
+        "FSDP.summon_full_params(self.model)",
+    ),
+    "an optimizer whose state only rank 0 gathers": (
+        """
+        def keep(optimizer):
+            if dist.get_rank() == 0:
+                optimizer.consolidate_state_dict()  # CUD408
+        """,
+        "== 0",
+        ">= 0",
+    ),
 }

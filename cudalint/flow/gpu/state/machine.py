@@ -119,6 +119,15 @@ class Meeting(NamedTuple):
     is_optional: bool
 
 
+class Break(NamedTuple):
+    """Out of a loop, by rank 0 alone or by the others alone."""
+
+    site: Site
+    loop: op.Node
+    is_first: Condition
+    by_the_first: bool
+
+
 class Saved(NamedTuple):
     site: Site
     device: Device
@@ -160,6 +169,7 @@ class Group:
     has_every_rank: bool = True
     """Whether the paths that a bound has kept are still those of rank 0 and of the others."""
     meetings: list[Meeting] = field(default_factory=list)
+    breaks: list[Break] = field(default_factory=list)
     in_smaller_groups: set[op.Node] = field(default_factory=set)
     """The calls that are given another group on some path, which may be that of the other ranks."""
     early_uses: list[tuple[Condition, Site]] = field(default_factory=list)

@@ -447,6 +447,18 @@ class LoneCollective(Observation):
 
 
 @dataclass(slots=True, eq=False)
+class LoneBreak(Observation):
+    """Only rank 0 leaves a loop here."""
+
+    collective: Site
+    is_local = True
+
+    @property
+    def causes(self) -> list[Site] | None:
+        return [self.collective]
+
+
+@dataclass(slots=True, eq=False)
 class WaitForEach(Observation):
     what: Literal["parameter", "element"]
     is_local = True
