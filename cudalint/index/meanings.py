@@ -36,6 +36,7 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys((*naming.RUNS_AN_ENGINE, table.RAW_STREAM), "launch_work"),
     naming.BLOCKS: "queue_copy",
     "set_device": "load",
+    table.DATA_PARALLEL: "replicates",
     "FullyShardedDataParallel": "shard_model",
     table.LOADS_ONTO: "resumes",
     table.GPU_BACK_END: "spawn start_process make_thread",
@@ -78,6 +79,8 @@ def of_path(dotted: str, *, is_called: bool, is_member: bool = False) -> str:
         return ""
     if path.rpartition(".")[0] in registry.NAMESPACES and name.endswith(table.TENSOR):
         return "gpu place"
+    if package == table.PACKAGE and name == table.DATA_PARALLEL:
+        return "compute replicates"
     if package == table.PACKAGE:
         is_method = path.rpartition(".")[0] in registry.FUNCTIONS
         return f"compute {of_method(name, is_called=is_called) if is_method else _hints(name)}"

@@ -296,7 +296,7 @@ class Reader:
         self._parts(node)
         self.flows[""].append(slice(start, len(self.tokens)))
         self._returned.add(getattr(node.value, "id", None) if type(node) is ast.Return else None)
-        self.tokens += [YIELD] * (type(node) is not ast.Return)
+        self.tokens += [YIELD] if type(node) is not ast.Return else ["!breaks"] * bool(self._loops)
 
     def _operation(self, node: ast.BinOp) -> None:
         start = len(self.tokens)

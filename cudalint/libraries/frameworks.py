@@ -44,7 +44,14 @@ MEETINGS = (
 """Attributes and methods of objects out of sight, which go by these names alone."""
 SAVES_TOGETHER, LOGS_TOGETHER, LOGS_ALONE = "save_checkpoint", "sync_dist", "rank_zero_only"
 MEETINGS_OF_ITS_OWNER = {
-    "is_global_zero": ("barrier", "broadcast", "all_gather", "all_reduce", SAVES_TOGETHER),
+    "is_global_zero": (
+        "barrier",
+        "broadcast",
+        "all_gather",
+        "all_reduce",
+        "reduce",
+        SAVES_TOGETHER,
+    ),
     "global_rank": ("barrier", "all_gather"),
     **dict.fromkeys(("is_main_process", "is_local_main_process"), ("gather", "reduce")),
 }
@@ -92,6 +99,7 @@ LIBRARY = Library(
             "safetensors.torch.load_file": means("load_onto", "_ map_location=device"),
             "deepspeed.initialize": means("make_engine", detail=means("lose_device")),
             _MEET: means("meet", "* group"),
+            "deepspeed.zero.GatheredParameters": means("meet", "* alone=enabled"),
             "deepspeed.init_distributed": means("start_process"),
         },
     ),

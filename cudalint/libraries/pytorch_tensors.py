@@ -107,7 +107,7 @@ MEETINGS = {
 }
 """Every rank makes the same call. Each with the position of its group."""
 THE_WHOLE_JOB = ".WORLD"
-WITH_A_ROOT = {"broadcast": 2, "reduce": 3, "gather": 3, "scatter": 3}
+WITH_A_ROOT = {"broadcast": 2, "reduce": 3, "gather": 3, "gather_object": 3, "scatter": 3}
 TAKES_TEXT = _names("prompt text num_inference_steps")
 """A module with one of these keywords is a pipeline, which ends on the host."""
 SAVES_A_FILE, LOADS_ONTO = "save", "map_location"

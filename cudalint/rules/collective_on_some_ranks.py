@@ -38,7 +38,8 @@ RULE = Rule(
         of the rank in that group. Ranks pair their collectives in order, so it is not reported if,
         between the same two that all make, the other ranks make the same one, or a call that may
         hide it. One that a helper makes under a further test of its own needs `--strict`.
-        A loop's collective is reported if rank 0 alone can `break`, as when it stops early.
+        A loop's collective, or its backward pass under DDP, is reported if rank 0 alone can leave
+        the loop, as when it decides to stop early.
 
         The rank is what `get_rank()` gives, what the job was joined with, `RANK`, `LOCAL_RANK`, or
         an attribute such as `args.rank` of an object out of sight. Frameworks hide collectives too:
@@ -59,6 +60,7 @@ RULE = Rule(
     concerns=(
         Concern("may_meet_alone meet", helpers="meets", own="rank named_rank start_process"),
         Concern("meets", helpers="meets", evidence=("breaks",), own="rank named_rank"),
+        Concern("replicates", evidence=("breaks",), own="rank named_rank"),
         Concern("rank named_rank", evidence=("shard_model",)),
         Concern("meets_in_a_group", own="rank_in_a_group"),
         Concern("meets", own="only_on_the_first_rank"),

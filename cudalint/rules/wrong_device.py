@@ -25,7 +25,8 @@ RULE = Rule(
         `record()`, `wait()`, `synchronize()`, `Stream()` and `current_stream()` act on the current
         device when they are given none. That is device 0 until `set_device` or a device context
         changes it. Moving a tensor does not, nor does `with torch.device(...)`, and a new thread
-        starts on device 0 again. The call then waits for, or times, a GPU that is idle.
+        starts on device 0 again. The call then waits for, or times, a GPU that is idle. So does
+        Triton's `do_bench`, and `torch.cuda.graph` with no stream captures one.
 
         The evidence is a device from a literal, a rank, a loop index or a command-line option that
         nothing made current, a context that has ended, or a new thread. If your own helpers make a

@@ -207,7 +207,7 @@ class Bridge:
     def begin_statement(self, statement: op.Statement) -> None:
         m = self._m
         m.handed.tested = m.handed.tested[1], None
-        if m.group.ranks and isinstance(statement, op.Jump) and statement.kind == "break":
+        if m.group.ranks and isinstance(statement, (op.Jump, op.Return)):
             meetings.notice_break(m, statement)
         if m.replays.graphs:
             buffers.notice_statement(m, statement)

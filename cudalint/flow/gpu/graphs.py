@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import buffers, devices, stakes, streams, tensors, units
+from cudalint.flow.gpu import buffers, devices, misdirection, stakes, streams, tensors, units
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import CaptureWait
 from cudalint.flow.gpu.state.values import Graph, Placement, Stream
@@ -111,8 +111,17 @@ def capture_context(m: Machine, call: Invocation) -> Value:
             if is_none(given)
             else streams.as_stream(m, given)
         )
-        inside = replace(streams.placement_for(m.here, stream), capture=_begun(m, call))
-        return NONE, devices.switch(m, inside, stream)
+        graph = _begun(m, call)
+        judge = misdirection.notice_capture(m, call) if is_none(given) else None
+        inside = replace(streams.placement_for(m.here, stream), capture=graph)
+        restore = devices.switch(m, inside, stream)
+
+        def leave() -> None:
+            restore()
+            if judge:
+                judge(graph.work)
+
+        return NONE, leave
 
     return Context(enter)
 

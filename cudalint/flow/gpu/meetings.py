@@ -12,7 +12,7 @@ from cudalint.flow.language import exceptions, operators, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.paths import boolean
-from cudalint.flow.state.values import NONE, Const, Unknown, Value, is_none, key_of
+from cudalint.flow.state.values import NONE, Const, Function, Unknown, Value, is_none, key_of
 from cudalint.libraries import frameworks, naming, packages
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
@@ -36,11 +36,16 @@ def conclude(m: Machine) -> None:
         _judge_break(m, leaving)
 
 
-def notice_break(m: Machine, statement: op.Jump) -> None:
-    loop = statement.parent
-    while loop and not isinstance(loop, (op.For, op.While)):
+def notice_break(m: Machine, statement: op.Jump | op.Return) -> None:
+    """Or of a `return` in a loop."""
+    loop = statement.parent if getattr(statement, "kind", "break") == "break" else None
+    while loop and not isinstance(loop, (op.For, op.While, op.FunctionDef)):
         loop = loop.parent
-    if loop and (when := m.path & _is_a_job(m)) and m.group.has_every_rank:
+    if (
+        isinstance(loop, (op.For, op.While))
+        and (when := m.path & _is_a_job(m))
+        and m.group.has_every_rank
+    ):
         for is_first in tests_for_the_first_rank(m):
             if when.implies(is_first) or when.implies(~is_first):
                 m.group.breaks.append(
@@ -54,9 +59,10 @@ def _judge_break(m: Machine, leaving: Break) -> None:
     site, loop, is_first, is_the_first_ranks = leaving
     if not is_the_first_ranks or any(e.loop is loop and not e.by_the_first for e in m.group.breaks):
         return
-    inside = [each for each in m.group.meetings if _is_in(each.site, loop, site.caller)]
-    if inside and all(each.when.meets(~is_first) and each.when.meets(is_first) for each in inside):
-        m.observe(LoneBreak(site, inside[0].site, root=m.root))
+    made = [*((each.when, each.site) for each in m.group.meetings), *m.group.backward_passes]
+    inside = [(when, place) for when, place in made if _is_in(place, loop, site.caller)]
+    if inside and all(when.meets(~is_first) and when.meets(is_first) for when, _ in inside):
+        m.observe(LoneBreak(site, inside[0][1], root=m.root))
 
 
 def _is_in(site: Site, loop: op.Node, call: Site | None) -> bool:
@@ -115,11 +121,19 @@ def notice_any_call(m: Machine, callee: Value, call: Invocation) -> None:
     """Python's own functions, and a logger's, make no collective."""
     if "__call__" in m.group.meeting_methods.get(callee, ()):
         notice_meeting(m, call)
+    if m.group.has_replicas and _runs_backward(callee):
+        m.group.backward_passes.append((m.path & _is_a_job(m), call.site))
     is_plain = isinstance(callee, Unknown) and (
         packages.is_standard(callee.dotted) or callee.label in naming.LOGGING
     )
     if not is_plain:
         m.group.calls.setdefault(len(m.group.meetings), set()).add(m.path)
+
+
+def _runs_backward(callee: Value) -> bool:
+    if isinstance(callee, Function) and callee.piece:
+        return table.BACKWARD in callee.piece.attributes.split()
+    return getattr(callee, "label", "") == table.BACKWARD
 
 
 def notice_bound(m: Machine, before: Condition) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
@@ -19,7 +21,7 @@ from cudalint.flow.gpu.state.values import Device, Placement, Record, Stream, Te
 from cudalint.flow.language import predicates
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.values import NONE, Const, Unknown, Value, is_none, text
-from cudalint.libraries import naming, pytorch_tensors
+from cudalint.libraries import naming, pytorch_tensors, registry
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -57,6 +59,19 @@ def notice_launch(m: Machine, call: Invocation, tensors: list[Tensor]) -> None:
         seen.concerns = tensor.device
         if evidence := _evidence(m, tensor.device, seen.placement, seen.when):
             seen.stray = Stray(tensor.device, tensor.made or call.site, evidence)
+
+
+def notice_benchmark(m: Machine, call: Invocation, began: int) -> None:
+    """It records its events, and waits, on the current device."""
+    if call.library.launches_on_torch:
+        seen = _observe(m, call, "benchmark")
+        seen.library = registry.DEFAULT
+        _judge(m, seen, _between(m, began, seen.tick + 1))
+
+
+def notice_capture(m: Machine, call: Invocation) -> Callable[[list[Work]], None]:
+    """With no stream, it makes one on the current device. Gives what judges the captured work."""
+    return partial(_judge, m, _observe(m, call, "capture"))
 
 
 def surely_differ(m: Machine, first: Device, second: Device, when: Condition = TRUE) -> bool:

@@ -319,6 +319,8 @@ def make_waiter(m: Machine, call: Invocation) -> Value:
 @action
 def benchmark(m: Machine, call: Invocation) -> Value:
     m.timeline.assume_a_wait(m.path)  # It drops its first call, and waits before the next.
+    began = m.timeline.tick
     m.call(call["function"], Invocation(call.site))
+    misdirection.notice_benchmark(m, call, began)
     wait_for_everything(m, call)
     return units.of_a_benchmark(m, call)

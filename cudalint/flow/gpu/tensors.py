@@ -82,6 +82,8 @@ def launch(
         if here.capture:
             again = partial(launch, m, device=device, kind=kind, reads=reads, writes=writes)
             here.capture.captured.append((m.path, again))
+            on = streams.current(m, library, device)
+            here.capture.work.append(Work(on, device, m.timeline.tick, m.path, site, here, kind))
             here.capture.captured_at = m.turn, len(m.timeline.host_calls)
             here.capture.inputs.update(t.memory for _, t in reads if t.memory.graph is None)
             continue

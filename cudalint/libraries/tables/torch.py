@@ -60,6 +60,7 @@ _NEUTRAL = {
 }
 
 _RUNTIME = "torch.cuda.cudart()"
+_CHECKPOINTS = " ".join(f"distributed.checkpoint.{name}" for name in ("save", "async_save", "load"))
 _SHARDS = """distributed.fsdp.FullyShardedDataParallel
     distributed.fsdp.fully_sharded_data_parallel.FullyShardedDataParallel"""
 _TIMER_METHODS = "timeit blocked_autorange adaptive_autorange"
@@ -98,9 +99,7 @@ _CORE = {
         "leave_the_job", "group", detail=means("wait_for_everything")
     ),
     _SHARDS: means("shard_model", "_ group=process_group strategy=sharding_strategy"),
-    "distributed.checkpoint.save distributed.checkpoint.load": means(
-        "meet", "* group=process_group alone=no_dist"
-    ),
+    _CHECKPOINTS: means("meet", "* group=process_group alone=no_dist"),
     "distributed.get_world_size": means("count_ranks", "group"),
     "distributed.is_available": means("can_start"),
     "multiprocessing.spawn multiprocessing.start_processes": means(

@@ -40,7 +40,8 @@ COPIES_WITHOUT_WAITING = (
     Concern("queue_copy pinned_array"),
 )
 
-OMITS_THE_DEVICE = "wait_for_device record make_stream current_stream default_stream"
+OMITS_THE_DEVICE = """wait_for_device record make_stream current_stream default_stream
+    capture_context benchmark"""
 KERNELS = "make_kernel kernel"
 _MAY_BE_ANOTHER_GPU = """other_gpu rank_variable start_process spawn make_parser options
     device_context make_thread make_pool"""

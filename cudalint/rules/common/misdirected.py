@@ -21,6 +21,8 @@ _WHAT_HAPPENS = {
     "event wait": ("holds back a stream of", "the work does not wait"),
     "new stream": ("makes a stream on", "the work does not run on it"),
     "current stream": ("gives a stream of", "it does not order the work"),
+    "capture": ("captures a stream of", "the graph misses the work"),
+    "benchmark": ("times", "the figure leaves the work out"),
     "launch": ("launches on", "the kernel faults or reads the wrong memory"),
 }
 _WHY = {
@@ -63,6 +65,8 @@ def _fix(
     around: Surroundings, fixer: Fixer, seen: DefaultedCall, visits: list[DefaultedCall]
 ) -> Fix | None:
     node, namespace = seen.site.node, seen.library.namespace
+    if seen.kind == "capture":
+        return None  # Its replays need the context too.
     is_device_wait = seen.kind == "device wait" and seen.subject is None
     if is_device_wait and any(visit.spans_devices for visit in visits):
         count = around.library(seen.names, f"{namespace}.device_count")

@@ -199,4 +199,26 @@ CHANGES = {
         "cuda:1",
         "cuda:0",
     ),
+    "a capture of another device's work": (
+        """
+        def capture():
+            a, graph = torch.randn(8, 8, device="cuda:1"), torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph):  # CUD201
+                b = a @ a
+            return graph, b
+        """,
+        "with torch",
+        "with torch.cuda.device(a.device), torch",
+    ),
+    "Triton's benchmark of another device's work": (
+        """
+        import triton
+        def measure():
+            a = torch.randn(8, 8, device="cuda:1")
+            pass
+            return triton.testing.do_bench(lambda: a @ a)  # CUD201
+        """,
+        "pass",
+        "torch.cuda.set_device(a.device)",
+    ),
 }

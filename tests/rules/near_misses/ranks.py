@@ -668,4 +668,43 @@ CHANGES = {
         "== 0",
         ">= 0",
     ),
+    "an early stop on rank 0, with a helper that trains under DDP": (
+        """
+        def train(model, loader):
+            for x in loader:
+                model(x).sum().backward()
+        def main(net, loader, stopper):
+            rank, model = dist.get_rank(), torch.nn.parallel.DistributedDataParallel(net)
+            for epoch in range(100):
+                train(model, loader)  # CUD408
+                if rank == 0 and stopper(model):
+                    return
+        """,
+        "rank == 0 and ",
+        "",
+    ),
+    "a loop that only rank 0 runs, and leaves": (
+        """
+        def main(net, loader, is_enough):
+            rank, model = dist.get_rank(), torch.nn.parallel.DistributedDataParallel(net)
+            if rank >= 0:
+                for x in loader:
+                    model(x).sum().backward()  # CUD408
+                    if rank == 0 and is_enough():
+                        break
+        """,
+        "rank >= 0",
+        "rank == 0",
+    ),
+    "parameters that only rank 0 gathers": (
+        """
+        import deepspeed
+        def show(weight):
+            if dist.get_rank() == 0:
+                with deepspeed.zero.GatheredParameters(weight):  # CUD408
+                    print(weight)
+        """,
+        "== 0",
+        ">= 0",
+    ),
 }

@@ -26,7 +26,10 @@ if TYPE_CHECKING:
     from cudalint.index.units import Unit
     from cudalint.libraries.meaning import Library
 
-Kind = Literal["device wait", "record", "event wait", "new stream", "current stream", "launch"]
+Kind = Literal[
+    "device wait", "record", "event wait", "new stream", "current stream", "launch", "capture",
+    "benchmark",
+]  # fmt: skip
 RaceKind = Literal["streams", "download", "upload", "collective"]
 Doubt = Literal[
     "", "may wait", "may work", "early call", "captured call", "device", "tail", "not awaited",

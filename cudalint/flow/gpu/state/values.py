@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from cudalint.core.vector_clock import VectorClock
     from cudalint.flow.gpu.remedies.spelling import Names
     from cudalint.flow.gpu.state.observations import IntervalRead, Race
+    from cudalint.flow.gpu.state.timeline import Work
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.conditions import Condition
     from cudalint.flow.state.sites import Site
@@ -146,6 +147,8 @@ class Graph(Value):
     library: Library
     captured: list[tuple[Condition, Callable[[Site], object]]] = field(default_factory=list)
     """What a replay does again."""
+    work: list[Work] = field(default_factory=list)
+    """The same, as it would have been queued."""
     begun: Site | None = None
     device: Device | None = None
     inputs: set[Memory] = field(default_factory=set)
