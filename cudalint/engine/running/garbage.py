@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 _RARELY = (500_000, 1000, 1000)
 _BETWEEN_COLLECTIONS = 200_000
-_MOST_GROWTH = 3_000_000
-"""In blocks of Python's allocator, which come to about 300 MB."""
+_MOST_GROWTH = 2_600_000
+"""In blocks of Python's allocator, which come to about 260 MB."""
 
 _floor = sys.getallocatedblocks()
 

@@ -11,6 +11,7 @@ from cudalint.flow.gpu import (
     clocks,
     devices,
     dispatch,
+    early_stops,
     following,
     handed,
     kernels,
@@ -208,7 +209,7 @@ class Bridge:
         m = self._m
         m.handed.tested = m.handed.tested[1], None
         if m.group.ranks and isinstance(statement, (op.Jump, op.Return)):
-            meetings.notice_break(m, statement)
+            early_stops.notice_jump(m, statement)
         if m.replays.graphs:
             buffers.notice_statement(m, statement)
         if statement in m.rehearsal.watched and not m.is_declaring:

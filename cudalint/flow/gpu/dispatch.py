@@ -8,6 +8,7 @@ from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
     buffers,
     callbacks,
+    early_stops,
     kernels,
     labels,
     layers,
@@ -58,6 +59,7 @@ def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
     assert isinstance(node, op.Call)
     if m.group.ranks:
         meetings.notice_any_call(m, callee, call)
+        early_stops.notice_call(m, callee, call)
     if units.are_at_hand(m):
         labels.notice_arguments(m, call)
     if isinstance(callee, Unknown) and callee.label == "append" and callee.owner and call.values:

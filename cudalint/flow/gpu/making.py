@@ -104,7 +104,8 @@ def module(m: Machine, name: str, call: Invocation, is_holder: bool) -> Value:
     for index in containers.contents(m, call.keywords.get(table.DEVICES_OF_A_MODEL) or NONE):
         if getattr(index, "origin", "") == "rank":
             tensors.launch(m, call.site, Device(index), "guess")
-    m.group.has_replicas |= name == table.DATA_PARALLEL and "process_group" not in call.keywords
+    if name == table.DATA_PARALLEL and "process_group" not in call.keywords:
+        m.group.has_replicas |= m.path
     if name in table.MODULE_VIEWS or name in table.VIEWS:
         if name == table.PARAMETER and isinstance(first, Tensor):
             first.memory.is_a_parameter = True

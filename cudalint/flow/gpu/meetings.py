@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, cast
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.flow.gpu.state.machine import Break, Meeting
-from cudalint.flow.gpu.state.observations import LoneBreak, LoneCollective
+from cudalint.flow.gpu.state.machine import Meeting
+from cudalint.flow.gpu.state.observations import LoneCollective
 from cudalint.flow.language import exceptions, operators, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.paths import boolean
-from cudalint.flow.state.values import NONE, Const, Function, Unknown, Value, is_none, key_of
+from cudalint.flow.state.values import NONE, Const, Unknown, Value, is_none, key_of
 from cudalint.libraries import frameworks, naming, packages
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
@@ -20,7 +20,6 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.scopes import Frame
-    from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
 
 _MAY_MEET_ALONE = "may_meet_alone meets_in_a_group"
@@ -32,49 +31,11 @@ def conclude(m: Machine) -> None:
         side = is_first if when.implies(is_first) else ~is_first
         if is_first and when.implies(side) and not _may_have_a_partner(m, place, ~side):
             m.observe(LoneCollective(site, side is is_first, is_optional))
-    for leaving in m.group.breaks:
-        _judge_break(m, leaving)
-
-
-def notice_break(m: Machine, statement: op.Jump | op.Return) -> None:
-    """Or of a `return` in a loop."""
-    loop = statement.parent if getattr(statement, "kind", "break") == "break" else None
-    while loop and not isinstance(loop, (op.For, op.While, op.FunctionDef)):
-        loop = loop.parent
-    if (
-        isinstance(loop, (op.For, op.While))
-        and (when := m.path & _is_a_job(m))
-        and m.group.has_every_rank
-    ):
-        for is_first in tests_for_the_first_rank(m):
-            if when.implies(is_first) or when.implies(~is_first):
-                m.group.breaks.append(
-                    Break(m.site(statement), loop, is_first, when.implies(is_first))
-                )
-                return
-
-
-def _judge_break(m: Machine, leaving: Break) -> None:
-    """Rank 0 leaves a loop whose collectives the others go on to, and has not told them."""
-    site, loop, is_first, is_the_first_ranks = leaving
-    if not is_the_first_ranks or any(e.loop is loop and not e.by_the_first for e in m.group.breaks):
-        return
-    made = [*((each.when, each.site) for each in m.group.meetings), *m.group.backward_passes]
-    inside = [(when, place) for when, place in made if _is_in(place, loop, site.caller)]
-    if inside and all(when.meets(~is_first) and when.meets(is_first) for when, _ in inside):
-        m.observe(LoneBreak(site, inside[0][1], root=m.root))
-
-
-def _is_in(site: Site, loop: op.Node, call: Site | None) -> bool:
-    node: op.Node | None = site.as_seen_in(call).node
-    while node and node is not loop:
-        node = node.parent
-    return node is not None
 
 
 def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
     """Ranks pair their collectives in order, so it lies between the same two that all make."""
-    meetings, job = m.group.meetings, _is_a_job(m)
+    meetings, job = m.group.meetings, is_a_job(m)
     lone = meetings[place]
     theirs = {n: each for n, each in enumerate(meetings) if each.when.meets(others)}
     visits = (each for each in theirs.values() if each.site.node is lone.site.node)
@@ -121,19 +82,11 @@ def notice_any_call(m: Machine, callee: Value, call: Invocation) -> None:
     """Python's own functions, and a logger's, make no collective."""
     if "__call__" in m.group.meeting_methods.get(callee, ()):
         notice_meeting(m, call)
-    if m.group.has_replicas and _runs_backward(callee):
-        m.group.backward_passes.append((m.path & _is_a_job(m), call.site))
     is_plain = isinstance(callee, Unknown) and (
         packages.is_standard(callee.dotted) or callee.label in naming.LOGGING
     )
     if not is_plain:
         m.group.calls.setdefault(len(m.group.meetings), set()).add(m.path)
-
-
-def _runs_backward(callee: Value) -> bool:
-    if isinstance(callee, Function) and callee.piece:
-        return table.BACKWARD in callee.piece.attributes.split()
-    return getattr(callee, "label", "") == table.BACKWARD
 
 
 def notice_bound(m: Machine, before: Condition) -> None:
@@ -199,20 +152,21 @@ def notice_meeting(m: Machine, call: Invocation, name: str = "") -> None:
     """Every rank of the job must make this call."""
     has_every_rank = bool(m.group.ranks) and m.group.has_every_rank
     if has_every_rank and not exceptions.is_expected(m, m.timeline.tick + 1):
-        job = _is_a_job(m)
+        job = is_a_job(m)
         if when := m.path & job:
             # What is only called a rank may be a matrix's, whose being 0 turns something off.
             is_first = next(filter(when.implies, tests_for_the_first_rank(m)), m.group.is_first)
             is_first = is_first or FALSE
             is_optional = _is_optional(m, job, is_first)
             m.group.meetings.append(Meeting(when, call.site, name, is_first, is_optional))
+            m.group.steps_together.append((when, call.site))
 
 
 def tests_for_the_first_rank(m: Machine) -> list[Condition]:
     return [predicates.compare(m, each, "==", Const(0)) for each in m.group.ranks.values()]
 
 
-def _is_a_job(m: Machine) -> Condition:
+def is_a_job(m: Machine) -> Condition:
     """A process that is in none often has the rank -1."""
     size = _size_of_the_job(m)
     several, last = predicates.compare(m, size, ">", Const(1)), operators.shifted(size, -1)

@@ -235,19 +235,22 @@ def make_thread(m: Machine, call: Invocation) -> Value:
     run, thread = partial(m.call, call["target"], inner), Unknown()
 
     def start(_: Invocation) -> Value:
-        _elsewhere(m, run, is_process=False, is_racing=True)
+        if _elsewhere(m, run, is_process=False, is_racing=is_racing, is_joined=is_joined):
+            thread.attributes["join"] = Native(lambda _: NONE)
         return NONE
 
     def run_a_process() -> None:
         run()
         first_gpu.notice_end(m, is_spawned=m.repetition > 1)
 
+    is_racing = _races_at_once(m, call["target"], inner)
+    is_joined = _is_joined(call["target"], call, "join")
     if is_process:
         _elsewhere(m, run_a_process, is_process=True)
-    elif _races_at_once(m, call["target"], inner):
+    elif is_racing or is_joined:
         thread.attributes["start"] = Native(start)
-    elif _elsewhere(m, run, is_process=False, is_joined=_is_joined(call["target"], call, "join")):
-        thread.attributes = dict.fromkeys(("start", "join"), Native(lambda _: NONE))
+    else:
+        _elsewhere(m, run, is_process=False)
     return thread
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cudalint.core.limits import LIMITS, BoundError, Limit
 from cudalint.flow.gpu import (
     coverage,
+    early_stops,
     events,
     first_gpu,
     lifetimes,
@@ -68,6 +69,7 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
             lifetimes.conclude(m)
             units.conclude(m)
             meetings.conclude(m)
+            early_stops.conclude(m)
             if sight.explains:
                 proofs.conclude(m)
             is_timing_open = coverage.times_the_unknown(m) or coverage.may_start_early(m)

@@ -265,4 +265,16 @@ CHANGES = {
         "non_blocking=True",
         "non_blocking=False",
     ),
+    "a buffer that is read once its thread has been started": (
+        """
+        def fill(x, out):
+            out.copy_(x, non_blocking=True)
+        def main():
+            x, out = torch.randn(8, device="cuda"), torch.empty(8, pin_memory=True)
+            worker = threading.Thread(target=fill, args=(x, out))
+            worker.start(); worker.join(); print(out.sum())  # CUD402
+        """,
+        "worker.start(); worker.join(); print(out.sum())",
+        "print(out.sum()); worker.start(); worker.join(); torch.cuda.synchronize()",
+    ),
 }

@@ -707,4 +707,42 @@ CHANGES = {
         "== 0",
         ">= 0",
     ),
+    "an early stop in a table that nothing shares": (
+        """
+        from cluster import share
+        def train(stopper):
+            for epoch in range(10):
+                box = {"stop": dist.get_rank() == 0 and stopper()}
+                print(box)
+                if box["stop"]:
+                    break
+                dist.barrier()  # CUD408
+        """,
+        "print(box)",
+        "share(box)",
+    ),
+    "a stop before the last round": (
+        """
+        def train(epochs):
+            for epoch in range(epochs):
+                dist.barrier()  # CUD408
+                if dist.get_rank() == 0 and epoch == 0:
+                    break
+        """,
+        "epoch == 0",
+        "epoch == epochs - 1",
+    ),
+    "an early stop in a job with replicas": (
+        """
+        def train(args, net, stopper):
+            model = torch.nn.parallel.DistributedDataParallel(net) if args.spread else net
+            for x in args.loader:
+                is_chief = args.rank == 0
+                model(x).backward()  # CUD408
+                if is_chief and args.spread and stopper(model):
+                    break
+        """,
+        "and args.spread",
+        "and not args.spread",
+    ),
 }

@@ -124,8 +124,8 @@ class Break(NamedTuple):
 
     site: Site
     loop: op.Node
+    when: Condition
     is_first: Condition
-    by_the_first: bool
 
 
 class Saved(NamedTuple):
@@ -170,9 +170,10 @@ class Group:
     """Whether the paths that a bound has kept are still those of rank 0 and of the others."""
     meetings: list[Meeting] = field(default_factory=list)
     breaks: list[Break] = field(default_factory=list)
-    has_replicas: bool = False
-    """Whether a model is wrapped in DDP, so that the ranks meet in each backward pass."""
-    backward_passes: list[tuple[Condition, Site]] = field(default_factory=list)
+    has_replicas: Condition = FALSE
+    """Where a model is wrapped in DDP, so that the ranks meet in each backward pass."""
+    steps_together: list[tuple[Condition, Site]] = field(default_factory=list)
+    """Those passes, and the meetings."""
     in_smaller_groups: set[op.Node] = field(default_factory=set)
     """The calls that are given another group on some path, which may be that of the other ranks."""
     early_uses: list[tuple[Condition, Site]] = field(default_factory=list)
