@@ -98,6 +98,7 @@ LIBRARY = Library(
             "horovod.torch.DistributedOptimizer": means("make_waiter", detail="step synchronize"),
             "safetensors.torch.load_file": means("load_onto", "_ map_location=device"),
             "deepspeed.initialize": means("make_engine", detail=means("lose_device")),
+            "habana_frameworks.torch.core.mark_step": means("run_on_the_host"),
             _MEET: means("meet", "* group"),
             "deepspeed.zero.GatheredParameters": means("meet", "* alone=enabled"),
             "deepspeed.init_distributed": means("start_process"),

@@ -90,13 +90,27 @@ def _backward_passes(m: Machine) -> list[int]:
 
 
 def _starts_in_a_chosen_round(opening: op.Node, closing: op.Node) -> bool:
-    """As after `if step == warm_up:`, and then it is read in the later rounds."""
+    """As after `if step == warm_up:` or `<=`, and then it is read in the later rounds."""
     branch = op.statement_of(opening).parent
     if not isinstance(branch, op.If) or not isinstance(loop := branch.parent, op.For):
         return False
-    is_chosen = isinstance(branch.test, op.Compare) and branch.test.operators == ("==",)
-    is_chosen = is_chosen and bool(op.names_in(branch.test) & op.names_in(loop.target))
+    index, late = op.names_in(loop.target), op.statement_of(closing).parent
+    is_early = _bound_on(index, branch) == "<" and _bound_on(index, late) != "<"
+    is_chosen = is_early or _bound_on(index, branch) == "="
     return is_chosen and closing in loop.walk() and closing not in branch.walk()
+
+
+def _bound_on(index: set[str], branch: op.Node | None) -> str:
+    """How its test compares the loop's variable with something: by `=`, `<` or `>`."""
+    test = branch.test if isinstance(branch, op.If) else None
+    if not isinstance(test, op.Compare) or test.operators[1:] or not op.names_in(test) & index:
+        return ""
+    symbol = test.operators[0][0]
+    return (
+        symbol
+        if op.names_in(test.operands[0]) & index
+        else {"<": ">", ">": "<"}.get(symbol, symbol)
+    )
 
 
 def is_a_job(m: Machine, interval: Interval) -> bool:

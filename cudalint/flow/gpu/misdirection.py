@@ -229,7 +229,7 @@ def _evidence(
         return "thread"
     if index.origin == "loop":
         return "loop"
-    if index.origin == "rank" and index.origin in m.group.chosen:
+    if index.origin in ("rank", "option") and "rank" in m.group.chosen:
         return None  # The paths that do not set it are those of a job with one rank.
     if index.origin == "rank":
         return "caller" if m.has_unseen_callers else "rank"

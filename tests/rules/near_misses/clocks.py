@@ -664,4 +664,32 @@ CHANGES = {
         ', device="cuda"',
         "",
     ),
+    "a clock that is restarted in the measured rounds, and not only in the warm-up": (
+        """
+        def train(model, loader):
+            for step, x in enumerate(loader):
+                if step > 10:
+                    began = time.time()
+                loss = model(x.cuda()).sum()
+                print(loss.item())
+                loss.backward()
+                if step >= 10:
+                    print((time.time() - began) / (step - 9))  # CUD301
+        """,
+        "step > 10",
+        "step <= 10",
+    ),
+    "a lap that is not kept for another maker's accelerator": (
+        """
+        import habana_frameworks.torch as ht
+        def lap(model, x, is_profiled):
+            began = time.time()
+            model.cuda()(x.cuda())
+            if is_profiled:
+                pass
+                print(time.time() - began)  # CUD301
+        """,
+        "pass",
+        "ht.core.mark_step()",
+    ),
 }

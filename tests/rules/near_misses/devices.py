@@ -221,4 +221,19 @@ CHANGES = {
         "pass",
         "torch.cuda.set_device(a.device)",
     ),
+    "an option's device, in a program that sets none by its rank": (
+        """
+        import argparse
+        def main():
+            parser = argparse.ArgumentParser()
+            parser.add_argument("--device", default="cuda")
+            args = parser.parse_args()
+            if "RANK" in os.environ:
+                pass
+            torch.ones(8, device=args.device).sum()
+            torch.cuda.synchronize()  # CUD201
+        """,
+        "pass",
+        'torch.cuda.set_device(int(os.environ["RANK"]))',
+    ),
 }
