@@ -84,6 +84,42 @@ thread = threading.Thread(target=upload)
 thread.start()
 thread.join()
 """
+FROM_A_THREAD = """
+def fetch(x, out):
+    out.copy_(x @ x, non_blocking=True)
+
+x, out = torch.ones(4096, 4096, device="cuda"), torch.zeros(4096, 4096, pin_memory=True)
+thread = threading.Thread(target=fetch, args=(x, out))
+thread.start()
+thread.join()
+print(out.sum())  # expect: CUD402
+"""
+EARLY_STOP = """
+dist.init_process_group("gloo")
+loss = torch.ones(1, device="cuda")
+for epoch in range(int(os.environ.get("EPOCHS", 2))):
+    dist.all_reduce(loss)  # expect: CUD408
+    if dist.get_rank() == 0 and loss.item() > 0:
+        break
+time.sleep(12)
+"""
+ELSEWHERE = """
+a = torch.ones(4096, 4096, device="cuda:1")
+print((a @ a).sum())
+"""
+BENCHMARKED = f"""{ELSEWHERE}
+import triton.testing
+print(triton.testing.do_bench(lambda: a @ a, warmup=0, rep=0))  # expect: CUD201
+"""
+CAPTURED = """
+count, graph = torch.zeros(1, device="cuda:1"), torch.cuda.CUDAGraph()
+count += 1
+with torch.cuda.graph(graph):  # expect: CUD201
+    count += 1
+before = count.item()
+graph.replay()
+print("the replay added", count.item() - before)
+"""
 ON_ONE_GPU = {
     "warm-up": (WARM_UP, [], "verified", "warm-up"),
     "unawaited": (UNAWAITED, [], "verified", "handle had not been awaited|only by luck"),
@@ -93,6 +129,8 @@ ON_ONE_GPU = {
     "kept": (KEPT, [], "verified", "graph's own memory"),
     "rebound": (REBOUND, [], "reproduced", "made after its capture"),
     "lone": (LONE, TORCHRUN, "reproduced", "1 of 2 ranks"),
+    "early stop": (EARLY_STOP, TORCHRUN, "reproduced", "1 of 2 ranks"),
+    "from a thread": (FROM_A_THREAD, [], "verified", "still in flight"),
     "each": (EACH, ["--strict"], "reproduced", "every round"),
 }
 
@@ -122,6 +160,42 @@ def test_one_rank_cannot_show_a_lone_collective(tmp_path):
 @pytest.mark.multi_gpu
 def test_a_thread_that_falls_back_to_the_first_gpu(tmp_path):
     assert_shown(tmp_path, IN_A_THREAD, [], "reproduced", "cuda:0, in a process that chose cuda:1")
+
+
+@pytest.mark.multi_gpu
+def test_a_benchmark_of_an_idle_device(tmp_path):
+    pytest.importorskip("triton")
+    assert_shown(tmp_path, BENCHMARKED, [], "verified", "the data is on cuda:1")
+
+
+@pytest.mark.multi_gpu
+def test_a_capture_misses_the_work_of_another_device(tmp_path):
+    write(tmp_path, {"a.py": HEAD + CAPTURED})
+    report, done = runtime_report("verify", "a.py", cwd=tmp_path)
+    assert sites(report["findings"]) == expected(HEAD + CAPTURED), done.stderr
+    assert [each["verdict"] for each in report["findings"]] == ["reproduced"], done.stderr
+    assert "the replay added 0.0" in done.stdout, done.stderr
+
+
+@pytest.mark.gpu
+def test_autograd_adds_up_a_download_before_it_lands():
+    torch = pytest.importorskip("torch")
+
+    class Offloaded(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, weight):
+            return weight.cuda()
+
+        @staticmethod
+        def backward(ctx, upstream):
+            torch.cuda._sleep(200_000_000)
+            return (upstream * factor).to("cpu", non_blocking=True)
+
+    weight, factors = torch.zeros(1 << 16, requires_grad=True), (1, 10, 100, 1000)
+    for factor in factors:  # noqa: B007
+        Offloaded.apply(weight).sum().backward()
+        torch.cuda.synchronize()
+    assert weight.grad[0].item() != sum(factors)
 
 
 @pytest.mark.gpu

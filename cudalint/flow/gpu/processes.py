@@ -141,7 +141,8 @@ def _elsewhere(
 
 def _is_joined(target: Value, call: Invocation, method: str) -> bool:
     """By the function that starts it, so that its end has a place there."""
-    starter = cast("Unit", call.site.node.origin.piece)
+    piece = cast("Unit", call.site.node.origin.piece)
+    starter = piece if piece.kind == "def" else piece.file.module
     return method in starter.attributes.split() and _runs_straight_through(target)
 
 

@@ -277,4 +277,17 @@ CHANGES = {
         "worker.start(); worker.join(); print(out.sum())",
         "print(out.sum()); worker.start(); worker.join(); torch.cuda.synchronize()",
     ),
+    "a thread that a script joins": (
+        """
+        def fill(x, out):
+            out.copy_(x @ x, non_blocking=True)
+        x, out = torch.ones(8, 8, device="cuda"), torch.zeros(8, 8, pin_memory=True)
+        worker = threading.Thread(target=fill, args=(x, out))
+        worker.start()
+        worker.join()
+        print(out.sum())  # CUD402
+        """,
+        "worker.join()",
+        "worker.join(); torch.cuda.synchronize()",
+    ),
 }
