@@ -115,7 +115,6 @@ TYPED_DICT = "typing.TypedDict"
 COPIES = ("copy.copy", "copy.deepcopy")
 NO_CONTEXT = "nullcontext"
 RUNS_IN_A_POOL, SUBMITS, AWAITS_A_FUTURE = "run_in_executor", "submit", "result"
-OPENS_A_FILE = "open"
 THREAD, STARTS_A_THREAD, RUNS_A_THREAD = "threading.Thread", "start", "run"
 PROCESSES = "multiprocessing"
 DECORATES = "contextlib.ContextDecorator"

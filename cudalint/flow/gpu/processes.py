@@ -49,8 +49,6 @@ if TYPE_CHECKING:
 
 
 _APPLIES = means("make_pool", "_ args kwargs=kwds")
-_NO_LOCKS = {python.OPENS_A_FILE, naming.ENTERS_A_STREAM, pytorch_tensors.DEVICE}
-_NO_LOCKS.update(pytorch_tensors.RUNS_A_MODEL)
 _READ_AT_ONCE = (pytorch_tensors.INSIDE + pytorch_tensors.SAVES_A_FILE, *python.HOST_LIBRARIES)
 
 
@@ -107,8 +105,9 @@ def _runs_straight_through(target: Value) -> bool:
 
 
 def _is_no_lock(manager: op.Expression) -> bool:
+    """A lock is shared, and so is seldom made where it is entered."""
     called = op.dotted_name(manager.callee) if isinstance(manager, op.Call) else ""
-    return called.rpartition(".")[2] in _NO_LOCKS
+    return bool(called) and not naming.TELLS_A_THREAD.search(called)
 
 
 def _elsewhere(

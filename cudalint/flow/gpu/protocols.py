@@ -1,9 +1,7 @@
-"""What a function owes to its streams and their data, whatever its callers do."""
+"""What a function owes to the data that it leaves in flight, whatever its callers do."""
 
 from __future__ import annotations
 
-import builtins
-import math
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
@@ -11,20 +9,15 @@ from cudalint.flow.gpu import handles, inputs, keeping, lifetimes, memory, strea
 from cudalint.flow.gpu.state.observations import (
     LeftRunning,
     NeverJoined,
-    NeverWaited,
-    OnlyJoined,
-    OwnWait,
-    ThrownAway,
     Unjoined,
 )
-from cudalint.flow.gpu.state.timeline import between, follows
+from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import HOST, Access, Event, Stream, Tensor
 from cudalint.flow.language import objects
 from cudalint.flow.state import reach
-from cudalint.flow.state.conditions import FALSE, Condition
+from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Instance, Unknown, Value, any_of
-from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
 
@@ -34,8 +27,6 @@ if TYPE_CHECKING:
     from cudalint.index.units import Unit
 
 ORDERS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
-_NO_WORK = {*table.METADATA, *naming.LOGGING, *naming.METHODS_OF_A_STREAM, *naming.MAY_WAIT}
-_NO_WORK.update((naming.RECORD, table.RECORD_STREAM))
 
 
 def notice_write(m: Machine, site: Site) -> None:
@@ -78,99 +69,6 @@ def notice_sent(m: Machine, call: Invocation) -> None:
     piece = cast("Unit", call.site.node.origin.piece)
     if m.timeline.work and not piece.shows(f"{ORDERS} record"):
         hand_over(m, call.values[0], call.site)
-
-
-def notice_unseen_work(m: Machine, call: Invocation, side: Stream, *, computes: bool) -> None:
-    """Code that is not run is handed data from outside, on a side stream that has not waited."""
-    if m.here.capture or m.timeline.may_be_finished(*m.inputs.entry or (side, 0)).meets(m.path):
-        return
-    is_on_a_gpu = any(each.device is not HOST for _, each in tensors.among(m, call.values))
-    is_handed = any(getattr(each, "origin", "") == "caller" for each in call.values)
-    is_unordered = side.is_foreign or side.is_handed or inputs.never_waits(m, side)
-    if (is_on_a_gpu or is_handed) and is_unordered:
-        m.observe(NeverWaited(call.site, side))
-    if computes and not side.is_handed and (is_handed or (call.is_open and not call.values)):
-        place = call.site.as_seen_in(m.inputs.state[side].site.caller)
-        m.inputs.unordered.setdefault(side, (m.path, place))
-
-
-def notice_end_of_block(m: Machine, entered: Site, began: int, outer: set[str]) -> None:
-    """Whatever it did with its function's variables, unless it uploads, cannot be proven safe."""
-    side, block, log = inputs.stream_with_no_wait(m), op.statement_of(entered.node), m.timeline
-    if not (side and m.inputs.entry and isinstance(block, op.With)) or m.here.capture:
-        return
-    is_busy = any(
-        each >= began for each in (*log.unknown_work[-1:], *(e.tick for e in log.work[-1:]))
-    )
-    copies = any(each.kind in ("copy", "staging") for each in between(log.work, began, math.inf))
-    if not is_busy or copies or m.path.meets(log.may_be_finished(*m.inputs.entry, until=began + 1)):
-        return
-    calls = [part for each in block.body for part in each.walk() if isinstance(part, op.Call)]
-    if not any(map(_may_upload, calls)):
-        for use in [each for each in calls if _may_compute_on(each, outer)][:1]:
-            m.observe(NeverWaited(m.site(use), side))
-
-
-def _may_upload(call: op.Call) -> bool:
-    is_async = any(each.keyword == table.NON_BLOCKING for each in call.arguments)
-    return is_async or getattr(call.callee, "name", "") == "next"
-
-
-def _may_compute_on(call: op.Call, variables: set[str]) -> bool:
-    name = getattr(call.callee, "name", "")
-    is_plain = hasattr(builtins, name) if isinstance(call.callee, op.Name) else name in _NO_WORK
-    may_compute = naming.may_compute(name) and not naming.says_it_waits(name) and not is_plain
-    return may_compute and not variables.isdisjoint(op.names_in(call))
-
-
-def notice_join(m: Machine, side: Stream) -> None:
-    """Its author knows that nothing orders the two streams, and has done one half of it."""
-    when, site = m.inputs.unordered.pop(side, (FALSE, None))
-    if site and (side.is_local or site.caller is m.frame.call_site) and m.is_evident(when):
-        m.observe(OnlyJoined(site.as_seen_in(side.made.caller) if side.made else site))
-
-
-def notice_own_wait(m: Machine, call: Invocation) -> None:
-    """Inside a stream's own block, `current_stream()` is that stream, which its author forgot."""
-    node = call.site.node
-    assert isinstance(node, op.Call)
-    block = node.parent
-    while block and not isinstance(block, (op.With, op.FunctionDef, op.Lambda)):
-        block = block.parent
-    if not isinstance(block, op.With):
-        return
-    operands = [getattr(node.callee, "owner", node.callee), *(e.value for e in node.arguments)]
-    entered = {part.text for item in block.items for part in item.manager.walk()}
-    asked = {
-        target.text
-        for each in block.body
-        if isinstance(each, op.Assign) and isinstance(each.value, op.Call)
-        for target in each.targets
-    }
-    named = [each.text for each in operands if not isinstance(each, op.Call)]
-    if len(kept := set(named) - asked) == 1 and kept <= entered:
-        m.observe(OwnWait(call.site))
-
-
-def notice_throwing_away(m: Machine, stream: Stream, call: Invocation) -> None:
-    """A stream with no name can neither wait nor be joined, unless its block asks for it."""
-    piece, node = cast("Unit", call.site.node.origin.piece), call.node_of("stream")
-    is_nameless = stream.made is not None and stream.made.node is node and stream.kind == "new"
-    if is_nameless and not piece.shows(f"{ORDERS} blocks current_stream begin_capture"):
-        item = call.site.node.parent
-        if isinstance(item, op.WithItem) and not (
-            m.inputs.callers_order or _wraps_a_model(m, item)
-        ):
-            m.observe(ThrownAway(call.site))
-
-
-def _wraps_a_model(m: Machine, item: op.WithItem) -> bool:
-    """PyTorch asks that DDP be made on a side stream, if it is to be captured."""
-    assert isinstance(item.parent, op.With)
-    values = (getattr(each, "value", None) for each in item.parent.body)
-    callees = [getattr(each, "callee", None) for each in values]
-    named = (m.evaluate(each) for each in callees if each and op.dotted_name(each))
-    return any(getattr(each, "label", "") == table.DATA_PARALLEL for each in named)
 
 
 def finish_returns(m: Machine, ended: op.Statement) -> None:

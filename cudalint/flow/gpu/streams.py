@@ -10,10 +10,10 @@ from cudalint.flow.gpu import (
     devices,
     events,
     first_gpu,
+    forks,
     graphs,
     inputs,
     misdirection,
-    protocols,
     stakes,
     units,
 )
@@ -183,7 +183,7 @@ def stream_context(m: Machine, call: Invocation) -> Value:
         return Context(lambda: (NONE, lambda: None))
     m.renew_effort(call.site)
     given, stream = call["stream"], as_stream(m, call["stream"])
-    protocols.notice_throwing_away(m, stream, call)
+    forks.notice_throwing_away(m, stream, call)
     if stream.kind == "unknown" and _is_taken_for_a_side_stream(m, given, call):
         stream.kind, stream.is_handed = "new", given in m.handed.arguments
         stream.is_foreign = not stream.is_handed
@@ -195,7 +195,7 @@ def _enter(m: Machine, stream: Stream, site: Site) -> Callable[[], None]:
     began, outer, restore = m.timeline.tick, set(m.frame.scope.variables), switch_to(m, stream)
 
     def leave() -> None:
-        protocols.notice_end_of_block(m, site, began, outer)
+        forks.notice_end_of_block(m, site, began, outer)
         restore()
 
     return leave
@@ -252,9 +252,9 @@ def set_stream(m: Machine, call: Invocation) -> Value | None:
 def order_after_stream(m: Machine, call: Invocation) -> None:
     stream, other = given_or_current(m, call), as_stream(m, call["other"])
     if stream is other and m.here.block and stream is m.here.block.stream:
-        protocols.notice_own_wait(m, call)
+        forks.notice_own_wait(m, call)
     elif other in m.inputs.unordered:
-        protocols.notice_join(m, other)
+        forks.notice_join(m, other)
     m.timeline.order(stream, m.timeline.end_of(other), m.path)
 
 

@@ -89,15 +89,25 @@ def _is_a_setting(m: Machine, device: Value, call: Invocation) -> bool:
     variables = m.frame.scope.variables
     names = (each.name for each in function.parameters) if function else ()
     is_a_parameter = any(n in given and m.narrow(variables.get(n, NO)) is device for n in names)
-    entry = getattr(m.frame.call_site and m.frame.call_site.node, "arguments", ())
-    if any(getattr(each.value, "value", None) == table.HOST_TYPE for each in entry):
-        is_a_parameter &= all(each.keyword != table.NON_BLOCKING for each in entry)
     is_its_own = any(each.endswith(f".{table.DEVICE_ATTRIBUTE}") for each in given)
     return (
-        is_a_parameter
+        (is_a_parameter and not _is_asked_for(m))
         or is_its_own
         or any(devices.named_by(each) is not HOST for each in any_of(device))
     )
+
+
+def _is_asked_for(m: Machine) -> bool:
+    """The running function's caller spells out the host, and passes the flag with it."""
+    site, caller = m.frame.call_site, m.frame.caller
+    given = getattr(site.node, "arguments", ()) if site else ()
+    if not caller or all(each.keyword != table.NON_BLOCKING for each in given):
+        return False
+    own = caller.scope.variables if caller.function else ()
+    fixed = (each.value for each in given if isinstance(each.value, (op.Constant, op.Name)))
+    with m.inside(caller):
+        values = [m.evaluate(each) for each in fixed if getattr(each, "name", "") not in own]
+    return any(devices.named_by(each) is HOST for each in values)
 
 
 def cast(m: Machine, source: Unknown, call: Invocation) -> Value:

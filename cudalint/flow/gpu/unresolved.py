@@ -10,6 +10,7 @@ from cudalint.flow.gpu import (
     devices,
     events,
     first_gpu,
+    forks,
     graphs,
     handed,
     handles,
@@ -314,7 +315,7 @@ def unseen_effects(
     stakes.notice_stranger(m, invocation.site)
     computes = work != "guess"
     if (side := inputs.stream_with_no_wait(m)) and not _moves_data(invocation.values):
-        protocols.notice_unseen_work(m, invocation, side, computes=computes and not is_read)
+        forks.notice_unseen_work(m, invocation, side, computes=computes and not is_read)
     for value in reach.within(invocation.values) if m.is_careful or not is_read else ():
         if type(value) not in _AFFECTED:
             continue
