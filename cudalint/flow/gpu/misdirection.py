@@ -229,7 +229,8 @@ def _evidence(
         return "thread"
     if index.origin == "loop":
         return "loop"
-    if index.origin in ("rank", "option") and "rank" in m.group.chosen:
+    is_derived = index.origin == "rank" or (index.origin == "option" and current.is_named)
+    if is_derived and "rank" in m.group.chosen:
         return None  # The paths that do not set it are those of a job with one rank.
     if index.origin == "rank":
         return "caller" if m.has_unseen_callers else "rank"

@@ -221,7 +221,7 @@ CHANGES = {
         "pass",
         "torch.cuda.set_device(a.device)",
     ),
-    "an option's device, in a program that sets none by its rank": (
+    "an option's device, in a program that sets one only in a job": (
         """
         import argparse
         def main():
@@ -229,11 +229,13 @@ CHANGES = {
             parser.add_argument("--device", default="cuda")
             args = parser.parse_args()
             if "RANK" in os.environ:
+                torch.cuda.set_device(int(os.environ["RANK"]))
+            else:
                 pass
             torch.ones(8, device=args.device).sum()
             torch.cuda.synchronize()  # CUD201
         """,
         "pass",
-        'torch.cuda.set_device(int(os.environ["RANK"]))',
+        "torch.cuda.set_device(0)",
     ),
 }
