@@ -243,5 +243,6 @@ def _paths_worth_keeping(m: Machine) -> Iterator[Condition]:
     guards = m.trail.guards
     repeated = (each for each in guards if len(guards[each]) > 1)
     guard = max(repeated, key=lambda each: len(guards[each]), default=TRUE)
-    if m.path.given(guard) is not m.path:  # Or else both of its sides are kept.
+    # A search for lone collectives needs both sides of one that the paths do not depend on.
+    if m.is_careful or not meetings.are_sought(m) or m.path.given(guard) is not m.path:
         yield guard

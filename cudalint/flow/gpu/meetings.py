@@ -89,8 +89,15 @@ def notice_any_call(m: Machine, callee: Value, call: Invocation) -> None:
         m.group.calls.setdefault(len(m.group.meetings), set()).add(m.path)
 
 
+def are_sought(m: Machine) -> bool:
+    return bool(m.goal & signs(f"{_MAY_MEET_ALONE} meets replicates"))
+
+
 def notice_bound(m: Machine, before: Condition) -> None:
     """On the paths of one side alone, every meeting would seem to be missed by the other."""
+    if m.path is before or not m.group.ranks:
+        return
+    m.group.has_every_rank &= are_sought(m)
     for is_first in tests_for_the_first_rank(m) if m.group.has_every_rank else ():
         if any(before.meets(side) and not m.path.meets(side) for side in (is_first, ~is_first)):
             m.group.has_every_rank = False
