@@ -71,6 +71,7 @@ _MODULES = {
     "types.SimpleNamespace argparse.Namespace": means("make_record"),
     "itertools.pairwise": means("pairwise", "items"),
     "itertools.chain": means("chain"),
+    "itertools.cycle": means("cycle", "items"),
     "typing.cast": means("identity", "_ value"),
     "asyncio.to_thread": means("call_in_a_thread", detail=means("make_thread")),
     "asyncio.run": means("identity", "value"),

@@ -107,7 +107,10 @@ MEETINGS = {
 }
 """Every rank makes the same call. Each with the position of its group."""
 THE_WHOLE_JOB = ".WORLD"
-WITH_A_ROOT = {"broadcast": 2, "reduce": 3, "gather": 3, "gather_object": 3, "scatter": 3}
+WITH_A_ROOT = {
+    **dict.fromkeys(_names("broadcast broadcast_object_list"), 2),
+    **dict.fromkeys(_names("reduce gather gather_object scatter scatter_object_list"), 3),
+}
 TAKES_TEXT = _names("prompt text num_inference_steps")
 """A module with one of these keywords is a pipeline, which ends on the host."""
 SAVES_A_FILE, LOADS_ONTO = "save", "map_location"
@@ -182,9 +185,17 @@ ELEMENT_WISE = _names(
     fmin ceil floor trunc frac sign sgn reciprocal clamp_min clamp_max nan_to_num lerp addcmul
     addcdiv sin cos tan sinh cosh asin acos atan atan2 asinh acosh atanh erf erfc erfinv exp2 expm1
     log2 log10 log1p logit logaddexp hypot copysign angle deg2rad rad2deg logical_xor bitwise_and
-    bitwise_or bitwise_xor bitwise_not fliplr flipud"""
+    bitwise_or bitwise_xor bitwise_not fliplr flipud byte char short cfloat cdouble roll rot90 tile
+    greater greater_equal less less_equal not_equal arccos arcsin arctan arctan2 sinc signbit xlogy
+    heaviside float_power lgamma digamma bernoulli diag_embed masked_scatter"""
 )
 """They are light too, but too many other objects have methods of these names."""
+
+LESS_COMMON = _names(
+    """addbmm addmv addr mv vdot outer inner kron cross diff aminmax cummax cummin logcumsumexp
+    count_nonzero median nanmedian kthvalue msort renorm scatter_reduce"""
+)
+"""Likewise, and they are not light."""
 
 COMMON = _names(
     """softmax log_softmax topk sort argsort cumsum matmul mm bmm dot gather add_ sub_ mul_ div_
@@ -198,8 +209,10 @@ COMMON = _names(
 PRODUCTS = _names(
     "matmul mm bmm addmm baddbmm einsum linear conv1d conv2d conv3d scaled_dot_product_attention"
 )
-ONE_PASS = COMMON - PRODUCTS - _names("sort argsort topk")
+ONE_PASS = (COMMON | LESS_COMMON) - PRODUCTS - _names("sort argsort topk")
 """These go through their data about once."""
+OUT = "out"
+"""The keyword for where a result goes, which kernels and other libraries have too."""
 ON_LISTS, BY_INDEX = "_foreach_", "index_"
 OVERWRITE = _names("copy_ zero_ fill_ normal_ uniform_ random_")
 """In place, with no regard for what was there."""
@@ -228,6 +241,7 @@ SHARES = _names("as_tensor asarray from_numpy")
 ALWAYS_COPIES, ALLOCATES = "tensor", "empty"
 FROM_LITERALS = _names("tensor new_tensor")
 
+CUSTOM_OPERATORS = "torch.ops."
 COMPUTING_MODULES = (
     "torch.nn.functional.",
     "torch.nn.attention.flex_attention.flex_",
@@ -237,7 +251,7 @@ COMPUTING_MODULES = (
     "torch.fft.",
     "torch.special.",
     "torch.sparse.",
-    "torch.ops.",
+    CUSTOM_OPERATORS,
     "torch.testing.",
     "torch.autograd.",
 )
@@ -257,6 +271,7 @@ SENDS = "isend"
 TAKES_TWO_TENSORS = _names("all_gather_into_tensor all_to_all_single reduce_scatter_tensor")
 TAKES_ONE_TENSOR = _names("all_reduce broadcast reduce send recv isend irecv")
 TAKES_A_TENSOR_FIRST = TAKES_ONE_TENSOR | TAKES_TWO_TENSORS | {"reduce_scatter"}
+FILL_A_LIST = _names("all_gather all_to_all")
 ONLY_RECEIVE = _names("recv irecv")
 MAY_ONLY_READ = _names("send isend broadcast reduce")
 """On the rank that sends."""

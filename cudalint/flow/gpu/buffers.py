@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import lifetimes
-from cudalint.flow.gpu.state.machine import Taken
+from cudalint.flow.gpu.state.machine import Rebinding, Taken
 from cudalint.flow.gpu.state.observations import MisusedBuffer
 from cudalint.flow.gpu.state.values import HOST, Graph, Tensor
 from cudalint.flow.language import containers, scopes, special
@@ -60,7 +61,9 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
         target = None if special.intercepts(m, owner, target.name) else target
     for old in () if m.here.capture else m.possible(_held_by(m, target) or NONE):
         if isinstance(old, Tensor) and any(old.memory in each.inputs for each in m.replays.graphs):
-            m.replays.rebound.append((m.site(statement), old, m.timeline.tick, m.frame))
+            m.replays.rebound.append(
+                Rebinding(m.site(statement), old, m.timeline.tick, m.path, m.frame)
+            )
 
 
 def notice_assignment(m: Machine, statement: op.Assign) -> None:
@@ -95,21 +98,27 @@ def notice_replay(m: Machine, graph: Graph, replay: Site) -> None:
     graph.replays, m.replays.count = graph.replays + 1, m.replays.count + 1
     graph.replayed = replay
     kept = [each for each in m.replays.kept if each[2].memory.graph is graph]
-    rebound = [each for each in m.replays.rebound if each[1].memory in graph.inputs]
+    rebound = [each for each in m.replays.rebound if each.old.memory in graph.inputs]
     m.replays.kept = [each for each in m.replays.kept if each not in kept]
     m.replays.rebound = [each for each in m.replays.rebound if each not in rebound]
-    held = reach.held(m, lifetimes.variables(m)) if kept or rebound else set()
+    held = reach.held(m, lifetimes.variables(m)) if kept else set()
     for site, holder, output in kept:
         is_being_built = holder is None and _is_in_the_same_comprehension(replay, site)
         items = containers.contents(m, holder) if holder and holder in held else []
         is_held = any(output in m.possible(each) for each in items)
         if is_being_built or is_held:
             m.observe(MisusedBuffer(site, "kept", replay))
-    memories = {each.memory for each in held if isinstance(each, Tensor)}
-    for site, old, tick, frame in rebound:
-        is_refilled = any(each.is_write and each.tick > tick for each in old.memory.accesses)
-        if old.memory not in memories and not is_refilled and _is_unused(m, site, frame):
-            m.observe(MisusedBuffer(site, "rebound", replay))
+    for each in rebound:
+        m.branch(each.when, partial(_judge_rebinding, m, each, replay))
+
+
+def _judge_rebinding(m: Machine, rebinding: Rebinding, replay: Site) -> None:
+    site, old, tick, _, frame = rebinding
+    held = reach.held(m, lifetimes.variables(m))
+    is_held = any(isinstance(each, Tensor) and each.memory is old.memory for each in held)
+    is_refilled = any(each.is_write and each.tick > tick for each in old.memory.accesses)
+    if not is_held and not is_refilled and _is_unused(m, site, frame):
+        m.observe(MisusedBuffer(site, "rebound", replay))
 
 
 def _is_in_the_same_comprehension(replay: Site, element: Site) -> bool:

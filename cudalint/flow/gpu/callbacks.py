@@ -7,7 +7,16 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import handed, handles, memory, origins, protocols, streams, tensors
+from cudalint.flow.gpu import (
+    handed,
+    handles,
+    memory,
+    origins,
+    outputs,
+    protocols,
+    streams,
+    tensors,
+)
 from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language import objects, sequences
 from cudalint.flow.language.invocation import Invocation, action
@@ -161,6 +170,8 @@ def use_gradients(m: Machine, optimizer: Value, call: Invocation) -> None:
     handles.use_gradients(m, call.site)
     if is_an_optimizer and not any(map(stream.may_be, writers)):
         memory.access(m, call.site, stream, [(TRUE, each) for each in every[-1:]], [])
+    if isinstance(own := known(optimizer), Tensor):
+        outputs.write(m, call.site, own.memory.trained)
 
 
 def _is_part_of(part: Unknown, module: Unknown) -> bool:

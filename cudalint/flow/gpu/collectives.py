@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import (
@@ -12,6 +13,7 @@ from cudalint.flow.gpu import (
     inputs,
     meetings,
     models,
+    outputs,
     stakes,
     streams,
     tensors,
@@ -19,7 +21,7 @@ from cudalint.flow.gpu import (
 from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language import predicates
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.state.conditions import TRUE
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.values import (
     NO,
     NONE,
@@ -55,9 +57,22 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
         inputs.notice_change(m, operands[-1])
     for operand in operands:
         inputs.notice_use(m, operand, given.site.node)
-    is_async = predicates.certainty(m, given.keywords.get(table.ASYNC) or NO) is TRUE
-    if (is_async or name in table.ALWAYS_ASYNC) and not m.here.capture:
-        return handles.start(m, name, given)
+    start, run = (partial(each, m, name, given) for each in (handles.start, _queue))
+    is_async = FALSE if m.here.capture else _is_async(m, name, given)
+    return start() if is_async is TRUE else m.branch(is_async, start, run) if is_async else run()
+
+
+def _is_async(m: Machine, name: str, given: Invocation) -> Condition:
+    """A caller that says nothing gets the flag's default."""
+    flag = given.keywords.get(table.ASYNC) or NO
+    if name in table.ALWAYS_ASYNC or predicates.certainty(m, flag) is TRUE:
+        return TRUE
+    default = flag.default if isinstance(flag, Unknown) and flag.origin == "caller" else None
+    return predicates.truth(m, flag) if default and predicates.certainty(m, default) else FALSE
+
+
+def _queue(m: Machine, name: str, given: Invocation) -> Value | None:
+    first = given.values[0] if given.values else NONE
     stake = stakes.notice(m, "collective", given.site)
     stake.may_be_async = table.ASYNC in given.keywords and given.keywords[table.ASYNC] is not NO
     if m.group.stream:  # It queues behind those that were started.
@@ -70,6 +85,8 @@ def _run(m: Machine, name: str, given: Invocation, first: Value) -> Value | None
     is_filled = name not in table.MAY_ONLY_READ
     target = first if isinstance(first, Tensor) and is_filled else None
     done = tensors.compute(m, given.site, given.values, "heavy", otherwise=Unknown(), target=target)
+    if name in table.FILL_A_LIST:
+        outputs.write(m, given.site, outputs.on_a_gpu(m, [first]))
     if type(first) is Unknown and is_filled and name in table.TAKES_A_TENSOR_FIRST:
         first.may_be_data |= inputs.are_followed(m)
         inputs.notice_result(m, key_of(first), given.site.node)

@@ -83,8 +83,10 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     if excuses.is_a_whole_run(m, interval) or excuses.is_a_job(m, interval):
         return
     may_have_waited = excuses.blocks(m, range(opening.tick, closing.tick), interval.when)
-    other_costs = closing.host_calls > opening.host_calls, may_have_waited
     pending = _pending(m, opening.tick, closing.tick, interval.when)
+    world = interval.when & pending[-1].when if pending else interval.when
+    has_calls = m.timeline.has_host_calls(opening.host_calls, closing.host_calls, world)
+    other_costs = has_calls, may_have_waited
     is_a_tail = any(
         work.kind == "heavy" and work not in pending and work.when.meets(interval.when)
         for work in between(m.timeline.heavy_work, opening.tick, closing.tick)
@@ -147,23 +149,29 @@ def _judge_the_start(m: Machine, interval: Interval, inside: list[Work]) -> None
         is_alike = is_alike and (is_spelled or is_direct)
         if _is_a_collective(work):  # Unless such are all that is timed, it only sums up a figure.
             is_alike &= all(_is_a_collective(each) for each in inside if each.kind == "heavy")
-        is_alike |= is_a_stage and _is_an_earlier_pass(m, work, opening)
+        is_alike |= is_a_stage and _is_an_earlier_pass(m, work, opening, inside)
         if is_alike and not _is_another_lap(m, interval, work, inside):
             m.observe(EarlyStart(opening.site, work, seen, _remedy(work, opening), root=seen.root))
             return
 
 
-def _is_an_earlier_pass(m: Machine, work: Work, opening: Reading) -> bool:
-    """Or a product, that the clock's own function has queued. A shared timer has no say in that."""
+def _is_an_earlier_pass(m: Machine, work: Work, opening: Reading, inside: list[Work]) -> bool:
+    """Or a product, queued by the clock's own function, or by the one that enters its timer."""
     way, node = (work.site, *work.site.callers()), work.site.node
     name = _name_called(work)
     is_a_product = isinstance(node, op.Binary) or name in pytorch_tensors.PRODUCTS
     is_a_pass = is_a_product or any(each.node in m.timeline.passes for each in way)
     if work.kind != "heavy" or not is_a_pass or _is_a_collective(work):
         return False
-    if work.tick < opening.round_began or _own_call(work, opening) is None:
+    is_beside = any(each.site.caller is work.site.caller for each in inside)
+    is_beside = is_beside and _is_entered(opening.site.caller, work.site.caller)
+    if work.tick < opening.round_began or not (is_beside or _own_call(work, opening)):
         return False
     return name == pytorch_tensors.BACKWARD or not excuses.follows_a_lap(m, work, opening)
+
+
+def _is_entered(timer: Site | None, by: Site | None) -> bool:
+    return bool(timer and timer.caller is by and isinstance(timer.node.parent, op.WithItem))
 
 
 def _own_call(work: Work, opening: Reading) -> op.Node | None:

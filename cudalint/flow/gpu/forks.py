@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 from cudalint.flow.gpu import (
     inputs,
     protocols,
+    streams,
     tensors,
 )
 from cudalint.flow.gpu.state.observations import (
@@ -104,6 +105,8 @@ def notice_own_wait(m: Machine, call: Invocation) -> None:
     named = [each.text for each in operands if not isinstance(each, op.Call)]
     if len(kept := set(named) - asked) == 1 and kept <= entered:
         m.observe(OwnWait(call.site))
+        if getattr(op.scope_of(block), "is_generator", False):  # Its users are not at fault.
+            streams.order_after_everything(m)
 
 
 def notice_throwing_away(m: Machine, stream: Stream, call: Invocation) -> None:

@@ -103,10 +103,10 @@ def notice_leaving(m: Machine, site: Site, values: list[Value]) -> None:
             memory.access(m, site, streams.current(m), [(when, tensor)], [])
 
 
-def use_gradients(m: Machine, site: Site) -> None:
+def use_gradients(m: Machine, site: Site, *, may_wait: bool = True) -> None:
     """An optimizer may wait for a handle that it can get at, and no other."""
     reduced, m.group.gradients = m.group.gradients, []
-    own = [(TRUE, each) for handle, each in reduced if not (handle.is_kept or handle.is_shared)]
+    own = [(TRUE, each) for h, each in reduced if not (h.is_shared or (may_wait and h.is_kept))]
     memory.access(m, site, streams.current(m), own, [])
 
 

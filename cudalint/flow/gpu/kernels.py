@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import handed, inputs, misdirection, streams, tensors
+from cudalint.flow.gpu import handed, inputs, misdirection, outputs, streams, tensors
 from cudalint.flow.gpu.state.values import HOST, Kernel, Stream, Tensor
 from cudalint.flow.language import containers, objects, predicates
 from cudalint.flow.language.invocation import Invocation, action
@@ -66,8 +66,8 @@ def launch(m: Machine, kernel: Kernel, call: Invocation) -> Value:
 
 
 def _launch_on(m: Machine, kernel: Kernel, call: Invocation, named: Value) -> Value:
-    """Which of its arguments a kernel writes is not known, so all count as read."""
-    given = tensors.among(m, call.values)
+    read, written = outputs.of_a_kernel(m, call)
+    given = tensors.among(m, read)
     found = [(when, tensor) for when, tensor in given if tensor.device is not HOST]
     is_guest = kernel.library.launches_on_torch
     for first in call.positional[:1] if is_guest and not kernel.spins else ():
@@ -80,6 +80,7 @@ def _launch_on(m: Machine, kernel: Kernel, call: Invocation, named: Value) -> Va
             misdirection.notice_launch(m, call, [each for _, each in found] or _handed(m, call))
         device = found[0][1].device if found else m.here.device
         tensors.launch(m, call.site, device, "heavy", [] if kernel.spins else found, (), library)
+    outputs.write(m, call.site, () if kernel.spins else written, library)
     if leave:
         leave()
     if predicates.truth(m, call.keywords.get(naming.TIMES_A_KERNEL) or NONE):

@@ -9,6 +9,7 @@ from cudalint.flow.gpu import (
     first_gpu,
     memory,
     origins,
+    outputs,
     tensors,
     transfers,
 )
@@ -65,6 +66,7 @@ def tensor(m: Machine, name: str, call: Invocation, model: Value | None) -> Valu
         made = Tensor(HOST if pinned is TRUE else device, "tensor", call.site)
         made.memory.pinned = pinned if made.device is HOST else FALSE
         made.memory.is_pageable = table.PIN not in call.keywords and name not in table.SHARES
+        made.memory.is_accounted_for = name in table.ALLOCATIONS and not m.is_declaring
         memory.allocate(m, made)
         first_gpu.notice_data(m, call.site, options[0], made.device)
         if name in table.FROM_HOST_DATA:
@@ -113,11 +115,13 @@ def module(m: Machine, name: str, call: Invocation, is_holder: bool) -> Value:
     inner = next((each.device for _, each in tensors.among(m, call.values)), None)
     if inner is None and is_holder:
         return Unknown()
-    m.timeline.host_calls.append(call.site.node)
+    m.timeline.note_host_call(call.site.node, m.path)
 
     def on(options: list[Value]) -> Value:
         chosen = inner or m.here.default_device if is_none(options[0]) else options[0]
         made = Tensor(devices.resolve(m, chosen), "module", call.site)
+        is_an_optimizer = is_holder and name not in table.HOLDERS
+        made.memory.trained = outputs.on_a_gpu(m, [first]) if is_an_optimizer else ()
         made.memory.is_empty = inner is None and name.endswith(table.WITH_NO_WEIGHTS)
         return made
 

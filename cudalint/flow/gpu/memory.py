@@ -36,6 +36,11 @@ def allocate(m: Machine, tensor: Tensor) -> None:
         tensor.memory.home = streams.current(m, tensor.memory.library, tensor.device)
 
 
+def is_blank(tensor: Tensor) -> bool:
+    touched = (_overlap(each.region, tensor.region) for each in tensor.memory.accesses)
+    return tensor.memory.is_accounted_for and not any(touched)
+
+
 def access(m: Machine, site: Site, stream: Stream, reads: Operands, writes: Operands) -> None:
     """A stream reads and writes. Those of host tensors that it is given are pinned."""
     if m.is_declaring:
@@ -91,6 +96,14 @@ def weights_of(module: Tensor) -> Tensor:
     weights = Tensor(module.device, "result", module.made)
     weights.memory = module.memory if module.device is HOST else weights.memory
     return weights
+
+
+def parameters_of(module: Tensor) -> Tensor:
+    """On a GPU they are the same each time, so that a step can race with their other users."""
+    weights = module.memory.weights
+    if module.device is HOST or not weights or weights.device is not module.device:
+        weights = module.memory.weights = weights_of(module)
+    return weights.view()
 
 
 def as_array(m: Machine, site: Site, tensor: Tensor) -> Tensor:

@@ -81,5 +81,5 @@ def guess(m: Machine, call: Invocation, operands: list[Value]) -> Value:
     result = tensors.compute(m, call.site, operands, "guess", "guess", otherwise=Unknown())
     if any(each.device is not HOST for _, each in tensors.among(m, operands)):
         m.timeline.doubt(m.path)
-    m.timeline.host_calls.append(call.site.node)
+    m.timeline.note_host_call(call.site.node, m.path)
     return result or Unknown()

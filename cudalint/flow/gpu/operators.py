@@ -46,7 +46,7 @@ def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Va
     if symbol == "int":
         return processes.as_a_number(m, first)
     if symbol == "next":
-        m.timeline.host_calls.append(node)
+        m.timeline.note_host_call(node, m.path)
         return first.view(part=(new_key(),)) if isinstance(first, Tensor) else None
     if symbol == "update":
         return first if tensors.update_in_place(m, node, first, [last]) else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import tensors
+from cudalint.flow.gpu import outputs, tensors
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language import scopes
@@ -26,6 +26,8 @@ _MAY_BLOCK = pytorch_tensors.CHECKS_ON_THE_HOST | pytorch_tensors.MAY_BLOCK
 def make_array(m: Machine, call: Invocation) -> Value:
     array = Tensor(m.here.device, "result", call.site)
     array.memory.library = call.library
+    is_unfilled = call.name in pytorch_tensors.ALLOCATIONS or call.meaning.detail == "unfilled"
+    array.memory.is_accounted_for = is_unfilled and not m.is_declaring
     return array
 
 
@@ -46,6 +48,7 @@ def compute_array(m: Machine, call: Invocation) -> Value:
         work: WorkKind = "heavy" if reads and name not in _LIGHT else "light"
         work = "staging" if name in pytorch_tensors.FROM_HOST_DATA | {"array"} else work
         tensors.launch(m, call.site, array.device, work, reads, [(TRUE, array)], call.library)
+        outputs.write(m, call.site, outputs.named(m, call), call.library)
     if name in pytorch_tensors.BLOCKING:
         tensors.block(m, array.device, call.library)
     elif name in _MAY_BLOCK:

@@ -84,7 +84,8 @@ def options(m: Machine, method: str, declared: dict[str, Invocation]) -> Value:
 def _races_at_once(m: Machine, target: Value, call: Invocation) -> bool:
     """Whether a thread is handed a copy in flight, and has no way to be told when to begin."""
     function = target.function if isinstance(target, Partial) else target
-    handed = (each for each in reach.within([target, *call.values]) if isinstance(each, Tensor))
+    at_hand = reach.within([target, *call.values], closures=True)
+    handed = (each for each in at_hand if isinstance(each, Tensor))
     has_copy = any(each.device is HOST and each.memory.accesses for each in handed)
     if not isinstance(function, Function) or not has_copy:
         return has_copy and getattr(function, "dotted", "").startswith(_READ_AT_ONCE)

@@ -58,6 +58,7 @@ def as_stream(m: Machine, value: Value) -> Stream:
     made = Stream(registry.DEFAULT, device, "unknown")
     if isinstance(value, Unknown) and value.role is None:
         value.role = made
+        made.holder = (value.owner or value.items.get("of")) if value.label else None
     return made
 
 
@@ -98,7 +99,8 @@ def given_or_current(m: Machine, call: Invocation) -> Stream:
     if call.library.package == pytorch_tensors.PACKAGE and is_spelled:
         node = call.node_of("stream")
         is_argument = call.meaning.roles["stream"][0] != 0
-        m.observe(StreamUse(call.site, stream, node, m.here.device, Names(m), is_argument))
+        if is_argument or not (isinstance(node, op.Call) and node.arguments):  # It names a device.
+            m.observe(StreamUse(call.site, stream, node, m.here.device, Names(m), is_argument))
     return stream
 
 

@@ -19,6 +19,7 @@ from cudalint.flow.gpu import (
     models,
     origins,
     other_copies,
+    outputs,
     streams,
     tensors,
     transfers,
@@ -51,6 +52,7 @@ _FACTORIES = table.ALLOCATIONS | table.FILLS | table.FROM_HOST_DATA
 _OPERATIONS = table.LIGHT | table.COMMON
 _SHOWS_A_TENSOR = _OPERATIONS.difference(*map(dir, (list, set, dict, str)))
 _GIVES_A_TENSOR = _OPERATIONS | table.MASKS | table.PRODUCTS | {table.CLIPS}
+_OF_A_RESULT = _GIVES_A_TENSOR | table.ELEMENT_WISE | table.LESS_COMMON
 _LIGHT = table.LIGHT | table.ELEMENT_WISE | table.MASKS
 _KEEPS_ITS_ORIGIN = table.VIEWS | table.MODES | table.REDUCTIONS
 _OF_ANY_MODEL = (table.FORWARD, table.BACKWARD, table.STEP)
@@ -83,6 +85,11 @@ def function(m: Machine, dotted: str, call: Invocation) -> Value | None:
         )
     if dotted.startswith(table.COLLECTIVES) and name.islower():
         return collectives.call(m, name, call)
+    if dotted.startswith(table.CUSTOM_OPERATORS) and call.is_discarded:
+        read, written = outputs.of_a_kernel(m, call)
+        result = _operation(m, name, read, call)
+        outputs.write(m, call.site, written)
+        return result
     if (module == table.PACKAGE and name.islower()) or dotted.startswith(table.COMPUTING_MODULES):
         return _operation(m, name, call.values, call)
     return None
@@ -100,6 +107,7 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         origins.notice_on_the_host(m, owner)
     if name == table.GIVES_ITS_ADDRESS:
         m.handed.pointers = LIMITS.operands.last([*m.handed.pointers, owner])
+        known(owner).escape()
         address = objects.part_of(m, known(owner), table.ADDRESS, (name,))
         address.owner = owner
         return address
@@ -136,7 +144,8 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if name in naming.HOST_COPIES and tensor.memory.library.package != table.PACKAGE:
         return other_copies.copy_to_host(m, tensor, call)
     if name in table.MODULE_DATA and tensor.kind != "array":
-        return _contents(m, name, memory.weights_of(tensor))
+        is_kept = name in table.PARAMETERS
+        return _contents(m, name, (memory.parameters_of if is_kept else memory.weights_of)(tensor))
     if name in table.MODES and (tensor is not owner or name in table.MODULE_VIEWS):
         return owner
     if name in table.MODULE_VIEWS and not (name == "values" and tensor.kind == "array"):
@@ -170,10 +179,11 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
         tensors.read_on_host(m, tensor, call.site.node, is_explicit=True)
     if name in table.BLOCKING:
         tensors.block(m, tensor.device)
-    is_operation = tensor.kind != "module" and name in _GIVES_A_TENSOR
+    is_operation = tensor.kind != "module" and name in _OF_A_RESULT
     if is_operation and name.endswith("_") and not tensor.is_opaque:
         return _operation(m, name, operands, call)
     if tensor.is_opaque and name == table.STEP and not call.values:
+        m.timeline.note_host_call(call.site.node, m.path)
         return NONE  # Another package's optimizer, which was handed the parameters.
     has_data = _has_gpu_data(m, call)
     is_computed = (
@@ -296,14 +306,16 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
     if name == table.SAVES_A_FILE and len(operands) > 1:
         checkpoints.notice_save(m, operands[0], operands[1], call.site)
     if name.startswith(table.USE_GRADIENTS):
-        handles.use_gradients(m, call.site)
+        handles.use_gradients(m, call.site, may_wait=False)
     if name.endswith("_as"):
         operands = operands[:1]  # The other gives only its type or its shape.
-    target = first if name.endswith("_") else known(call.keywords.get("out") or NONE)
+    target = first if name.endswith("_") else known(call.keywords.get(table.OUT) or NONE)
     if tensors.update_in_place(m, call.site.node, target, operands, _weight(name)):
         return target
     kind: TensorKind = "mask" if name in table.MASKS else "tensor"
     result = tensors.compute(m, call.site, operands, _weight(name), kind)
+    if isinstance(target, Sequence):
+        outputs.write(m, call.site, outputs.on_a_gpu(m, [target]))
     if name in table.BLOCKING or (name == table.SELECTS and len(operands) == 1):
         if result is None:
             tensors.block(m)

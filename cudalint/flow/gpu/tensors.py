@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import buffers, graphs, inputs, memory, origins, streams
+from cudalint.flow.gpu import buffers, graphs, inputs, memory, origins, outputs, streams
 from cudalint.flow.gpu.state.timeline import Work, WorkKind
 from cudalint.flow.gpu.state.values import (
     HOST,
@@ -128,6 +128,8 @@ def compute(
         return None
     if work != "guess":
         memory.access_on_host(m, site, found, [(TRUE, target)] if target else [])
+    for _, tensor in found if work == "guess" or m.here.capture else ():
+        tensor.escape()
     if target and target.device is HOST:
         for operand in operands:
             origins.notice_on_the_host(m, operand)  # Likewise, it is on the host.
@@ -326,12 +328,14 @@ def presume_work(
     kind: TensorKind = "result" if computes else "guess"
     queued = len(m.timeline.work)
     # Without `touches` nothing says that it uses the very data, so it gets tensors of its own.
-    operands = (
-        call.values
-        if touches
-        else [either(when, Tensor(each.device), NONE) for when, each in among(m, call.values)]
-    )
+    operands: list[Value] = call.values
+    written: Operands = ()
+    if not touches:
+        operands = [either(when, Tensor(each.device), NONE) for when, each in among(m, operands)]
+    elif computes:
+        operands, written = outputs.of_a_kernel(m, call)
     computed = compute(m, call.site, operands, work, kind, otherwise=result) or result
+    outputs.write(m, call.site, written)
     if not computes and len(m.timeline.work) > queued:
         m.timeline.doubt(m.path)
     for option in m.possible(computed):

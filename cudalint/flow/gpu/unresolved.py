@@ -17,6 +17,7 @@ from cudalint.flow.gpu import (
     host_reads,
     inputs,
     kernels,
+    outputs,
     protocols,
     stakes,
     streams,
@@ -88,7 +89,7 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         if dotted.startswith(pytorch_tensors.INSIDE) and naming.says_it_waits(name):
             m.timeline.assume_a_wait(m.path)
         elif not dotted.startswith(pytorch_tensors.INSIDE):
-            m.timeline.host_calls.append(invocation.site.node)
+            m.timeline.note_host_call(invocation.site.node, m.path)
             host_reads.notice_call(m, callee, invocation)
         if m.timeline.work and any(
             isinstance(each, Tensor) for each in reach.within(invocation.values)
@@ -234,7 +235,9 @@ def _is_a_kernel(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
     if naming.is_an_extensions_kernel(callee.dotted or f"{_owner_name(callee)}.{callee.label}"):
         return any(each.device is not HOST for _, each in tensors.among(m, invocation.values, 0))
     if streams.side_stream(m):
-        return has_operands(m, callee.label, invocation)
+        is_to_fill = invocation.is_discarded and naming.may_compute(callee.label)
+        is_to_fill = is_to_fill and bool(outputs.blank_among(m, invocation.values))
+        return is_to_fill or has_operands(m, callee.label, invocation)
     is_timed = is_for_its_effect and handed.follows_a_wait_and_a_clock(m)
     is_timed = is_timed and not callee.dotted.startswith(python.HOST_LIBRARIES)
     return is_timed and has_operands(m, callee.label, invocation)
@@ -317,6 +320,8 @@ def unseen_effects(
     if (side := inputs.stream_with_no_wait(m)) and not _moves_data(invocation.values):
         forks.notice_unseen_work(m, invocation, side, computes=computes and not is_read)
     for value in reach.within(invocation.values) if m.is_careful or not is_read else ():
+        if type(value) is Tensor and is_read:
+            value.escape()
         if type(value) not in _AFFECTED:
             continue
         if isinstance(value, Event) and not is_read:
@@ -343,7 +348,7 @@ def unseen_effects(
     if computes and computed is result:
         inputs.notice_result(m, key_of(result), invocation.site.node)
     if not computes or len(m.timeline.work) == queued:
-        m.timeline.host_calls.append(invocation.site.node)
+        m.timeline.note_host_call(invocation.site.node, m.path)
     return computed
 
 

@@ -154,6 +154,16 @@ def chain(m: Interpreter, call: Invocation) -> Value:
 
 
 @action
+def cycle(m: Interpreter, call: Invocation) -> Value:
+    source = known(call["items"])
+    if not isinstance(source, Sequence):
+        return Unknown()
+    made = sequences.like(source, source.items)
+    made.is_sampled = True
+    return made
+
+
+@action
 def map_(m: Interpreter, call: Invocation) -> Value:
     rows = _zipped(m, call.positional[1:])
 

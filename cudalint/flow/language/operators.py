@@ -34,6 +34,11 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "//": operator.floordiv,
     "%": operator.mod,
 }
+_ON_BITS: dict[str, Callable[[int, int], int]] = {
+    "BitAnd": operator.and_,
+    "BitOr": operator.or_,
+    "BitXor": operator.xor,
+}
 _ONE_PLACEHOLDER = re.compile(r"([^%{}]*)(?:%[dsi]|\{\w*\})")
 
 
@@ -138,6 +143,8 @@ def _computed(left: Const, symbol: str, right: Const) -> Value:
     first, second = left.value, right.value
     if not isinstance(first, (int, float)) or not isinstance(second, (int, float)):
         return Unknown()
+    if symbol in _ON_BITS and isinstance(first, int) and isinstance(second, int):
+        return Const(_ON_BITS[symbol](first, second))
     if symbol not in _ARITHMETIC or LIMITS.number_size.is_passed(max(abs(first), abs(second))):
         return Unknown()
     if symbol in "+-" and type(first) is type(second) is int:
@@ -151,6 +158,8 @@ def _symbolic(m: Interpreter, left: Value, symbol: str, right: Value) -> Value:
         return shifted(left, second if symbol == "+" else -second)
     if first is not None and symbol == "+":
         return shifted(right, first)
+    if symbol == "BitAnd" and second is not None and second > 0 and not second & (second + 1):
+        return _symbolic(m, left, "%", Const(second + 1))
     result = derived(m, symbol, [left, right])
     if symbol == "%" and second is not None and second > 0:
         result.remainder, result.is_count = (key_of(left), second), True

@@ -36,6 +36,10 @@ class Value:
     def outlive(self) -> None:
         """It is kept in an attribute or a global."""
 
+    def is_worth_picking(self) -> bool:
+        """Whether a table that holds it gives its own entries for a key that is not known."""
+        return False
+
     def stand_in(self, others: list[Value]) -> Value | None:
         """Something new that is like each of them, for when it is not known which one is meant."""
         return None

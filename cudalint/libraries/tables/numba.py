@@ -16,7 +16,8 @@ _FUNCTIONS = {
     "jit": means("make_kernel", "function"),
     "to_device": means("copy_and_wait", "_ stream", detail="uploads"),
     "pinned_array pinned_array_like": means("pinned_array"),
-    "device_array device_array_like as_cuda_array": means("make_array"),
+    "device_array device_array_like": means("make_array", detail="unfilled"),
+    "as_cuda_array": means("make_array"),
 }
 
 LIBRARY = Library(

@@ -56,7 +56,9 @@ def on_another_gpu(sites: str, *evidence: str) -> tuple[Concern, ...]:
     helpers = " ".join(each for each in sites.split() if not each.endswith("_stream"))
     return (
         Concern(sites, evidence=needed),
-        Concern(sites, helpers, needed, _MAY_BE_ANOTHER_GPU, "device", own="chooses"),
+        Concern(
+            sites, helpers, needed, f"{_MAY_BE_ANOTHER_GPU} device_count", "device", own="chooses"
+        ),
         Concern("", helpers, needed, own=_MAY_BE_ANOTHER_GPU),
     )
 

@@ -290,4 +290,63 @@ CHANGES = {
         "worker.join()",
         "worker.join(); torch.cuda.synchronize()",
     ),
+    "slots that take turns by a bit": (
+        """
+        def upload(file, count):
+            slots = [torch.empty(8, pin_memory=True), torch.empty(8, pin_memory=True)]
+            sent = [torch.cuda.Event(), torch.cuda.Event()]
+            for turn in range(count):
+                if turn > 1: sent[turn & 1].wait()
+                file.readinto(slots[turn & 1].numpy())  # CUD405
+                chunk = slots[turn & 1].to("cuda", non_blocking=True)
+                sent[turn & 1].record()
+        """,
+        ".wait()",
+        ".synchronize()",
+    ),
+    "a download that a closure takes to a thread": (
+        """
+        def save(x, path, pool):
+            copy = x.cuda().to("cpu", non_blocking=True)
+            def write():
+                torch.save(copy, path)  # CUD402
+            pass
+            threading.Thread(target=write).start()
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
+    "the output of a graph that a key picks": (
+        """
+        def embed(model, chunks):
+            x, graphs, outputs = torch.zeros(8, device="cuda"), {}, {}
+            for size in (2, 8):
+                graphs[size] = torch.cuda.CUDAGraph()
+                with torch.cuda.graph(graphs[size]):
+                    outputs[size] = model(x[:size])
+            vectors = []
+            for chunk in chunks:
+                size = len(chunk)
+                graphs[size].replay()
+                vectors.append(outputs[size])  # CUD407
+            return vectors
+        """,
+        "append(outputs[size])",
+        "append(outputs[size].clone())",
+    ),
+    "a graph's input that some rounds rebind": (
+        """
+        def fit(steps):
+            weights, rate = torch.zeros(8, device="cuda"), torch.ones((), device="cuda")
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph):
+                weights.sub_(rate)
+            for step in range(1, steps):
+                graph.replay()
+                if step % 100 == 0:
+                    rate = rate * 0.5  # CUD407
+        """,
+        "rate = rate * 0.5",
+        "rate *= 0.5",
+    ),
 }

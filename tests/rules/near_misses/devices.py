@@ -238,4 +238,24 @@ CHANGES = {
         "pass",
         "torch.cuda.set_device(0)",
     ),
+    "a helper that a loop over every device calls": (
+        """
+        def warm_up(index):
+            torch.ones(8, 8, device=f"cuda:{index}").sum()
+            torch.cuda.synchronize()  # CUD201
+        def main():
+            for index in range(torch.cuda.device_count()):
+                warm_up(index)
+        """,
+        "synchronize()",
+        "synchronize(index)",
+    ),
+    "a stream that is asked for by its device where it is awaited": (
+        """
+        far = torch.cuda.current_stream("cuda:1")
+        far.synchronize()  # CUD203
+        """,
+        "far.synchronize()",
+        'torch.cuda.current_stream("cuda:1").synchronize()',
+    ),
 }

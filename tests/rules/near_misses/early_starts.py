@@ -223,4 +223,37 @@ CHANGES = {
         "pass",
         "torch.cuda.synchronize()",
     ),
+    "a pass before the step of another package's optimizer": (
+        """
+        def cost(make_optimizer, x):
+            model = torch.nn.Linear(8, 8).cuda()
+            optimizer = make_optimizer(model.parameters())
+            model(x).sum().backward()
+            pass
+            began = time.time()  # CUD303
+            optimizer.step()
+            torch.cuda.synchronize()
+            return time.time() - began
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
+    "a pass just before a block whose timer waits only at its end": (
+        """
+        import contextlib
+        @contextlib.contextmanager
+        def timed():
+            pass
+            began = time.time()  # CUD303
+            yield
+            torch.cuda.synchronize()
+            print(time.time() - began)
+        body, head = torch.nn.Linear(8, 8).cuda(), torch.nn.Linear(8, 1).cuda()
+        features = body(torch.ones(8, device="cuda"))
+        with timed():
+            head(features)
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
 }

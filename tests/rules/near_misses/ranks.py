@@ -745,4 +745,35 @@ CHANGES = {
         "and args.spread",
         "and not args.spread",
     ),
+    "a collective that is asynchronous unless its caller says no": (
+        """
+        def average(x, overlap=True):
+            handle = dist.all_reduce(x, async_op=overlap)
+            pass
+            x.div_(8)  # CUD406
+            return handle
+        """,
+        "pass",
+        "if overlap: handle.wait()",
+    ),
+    "gradients that are clipped while an object keeps their handles": (
+        """
+        class Reducer:
+            def step(self, model):
+                self.handles = [dist.all_reduce(p.grad, async_op=True) for p in model.parameters()]
+                pass
+                torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)  # CUD406
+        """,
+        "pass",
+        "for handle in self.handles: handle.wait()",
+    ),
+    "objects that only their sender broadcasts": (
+        """
+        def agree(verdict):
+            if dist.get_rank() == 0:
+                dist.broadcast_object_list(verdict)  # CUD408
+        """,
+        "if dist.get_rank() == 0",
+        "if verdict",
+    ),
 }

@@ -688,4 +688,36 @@ CHANGES = {
         "current_stream()",
         "default_stream()",
     ),
+    "streams that take turns, of which only the last is joined": (
+        """
+        import itertools
+        def decode(model, tiles):
+            lanes, parts = [torch.cuda.Stream(), torch.cuda.Stream()], []
+            for tile, lane in zip(tiles.cuda().split(8), itertools.cycle(lanes)):
+                lane.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(lane):
+                    parts.append(model(tile))
+            lane.synchronize()
+            return torch.cat(parts)  # CUD401
+        """,
+        "lane.synchronize()",
+        "torch.cuda.synchronize()",
+    ),
+    "a context manager whose stream waits for itself": (
+        """
+        import contextlib
+        @contextlib.contextmanager
+        def forked(side):
+            pass
+            with torch.cuda.stream(side):
+                side.wait_stream(torch.cuda.current_stream())  # CUD401
+                yield
+            side.synchronize()
+        x = torch.ones(8, device="cuda") * 2
+        with forked(torch.cuda.Stream()):
+            y = x @ x
+        """,
+        "pass",
+        "side.wait_stream(torch.cuda.current_stream()); yield; return",
+    ),
 }

@@ -438,4 +438,26 @@ CHANGES = {
         '"debug"',
         '"cuda"',
     ),
+    "a less common method of a model's result": (
+        """
+        def label(model, x):
+            model, began = model.cuda(), time.time()
+            labels = model(x.cuda())["out"].argmax(1).byte().roll(1)
+            print(time.time() - began)  # CUD301
+        """,
+        ".roll(1)",
+        ".cpu()",
+    ),
+    "light work of a back end that may be NumPy": (
+        """
+        import cupy
+        def relax(options):
+            xp = np if options.small else cupy
+            grid, began = xp.ones(8), time.time()
+            energy = xp.square(grid).sum()
+            print(time.time() - began)  # CUD301
+        """,
+        "xp.square(grid).sum()",
+        "float(xp.square(grid).sum())",
+    ),
 }

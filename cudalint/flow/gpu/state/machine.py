@@ -199,6 +199,16 @@ class Taken(NamedTuple):
     replays: int
 
 
+class Rebinding(NamedTuple):
+    """The variable of a graph's input is assigned."""
+
+    site: Site
+    old: Tensor
+    tick: int
+    when: Condition
+    frame: Frame
+
+
 @dataclass(slots=True, eq=False)
 class Replays:
     graphs: list[Graph] = field(default_factory=list)
@@ -206,8 +216,7 @@ class Replays:
     kept: list[tuple[Site, Value | None, Tensor]] = field(default_factory=list)
     """Where an output was put in a list. One that is still being built is `None`."""
     taken: dict[tuple[Scope, str], Taken] = field(default_factory=dict)
-    rebound: list[tuple[Site, Tensor, int, Frame]] = field(default_factory=list)
-    """Where, and when, the variable of an input was assigned."""
+    rebound: list[Rebinding] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False)

@@ -74,6 +74,7 @@ class Timeline:
         """Those of them that go through something out of sight, such as a loader."""
         self.host_calls: list[op.Node] = []
         """The calls out of sight, any of which may keep the host busy."""
+        self._paths_of_calls: list[Condition] = []
         self.calls_in_models: set[op.Node] = set()
         """Those of them that a forward pass makes, which are more likely to be layers."""
         self.passes: set[op.Node] = set()
@@ -86,6 +87,14 @@ class Timeline:
     def advance(self) -> int:
         self.tick += 1
         return self.tick
+
+    def note_host_call(self, call: op.Node, when: Condition) -> None:
+        self.host_calls.append(call)
+        self._paths_of_calls.append(when)
+
+    def has_host_calls(self, first: int, last: int, when: Condition) -> bool:
+        """Between two counts of them."""
+        return any(map(when.meets, self._paths_of_calls[first:last]))
 
     def note_unknown_work(self) -> None:
         self.unknown_work.append(self.tick)

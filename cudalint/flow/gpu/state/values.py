@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -73,6 +73,8 @@ class Stream(Value):
     """Whether it stands for whichever stream a caller out of sight has made current."""
     is_local: bool = False
     """Whether the run made it and nothing has kept it, so that no such caller has it."""
+    holder: Value | None = None
+    """What has it under a name. The other streams that this names are other streams."""
 
     def outlive(self) -> None:
         self.is_local = False
@@ -83,7 +85,9 @@ class Stream(Value):
             return False
         kinds = {self.kind, other.kind}
         may_share = "unknown" in kinds or ("default" in kinds and "new" not in kinds)
-        may_share |= (self.is_foreign or other.is_foreign) and "default" not in kinds
+        are_siblings = self.holder is not None and self.holder is other.holder
+        is_foreign = (self.is_foreign or other.is_foreign) and not are_siblings
+        may_share |= is_foreign and "default" not in kinds
         return self is other or (may_share and self.device.may_be(other.device))
 
 
@@ -158,6 +162,9 @@ class Graph(Value):
     """The turn of its last captured work, and how many calls out of sight had been made."""
     is_relaxed: bool = False
     """Whether its capture allows waits for what is outside it."""
+
+    def is_worth_picking(self) -> bool:
+        return True
 
 
 @dataclass(slots=True, eq=False)
@@ -256,8 +263,16 @@ class Memory:
     is_empty: bool = False
     """For a module with no weights, such as a loss."""
     is_handed: bool = False
+    is_accounted_for: bool = False
+    """Whether it was allocated unfilled, and `accesses` shows all that has touched it since."""
+    kernels: dict[Site, bool] = field(default_factory=dict)
+    """The calls that are taken to have written some of it, and whether each may only have read."""
     origins: frozenset[Hashable] = frozenset()
     """If it is only taken to be on a GPU: the keys of the unknowns that are wherever it is."""
+    weights: Tensor | None = None
+    """For a module on a GPU: its parameters, once it has handed them out."""
+    trained: Sequence[tuple[Condition, Tensor]] = ()
+    """For an optimizer: what its `step()` writes."""
     graph: Graph | None = None
     """The graph in whose capture it was made, and whose every replay overwrites it."""
     stale_from: Graph | None = None
@@ -296,6 +311,14 @@ class Tensor(Unknown):
     @property
     def is_opaque(self) -> bool:
         return self.kind in ("result", "guess")
+
+    def escape(self) -> None:
+        self.memory.is_accounted_for = False
+
+    outlive = escape
+
+    def is_worth_picking(self) -> bool:
+        return self.memory.graph is not None
 
     def view(self, key: Hashable = None, part: Region = ()) -> Tensor:
         """The same memory, or a part of the same object."""
