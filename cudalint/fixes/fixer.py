@@ -74,14 +74,17 @@ class Fixer:
         text = f"({text})" if isinstance(node.parent, op.Binary) else text  # As after a format.
         return self._if_owned(node, [expressions.replace(node, text)])
 
-    def call_on_argument(self, call: op.Node, method: str) -> list[Edit] | None:
-        if not isinstance(call, op.Call) or len(call.arguments) != 1 or call.arguments[0].star:
-            return None
-        if isinstance(call.parent, op.Comprehension):  # It keeps the result, and not the argument.
-            return None
-        node = call.arguments[0].value
-        text = f"{expressions.as_receiver(node)}.{method}()"
-        return self._if_owned(call, [expressions.replace(node, text)])
+    def call_on_kept(self, node: op.Node, method: str) -> list[Edit] | None:
+        """On what a statement assigns, or else on what a call adds to a list."""
+        kept = node
+        if not (isinstance(node.parent, op.Assign) and node.parent.value is node):
+            if not isinstance(node, op.Call) or len(node.arguments) != 1 or node.arguments[0].star:
+                return None
+            if isinstance(node.parent, op.Comprehension):  # It keeps the call's result.
+                return None
+            kept = node.arguments[0].value
+        text = f"{expressions.as_receiver(kept)}.{method}()"
+        return self._if_owned(node, [expressions.replace(kept, text)])
 
     def await_dropped(self, call: op.Node) -> list[Edit] | None:
         """For a call that is a whole statement, and whose handle is lost."""

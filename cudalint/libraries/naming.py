@@ -32,6 +32,8 @@ MAY_WAIT = ("query", "wait", "get", "result")
 ENDS_ON_HOST = ("item", "cpu", "tolist")
 HOST_COPIES = ("get", "copy_to_host", "result", "join")
 """With no arguments: a copy in CuPy or Numba, or a wait for a thread that may have waited."""
+UPLOADS = ("set", "copy_to_device")
+"""Into an array of CuPy's or of Numba's."""
 BLOCKS = "blocking"
 """The keyword of CuPy's copies to the host."""
 LOGGING = ("debug", "info", "warning", "error", "critical", "exception", "log", "write")

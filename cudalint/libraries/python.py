@@ -21,6 +21,7 @@ _BUILTINS = {
     "isinstance": means("is_instance", "value classes"),
     "sum": means("reduce"),
     "min max": means("reduce", detail="compares"),
+    "memoryview": means("identity", "value"),
     "abs": means("absolute", "value"),
     "int": means("convert", "value", detail="int"),
     "float round": means("convert", "value"),
@@ -66,11 +67,13 @@ _MODULES = {
     "functools.partial": means("partial"),
     "collections.deque": means("collect", "items=iterable"),
     "collections.OrderedDict": means("make_mapping", "items"),
+    "weakref.WeakKeyDictionary weakref.WeakValueDictionary": means("make_mapping", "items"),
     "collections.defaultdict": means("make_mapping", "factory items"),
     "collections.namedtuple": means("named_tuple", "name=typename fields=field_names"),
     "types.SimpleNamespace argparse.Namespace": means("make_record"),
     "itertools.pairwise": means("pairwise", "items"),
     "itertools.chain": means("chain"),
+    "itertools.product": means("product"),
     "itertools.cycle": means("cycle", "items"),
     "typing.cast": means("identity", "_ value"),
     "asyncio.to_thread": means("call_in_a_thread", detail=means("make_thread")),
@@ -113,6 +116,7 @@ SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
 MAPPING_CLASSES = ("dict", "Mapping", "MutableMapping")
 DICTS = ("builtins.dict", "collections.OrderedDict", "collections.UserDict")
 TYPED_DICT = "typing.TypedDict"
+SHOW_AN_OBJECT = ("__str__", "__repr__", "__format__")
 COPIES = ("copy.copy", "copy.deepcopy")
 NO_CONTEXT = "nullcontext"
 RUNS_IN_A_POOL, SUBMITS, AWAITS_A_FUTURE = "run_in_executor", "submit", "result"

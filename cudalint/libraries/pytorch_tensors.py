@@ -171,6 +171,7 @@ MAY_BLOCK = _names(
 )
 """For some arguments."""
 REPEATS, SIZE_OF_THE_RESULT = "repeat_interleave", "output_size"
+ONE_HOT = "one_hot"
 CONVERTS, CLIPS, SCALES = "type", "clip_grad_norm_", "scale"
 USE_GRADIENTS = "clip_grad_"
 LIGHT = _names(

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from cudalint.core.limits import LIMITS
 from cudalint.index.units import FileIndex, Unit, walk
+from cudalint.libraries import python
 from cudalint.project.files import remembered
 from cudalint.project.uses import Uses
 
@@ -134,6 +135,8 @@ class Callers:
         return user.kind == "class" or (not user.owner and unit in self._uses.classes(user))
 
     def _may_call(self, caller: Unit, method: Unit) -> bool:
+        if caller.references and method.name in python.SHOW_AN_OBJECT:
+            return method.owner in self._uses.named(caller)
         return bool(caller.references) and method in self._uses.used(caller)
 
     def _holding(self, home: FileIndex, word: str) -> Iterable[FileIndex]:

@@ -23,7 +23,7 @@ _FAULTS = {
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for seen, *_ in analysis.misused_buffers():
-        edits = fixer.call_on_argument(seen.site.node, "clone") if seen.kind == "kept" else None
+        edits = fixer.call_on_kept(seen.site.node, "clone") if seen.kind == "kept" else None
         notes = [(seen.cause, "captured here" if seen.kind == "unwritten" else "replayed here")]
         yield Report(seen.site, _FAULTS[seen.kind], notes, fix_from("unsafe", "clone it", edits))
 

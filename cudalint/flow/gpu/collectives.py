@@ -12,6 +12,7 @@ from cudalint.flow.gpu import (
     handles,
     inputs,
     meetings,
+    memory,
     models,
     outputs,
     stakes,
@@ -47,6 +48,8 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
         return handles.start_each(m, given)
     if not table.COLLECTIVE.fullmatch(name) or m.module.may_have_blocking_collectives:
         has_data = tensors.among(m, given.values)
+        if table.COLLECTIVE.fullmatch(name):
+            memory.access_on_host(m, given.site, has_data, [])
         return models.guess(m, given, given.values) and Unknown() if has_data else None
     keywords = dict(given.keywords)
     named = [keywords.pop(key) for key in table.OPERANDS if key in keywords]

@@ -164,7 +164,9 @@ def _through_a_base(m: Machine, callee: Unknown, call: Invocation) -> Value | No
     if callee.label == python.STARTS_A_THREAD and objects.derives_from(instance.of, python.THREAD):
         if run := objects.special_method(m, instance, python.RUNS_A_THREAD):
             started = Invocation(call.site, [NONE, run])
-            return perform(m, *registry.FUNCTIONS[python.THREAD], started)
+            thread = perform(m, *registry.FUNCTIONS[python.THREAD], started)
+            put_off = getattr(thread, "attributes", {}).get(python.STARTS_A_THREAD)
+            return m.call(put_off, call) if put_off else NONE
     return None
 
 

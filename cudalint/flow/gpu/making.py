@@ -9,7 +9,6 @@ from cudalint.flow.gpu import (
     first_gpu,
     memory,
     origins,
-    outputs,
     tensors,
     transfers,
 )
@@ -121,7 +120,7 @@ def module(m: Machine, name: str, call: Invocation, is_holder: bool) -> Value:
         chosen = inner or m.here.default_device if is_none(options[0]) else options[0]
         made = Tensor(devices.resolve(m, chosen), "module", call.site)
         is_an_optimizer = is_holder and name not in table.HOLDERS
-        made.memory.trained = outputs.on_a_gpu(m, [first]) if is_an_optimizer else ()
+        made.memory.trained = tensors.among(m, [first]) if is_an_optimizer else ()
         made.memory.is_empty = inner is None and name.endswith(table.WITH_NO_WEIGHTS)
         return made
 

@@ -22,7 +22,15 @@ def copy_and_wait(m: Machine, call: Invocation) -> Value:
     stays_there = getattr(call.get("kind"), "label", "").endswith(naming.WITHIN_A_DEVICE)
     if is_none(call.get("stream")) and not stays_there:
         tensors.block(m)
-    return (call.meaning.detail == "uploads" and other_arrays.make_array(m, call)) or Unknown()
+    array = (call.meaning.detail == "uploads" and other_arrays.make_array(m, call)) or Unknown()
+    source = next(iter(call.positional), NONE)
+    if isinstance(array, Tensor) and call.get("stream") and _is_pinned(m, source):
+        _queue(m, call, call.library, source, array, call["stream"])
+    return array
+
+
+def _is_pinned(m: Machine, value: Value) -> bool:
+    return any(each.memory.pinned is TRUE for _, each in tensors.among(m, [value], 0))
 
 
 @action
@@ -46,9 +54,8 @@ def _queue(
     m: Machine, call: Invocation, library: Library, source: Value, target: Value, given: Value
 ) -> None:
     """Unless its end on the host is known to be pinned, it may block."""
-    ends = (tensors.among(m, [each], 0) for each in (source, target))
-    reads, writes = ([each for each in end if each[1].device is HOST] for end in ends)
-    if not any(each.memory.pinned is TRUE for _, each in (*reads, *writes)):
+    reads, writes = (tensors.among(m, [each], 0) for each in (source, target))
+    if not (_is_pinned(m, source) or _is_pinned(m, target)):
         m.timeline.doubt(m.path)
         return
     for stream in map(known, m.split(given)):
@@ -57,6 +64,17 @@ def _queue(
             tensors.launch(m, call.site, m.here.device, "copy", reads, writes, library)
         if leave:
             leave()
+
+
+def copy_from_host(m: Machine, array: Tensor, call: Invocation) -> Value:
+    """CuPy's `set` and Numba's `copy_to_device`."""
+    source, *rest = call.positional
+    stream = call.keywords.get("stream") or next(iter(rest), NONE)
+    if is_none(stream):
+        m.timeline.doubt(m.path)
+    else:
+        _queue(m, call, array.memory.library, source, array, stream)
+    return NONE
 
 
 def copy_to_host(m: Machine, array: Value, call: Invocation) -> Value:

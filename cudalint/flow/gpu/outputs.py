@@ -24,12 +24,13 @@ class Arguments(NamedTuple):
 
 
 def of_a_kernel(m: Machine, call: Invocation) -> Arguments:
-    """Nobody reads memory that nothing has filled, unless all of a benchmark's data is such."""
-    given, written = on_a_gpu(m, call.values), named(m, call) or blank_among(m, call.values)
+    """Of several that nothing has filled, some may be placeholders, or a benchmark's inputs."""
+    written = named(m, call) or blank_among(m, call.values)
+    are_several = len({each.memory for _, each in written}) > 1
     read = [_unless_shared(each, has_an_output=bool(written)) for each in call.values]
     for _, each in written:
-        each.memory.kernels[call.site] = 1 < len(written) == len(given)
-    for _, each in given if m.here.capture else ():
+        each.memory.kernels[call.site] = are_several
+    for _, each in on_a_gpu(m, call.values) if m.here.capture else ():
         each.escape()
     return Arguments(read, written)
 

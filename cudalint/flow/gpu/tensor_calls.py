@@ -143,6 +143,8 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         return _unknown_method(m, owner, name, call)
     if name in naming.HOST_COPIES and tensor.memory.library.package != table.PACKAGE:
         return other_copies.copy_to_host(m, tensor, call)
+    if name in naming.UPLOADS and call.positional and tensor.memory.library.streams_block:
+        return other_copies.copy_from_host(m, tensor, call)
     if name in table.MODULE_DATA and tensor.kind != "array":
         is_kept = name in table.PARAMETERS
         return _contents(m, name, (memory.parameters_of if is_kept else memory.weights_of)(tensor))
@@ -303,6 +305,10 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
     if not inputs.may_be_staged(m, operands):
         _notice_use(m, name, first, call)
         inputs.notice_operands(m, operands, call.site.node)
+    if name.endswith("_") and inputs.are_followed(m) and getattr(first, "origin", "") == "caller":
+        first = handed.as_tensor(m, first, call.site.node) or first
+    if name == table.ON_LISTS + table.COPY and transfers.copy_each(m, call):
+        return NONE
     if name == table.SAVES_A_FILE and len(operands) > 1:
         checkpoints.notice_save(m, operands[0], operands[1], call.site)
     if name.startswith(table.USE_GRADIENTS):
@@ -334,8 +340,9 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
 
 
 def _asks_for_its_size(m: Machine, name: str, operands: list[Value], call: Invocation) -> bool:
-    """With counts on a GPU, and no word of what they come to."""
-    counts = tensors.among(m, operands[1:2] or operands, 0) if name == table.REPEATS else []
+    """With counts or classes on a GPU, and no word of what they come to."""
+    is_counted = name == table.REPEATS or (name == table.ONE_HOT and len(operands) == 1)
+    counts = tensors.among(m, operands[1:2] or operands, 0) if is_counted else []
     is_told = table.SIZE_OF_THE_RESULT in call.keywords or call.is_open
     return not is_told and any(e.kind == "tensor" and e.device is not HOST for _, e in counts)
 

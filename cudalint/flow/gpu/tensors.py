@@ -226,6 +226,8 @@ def attribute(m: Machine, tensor: Tensor, name: str) -> Tensor:
         member.region = (*tensor.region, name)
     if name in pytorch_tensors.COMPANIONS:
         member.memory = Memory(tensor.memory.library)
+    if name == pytorch_tensors.GRADIENT and member.kind == "module":
+        member.kind = "tensor"
     return member
 
 

@@ -20,7 +20,7 @@ from cudalint.flow.gpu import (
     tensors,
 )
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
-from cudalint.flow.language import containers, predicates
+from cudalint.flow.language import containers, predicates, sequences
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.values import (
     NO,
@@ -157,6 +157,17 @@ def copy_into(m: Machine, target: Value, call: Invocation) -> None:
         protocols.notice_write(m, call.site)
 
 
+def copy_each(m: Machine, call: Invocation) -> bool:
+    """`_foreach_copy_`. False unless some of its tensors are on the host."""
+    ends = [sequences.of(m, known(each)) for each in map(m.narrow, call.positional[:2])]
+    if len(ends) < 2 or all(each.device is not HOST for _, each in tensors.among(m, [*ends])):
+        return False
+    for target, source in zip(*(containers.contents(m, each) for each in ends), strict=False):
+        for option in m.split(target):
+            copy_into(m, option, replace(call, positional=[source, *call.positional[2:]]))
+    return True
+
+
 def store(m: Machine, tensor: Tensor, index: Value, value: Value, node: op.Node) -> None:
     """`tensor[index] = value`, which is a blocking copy if it crosses to or from the host."""
     target = tensors.part(m, tensor, index)
@@ -173,7 +184,7 @@ def store_into_the_unknown(
 ) -> None:
     """With an index that no dict takes, it copies the data. NumPy's array makes the host wait."""
     is_sliced = any(isinstance(each, Range) for each in containers.contents(m, index))
-    is_data = isinstance(index, Tensor) and not index.is_opaque
+    is_data = isinstance(index, Tensor) and not index.is_opaque and index.kind != "module"
     if not (is_sliced or is_data or getattr(index, "is_sized", False)):
         return
     given = tensors.among(m, [value], 0)

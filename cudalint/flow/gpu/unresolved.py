@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING, TypeGuard, cast
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
@@ -127,7 +127,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     result.is_a_result = True
     if callee.dotted.startswith(python.GIVE_PICTURES):
         m.handed.pictures.add(key_of(result))
-    result.label, result.may_wait = name, callee.may_wait or is_a_pipeline
+    may_wait = callee.may_wait or is_a_pipeline or _may_build_what_waits(m, spelled)
+    result.label, result.may_wait = name, may_wait
     # What is called by no name of its own is a model or a kernel, if it is handed GPU data.
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
     is_a_value = is_a_value or isinstance(callee, Instance) or _is_picked_or_built(callee)
@@ -176,6 +177,17 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
         if callee.origin == "caller":
             m.timeline.note_unknown_work()  # Or else work, as its callers can tell.
     return computed
+
+
+def _may_build_what_waits(m: Machine, callee: op.Node | None) -> bool:
+    """It is a method of another package's registry, which the project's classes are put in."""
+    owner = callee.owner if m.is_careful and isinstance(callee, op.Attribute) else None
+    if not isinstance(owner, op.Name):
+        return False
+    uses, piece = m.sight.uses, cast("Unit", owner.origin.piece)
+    tables = (e for e in uses.named(piece) if e.kind == "statement" and owner.name in e.binds)
+    registered = (e for table in tables for e in m.sight.project.callers.registered(table))
+    return any(each.kind == "class" and uses.may_wait(each) for each in registered)
 
 
 def _is_picked_or_built(callee: Unknown) -> bool:

@@ -154,6 +154,20 @@ def chain(m: Interpreter, call: Invocation) -> Value:
 
 
 @action
+def product(m: Interpreter, call: Invocation) -> Value:
+    """A sample in which each item of the longest list comes once."""
+
+    def rows(values: list[Value]) -> Value:
+        columns = [sequences.present(m, sequences.of(m, each)) for each in values]
+        count = max(map(len, columns)) if all(columns) else 0
+        picks = ([each[min(n, len(each) - 1)].value for each in columns] for n in range(count))
+        return sequences.make(m, [sequences.make(m, each) for each in picks], is_sampled=True)
+
+    is_plain = call.positional and not (call.keywords or call.is_open)
+    return m.each_of(call.positional, rows) if is_plain else Unknown()
+
+
+@action
 def cycle(m: Interpreter, call: Invocation) -> Value:
     source = known(call["items"])
     if not isinstance(source, Sequence):

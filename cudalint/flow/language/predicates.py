@@ -120,6 +120,8 @@ def _equal(m: Interpreter, left: Value, right: Value) -> Condition:
     if isinstance(left, Unknown) and isinstance(right, Unknown):
         if left.key == right.key:
             return _certain(left.offset == right.offset)
+        if all(each.dotted.isidentifier() for each in (left, right)):
+            return _certain(left.dotted == right.dotted)  # They are packages.
         low, high = sorted((left, right), key=lambda each: hash(each.key))
         return _equals_number(m, _difference(m, low, high), 0)
     return m.symbols.fact("==", frozenset((key_of(left), key_of(right))))

@@ -26,6 +26,11 @@ _CORE = {
     "RawModule": means("compile_kernels", detail="get_function"),
 }
 
+_EXTRAS = {
+    "profiler.benchmark": means("wait_for_everything"),
+    "empty_pinned empty_like_pinned zeros_pinned zeros_like_pinned": means("pinned_array"),
+}
+
 _COMPUTING = """cupy cupy.random cupy.linalg cupy.fft cupyx.scipy.fft cupyx.scipy.fftpack
     cupyx.scipy.special""".split()
 _FILTERS = r"(?:gaussian|uniform|median|minimum|maximum)_filter|convolve|correlate|sobel|laplace"
@@ -33,9 +38,7 @@ _FILTERS = r"(?:gaussian|uniform|median|minimum|maximum)_filter|convolve|correla
 
 LIBRARY = Library(
     "cupy.cuda",
-    under("cupy.cuda.", _FUNCTIONS)
-    | under("cupy.", _CORE)
-    | under("cupyx.", {"profiler.benchmark": means("wait_for_everything")}),
+    under("cupy.cuda.", _FUNCTIONS) | under("cupy.", _CORE) | under("cupyx.", _EXTRAS),
     {
         "event": {
             "record": means("record", "event stream"),
