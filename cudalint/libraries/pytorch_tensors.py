@@ -261,6 +261,7 @@ COMPUTING_MODULES = (
 RESHAPERS = ("einops.rearrange", "einops.repeat", "einops.reduce", "einops.einsum")
 """They only call a tensor's own methods."""
 LAYERS = "torch.nn."
+MODULE = f"{LAYERS}Module"
 OPTIMIZERS = "torch.optim."
 ON_THE_HOST = ("torch.optim.lr_scheduler.", "torch.autograd.profiler.record_function")
 """These lie among the others, and queue nothing."""
@@ -268,6 +269,10 @@ COLLECTIVES = "torch.distributed."
 OPERANDS = """output output_tensor output_tensor_list tensor_list tensor input input_tensor
     input_list input_tensor_list""".split()
 """A collective's keywords for its data, in the order of its parameters."""
+OLDER_NAMES = {
+    "_all_gather_base": "all_gather_into_tensor",
+    "_reduce_scatter_base": "reduce_scatter_tensor",
+}
 SENDS = "isend"
 TAKES_TWO_TENSORS = _names("all_gather_into_tensor all_to_all_single reduce_scatter_tensor")
 TAKES_ONE_TENSOR = _names("all_reduce broadcast reduce send recv isend irecv")

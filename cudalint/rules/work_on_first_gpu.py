@@ -118,7 +118,7 @@ RULE = Rule(
         Concern(
             "start_process",
             "start_process",
-            evidence=("rank rank_variable",),
+            evidence=("rank named_rank rank_variable",),
         ),
     ),
     check=check,

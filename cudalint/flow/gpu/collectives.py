@@ -43,14 +43,17 @@ if TYPE_CHECKING:
 
 def call(m: Machine, name: str, given: Invocation) -> Value | None:
     """Any function of `torch.distributed` that no table lists."""
+    name = table.OLDER_NAMES.get(name, name)
     meetings.notice_call(m, name, given)
-    if name == table.BATCH and given.values and not m.module.may_have_blocking_collectives:
+    if name == table.BATCH and given.values:
         return handles.start_each(m, given)
-    if not table.COLLECTIVE.fullmatch(name) or m.module.may_have_blocking_collectives:
-        has_data = tensors.among(m, given.values)
-        if table.COLLECTIVE.fullmatch(name):
-            memory.access_on_host(m, given.site, has_data, [])
-        return models.guess(m, given, given.values) and Unknown() if has_data else None
+    if not table.COLLECTIVE.fullmatch(name):
+        return _guess(m, given)
+    is_async = FALSE if m.here.capture else _is_async(m, name, given)
+    if m.module.may_have_blocking_collectives and is_async is not TRUE:
+        memory.access_on_host(m, given.site, tensors.among(m, given.values), [])
+        _follow_those_started(m)
+        return _guess(m, given)
     keywords = dict(given.keywords)
     named = [keywords.pop(key) for key in table.OPERANDS if key in keywords]
     given = replace(given, positional=[*given.positional, *named], keywords=keywords)
@@ -61,8 +64,17 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
     for operand in operands:
         inputs.notice_use(m, operand, given.site.node)
     start, run = (partial(each, m, name, given) for each in (handles.start, _queue))
-    is_async = FALSE if m.here.capture else _is_async(m, name, given)
     return start() if is_async is TRUE else m.branch(is_async, start, run) if is_async else run()
+
+
+def _guess(m: Machine, given: Invocation) -> Value | None:
+    has_data = tensors.among(m, given.values)
+    return models.guess(m, given, given.values) and Unknown() if has_data else None
+
+
+def _follow_those_started(m: Machine) -> None:
+    if m.group.stream:
+        m.timeline.order(streams.current(m), m.timeline.end_of(m.group.stream), m.path)
 
 
 def _is_async(m: Machine, name: str, given: Invocation) -> Condition:
@@ -78,8 +90,7 @@ def _queue(m: Machine, name: str, given: Invocation) -> Value | None:
     first = given.values[0] if given.values else NONE
     stake = stakes.notice(m, "collective", given.site)
     stake.may_be_async = table.ASYNC in given.keywords and given.keywords[table.ASYNC] is not NO
-    if m.group.stream:  # It queues behind those that were started.
-        m.timeline.order(streams.current(m), m.timeline.end_of(m.group.stream), m.path)
+    _follow_those_started(m)
     results = [_run(m, name, given, known(each)) for each in m.split(first)]
     return Unknown() if any(results) else None
 
@@ -104,6 +115,8 @@ def barrier(m: Machine, call: Invocation) -> Value:
             graphs.notice_wait(m, call.site)
         if not m.group.is_on_the_host or call.get("group"):
             m.timeline.wait(None, m.path)
+        else:
+            _follow_those_started(m)
         return Unknown()
 
     meetings.notice_call(m, "barrier", call)

@@ -144,6 +144,8 @@ def change(m: Machine, edit: Callable[[Placement], Placement]) -> None:
 
 
 def lose(m: Machine) -> None:
+    if m.group.uses_before_a_doubt is None:
+        m.group.uses_before_a_doubt = list(m.group.early_uses)
     device = unknown_device()
     change(m, lambda here: replace(here, device=device))
 

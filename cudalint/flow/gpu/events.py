@@ -209,7 +209,7 @@ def read_interval(m: Machine, call: Invocation) -> Value:
 
 def record_now(m: Machine, event: Event, stream: Stream, site: Site) -> Record:
     tick, here = m.timeline.enqueue(stream), m.here
-    moment = m.timeline.end_of(stream)
+    moment = m.timeline.possible_end_of(stream)
     is_sampled, orders = m.sampling_depth > 0, [dict(each) for each in m.timeline.orders(stream)]
     made = Record(
         event,

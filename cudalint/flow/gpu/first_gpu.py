@@ -112,10 +112,11 @@ def notice_choice(m: Machine, site: Site, device: Device) -> None:
 def notice_end(m: Machine, *, is_spawned: bool) -> None:
     """Of a rank that never chose, if all of its life is in sight or it names its GPU by its rank.
 
-    Any other may have been given its device by whoever started it.
+    Any other may have been given its device by whoever started it. Code out of sight that may have
+    chosen one does not undo the uses before it.
     """
     joined, has_uses = m.group.joined, m.group.early_uses or m.group.loaders
-    if not (joined and has_uses and _has_not_chosen(m)) or m.group.chosen:
+    if not (joined and has_uses) or m.group.chosen or m.here.parent_device:
         return
     if any(isinstance(each, DefaultedCall) and each.stray for each in m.observations):
         return  # One fault gives one finding.
@@ -126,7 +127,10 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     has_its_own &= joined[0]
     # A rank that names its GPU everywhere loses little by a barrier.
     uses = [each for each in m.group.early_uses if each[1] not in m.group.barriers]
-    uses += m.group.loaders
+    if _has_not_chosen(m):
+        uses += m.group.loaders
+    else:
+        uses = [each for each in uses if each in (m.group.uses_before_a_doubt or ())]
     faulty = (use for when, use in uses if m.is_evident(when & has_its_own))
     if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):
         m.observe(OnTheFirstGpu(use, "never", joined[1]))

@@ -55,7 +55,8 @@ def is_a_model(m: Machine, callee: Value, spelled: op.Node | None) -> bool:
             return True
     kept_as = spelled.name if isinstance(spelled, op.Attribute) else ""
     is_on_the_host = naming.PREPARES_DATA.search(getattr(callee, "label", "") or kept_as)
-    return not is_on_the_host and any(each.shows("runs_a_model wait_for_device") for each in pieces)
+    is_run = any(each.shows("runs_a_model wait_for_device") for each in pieces)
+    return not is_on_the_host and (is_run or callee in m.handed.models)
 
 
 def is_all_that_is_timed(m: Machine, site: Site) -> bool:

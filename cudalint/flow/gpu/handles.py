@@ -86,6 +86,8 @@ def await_collective(m: Machine, call: Invocation) -> Value:
     moment = handle.latest.moment if is_exact else m.timeline.end_of(handle.latest.stream)
     for _ in m.split(m.placement):
         m.timeline.order(streams.current(m), moment, m.path)
+    if m.module.may_have_blocking_collectives or m.group.is_on_the_host:
+        m.timeline.doubt(m.path)
     return Unknown()
 
 

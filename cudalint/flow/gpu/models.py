@@ -80,6 +80,6 @@ def _run(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -
 def guess(m: Machine, call: Invocation, operands: list[Value]) -> Value:
     result = tensors.compute(m, call.site, operands, "guess", "guess", otherwise=Unknown())
     if any(each.device is not HOST for _, each in tensors.among(m, operands)):
-        m.timeline.doubt(m.path)
+        tensors.may_read(m, operands)
     m.timeline.note_host_call(call.site.node, m.path)
     return result or Unknown()

@@ -94,7 +94,7 @@ def hand_over(m: Machine, result: Value, site: Site) -> None:
             inputs.in_flight(m, each, site.node)
     for _, tensor in tensors.among(m, results):
         _notice_if_never_joined(m, tensor, site)
-    if not m.inputs.callers_order:
+    if not m.inputs.callers_order or _is_for_autograd(m):
         if isinstance(site.node, op.Return):
             handles.notice_return(m)
         handles.notice_leaving(m, site, results)

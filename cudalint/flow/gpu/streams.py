@@ -264,7 +264,7 @@ def order_after_stream(m: Machine, call: Invocation) -> None:
         forks.notice_own_wait(m, call)
     elif other in m.inputs.unordered:
         forks.notice_join(m, other)
-    m.timeline.order(stream, m.timeline.end_of(other), m.path)
+    m.timeline.order(stream, m.timeline.possible_end_of(other), m.path)
 
 
 @placed_action
@@ -272,7 +272,7 @@ def wait_for_stream(m: Machine, call: Invocation) -> None:
     stream = given_or_current(m, call)
     graphs.notice_wait(m, call.site, is_outside=not stream.may_be(current(m)))
     is_stray = misdirection.notice_wait_on(m, call.node_of("stream"))
-    m.timeline.wait(None if is_stray else m.timeline.end_of(stream), m.path, stream.device)
+    m.timeline.wait(None if is_stray else m.timeline.possible_end_of(stream), m.path, stream.device)
 
 
 @placed_action
@@ -285,7 +285,7 @@ def wait_for_default_stream(m: Machine, call: Invocation) -> None:
 def poll_stream(m: Machine, call: Invocation) -> Value:
     stream = given_or_current(m, call)
     graphs.notice_wait(m, call.site, is_outside=not stream.may_be(current(m)))
-    return events.poll(m, lambda: m.timeline.wait(m.timeline.end_of(stream), m.path))
+    return events.poll(m, lambda: m.timeline.wait(m.timeline.possible_end_of(stream), m.path))
 
 
 @action

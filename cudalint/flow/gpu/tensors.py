@@ -104,7 +104,22 @@ def block(m: Machine, device: Device | None = None, library: Library = registry.
         stream = streams.current(m, library, device or unknown_device())
         # What is not known may be another library's array, on that library's stream.
         for each in {stream, *([] if device else m.here.streams[-1:])}:
-            m.timeline.wait(m.timeline.end_of(each), m.path, is_implicit=True)
+            m.timeline.wait(m.timeline.possible_end_of(each), m.path, is_implicit=True)
+
+
+def may_read(m: Machine, values: list[Value]) -> None:
+    """Code out of sight may, which waits for the current stream. It may join what it is handed."""
+    given = [each for _, each in among(m, values)]
+    for _ in m.split(m.placement):
+        stream = streams.current(m)
+        is_plain = all(
+            each.memory.library is stream.library
+            and each.kind != "module"
+            and (each.device is HOST or each.device.may_be(stream.device))
+            and all(stream.may_be(access.stream) for access in each.memory.accesses)
+            for each in given
+        )
+        m.timeline.doubt(m.path, m.timeline.possible_end_of(stream) if is_plain else None)
 
 
 def compute(
@@ -339,7 +354,7 @@ def presume_work(
     computed = compute(m, call.site, operands, work, kind, otherwise=result) or result
     outputs.write(m, call.site, written)
     if not computes and len(m.timeline.work) > queued:
-        m.timeline.doubt(m.path)
+        may_read(m, call.values)
     for option in m.possible(computed):
         if isinstance(option, Tensor):
             option.key, option.label = result.key, result.label

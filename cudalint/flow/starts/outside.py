@@ -55,6 +55,7 @@ class Outside:
         value.is_handed = not m.has_unseen_callers and bool(_MAY_HOLD_EVENTS.search(annotation))
         value.label = annotation.rpartition(".")[2] if annotation.endswith(".dtype") else label
         value.may_be_data = annotation.endswith(_TENSOR) and inputs.are_followed(m)
+        m.handed.models.update([value] * (annotation == pytorch_tensors.MODULE))
         value.may_wait |= m.is_careful and (
             _is_declared_to_wait(m, parameter) or _is_set_up_to_wait(m, name)
         )

@@ -20,6 +20,23 @@ GUIDES = """def guide(model, a, b):
         first = runner.run(a)  # CUD407
         second = runner.run(b)
         return first - second"""
+
+
+def after_a_join(wait):
+    program = f"""
+        from library import report
+        def run(device, loss):
+            x, side = torch.ones(8, device=device), torch.cuda.Stream()
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                host = x.to("cpu", non_blocking=True)
+            pass
+            {wait}
+            print(host.tolist())  # CUD402
+    """
+    return program, "pass", "torch.cuda.current_stream().wait_stream(side)"
+
+
 CHANGES = {
     "an input that is rebound to an argument": (
         RUNNER.format("self.x = x  # CUD407", ""),
@@ -348,5 +365,66 @@ CHANGES = {
         """,
         "rate = rate * 0.5",
         "rate *= 0.5",
+    ),
+    "a read of unknown data waits for what was joined": after_a_join("loss.item()"),
+    "so does one on a device that is handed in": after_a_join(
+        "torch.ones(1, device=device).item()"
+    ),
+    "and a wait for that device's stream": after_a_join(
+        "torch.cuda.current_stream(device).synchronize()"
+    ),
+    "and for an event of it": after_a_join(
+        "torch.cuda.current_stream(device).record_event().synchronize()"
+    ),
+    "and code out of sight that may read": after_a_join('report(torch.ones(1, device="cuda"))'),
+    "a list that is downloaded at once": (
+        """
+        stage = [torch.empty(8, pin_memory=True), torch.empty(8, pin_memory=True)]
+        torch._foreach_copy_(stage, [torch.ones(8).cuda(), torch.ones(8).cuda()], non_blocking=True)
+        print(stage[1].tolist())  # CUD402
+        """,
+        "non_blocking=True",
+        "non_blocking=False",
+    ),
+    "a download that gloo reduces": (
+        """
+        dist.init_process_group("gloo")
+        host = torch.ones(8, device="cuda").to("cpu", non_blocking=True)
+        dist.all_reduce(host)  # CUD402
+        """,
+        "non_blocking=True",
+        "non_blocking=False",
+    ),
+    "a download that is kept under a module": (
+        """
+        import weakref
+        latest, layer = weakref.WeakKeyDictionary(), torch.nn.Linear(8, 8).cuda()
+        latest[layer] = layer(torch.ones(8, device="cuda")).to("cpu", non_blocking=True)
+        pass
+        print(latest[layer].sum())  # CUD402
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
+    "weights on the host that a step writes during their upload": (
+        """
+        master = torch.nn.Parameter(torch.ones(8).pin_memory())
+        optimizer = torch.optim.SGD([master], lr=0.1)
+        weights = master.detach().to("cuda", non_blocking=True)
+        optimizer.step()  # CUD405
+        """,
+        "non_blocking=True",
+        "non_blocking=False",
+    ),
+    "a window on a buffer that is being uploaded": (
+        """
+        def load(file):
+            bounce = torch.empty(8, pin_memory=True)
+            window = memoryview(bounce.numpy())
+            chunk = bounce.to("cuda", non_blocking=True)
+            file.readinto(window)  # CUD405
+        """,
+        "non_blocking=True",
+        "non_blocking=False",
     ),
 }

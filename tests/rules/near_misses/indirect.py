@@ -275,4 +275,23 @@ CHANGES = {
         ".item()",
         ".relu()",
     ),
+    "a timer that is shown after a figure that blocks": (
+        """
+        class Span:
+            def __enter__(self):
+                self.start, self.end = [torch.cuda.Event(enable_timing=True) for _ in range(2)]
+                self.start.record()
+                return self
+            def __exit__(self, *error):
+                self.end.record()
+            def __str__(self):
+                return str(self.start.elapsed_time(self.end))  # CUD101
+        def main():
+            with Span() as span:
+                total = torch.ones(8, device="cuda").sum()
+            print(f"{span} {total}")
+        """,
+        "{span} {total}",
+        "{total} {span}",
+    ),
 }

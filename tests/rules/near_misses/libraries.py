@@ -248,4 +248,48 @@ CHANGES = {
         "sort(x)",
         "split(cupy.asarray(x), 2)",
     ),
+    "a pinned array of CuPy's that is being set": (
+        """
+        import cupy, cupyx
+        host, stream = cupyx.zeros_pinned(8), cupy.cuda.Stream()
+        cupy.empty(8).set(host, stream=stream)
+        pass
+        host.fill(1)  # CUD405
+        """,
+        "pass",
+        "stream.synchronize()",
+    ),
+    "streams of CuPy's that are used in turn": (
+        """
+        import cupy
+        first, second = cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream(non_blocking=True)
+        first.use()
+        x = cupy.ones(8) * 2
+        second.use()
+        y = cupy.exp(x)  # CUD401
+        """,
+        "second.use()",
+        "second.use().wait_event(first.record())",
+    ),
+    "an upload of Numba's that a kernel on another stream reads": (
+        """
+        from numba import cuda
+        @cuda.jit
+        def square(values): ...
+        upload, compute = cuda.stream(), cuda.stream()
+        values = cuda.to_device(cuda.pinned_array(8), stream=upload)
+        square[1, 8, compute](values)  # CUD401
+        """,
+        "8, compute]",
+        "8, upload]",
+    ),
+    "classes that are counted during a capture": (
+        """
+        labels = torch.zeros(8, device="cuda").long()
+        with torch.cuda.graph(torch.cuda.CUDAGraph()):
+            hot = torch.nn.functional.one_hot(labels)  # CUD404
+        """,
+        "(labels)",
+        "(labels, 10)",
+    ),
 }

@@ -84,6 +84,13 @@ CHANGES = {
         "(x, a)",
         "(a, b)",
     ),
+    "a placeholder that two kernels are handed": on_two_streams(
+        "unused, a, b = torch.empty_like(x), torch.empty_like(x), torch.empty_like(x)",
+        "kernel[(1,)](x, x, a)",
+        "kernel[(1,)](x, a, b)",
+        "(x, x, a)",
+        "(x, unused, a)",
+    ),
     "what a kernel of CuPy's fills": (
         """
         import cupy

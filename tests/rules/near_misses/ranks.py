@@ -776,4 +776,65 @@ CHANGES = {
         "if dist.get_rank() == 0",
         "if verdict",
     ),
+    "an asynchronous collective in a file that also uses gloo": (
+        """
+        def average(x):
+            control = dist.new_group(backend="gloo")
+            handle = dist.all_reduce(x, async_op=True)
+            pass
+            x.div_(8)  # CUD406
+        """,
+        "pass",
+        "handle.wait()",
+    ),
+    "a collective under its older name": (
+        """
+        def gather(x):
+            whole = torch.empty(8, device="cuda")
+            handle = dist._all_gather_base(whole, x, async_op=True)
+            pass
+            return whole.sum()  # CUD406
+        """,
+        "pass",
+        "handle.wait()",
+    ),
+    "a rank that is on the first GPU before code out of sight may choose": (
+        """
+        from library import setup_devices
+        if __name__ == "__main__":
+            dist.init_process_group("nccl")
+            pass
+            x = torch.ones(dist.get_rank(), device="cuda")  # CUD207
+            setup_devices()
+        """,
+        "pass",
+        'if os.getenv("MANY"): setup_devices()',
+    ),
+    "a script that only names its rank by an option": (
+        """
+        from library import parse
+        def main(options):
+            dist.init_process_group("nccl")
+            pass
+            torch.ones(options.local_rank).cuda()  # CUD207
+        if __name__ == "__main__":
+            main(parse())
+        """,
+        "pass",
+        "torch.cuda.set_device(options.local_rank)",
+    ),
+    "a thread of its own class that is started and joined": (
+        """
+        class Preview(threading.Thread):
+            def run(self):
+                pass
+                torch.ones(8, device="cuda")  # CUD207
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        job = Preview()
+        job.start()
+        job.join()
+        """,
+        "pass",
+        'torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))',
+    ),
 }

@@ -720,4 +720,43 @@ CHANGES = {
         "pass",
         "side.wait_stream(torch.cuda.current_stream()); yield; return",
     ),
+    "a stream that is handed in, made to wait and set": (
+        """
+        def shrink(image, side):
+            before = torch.cuda.current_stream()
+            side.wait_stream(before)
+            torch.cuda.set_stream(side)
+            half = torch.nn.functional.avg_pool2d(image, 2)
+            torch.cuda.set_stream(before)
+            return torch.relu(half)  # CUD401
+        """,
+        "set_stream(before)",
+        "set_stream(before); before.wait_stream(side)",
+    ),
+    "a caller's list that a side stream changes in place": (
+        """
+        def measure(gradients):
+            side = torch.cuda.Stream()
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                torch._foreach_mul_(gradients, 0.5)
+            pass
+            return torch._foreach_norm(gradients)  # CUD401
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(side)",
+    ),
+    "a layer's gradient that is cleared under its reader": (
+        """
+        layer, side = torch.nn.Linear(8, 8).cuda(), torch.cuda.Stream()
+        gradient = layer.weight.grad
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            square = gradient * gradient
+        pass
+        gradient.zero_()  # CUD401
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(side)",
+    ),
 }

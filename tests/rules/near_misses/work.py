@@ -460,4 +460,54 @@ CHANGES = {
         "xp.square(grid).sum()",
         "float(xp.square(grid).sum())",
     ),
+    "a parameter that is declared to be a module": (
+        """
+        def infer(model: torch.nn.Module, sample, device):
+            mask, began = torch.ones(8).to(device), time.time()
+            labels = model(sample)
+            return labels, time.time() - began  # CUD301
+        """,
+        "torch.nn.Module",
+        "typing.Callable",
+    ),
+    "the kernels of a product of lists": (
+        """
+        import itertools
+        x = torch.ones(8, 8, device="cuda")
+        for run, size in itertools.product([lambda: x @ x], range(100)):
+            began = time.time()
+            run()
+            print(time.time() - began)  # CUD301
+        """,
+        "x @ x",
+        "(x @ x).cpu()",
+    ),
+    "a helper that tells two back ends apart by identity": (
+        """
+        import cupy as xp
+        def fetch(array):
+            return array if xp is xp else xp.asnumpy(array)
+        x, began = xp.ones((8, 8)), time.time()
+        fetch(x @ x)
+        print(time.time() - began)  # CUD301
+        """,
+        "xp is xp",
+        "xp is np",
+    ),
+    "a model of the project's that another package's registry builds": (
+        """
+        from library import Registry
+        MODELS = Registry("models")
+        @MODELS.register_module()
+        class Detector(torch.nn.Module):
+            def forward(self, x):
+                return x.exp()
+        model, x = MODELS.build({"type": "Detector"}).cuda(), torch.ones(8, device="cuda")
+        began = time.time()
+        model(x)
+        print(time.time() - began)  # CUD301
+        """,
+        "x.exp()",
+        "x.exp().cpu()",
+    ),
 }

@@ -67,6 +67,8 @@ class Handed:
     """What the analysis has passed to the function that it is running."""
 
     arguments: set[Value] = field(default_factory=set)
+    models: set[Value] = field(default_factory=set)
+    """Those whose annotation says that they are modules."""
     pictures: set[Hashable] = field(default_factory=set)
     """The keys of what a library of images has given, which is no tensor."""
     writes: list[Access] = field(default_factory=list)
@@ -178,6 +180,8 @@ class Group:
     """The calls that are given another group on some path, which may be that of the other ranks."""
     early_uses: list[tuple[Condition, Site]] = field(default_factory=list)
     """Of the current device, before any was chosen."""
+    uses_before_a_doubt: list[tuple[Condition, Site]] | None = None
+    """Those of them that came before code out of sight may first have chosen one."""
     loaders: list[tuple[Condition, Site]] = field(default_factory=list)
     """Likewise, those that pin their batches."""
     starter: Site | None = None

@@ -107,6 +107,14 @@ class Timeline:
         here = VectorClock({stream: self.tick})
         return {**stream.follows, TRUE: here.join(stream.follows.get(TRUE, here))}
 
+    def possible_end_of(self, stream: Stream) -> Moment:
+        """With what it may follow under another name, as the stream of a device that is unknown."""
+        moment = self.end_of(stream)
+        for each in self.orders(stream):
+            if each is not stream.follows:
+                _extend(moment, each, TRUE)
+        return moment
+
     def end_of_device(self, device: Device) -> Moment:
         moment: Moment = {}
         for stream in self._used:
@@ -153,8 +161,10 @@ class Timeline:
         waits = between(self.waits, start, end)
         return [each for each in waits if not (each.is_implicit and each.tick in self._assumed)]
 
-    def doubt(self, when: Condition) -> None:
-        self.doubts.append(Wait(self.advance(), when, None, is_implicit=True))
+    def doubt(self, when: Condition, until: Moment | None = None) -> None:
+        """The host may have waited for a moment, or with `None`, for everything."""
+        tick, clocks = self.advance(), until.items() if until else [(TRUE, None)]
+        self.doubts += [Wait(tick, when & on, clock, is_implicit=True) for on, clock in clocks]
 
     def finished(self, stream: Stream, tick: int) -> Condition:
         """The paths on which the host knows that what was queued at `tick` is done."""
