@@ -98,3 +98,14 @@ def test_fixed_code_computes_on_a_busy_gpu_what_it_did_on_an_idle_one():
     with pytest.raises(RuntimeError, match="pending"):
         outcomes(source, lenient=False)
     assert outcomes(fix_source(source), lenient=False) == outcomes(source, lenient=True)
+
+
+def test_an_output_that_a_variable_keeps_is_cloned_and_not_its_arguments():
+    source = (
+        "import torch\n"
+        "x, graph = torch.ones(8, device='cuda'), torch.cuda.CUDAGraph()\n"
+        "with torch.cuda.graph(graph):\n    y = x * 2\n"
+        "graph.replay()\nbefore = y.view_as(x)\ngraph.replay()\nprint(y - before)\n"
+    )
+    cloned = source.replace("view_as(x)", "view_as(x).clone()")
+    assert fix_source(source, unsafe_fixes=True) == cloned

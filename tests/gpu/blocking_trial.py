@@ -50,6 +50,11 @@ CALLS = {
     "pad": lambda: F.pad(x, (1, 1)),
     **{n: lambda n=n: getattr(x, n)(0) for n in "softmax log_softmax cumsum clamp clip".split()},
     **{n: lambda n=n: getattr(x, n)(x) for n in "add sub mul div pow matmul mm".split()},
+    **{n: lambda n=n: getattr(x, n)(x) for n in "inner kron greater less arctan2 xlogy".split()},
+    **{n: lambda n=n: getattr(x, n)(1) for n in "roll tile cummax logcumsumexp kthvalue".split()},
+    **{n: getattr(x, n) for n in "byte diff aminmax count_nonzero median msort bernoulli".split()},
+    "masked_scatter": lambda: x.masked_scatter(mask, square),
+    "scatter_reduce": lambda: row.scatter_reduce(0, counts, row, "sum"),
     **{
         name: lambda name=name: (getattr(linalg, name, None) or getattr(torch, name))(square)
         for name in """nonzero argwhere unique unique_consecutive cholesky inv inverse eig eigvals

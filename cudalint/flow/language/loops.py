@@ -65,7 +65,7 @@ def iterate(
             rounds = ([Const(number), Unknown()] for number in range(1, period + 1))
             items[1:1] = [Item(TRUE, sequences.make(m, each)) for each in rounds]
         elif with_middle and is_sampled and isinstance(source, Range):
-            items.insert(1, Item(TRUE, Unknown(origin="loop")))
+            items.insert(1, Item(TRUE, _middle_index(m, source)))
         elif with_middle and is_sampled and len(items) == 2:
             items.insert(1, Item(TRUE, sequences.make(m, [Unknown(origin="loop"), Unknown()])))
         allowed = _allowed_rounds(m, is_suspect=bool(site and site.node.parent in m.suspects))
@@ -78,6 +78,13 @@ def iterate(
             m.step()
             m.branch(item.when, partial(visit, item.value))
         end(is_cut)
+
+
+def _middle_index(m: Interpreter, source: Range) -> Value:
+    index, step = Unknown(origin="loop"), integer(source.step)
+    if step:
+        m.assume(predicates.compare(m, index, ">" if step > 0 else "<", source.start))
+    return index
 
 
 def _early_rounds(m: Interpreter, source: Range, period: int) -> list[Item]:

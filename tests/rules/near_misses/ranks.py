@@ -837,4 +837,18 @@ CHANGES = {
         "pass",
         'torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))',
     ),
+    "a handle that each later round awaits": (
+        """
+        def pipeline(x, count):
+            handle = None
+            for index in range(count):
+                if index < 0:
+                    handle.wait()
+                x = torch.relu(x)  # CUD406
+                handle = dist.all_reduce(x, async_op=True)
+            handle.wait()
+        """,
+        'index < 0',
+        'index > 0',
+    ),
 }
