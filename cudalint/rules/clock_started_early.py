@@ -39,8 +39,8 @@ RULE = Rule(
         The wait at the end of an interval waits for all that is queued, so a warm-up that was still
         running at the start is charged to the measurement. Ten rounds of warm-up before ten timed
         ones double the figure. A warm-up is an earlier call of what is timed. A product, or a
-        model's forward or backward pass, counts too if the clock's own function queued it, and the
-        interval spells out its wait or holds only copies.
+        model's forward or backward pass, counts too if the function that reads the clock, or enters
+        its timer, queued it, and the interval spells out its wait or holds only copies.
     """,
     wrong="""
         model = torch.nn.Linear(8192, 8192).cuda()

@@ -157,6 +157,7 @@ class Bridge:
             labels.notice_shown(self._m, values, node)
 
     def notice_keyed(self, key: Value, value: Value, node: op.Node) -> None:
+        streams.notice_keyed(key, value)
         if units.are_at_hand(self._m):
             labels.notice_entry(self._m, key, value, node)
 

@@ -133,6 +133,13 @@ def order_after_everything(m: Machine) -> None:
         m.timeline.order(current(m), None, m.path)
 
 
+def notice_keyed(key: Value, stream: Value) -> None:
+    """A table with one for each device gives the same under another name of that device."""
+    is_a_device = isinstance(key, Device) or getattr(key, "label", "") == pytorch_tensors.DEVICE
+    if isinstance(stream, Stream) and is_a_device and getattr(key, "literal", None) is None:
+        stream.is_foreign = True
+
+
 def notice_uncalled(m: Machine, value: Value, node: op.Expression) -> None:
     """A bare `synchronize` is a fault of its own, so what follows is judged as if it had run."""
     function = value.function if isinstance(value, Partial) else value

@@ -11,7 +11,6 @@ from cudalint.flow.language import (
     loops,
     objects,
     operators,
-    predicates,
     registries,
     sequences,
 )
@@ -72,7 +71,8 @@ def enumerate_(m: Interpreter, call: Invocation) -> Value:
     size = m.possible(sequences.length(m, source))[:1] or [Unknown()]
     if len(items) > 1 and (source.is_sampled or not isinstance(size[0], Const)):
         last = operators.binary(m, start, "+", operators.shifted(size[0], -1), call.site.node)
-        indices[1:] = [*(Unknown(origin="loop") for _ in items[2:]), sequences.last_index(last)]
+        rest = [*(Unknown(origin="loop") for _ in items[2:]), sequences.last_index(last)]
+        indices[1:] = [sequences.later(m, each, start) for each in rest]
     pairs = zip(indices, items, strict=True)
     return sequences.like(source, [Item(i.when, sequences.make(m, [n, i.value])) for n, i in pairs])
 
@@ -86,17 +86,12 @@ def _count_along(
     def visit(item: Value) -> None:
         index = indices[-1]
         is_exact = m.sampling_depth == depth
-        indices.append(operators.shifted(index, 1) if is_exact else _later_index(m, start))
+        following = operators.shifted(index, 1) if is_exact else Unknown(origin="loop")
+        indices.append(following if is_exact else sequences.later(m, following, start))
         consume(sequences.make(m, [index, item]))
 
     depth = m.sampling_depth
     loops.iterate(m, call["items"], visit, call.site)
-
-
-def _later_index(m: Interpreter, start: Value) -> Value:
-    index = Unknown(origin="loop")
-    m.assume(predicates.compare(m, index, ">", start))
-    return index
 
 
 @action

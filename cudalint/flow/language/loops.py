@@ -65,9 +65,12 @@ def iterate(
             rounds = ([Const(number), Unknown()] for number in range(1, period + 1))
             items[1:1] = [Item(TRUE, sequences.make(m, each)) for each in rounds]
         elif with_middle and is_sampled and isinstance(source, Range):
-            items.insert(1, Item(TRUE, _middle_index(m, source)))
+            middle = sequences.later(m, Unknown(origin="loop"), source.start, source.step)
+            items.insert(1, Item(TRUE, middle))
         elif with_middle and is_sampled and len(items) == 2:
-            items.insert(1, Item(TRUE, sequences.make(m, [Unknown(origin="loop"), Unknown()])))
+            start = containers.contents(m, items[0].value)[0]
+            middle = sequences.later(m, Unknown(origin="loop"), start)
+            items.insert(1, Item(TRUE, sequences.make(m, [middle, Unknown()])))
         allowed = _allowed_rounds(m, is_suspect=bool(site and site.node.parent in m.suspects))
         is_cut = len(items) > allowed
         if is_cut:
@@ -78,13 +81,6 @@ def iterate(
             m.step()
             m.branch(item.when, partial(visit, item.value))
         end(is_cut)
-
-
-def _middle_index(m: Interpreter, source: Range) -> Value:
-    index, step = Unknown(origin="loop"), integer(source.step)
-    if step:
-        m.assume(predicates.compare(m, index, ">" if step > 0 else "<", source.start))
-    return index
 
 
 def _early_rounds(m: Interpreter, source: Range, period: int) -> list[Item]:

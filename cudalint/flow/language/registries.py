@@ -10,7 +10,7 @@ from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.paths import merge
-from cudalint.flow.state.values import Class, Function, Mapping, Unknown, Value, key_of
+from cudalint.flow.state.values import UNBOUND, Class, Function, Mapping, Unknown, Value, key_of
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -70,11 +70,12 @@ def any_entry(m: Interpreter, table: Mapping, key: Value) -> Value:
     """For a key that may match any of a table's own."""
     values = [value for _, value in table.entries.values()]
     is_code = values and all(isinstance(each, (Class, Function)) for each in values)
-    is_picked = is_code or any(each.is_worth_picking() for each in reach.within(values[:1]))
-    if is_picked and not table.is_open and not LIMITS.registered.is_passed(len(values)):
+    if any(each.is_like_its_neighbours() for each in reach.within(values[-1:])):
+        return m.narrow(m.without(values[-1], lambda each: each is UNBOUND))
+    if is_code and not table.is_open and not LIMITS.registered.is_passed(len(values)):
         options, left = [], TRUE
-        for name, value in zip(table.entries, values[:-1], strict=False):
-            chosen = m.symbols.fact("picks", key_of(key), name)
+        for value in values[:-1]:
+            chosen = m.symbols.fact("picks", key_of(key), value)
             options.append((left & chosen, value))
             left &= ~chosen
         return merge([*options, (left, values[-1])])

@@ -10,6 +10,7 @@ from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.paths import merge
 from cudalint.flow.state.values import (
+    NONE,
     UNBOUND,
     Const,
     Generator,
@@ -233,13 +234,18 @@ def _of_range(m: Interpreter, bounds: Range) -> Sequence:
             return make(m, [Const(number, is_counted=True) for number in numbers])
         last = Const(numbers[-1], is_counted=True)
     elif step == 1 and isinstance(bounds.stop, Unknown):
-        last = operators.shifted(bounds.stop, -1)
-        m.assume(predicates.compare(m, last, ">", bounds.start))
+        last = later(m, operators.shifted(bounds.stop, -1), bounds.start)
     else:
-        last = Unknown()
+        last = later(m, Unknown(), bounds.start, bounds.step)
     made = make(m, [bounds.start, last_index(last)], is_sampled=True)
     made.length = bounds.stop if start == 0 and step == 1 else None
     return made
+
+
+def later(m: Interpreter, index: Value, start: Value, step: Value = NONE) -> Value:
+    """It is that of a later round. A step that is not known is taken to go up."""
+    m.assume(predicates.compare(m, index, "<" if (integer(step) or 1) < 0 else ">", start))
+    return index
 
 
 def last_index(index: Value) -> Value:

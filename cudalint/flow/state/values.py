@@ -36,8 +36,8 @@ class Value:
     def outlive(self) -> None:
         """It is kept in an attribute or a global."""
 
-    def is_worth_picking(self) -> bool:
-        """Whether a table that holds it gives its own entries for a key that is not known."""
+    def is_like_its_neighbours(self) -> bool:
+        """Whether an entry of a table that holds it may stand for any other."""
         return False
 
     def stand_in(self, others: list[Value]) -> Value | None:

@@ -37,6 +37,19 @@ def after_a_join(wait):
     return program, "pass", "torch.cuda.current_stream().wait_stream(side)"
 
 
+def awaited_in_later_rounds(loop, test):
+    program = f"""
+        def upload(batches):
+            staging = torch.empty(8, pin_memory=True)
+            for {loop}:
+                if {test}:
+                    pass
+                staging.fill_(1)  # CUD405
+                batch = staging.to("cuda", non_blocking=True)
+    """
+    return program, "pass", "torch.cuda.synchronize()"
+
+
 CHANGES = {
     "an input that is rebound to an argument": (
         RUNNER.format("self.x = x  # CUD407", ""),
@@ -427,4 +440,8 @@ CHANGES = {
         "non_blocking=True",
         "non_blocking=False",
     ),
+    "a later index of enumerate": awaited_in_later_rounds("n, _ in enumerate(batches)", "n"),
+    "a later index from one": awaited_in_later_rounds("n, _ in enumerate(batches, 1)", "n != 1"),
+    "a later index by steps": awaited_in_later_rounds("n in range(0, len(batches), 8)", "n > 0"),
+    "a later index downwards": awaited_in_later_rounds("n in range(9, batches, -1)", "n < 9"),
 }

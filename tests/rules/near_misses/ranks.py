@@ -848,7 +848,7 @@ CHANGES = {
                 handle = dist.all_reduce(x, async_op=True)
             handle.wait()
         """,
-        'index < 0',
-        'index > 0',
+        "index < 0",
+        "index > 0",
     ),
 }

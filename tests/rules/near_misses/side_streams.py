@@ -759,4 +759,21 @@ CHANGES = {
         "pass",
         "torch.cuda.current_stream().wait_stream(side)",
     ),
+    "a table's stream for one device under two names": (
+        """
+        STREAMS = {}
+        def side_of(device):
+            if device not in STREAMS:
+                STREAMS[device] = torch.cuda.Stream(device)
+            return STREAMS[device]
+        def rotate(q, k):
+            side_of(q.device).wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side_of(k.device)):
+                k.mul_(2)
+            pass
+            return q @ k  # CUD401
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(side_of(q.device))",
+    ),
 }

@@ -163,7 +163,7 @@ class Graph(Value):
     is_relaxed: bool = False
     """Whether its capture allows waits for what is outside it."""
 
-    def is_worth_picking(self) -> bool:
+    def is_like_its_neighbours(self) -> bool:
         return True
 
 
@@ -317,7 +317,7 @@ class Tensor(Unknown):
 
     outlive = escape
 
-    def is_worth_picking(self) -> bool:
+    def is_like_its_neighbours(self) -> bool:
         return self.memory.graph is not None
 
     def view(self, key: Hashable = None, part: Region = ()) -> Tensor:
