@@ -510,4 +510,15 @@ CHANGES = {
         "x.exp()",
         "x.exp().cpu()",
     ),
+    "a callable that is handed in, and is no optional extra": (
+        """
+        def search(index, query, refine):
+            index.eval()
+            began = time.time()
+            hits = refine(query)
+            return hits, time.time() - began  # CUD301
+        """,
+        "query, refine",
+        "query, refine=None",
+    ),
 }
