@@ -133,7 +133,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
     is_a_value = is_a_value or isinstance(callee, Instance) or _is_picked_or_built(callee)
     is_a_value = is_a_value and not _moves_data(values) and not host_reads.may_only_keep(m, values)
-    is_a_value = is_a_value and callee.default is not NONE  # A filter or a callback is optional.
+    is_optional = callee.default is not None and is_none(callee.default)  # As a filter is.
+    is_a_value = is_a_value and not is_optional
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
     is_named_so = is_named_so or _is_a_layer(m, callee, invocation)
     is_named_so = is_named_so or _is_a_model_of_jax(m, name, values)
