@@ -133,8 +133,7 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
     is_a_value = not name or bool(stores) or name == pytorch_tensors.FORWARD
     is_a_value = is_a_value or isinstance(callee, Instance) or _is_picked_or_built(callee)
     is_a_value = is_a_value and not _moves_data(values) and not host_reads.may_only_keep(m, values)
-    is_optional = callee.default is not None and is_none(callee.default)  # As a filter is.
-    is_a_value = is_a_value and not is_optional
+    is_a_value = is_a_value and not _is_optional(m, callee)
     is_named_so = naming.says_it_computes(name) or _is_a_method_of_a_model(callee)
     is_named_so = is_named_so or _is_a_layer(m, callee, invocation)
     is_named_so = is_named_so or _is_a_model_of_jax(m, name, values)
@@ -190,6 +189,13 @@ def _may_build_what_waits(m: Machine, callee: op.Node | None) -> bool:
     tables = (e for e in uses.named(piece) if e.kind == "statement" and owner.name in e.binds)
     registered = (e for table in tables for e in m.sight.project.callers.registered(table))
     return any(each.kind == "class" and uses.may_wait(each) for each in registered)
+
+
+def _is_optional(m: Machine, callee: Unknown) -> bool:
+    """It is only called if it is given, as a filter or a callback is."""
+    if callee.default is None or not is_none(callee.default):
+        return False
+    return not m.path.meets(predicates.compare(m, callee, "is", NONE))
 
 
 def _is_picked_or_built(callee: Unknown) -> bool:

@@ -244,7 +244,8 @@ def _of_range(m: Interpreter, bounds: Range) -> Sequence:
 
 def later(m: Interpreter, index: Value, start: Value, step: Value = NONE) -> Value:
     """It is that of a later round. A step that is not known is taken to go up."""
-    m.assume(predicates.compare(m, index, "<" if (integer(step) or 1) < 0 else ">", start))
+    if isinstance(index, Unknown):
+        m.assume(predicates.compare(m, index, "<" if (integer(step) or 1) < 0 else ">", start))
     return index
 
 

@@ -515,7 +515,7 @@ CHANGES = {
         def search(index, query, refine):
             index.eval()
             began = time.time()
-            hits = refine(query)
+            hits = query if refine is None else refine(query)
             return hits, time.time() - began  # CUD301
         """,
         "query, refine",
