@@ -63,8 +63,12 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
         inputs.notice_change(m, operands[-1])
     for operand in operands:
         inputs.notice_use(m, operand, given.site.node)
-    start, run = (partial(each, m, name, given) for each in (handles.start, _queue))
-    return start() if is_async is TRUE else m.branch(is_async, start, run) if is_async else run()
+    if is_async is TRUE:
+        return handles.start(m, name, given)
+    queue = partial(_queue, m, name, given)
+    if is_async is FALSE:
+        return queue()
+    return m.branch(is_async, partial(handles.start, m, name, given), queue)
 
 
 def _guess(m: Machine, given: Invocation) -> Value | None:
@@ -100,7 +104,7 @@ def _run(m: Machine, name: str, given: Invocation, first: Value) -> Value | None
     target = first if isinstance(first, Tensor) and is_filled else None
     done = tensors.compute(m, given.site, given.values, "heavy", otherwise=Unknown(), target=target)
     if name in table.FILL_A_LIST:
-        outputs.write(m, given.site, outputs.on_a_gpu(m, [first]))
+        outputs.write(m, given.site, tensors.on_a_gpu(m, [first]))
     if type(first) is Unknown and is_filled and name in table.TAKES_A_TENSOR_FIRST:
         first.may_be_data |= inputs.are_followed(m)
         inputs.notice_result(m, key_of(first), given.site.node)

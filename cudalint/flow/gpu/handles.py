@@ -49,10 +49,7 @@ def start(m: Machine, name: str, given: Invocation) -> Value:
         if tensor.device is not HOST:
             tensors.launch(m, given.site, tensor.device, "heavy")
     memory.access_on_host(m, given.site, tensors.among(m, operands[:1]), [])
-    first, rest = (
-        [each for each in tensors.among(m, values) if each[1].device is not HOST]
-        for values in (operands[:1], operands[1:])
-    )
+    first, rest = tensors.on_a_gpu(m, operands[:1]), tensors.on_a_gpu(m, operands[1:])
     stream = m.group.stream or Stream(registry.DEFAULT, m.here.device, "new", is_local=True)
     m.group.stream = stream
     # What is missing is a wait by the current stream, which this one then follows.

@@ -155,7 +155,7 @@ def _run_an_engine(m: Machine, call: Invocation) -> Value | None:
     bound, m.handed.pointers = m.handed.pointers, []
     for each in bound:
         inputs.notice_use(m, each, call.site.node)
-    reads = [each for each in tensors.among(m, bound, 0) if each[1].device is not HOST]
+    reads = tensors.on_a_gpu(m, bound, 0)
     tensors.launch(m, call.site, m.here.device, "heavy", reads, library=stream.library)
     leave()
     return Unknown()

@@ -36,7 +36,7 @@ def compute_array(m: Machine, call: Invocation) -> Value:
     """Any function of a library that mirrors NumPy."""
     name, array = call.name, make_array(m, call)
     assert isinstance(array, Tensor)
-    reads = [each for each in tensors.among(m, call.values) if each[1].device is not HOST]
+    reads = tensors.on_a_gpu(m, call.values)
     is_as_it_is = name == "asarray" and len(call.values) == 1
     own = [each for _, each in reads if each.memory.library is call.library]
     if own and call.library.has_views and (is_as_it_is or name in pytorch_tensors.VIEWS):

@@ -12,6 +12,7 @@ from cudalint.flow.state.values import NONE, Unknown, Value, is_false, is_none, 
 from cudalint.libraries import naming
 
 if TYPE_CHECKING:
+    from cudalint.flow.gpu.memory import Operands
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.libraries.meaning import Library
 
@@ -23,14 +24,14 @@ def copy_and_wait(m: Machine, call: Invocation) -> Value:
     if is_none(call.get("stream")) and not stays_there:
         tensors.block(m)
     array = (call.meaning.detail == "uploads" and other_arrays.make_array(m, call)) or Unknown()
-    source = next(iter(call.positional), NONE)
-    if isinstance(array, Tensor) and call.get("stream") and _is_pinned(m, source):
-        _queue(m, call, call.library, source, array, call["stream"])
+    if isinstance(array, Tensor) and call.get("stream"):
+        if _has_a_pinned_one(tensors.among(m, call.positional[:1], 0)):
+            _queue(m, call, call.library, call.positional[0], array, call["stream"])
     return array
 
 
-def _is_pinned(m: Machine, value: Value) -> bool:
-    return any(each.memory.pinned is TRUE for _, each in tensors.among(m, [value], 0))
+def _has_a_pinned_one(operands: Operands) -> bool:
+    return any(each.memory.pinned is TRUE for _, each in operands)
 
 
 @action
@@ -55,7 +56,7 @@ def _queue(
 ) -> None:
     """Unless its end on the host is known to be pinned, it may block."""
     reads, writes = (tensors.among(m, [each], 0) for each in (source, target))
-    if not (_is_pinned(m, source) or _is_pinned(m, target)):
+    if not _has_a_pinned_one([*reads, *writes]):
         m.timeline.doubt(m.path)
         return
     for stream in map(known, m.split(given)):

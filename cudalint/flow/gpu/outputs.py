@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.flow.gpu import memory, streams, tensors
-from cudalint.flow.gpu.state.values import HOST, Tensor
+from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.state.values import NONE, Value, known
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries import registry
@@ -30,17 +30,17 @@ def of_a_kernel(m: Machine, call: Invocation) -> Arguments:
     read = [_unless_shared(each, has_an_output=bool(written)) for each in call.values]
     for _, each in written:
         each.memory.kernels[call.site] = are_several
-    for _, each in on_a_gpu(m, call.values) if m.here.capture else ():
+    for _, each in tensors.on_a_gpu(m, call.values) if m.here.capture else ():
         each.escape()
     return Arguments(read, written)
 
 
 def blank_among(m: Machine, values: list[Value]) -> Operands:
-    return [each for each in on_a_gpu(m, values) if memory.is_blank(each[1])]
+    return [each for each in tensors.on_a_gpu(m, values) if memory.is_blank(each[1])]
 
 
 def named(m: Machine, call: Invocation) -> Operands:
-    return on_a_gpu(m, [call.keywords.get(table.OUT) or NONE])
+    return tensors.on_a_gpu(m, [call.keywords.get(table.OUT) or NONE])
 
 
 def write(m: Machine, site: Site, written: Operands, library: Library = registry.DEFAULT) -> None:
@@ -48,10 +48,6 @@ def write(m: Machine, site: Site, written: Operands, library: Library = registry
         if not m.here.capture:
             stream = streams.current(m, library, written[0][1].device)
             memory.access(m, site, stream, [], [e for e in written if m.path.meets(e[0])])
-
-
-def on_a_gpu(m: Machine, values: list[Value]) -> Operands:
-    return [each for each in tensors.among(m, values) if each[1].device is not HOST]
 
 
 def _unless_shared(value: Value, *, has_an_output: bool) -> Value:

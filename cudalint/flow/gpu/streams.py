@@ -191,17 +191,17 @@ def stream_context(m: Machine, call: Invocation) -> Value:
     if is_none(call["stream"]):
         return Context(lambda: (NONE, lambda: None))
     m.renew_effort(call.site)
-    forks.notice_throwing_away(m, as_stream(m, call["stream"]), call)
-    stream = _switched_to(m, call)
+    stream = as_stream(m, call["stream"])
+    forks.notice_throwing_away(m, stream, call)
+    _settle_its_kind(m, stream, call)
     return Context(lambda: (NONE, _enter(m, stream, call.site)))
 
 
-def _switched_to(m: Machine, call: Invocation) -> Stream:
-    given, stream = call["stream"], as_stream(m, call["stream"])
+def _settle_its_kind(m: Machine, stream: Stream, call: Invocation) -> None:
+    given = call["stream"]
     if stream.kind == "unknown" and _is_taken_for_a_side_stream(m, given, call):
         stream.kind, stream.is_handed = "new", given in m.handed.arguments
         stream.is_foreign = not stream.is_handed
-    return stream
 
 
 def _enter(m: Machine, stream: Stream, site: Site) -> Callable[[], None]:
@@ -258,7 +258,7 @@ def set_stream(m: Machine, call: Invocation) -> Value | None:
     if not is_none(call["stream"]):
         stream = as_stream(m, call["stream"])
         if stream.follows:  # Any other may be the one that a caller had, and gets back.
-            _switched_to(m, call)
+            _settle_its_kind(m, stream, call)
         devices.change(m, lambda here: placement_for(here, stream))
         stakes.notice(m, "stream block", call.site, stream if stream.kind != "default" else None)
     return call["stream"] if call.meaning.detail == "chains" else None

@@ -71,7 +71,7 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
     work = _weight(m, piece) if m.is_careful and piece else "heavy"
     computed = unresolved.unseen_effects(m, call, result, work, is_read=True)
     if piece and _is_a_kernels_wrapper(m, piece, call):
-        given = [each for each in tensors.among(m, call.values, 0) if each[1].device is not HOST]
+        given = tensors.on_a_gpu(m, call.values, 0)
         memory.access(m, call.site, streams.current(m), given, [])
     if piece and not m.is_careful and m.goal & signs(TIMES) and computed is result:
         _suspect_work(m, piece, call)

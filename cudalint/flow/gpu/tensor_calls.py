@@ -321,7 +321,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
     kind: TensorKind = "mask" if name in table.MASKS else "tensor"
     result = tensors.compute(m, call.site, operands, _weight(name), kind)
     if isinstance(target, Sequence):
-        outputs.write(m, call.site, outputs.on_a_gpu(m, [target]))
+        outputs.write(m, call.site, tensors.on_a_gpu(m, [target]))
     if name in table.BLOCKING or (name == table.SELECTS and len(operands) == 1):
         if result is None:
             tensors.block(m)

@@ -68,6 +68,10 @@ def among(m: Machine, values: list[Value], depth: int = 2) -> list[tuple[Conditi
     return found
 
 
+def on_a_gpu(m: Machine, values: list[Value], depth: int = 2) -> list[tuple[Condition, Tensor]]:
+    return [each for each in among(m, values, depth) if each[1].device is not HOST]
+
+
 def launch(
     m: Machine,
     site: Site,

@@ -85,9 +85,10 @@ def _count_along(
 
     def visit(item: Value) -> None:
         index = indices[-1]
-        is_exact = m.sampling_depth == depth
-        following = operators.shifted(index, 1) if is_exact else Unknown(origin="loop")
-        indices.append(following if is_exact else sequences.later(m, following, start))
+        if m.sampling_depth == depth:
+            indices.append(operators.shifted(index, 1))
+        else:
+            indices.append(sequences.later(m, Unknown(origin="loop"), start))
         consume(sequences.make(m, [index, item]))
 
     depth = m.sampling_depth

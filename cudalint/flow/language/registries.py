@@ -69,9 +69,9 @@ def _has_only_unknown_keys(table: Mapping) -> bool:
 def any_entry(m: Interpreter, table: Mapping, key: Value) -> Value:
     """For a key that may match any of a table's own."""
     values = [value for _, value in table.entries.values()]
-    is_code = values and all(isinstance(each, (Class, Function)) for each in values)
     if any(each.is_like_its_neighbours() for each in reach.within(values[-1:])):
         return m.narrow(m.without(values[-1], lambda each: each is UNBOUND))
+    is_code = values and all(isinstance(each, (Class, Function)) for each in values)
     if is_code and not table.is_open and not LIMITS.registered.is_passed(len(values)):
         options, left = [], TRUE
         for value in values[:-1]:
