@@ -246,7 +246,8 @@ class Resolver:
         )
         is_interval = is_half or (subtracts and self._may_end_unawaited(reader.tokens, receiver))
         is_interval = is_interval or (subtracts and self._may_start_early(reader.tokens, receiver))
-        return ["interval"] * is_interval + ["open_clock"] * is_open + ["keeps_clock"] * bool(kept)
+        shapes = {"lap": subtracts, "interval": is_interval, "open_clock": is_open}
+        return [*filter(shapes.get, shapes), *["keeps_clock"] * bool(kept)]
 
     def _may_start_early(self, tokens: list[str], receiver: str) -> bool:
         """Whether a read comes after a call, or a caller's, with no wait for the device between."""

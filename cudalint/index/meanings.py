@@ -45,7 +45,7 @@ _GIVEN_BY_A_WORD = {
 _MOVES_BY_POSITION = {table.MOVE.encode(), table.HOST_TYPE.encode(), b"True"}
 _SAVES_AND_RESUMES = {table.GIVES_ITS_STATE.encode(), table.LOADS_WEIGHTS.encode(), b"load"}
 _FOLLOW_FROM = {
-    "read_clock": "interval open_clock time_function make_timer",
+    "read_clock": "lap interval open_clock time_function make_timer",
     "make_kernel": "launch",
     "make_thread": "submit",
     "read_interval": "open_interval gives_milliseconds",

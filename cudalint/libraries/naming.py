@@ -118,7 +118,10 @@ _COUNTED = "tokens?|toks?|samples?|images?|imgs?|frames?|steps?|iters?|items?|se
 _RATE_AFTER_A_FIGURE = rf"(?i:fps|qps|(?:it|{_COUNTED})(?:/| per )s(?:ec(?:ond)?)?)"
 _RATE_AS_A_NAME = rf"^(?:fps|qps|(?:{_COUNTED})_per_s(?:ec(?:ond)?)?)"
 UNIT_AFTER_A_FIGURE = re.compile(rf" ?({'|'.join(UNITS)}|{_RATE_AFTER_A_FIGURE})\b")
-UNIT_BEFORE_A_FIGURE = re.compile(rf"\w [(\[](?:in )?({'|'.join(UNITS)})[)\]] ?[:=]? ?$")
+UNIT_BEFORE_A_FIGURE = re.compile(
+    rf"(?:\w |\w(?!\(s\))|(?i:time|latency))[(\[](?:in )?({'|'.join(UNITS)})[)\]] ?[:=]? ?$"
+)
+"""`file(s)` is a plural."""
 RATE_BEFORE_A_FIGURE = re.compile(rf"(?<![\w/])({_RATE_AFTER_A_FIGURE}) ?[:=,] *$")
 UNIT_IN_A_NAME = re.compile(
     rf"(?:(?:latency|elapsed|duration)_|(?:^|_)(?!s$))({_RATE_AS_A_NAME}|{'|'.join(UNITS)})$"

@@ -25,7 +25,7 @@ _CALL_BACK = {
 }
 """A library's method, and the subclass's own that it calls."""
 _OWN = signs(
-    "import field main prose table pauses waits_last interval enter chooses runs_a_model breaks"
+    "import field main prose table pauses waits_last lap interval enter chooses runs_a_model breaks"
 )
 """These describe a unit itself, and not those that use it."""
 

@@ -1,4 +1,4 @@
-"""CUD107: the events' milliseconds are taken for another unit."""
+"""CUD107: a time of GPU work is taken for one in another unit."""
 
 from __future__ import annotations
 
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for seen, *_ in analysis.wrong_units():
-        notes = [(seen.read, "this gives milliseconds")] * (seen.read.node is not seen.site.node)
+        note = "it is measured here" if seen.is_by_the_host else "this gives milliseconds"
+        notes = [(seen.read, note)] * (seen.read.node is not seen.site.node)
         if not seen.label:
             message = "a time from the host's clock meets one from events, in another unit"
             yield Report(seen.site, message, notes)
@@ -62,6 +63,8 @@ RULE = Rule(
     concerns=(
         concerns.READS_AN_INTERVAL,
         Concern("benchmark capture_callables", helpers="gives_milliseconds"),
+        *concerns.TIMES_ON_THE_HOST,
+        Concern("lap", own="wait_for_device"),
     ),
     check=check,
 )

@@ -42,7 +42,16 @@ from cudalint.flow.gpu.state.values import SURE_KINDS, Device, Kernel, Stream, T
 from cudalint.flow.language import objects
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS
-from cudalint.flow.state.values import Function, Unknown, Value, any_of, known
+from cudalint.flow.state.values import (
+    Function,
+    Range,
+    Unknown,
+    Value,
+    any_of,
+    integer,
+    key_of,
+    known,
+)
 from cudalint.libraries import frameworks, python, pytorch_tensors
 from cudalint.syntax import operations as op
 
@@ -175,9 +184,13 @@ class Bridge:
         if (m.frame.call_site is None or is_passed_on) and m.timeline.work:
             protocols.hand_over(m, value, m.site(node))
 
-    def begin_loop(self, is_counted: bool) -> Callable[[bool, bool], None]:
+    def begin_loop(self, source: Value | None) -> Callable[[bool, bool], None]:
         timeline = self._m.timeline
+        is_counted = source is None or isinstance(source, Range)
+        if isinstance(source, Range) and integer(source.start) == 0:
+            timeline.counts_of_rounds.add(key_of(source.stop))
         first, orders = timeline.tick + 1, timeline.orders_given
+        timeline.latest_loop = first
 
         def end(is_sampled: bool, is_cut: bool) -> None:
             if is_sampled and timeline.tick >= first:

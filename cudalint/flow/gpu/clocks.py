@@ -9,11 +9,12 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import tensors, units
+from cudalint.flow.gpu import devices, tensors, units
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import ClockInterval
-from cudalint.flow.gpu.state.values import Placement, Time
+from cudalint.flow.gpu.state.timeline import between
+from cudalint.flow.gpu.state.values import Elapsed, Placement, Time
 from cudalint.flow.language import containers, loops, quoted
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import Condition
@@ -60,15 +61,6 @@ class Instant(Time):
         self.is_negated = is_negated
 
 
-class Elapsed(Time):
-    """The difference of two instants, or a multiple or a sum of such."""
-
-    def __init__(self, intervals: list[ClockInterval], scale: float | None) -> None:
-        super().__init__(scale)
-        self.intervals = intervals
-        self.attributes["total_seconds"] = Native(lambda _: self)
-
-
 def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value | None:
     """`None` unless it has to do with a clock."""
     if not isinstance(left, Time) and not isinstance(right, Time):
@@ -87,12 +79,13 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
     if isinstance(right, Instant) and symbol == "+" and is_a_minuend:
         return right  # As in `total + clock() - start`.
     spans = [each for each in (left, right) if isinstance(each, Elapsed)]
-    is_time_left = len(spans) == 1 and symbol == "-" and spans[0] is right
-    is_time_left = is_time_left and spans[0].scale is not None  # A square is part of a variance.
-    if spans and (is_time_left or scale in _MINUTES_AND_HOURS):
-        _excuse(spans[0])
-    if spans:
-        return Elapsed(list(dict.fromkeys(s for span in spans for s in span.intervals)), scale)
+    if spans and isinstance(result := units.calculated(m, left, symbol, right, node), Elapsed):
+        result.intervals = list(dict.fromkeys(each for span in spans for each in span.intervals))
+        # A square is part of a variance.
+        is_time_left = spans == [right] and symbol == "-" and _is_a_plain_time(spans[0])
+        if is_time_left or (result.scale in _MINUTES_AND_HOURS and _is_a_plain_time(result)):
+            _excuse(spans[0])
+        return result
     instant = next((each for each in (left, right) if isinstance(each, Instant)), None)
     if instant and symbol in ("*", "/", "//"):
         return Instant(instant.reading, scale)
@@ -100,15 +93,16 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
 
 
 def notice_comparison(m: Machine, left: Value, right: Value) -> None:
-    """Against a limit, a difference is a deadline. Against the best so far, it is not.
-
-    Nor is an average, whose scale is not known.
-    """
+    """Against a limit, a difference is a deadline. Against the best so far, it is not."""
     for one, other in ((left, right), (right, left)):
-        spans = [each for each in _spans(m, one) if each.scale]
+        spans = list(filter(_is_a_plain_time, _spans(m, one)))
         if spans and not any(map(_is_no_limit, m.possible(other))):
             for seen in (each for span in spans for each in span.intervals):
                 seen.is_measurement &= not _is_in_charge_of(m, seen)
+
+
+def _is_a_plain_time(span: Elapsed) -> bool:
+    return span.scale is not None and not span.is_an_average
 
 
 def _is_in_charge_of(m: Machine, seen: ClockInterval) -> bool:
@@ -130,8 +124,8 @@ def notice_shown(m: Machine, values: list[Value]) -> None:
     """The words just before a figure are what it is called too."""
     for before, figure in pairwise(values):
         if naming.NOT_A_GPU_TIME.search(text(before) or ""):
-            for span in _spans(m, figure):
-                span.intervals[0].is_for_the_host |= len(span.intervals) == 1
+            for span in (each for each in _spans(m, figure) if len(each.intervals) == 1):
+                span.intervals[0].is_for_the_host = True
 
 
 def _spans(m: Machine, value: Value) -> list[Elapsed]:
@@ -311,7 +305,17 @@ def _difference(
     seen = ClockInterval(closing.site, opening.site, node, is_measurement=not _is_never_used(node))
     m.observe(seen)
     m.clocks.intervals.append(Interval(opening, closing, when, seen))
-    return Elapsed([seen], scale)
+    is_of_a_gpu = _times_a_gpu(m, opening.tick, closing.tick)
+    m.clocks.has_spans |= is_of_a_gpu
+    span = Elapsed(m.site(node) if is_of_a_gpu else None, [seen], scale)
+    span.holds_a_loop = m.timeline.latest_loop > opening.tick
+    return span
+
+
+def _times_a_gpu(m: Machine, start: int, end: int) -> bool:
+    log = m.timeline
+    is_awaited = any(start < tick < end for tick, _ in log.device_waits)
+    return is_awaited or any(devices.is_gpu(e.device) for e in between(log.heavy_work, start, end))
 
 
 def _excuse(span: Elapsed) -> None:

@@ -203,8 +203,10 @@ def read_interval(m: Machine, call: Invocation) -> Value:
             for latest in m.split(use.event.latest):
                 if isinstance(latest, Record):
                     m.timeline.wait(latest.moment, m.path)
-    m.clocks.has_milliseconds = True
-    return Duration(read.site, [read], _MILLISECONDS)
+    m.clocks.has_spans = True
+    duration = Duration(read.site, [read], _MILLISECONDS)
+    duration.holds_a_loop = m.timeline.latest_loop > (start.records[0].tick if start.records else 0)
+    return duration
 
 
 def record_now(m: Machine, event: Event, stream: Stream, site: Site) -> Record:

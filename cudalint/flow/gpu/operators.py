@@ -139,7 +139,8 @@ def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
     if isinstance(left, Duration) or isinstance(right, Duration):
         is_a_ratio = symbol == "/" and not isinstance(node.parent, op.Binary)  # It may be scaled.
         units.notice_meeting(m, [left, right] * (symbol in ("+", "-") or is_a_ratio), node)
-        return _duration(m, left, symbol, right)
+        _handle_signs(m, left, symbol, right)
+        return units.calculated(m, left, symbol, right, node)
     inputs.notice_operands(m, [left, right], node)
     for operand in (left, right) if symbol == "MatrixMultiply" else ():
         inputs.notice_use(m, operand, node)
@@ -154,14 +155,10 @@ def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
     )
 
 
-def _duration(m: Machine, left: Value, symbol: str, right: Value) -> Value:
+def _handle_signs(m: Machine, left: Value, symbol: str, right: Value) -> None:
     factors = [each.value for each in (left, right) if type(each) is Const]
     if any(isinstance(factor, (int, float)) and factor < 0 for factor in factors):
         handle_sign(m, left)
         handle_sign(m, right)
     elif symbol == "-":
         handle_sign(m, right)
-    result = units.combined([left, right], may_add=symbol == "+")
-    assert result is not None
-    result.scale = units.scale_of(left, symbol, right)
-    return result

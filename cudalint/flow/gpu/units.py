@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu.state.observations import WrongUnit
-from cudalint.flow.gpu.state.values import Duration, Rate, Time
+from cudalint.flow.gpu.state.values import Duration, Elapsed, Rate, Span, Time
 from cudalint.flow.language import containers, scopes, sequences
-from cudalint.flow.state.values import Const, Unknown, Value, any_of, is_none, text
+from cudalint.flow.state.values import Const, Unknown, Value, any_of, integer, is_none, key_of, text
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
@@ -27,7 +27,7 @@ def of_a_benchmark(m: Machine, call: Invocation) -> Value:
     scale = naming.UNITS.get(str(call.meaning.detail))
     if scale is None or call.is_open:
         return Unknown()
-    m.clocks.has_milliseconds = True
+    m.clocks.has_spans = True
     if is_none(call["quantiles"]):
         return Unknown() if text(call["summary"]) == "all" else Duration(call.site, [], scale)
     times = [Duration(call.site, [], scale) for _ in containers.contents(m, call["quantiles"])]
@@ -35,7 +35,7 @@ def of_a_benchmark(m: Machine, call: Invocation) -> Value:
 
 
 def are_at_hand(m: Machine) -> bool:
-    return m.clocks.has_milliseconds
+    return m.clocks.has_spans
 
 
 def scale_of(left: Value, symbol: str, right: Value) -> float | None:
@@ -45,8 +45,6 @@ def scale_of(left: Value, symbol: str, right: Value) -> float | None:
         return None
     if isinstance(right, Time):
         return left.scale if symbol in ("+", "-") and right.scale == left.scale else None
-    if symbol == "/" and isinstance(left, Duration) and getattr(right, "is_count", False):
-        return left.scale
     number = right.value if isinstance(right, Const) else None
     if not isinstance(number, (int, float)) or not 0 <= number < 1e18:
         return None
@@ -55,6 +53,25 @@ def scale_of(left: Value, symbol: str, right: Value) -> float | None:
     if not number:
         return None
     return {"*": left.scale * number, "/": left.scale / number}.get(symbol)
+
+
+def calculated(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Span:
+    """One of the two is a span."""
+    result = combined([left, right], may_add=symbol == "+")
+    assert result is not None
+    if symbol == "/" and isinstance(left, Span) and _is_a_count(m, right):
+        result.is_an_average = True
+    else:
+        result.scale = scale_of(left, symbol, right)
+    sides = (getattr(node, name, None) for name in ("left", "right", "value"))
+    result.is_a_multiple |= symbol == "*" and not any(isinstance(e, op.Constant) for e in sides)
+    return result
+
+
+def _is_a_count(m: Machine, divisor: Value) -> bool:
+    """A thousand rounds may be meant as a change of unit too."""
+    is_of_rounds = key_of(divisor) in m.timeline.counts_of_rounds
+    return getattr(divisor, "is_count", False) or (is_of_rounds and integer(divisor) not in _SLIPS)
 
 
 def rate_of(count: Value, time: Value, division: op.Node) -> Rate | None:
@@ -70,15 +87,21 @@ def rate_of(count: Value, time: Value, division: op.Node) -> Rate | None:
     return Rate(time, 1 / time.scale) if is_a_count else None
 
 
-def combined(values: list[Value], *, may_add: bool = False) -> Duration | None:
-    """A sum, an extreme or an average of times from events has their unit."""
-    times = [each for each in values if isinstance(each, Duration)]
-    if not times:
+def combined(values: list[Value], *, may_add: bool = False) -> Span | None:
+    """A sum, an extreme or an average of times has their unit."""
+    by_events = [each for each in values if isinstance(each, Duration)]
+    on_the_host = [each for each in values if isinstance(each, Elapsed)]
+    if not (spans := by_events or on_the_host):
         return None
-    scale = times[0].scale if all(each.scale == times[0].scale for each in times) else None
-    is_a_sum = may_add or any(each.is_a_sum for each in times)
-    reads = dict.fromkeys(read for each in times for read in each.reads)
-    return Duration(times[0].source, LIMITS.terms.last([*reads]), scale, is_a_sum)
+    scale = spans[0].scale if all(each.scale == spans[0].scale for each in spans) else None
+    source = next(filter(None, (each.source for each in spans)), None)
+    reads = LIMITS.terms.last([*dict.fromkeys(read for each in by_events for read in each.reads)])
+    result = Duration(source, reads, scale) if by_events else Elapsed(source, [], scale)
+    result.holds_a_loop = any(each.holds_a_loop for each in spans)
+    result.is_a_sum = may_add or any(each.is_a_sum for each in spans)
+    result.is_an_average = all(each.is_an_average for each in spans)
+    result.is_a_multiple = any(each.is_a_multiple for each in spans)
+    return result
 
 
 def notice_meeting(m: Machine, values: list[Value], node: op.Node) -> None:
@@ -145,7 +168,7 @@ def _mixed(m: Machine, values: list[Value], node: op.Node) -> WrongUnit | None:
     times = [each for each in values if isinstance(each, Time)]
     on_the_host = [each.scale for each in times if not isinstance(each, Duration)]
     for each in times:
-        if isinstance(each, Duration) and each.scale:
+        if isinstance(each, Duration) and each.scale and each.source:
             if any(other and _is_a_slip(each.scale / other) for other in on_the_host):
                 return WrongUnit(m.site(node), each.source)
     return None
@@ -159,25 +182,21 @@ def _mislabelled(m: Machine, options: list[Value], unit: str, node: op.Node) -> 
 
 
 def _slip_of(m: Machine, figure: Value, unit: str, node: op.Node) -> WrongUnit | None:
-    """A figure that is too small may be that of one round in a thousand."""
+    """One that is too small may be a round's of a thousand, and one too large a thousand's."""
+    time: Span
     if isinstance(figure, Rate) and unit not in naming.UNITS:
         time, excess, too_long = figure.time, figure.factor, 1 / figure.factor
-    elif isinstance(figure, Duration) and figure.scale and unit in naming.UNITS:
+    elif isinstance(figure, Span) and figure.scale and unit in naming.UNITS:
         time, excess = figure, figure.scale / naming.UNITS[unit]
         too_long = excess
     else:
         return None
-    if _is_a_slip(too_long) or (_is_a_slip(1 / too_long) and not _may_span_rounds(m, time)):
-        return WrongUnit(m.site(node), time.source, unit, excess)
+    loops = time.holds_a_loop + (time.is_a_sum and m.timeline.latest_loop > 0)
+    is_too_short = _is_a_slip(1 / too_long) and loops <= time.is_an_average
+    if time.source and (is_too_short or (_is_a_slip(too_long) and not time.is_a_multiple)):
+        is_by_the_host = isinstance(time, Elapsed)
+        return WrongUnit(m.site(node), time.source, unit, excess, is_by_the_host)
     return None
-
-
-def _may_span_rounds(m: Machine, time: Duration) -> bool:
-    loops = m.timeline.long_loops
-    if time.is_a_sum or any(not read.start.records for read in time.reads):
-        return bool(loops)
-    spans = [(read.start.records[0].tick, read.tick) for read in time.reads]
-    return any(start < each.start <= end for each in loops for start, end in spans)
 
 
 def _is_a_slip(ratio: float) -> bool:

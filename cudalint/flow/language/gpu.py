@@ -76,8 +76,8 @@ class Gpu(Protocol):
 
     def notice_yielded(self, value: Value, node: op.Node) -> None: ...
 
-    def begin_loop(self, is_counted: bool) -> Callable[[bool, bool], None]:
-        """Returns what is told at its end whether it was sampled, and whether it was cut."""
+    def begin_loop(self, source: Value | None) -> Callable[[bool, bool], None]:
+        """Over `source`. Returns what is told at its end whether it was sampled, and was cut."""
 
     def checkpoint(self) -> Callable[[], None]:
         """Returns what undoes, on the paths of a handler, the contexts entered since."""

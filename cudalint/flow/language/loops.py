@@ -76,7 +76,7 @@ def iterate(
         if is_cut:
             _tightest_limit(m).hit()
             items, is_sampled = items[: allowed - 1] + items[-1:], True
-        end = _begin(m, len(items), is_sampled, is_counted=isinstance(source, Range))
+        end = _begin(m, len(items), is_sampled, source)
         for item in items:
             m.step()
             m.branch(item.when, partial(visit, item.value))
@@ -246,10 +246,10 @@ def _run_body(m: Interpreter, body: op.Block, loop: scopes.Loop) -> None:
 
 
 def _begin(
-    m: Interpreter, count: int, is_sampled: bool, *, is_counted: bool = True
+    m: Interpreter, count: int, is_sampled: bool, source: Value | None = None
 ) -> Callable[[bool], None]:
     """Returns what ends the loop, which is told whether it had more rounds to go through."""
-    outer, tell_the_gpu = (m.repetition, m.sampling_depth), m.gpu.begin_loop(is_counted)
+    outer, tell_the_gpu = (m.repetition, m.sampling_depth), m.gpu.begin_loop(source)
     m.repetition, m.sampling_depth = m.repetition * max(count, 1), m.sampling_depth + is_sampled
 
     def end(is_cut: bool) -> None:

@@ -313,4 +313,81 @@ CHANGES = {
         "100 / spent",
         "100 / (spent / 1000)",
     ),
+    "seconds of the host that are called milliseconds": (
+        """
+        def bench(x):
+            torch.cuda.synchronize()
+            began = time.time()
+            x @ x
+            torch.cuda.synchronize()
+            print(f"{time.time() - began:.1f} ms")  # CUD107
+        """,
+        "{time.time() - began:",
+        "{(time.time() - began) * 1e3:",
+    ),
+    "an average over the rounds that is not scaled": (
+        """
+        def bench(x, rounds=1000):
+            torch.cuda.synchronize()
+            began = time.time()
+            for _ in range(rounds):
+                x @ x
+            torch.cuda.synchronize()
+            print("%.3f ms" % ((time.time() - began) / rounds))  # CUD107
+        """,
+        " / rounds",
+        "",
+    ),
+    "an average over a constant count of rounds": (
+        """
+        def bench(x, start, end):
+            start.record()
+            for _ in range(50):
+                x @ x
+            end.record()
+            end.synchronize()
+            print(start.elapsed_time(end) / 50, "s")  # CUD107
+        """,
+        "/ 50,",
+        "/ 50 / 1000,",
+    ),
+    "laps that a helper labels": (
+        """
+        def report(laps):
+            return {"Latency(ms)": np.median(laps)}  # CUD107
+        def bench(x):
+            laps = []
+            for _ in range(10):
+                torch.cuda.synchronize()
+                began = time.perf_counter()
+                x @ x
+                torch.cuda.synchronize()
+                laps.append(time.perf_counter() - began)
+            return report(laps)
+        """,
+        "(ms)",
+        "(s)",
+    ),
+    "a time that is scaled twice, and not multiplied by a count": (
+        """
+        STEPS = 1000
+        def bench(start, end):
+            end.synchronize()
+            print(f"{start.elapsed_time(end) * 1000} ms")  # CUD107
+        """,
+        "* 1000",
+        "* STEPS",
+    ),
+    "a time that is the host's alone is left to others": (
+        """
+        def bench(load):
+            torch.cuda.synchronize()
+            began = time.time()
+            load(); torch.cuda.synchronize()
+            spent_ms = time.time() - began  # CUD107
+            return spent_ms
+        """,
+        "load(); torch.cuda.synchronize()",
+        'os.stat("a")',
+    ),
 }

@@ -44,7 +44,8 @@ class Clocks:
     """By variable: what is wrong with the unit of the time that it holds now."""
     lists: dict[Value, list[Value]] = field(default_factory=dict)
     """The latest times that were appended to each."""
-    has_milliseconds: bool = False
+    has_spans: bool = False
+    """Whether any GPU work has been timed."""
 
 
 @dataclass(slots=True, eq=False)

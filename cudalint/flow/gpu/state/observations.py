@@ -334,10 +334,12 @@ class EarlyStart(Observation):
 @dataclass(slots=True, eq=False)
 class WrongUnit(Observation):
     read: Site
-    """Where the events' milliseconds come from."""
+    """Where the time is measured."""
     label: str = ""
     """The unit that it is given. Empty if it meets a time in another."""
     excess: float = 1
+    is_by_the_host: bool = False
+    """Whether the host's clock has measured it."""
     is_local = True
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
@@ -70,6 +71,10 @@ class Timeline:
         """Where code out of sight may have waited, though nothing says that it does."""
         self.long_loops: list[range] = []
         """The ticks of each loop of which only some rounds were run."""
+        self.latest_loop = 0
+        """When it began, whether or not it queued anything."""
+        self.counts_of_rounds: set[Hashable] = set()
+        """The keys of the numbers that loops have counted up to."""
         self.passes_over_data: list[range] = []
         """Those of them that go through something out of sight, such as a loader."""
         self.host_calls: list[op.Node] = []

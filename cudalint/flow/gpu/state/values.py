@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Literal
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.state.conditions import FALSE, TRUE
-from cudalint.flow.state.values import Const, Unknown, Value, key_of
+from cudalint.flow.state.values import Const, Native, Unknown, Value, key_of
 from cudalint.libraries import pytorch_tensors, registry
 
 if TYPE_CHECKING:
     from cudalint.core.vector_clock import VectorClock
     from cudalint.flow.gpu.remedies.spelling import Names
-    from cudalint.flow.gpu.state.observations import IntervalRead, Race
+    from cudalint.flow.gpu.state.observations import ClockInterval, IntervalRead, Race
     from cudalint.flow.gpu.state.timeline import Work
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.conditions import Condition
@@ -363,18 +363,39 @@ class Time(Unknown):
         """What a second comes to in it, if that is known."""
 
 
-class Duration(Time):
-    """The result of reading an interval, or a multiple of it."""
+class Span(Time):
+    """How long something took, or a multiple, a sum or an average of such times."""
 
-    def __init__(
-        self, source: Site, reads: list[IntervalRead], scale: float | None, is_a_sum: bool = False
-    ) -> None:
+    def __init__(self, source: Site | None, scale: float | None) -> None:
         super().__init__(scale)
         self.source = source
-        """Where its milliseconds come from."""
+        """Where it is measured. `None` if it has nothing to do with a GPU."""
+        self.holds_a_loop = False
+        self.is_a_sum = False
+        self.is_an_average = False
+        """Whether it has been divided by a count."""
+        self.is_a_multiple = False
+        """Whether it has been multiplied by a variable, which may be a count."""
+
+
+class Duration(Span):
+    """Between two events."""
+
+    def __init__(self, source: Site | None, reads: list[IntervalRead], scale: float | None) -> None:
+        super().__init__(source, scale)
         self.reads = reads
         """Empty if a library's benchmark has made them."""
-        self.is_a_sum = is_a_sum
+
+
+class Elapsed(Span):
+    """Between two reads of the host's clock."""
+
+    def __init__(
+        self, source: Site | None, intervals: list[ClockInterval], scale: float | None
+    ) -> None:
+        super().__init__(source, scale)
+        self.intervals = intervals
+        self.attributes["total_seconds"] = Native(lambda _: self)
 
 
 class Rate(Unknown):
