@@ -13,6 +13,7 @@ from cudalint.flow.gpu.state.observations import (
     ClockInterval,
     DefaultedCall,
     DroppedContext,
+    DroppedHandle,
     DroppedMap,
     DroppedStatus,
     EarlyFree,
@@ -147,6 +148,9 @@ class Analysis:
 
     def work_on_the_first_gpu(self) -> list[list[OnTheFirstGpu]]:
         return self._visits(OnTheFirstGpu)
+
+    def dropped_handles(self) -> list[list[DroppedHandle]]:
+        return self._visits(DroppedHandle)
 
     def dropped_maps(self) -> list[list[DroppedMap]]:
         return self._visits(DroppedMap)

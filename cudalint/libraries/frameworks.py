@@ -7,6 +7,7 @@ from cudalint.libraries.meaning import Library, means, under
 _MAY_SET_THE_DEVICE = """
     accelerate.PartialState accelerate.state.PartialState
     deepspeed.init_inference deepspeed.zero.Init
+    deepspeed.inference.build_hf_engine deepspeed.inference.InferenceEngineV2
     lightning.Trainer lightning.pytorch.Trainer pytorch_lightning.Trainer
     ray.train.get_context ray.train.torch.get_device ray.train.torch.prepare_model
     transformers.Trainer transformers.TrainingArguments

@@ -110,6 +110,7 @@ KEEP_A_UNIT = """numpy.mean numpy.median numpy.array numpy.asarray numpy.min num
     statistics.median""".split()
 KEEP_ITS_UNIT = ("mean", "min", "max")
 """The first are functions, and these the methods of an array."""
+NOT_IMPLEMENTED = "NotImplementedError"
 WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")

@@ -48,11 +48,13 @@ TYPE_OF_A_DEVICE, INDEX_OF_A_DEVICE, ID_OF_A_DEVICE = "type", "index", "id"
 AS_ARRAY, RECORD_STREAM, NON_BLOCKING = "numpy", "record_stream", "non_blocking"
 FORWARD, BACKWARD, STEP, GRADIENT = "forward", "backward", "step", "grad"
 
+SETS_THE_DEVICE = "set_device"
 METADATA = _names(
     """shape dtype device layout ndim nbytes itemsize names requires_grad is_cuda is_cpu is_meta
     is_leaf is_sparse grad_fn training config size dim numel nelement ndimension stride data_ptr
     element_size get_device is_contiguous is_pinned is_floating_point is_complex is_tensor
-    storage_offset untyped_storage storage register_hook retain_grad result_type keys"""
+    storage_offset untyped_storage storage register_hook retain_grad result_type keys
+    strides flags"""
 )
 """These touch no data."""
 

@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from cudalint.core.limits import LIMITS
+from cudalint.core.signs import signs
 from cudalint.index.units import FileIndex, Unit, walk
-from cudalint.libraries import python
+from cudalint.libraries import python, pytorch_tensors
 from cudalint.project.files import remembered
 from cudalint.project.uses import Uses
 
@@ -92,6 +93,13 @@ class Callers:
         files = filter(None, map(self._uses.names.index, paths))
         named = (e for file in files for e in file.runnable() if e.name == name and e.owner)
         return any(map(self._uses.may_wait, named))
+
+    @remembered
+    def sets_a_device(self, home: FileIndex) -> bool:
+        """Another file of its project."""
+        paths = LIMITS.namesakes.first(self._holders(home.path, pytorch_tensors.SETS_THE_DEVICE))
+        files = filter(None, map(self._uses.names.index, paths))
+        return any(each is not home and each.signs & signs("set_device") for each in files)
 
     def fixtures(self, tests: FileIndex, name: str) -> list[Unit]:
         """The project's own, for these tests."""

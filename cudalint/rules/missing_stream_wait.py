@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import called, callers, tensor_name
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
@@ -27,6 +28,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         )
     races = analysis.races("streams")
     racing = {each.site.node.origin.piece for race, *_ in races for each in (race, race.earlier)}
+    uses = [each for race, *_ in races for each in (race.site, *race.site.callers())]
     told: set[object] = set()
     for left, *_ in analysis.writes_left_running():
         made = (left.stream.made or left.site).node
@@ -35,7 +37,8 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             message = f"{called(left.site)} writes on a side stream that nothing joins"
             yield Report(left.site, message, assumption="the caller uses what is written")
     for own, *_ in analysis.own_waits():
-        if own.site.node.origin.piece not in racing:
+        block = op.statement_of(own.site.node).parent
+        if block is None or not any(e.node in set(block.walk()) for e in uses):
             message = "the stream waits for itself, since it is the current one inside its block"
             yield Report(own.site, f"{message}; move the wait outside")
     for lone, *_ in analysis.streams_thrown_away():

@@ -361,3 +361,102 @@ def test_a_rate_that_is_named_after_one_figure_is_not_the_next_ones():
             print(f"{1000 / spent} fps, {1 / spent} frames in a millisecond")
     """)
     assert found(source) == []
+
+
+def test_a_test_that_times_a_mock_excuses_no_clock(tmp_path):
+    model = """
+        import time, torch
+        class Model(torch.nn.Module):
+            def __init__(self):
+                self.visual = torch.nn.Linear(8, 8).cuda()
+            def forward(self, x):
+                began = time.time()
+                y = self.visual(x)
+                print(time.time() - began)
+    """
+    test = """
+        import torch
+        from model import Model
+        def test_forward():
+            model = Model()
+            model.visual = lambda x: x
+            model.forward(1)
+    """
+    write(tmp_path, {"pyproject.toml": "", "model.py": model, "test_model.py": test})
+    assert codes_by_path(cwd=tmp_path) == [("model.py", "CUD301")]
+    waits = test.replace("x: x", "x: torch.cuda.synchronize()")
+    assert codes_by_path(cwd=write(tmp_path, {"test_model.py": waits})) == []
+
+
+def test_a_function_that_orders_its_side_stream_is_not_called_on_it(tmp_path):
+    layer = """
+        import torch
+        def overlap(side):
+            y = torch.ones(8, device="cuda")
+            with torch.cuda.stream(side):
+                y.mul_(2)
+            torch.cuda.current_stream().wait_stream(side)
+    """
+    caller = """
+        import torch, layer
+        def step(options):
+            with torch.cuda.stream(options.other_stream):
+                options.run(layer.overlap)
+    """
+    write(tmp_path, {"pyproject.toml": "", "layer.py": layer, "main.py": caller})
+    assert codes_by_path(cwd=tmp_path) == [("layer.py", "CUD401")]
+    waits = "side.wait_stream(torch.cuda.current_stream())\n            with"
+    assert codes_by_path(cwd=write(tmp_path, {"layer.py": layer.replace("with", waits)})) == []
+
+
+def test_a_model_that_one_caller_shows_to_wait_excuses_the_callers_that_cannot_tell(tmp_path):
+    evaluate = """
+        import time
+        def evaluate(model, x):
+            x = x.cuda()
+            began = time.time()
+            model(x)
+            print(time.time() - began)
+    """
+    main = """
+        import torch
+        from evaluation import evaluate
+        class Detector(torch.nn.Module):
+            def forward(self, x):
+                return (x @ x).nonzero()
+        def once(x):
+            evaluate(Detector().cuda(), x)
+        def again(model, x):
+            evaluate(model.cuda(), x)
+    """
+    write(tmp_path, {"pyproject.toml": "", "evaluation.py": evaluate, "main.py": main})
+    assert codes_by_path(cwd=tmp_path) == []
+    write(tmp_path, {"main.py": main.replace(".nonzero()", "")})
+    assert {code for _, code in codes_by_path(cwd=tmp_path)} == {"CUD301"}
+
+
+def test_a_ranks_device_may_be_set_by_whoever_calls_a_method_on_an_unknown_object(tmp_path):
+    trainer = """
+        import os, torch
+        class Trainer:
+            def take_a_step(self):
+                torch.ones(8, device=f"cuda:{os.environ['LOCAL_RANK']}").sum()
+                torch.cuda.synchronize()
+    """
+    worker = "import torch\ndef work(job):\n    job.trainer.take_a_step()\n"
+    write(tmp_path, {"pyproject.toml": "", "trainer.py": trainer, "worker.py": worker})
+    assert codes_by_path(cwd=tmp_path) == [("trainer.py", "CUD201")]
+    sets = worker.replace("    job", "    torch.cuda.set_device(job.gpu)\n    job")
+    assert codes_by_path(cwd=write(tmp_path, {"worker.py": sets})) == []
+
+
+def test_a_fixture_may_have_run_the_set_up_that_a_test_comes_to_late(tmp_path):
+    ranks = """
+        import os, torch
+        def set_up():
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    """
+    user = "import torch, ranks\ndef step():\n    torch.ones(1).cuda()\n    ranks.set_up()\n"
+    write(tmp_path, {"pyproject.toml": "", "ranks.py": ranks, "user.py": user})
+    assert codes_by_path(cwd=tmp_path) == [("user.py", "CUD207")]
+    assert codes_by_path(cwd=write(tmp_path, {"user.py": user.replace("step", "test_a")})) == []

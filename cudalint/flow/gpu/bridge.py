@@ -224,6 +224,8 @@ class Bridge:
         m.handed.tested = m.handed.tested[1], None
         if m.group.ranks and isinstance(statement, (op.Jump, op.Return)):
             early_stops.notice_jump(m, statement)
+        if meetings.are_sought(m):
+            meetings.notice_statement(m)
         if m.replays.graphs:
             buffers.notice_statement(m, statement)
         if statement in m.rehearsal.watched and not m.is_declaring:
@@ -239,7 +241,7 @@ class Bridge:
             units.notice_statement(m, statement)
         has_queued = m.timeline.work or m.inputs.writes
         if isinstance(statement, op.Return) and m.frame.call_site is None and has_queued:
-            m.handed.returns.append((m.frame.returned, m.site(statement)))
+            m.handed.returns.append((m.frame.last_returned, m.site(statement)))
         if m.handed.returns and m.frame.call_site is None and not m.is_declaring:
             protocols.finish_returns(m, statement)
         if m.lifetimes.loans and m.path:

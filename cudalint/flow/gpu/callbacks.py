@@ -10,6 +10,7 @@ from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import (
     handed,
     handles,
+    inputs,
     memory,
     origins,
     outputs,
@@ -146,7 +147,7 @@ def _presume_a_backward_pass(m: Machine, owner: Unknown, call: Invocation) -> No
     given = [each.device for _, each in tensors.among(m, call.positional)]
     if given and all(each is HOST for each in given):
         return
-    if call.positional:
+    if call.positional and not (owner.may_be_data or inputs.looks_like_a_tensor(owner)):
         handed.run_a_model(m, call.site)  # As in `accelerator.backward(loss)`.
     elif owner.origin == "caller" or any(each.kind != "guess" for each in m.timeline.work):
         loss = handed.run_a_model(m, call.site)

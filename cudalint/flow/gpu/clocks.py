@@ -121,9 +121,11 @@ def notice_assigned(m: Machine, value: Value, statement: op.Assign) -> None:
 
 
 def notice_shown(m: Machine, values: list[Value]) -> None:
-    """The words just before a figure are what it is called too."""
+    """The words just before a figure are what it is called too, as are a lone figure's first."""
+    is_alone = sum(bool(_spans(m, each)) for each in values) == 1
     for before, figure in pairwise(values):
-        if naming.NOT_A_GPU_TIME.search(text(before) or ""):
+        words = (text(each) or "" for each in (before, *values[:is_alone]))
+        if any(map(naming.NOT_A_GPU_TIME.search, words)):
             for span in (each for each in _spans(m, figure) if len(each.intervals) == 1):
                 span.intervals[0].is_for_the_host = True
 

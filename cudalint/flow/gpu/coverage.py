@@ -63,6 +63,7 @@ def may_start_early(m: Machine) -> bool:
 
 def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     opening, closing, seen = interval.opening, interval.closing, interval.seen
+    seen.has_a_wait = excuses.blocks(m, range(opening.tick, closing.tick), interval.when)
     if opening.turn != closing.turn or closing.placement.capture:
         return
     if any(e.index.signs & signs("blocks_launches") for e in (m.module, closing.site.module)):
@@ -82,18 +83,17 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
         return
     if excuses.is_a_whole_run(m, interval) or excuses.is_a_job(m, interval):
         return
-    may_have_waited = excuses.blocks(m, range(opening.tick, closing.tick), interval.when)
     pending = _pending(m, opening.tick, closing.tick, interval.when)
     world = interval.when & pending[-1].when if pending else interval.when
     has_calls = m.timeline.has_host_calls(opening.host_calls, closing.host_calls, world)
-    other_costs = has_calls, may_have_waited
+    other_costs = has_calls, seen.has_a_wait
     is_a_tail = any(
         work.kind == "heavy" and work not in pending and work.when.meets(interval.when)
         for work in between(m.timeline.heavy_work, opening.tick, closing.tick)
     )
     kinds = ["heavy"] + ["medium"] * (not is_a_tail and not all(other_costs))
     kinds += ["light", "copy"] * (not any(other_costs))
-    weighty = (each for each in pending if _weight(each, after_a_wait=may_have_waited) in kinds)
+    weighty = (each for each in pending if _weight(each, after_a_wait=seen.has_a_wait) in kinds)
     missed = [each for each in weighty if not excuses.is_paced(m, interval, each, loops)]
     if not pending:
         _judge_the_start(m, interval, inside)

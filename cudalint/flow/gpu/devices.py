@@ -113,6 +113,8 @@ def attribute(m: Machine, owner: Value, name: str) -> Value | None:
         }.get(name)
     assert isinstance(owner, (Stream, Tensor))
     device = owner.device
+    if isinstance(owner, Tensor) and owner.memory.is_a_parameter and device is HOST:
+        device = Device(objects.part_of(m, owner, "", "place"), "")  # Its module may have moved.
     if name == table.IS_ON_GPU and device.type:
         return Const(device is not HOST)
     return {

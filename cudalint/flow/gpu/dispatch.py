@@ -22,7 +22,7 @@ from cudalint.flow.gpu import (
     unresolved,
 )
 from cudalint.flow.gpu.state.values import Event, Kernel, Tensor
-from cudalint.flow.language import containers, objects, sequences
+from cudalint.flow.language import containers, definitions, objects, sequences
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state import reach
 from cudalint.flow.state.modules import Vocabulary
@@ -80,7 +80,8 @@ def intercept(m: Machine, callee: Value, call: Invocation) -> Value | None:
     if m.is_careful and isinstance(callee, Unknown):
         _allow_for_training_hooks(m, callee.label, call)
     if _is_left_to_a_subclass(callee):
-        m.timeline.doubt(m.path)
+        m.timeline.assume_a_wait(m.path, is_implicit=True)
+        return unresolved.call(m, Unknown(getattr(node.callee, "name", "")), call)
     is_vague = type(callee) is Choice or (type(callee) is Unknown and not callee.label)
     if is_vague and isinstance(node.callee, op.Attribute):
         _wait_where_the_callee_is_lost(m, callee, node.callee)
@@ -94,12 +95,13 @@ def _allow_for_training_hooks(m: Machine, method: str, call: Invocation) -> None
 
 
 def _is_left_to_a_subclass(callee: Value) -> bool:
-    """An empty method, of an object that the analysis has made itself."""
+    """An empty or abstract method, of an object that the analysis has made itself."""
     if type(callee) is not Partial or not isinstance(callee.function, Function):
         return False
     piece, receiver = callee.function.piece, next(iter(callee.positional), NONE)
-    is_empty = piece and not (piece.signs or piece.references or piece.attributes or piece.stores)
-    return bool(is_empty) and isinstance(receiver, Instance) and receiver.origin == "caller"
+    if not (piece and isinstance(receiver, Instance) and receiver.origin == "caller"):
+        return False
+    return not (piece.references or piece.stores) and definitions.is_abstract(callee.function)
 
 
 def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
@@ -113,6 +115,7 @@ def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
     is_hooked = m.callbacks.may_wait and callee.label in _SET_OFF_HOOKS
     if getattr(model, "may_wait", False) or is_hooked or _is_a_pipelines(invocation.site.node):
         m.timeline.assume_a_wait(m.path)
+        m.waiting_calls.add(invocation.site.node)
     return result
 
 

@@ -11,6 +11,7 @@ from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import NONE, Unknown, Value, is_none, key_of
+from cudalint.libraries import frameworks
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -40,7 +41,8 @@ def notice_use(m: Machine, site: Site, *, makes_a_context: bool = True) -> None:
     if m.here.device is not FIRST or m.is_declaring:
         return
     m.group.has_a_stray_thread |= _may_be_in_a_thread(m)
-    if m.group.is_first and m.path.implies(m.group.is_first):
+    in_a_job = m.path & m.group.in_any_job or m.path  # A lone process is told that it is rank 0.
+    if m.group.is_first and in_a_job.implies(m.group.is_first):
         return
     _notice_if_unproven(m, site)
     if parent is None:
@@ -101,6 +103,12 @@ def notice_choice(m: Machine, site: Site, device: Device) -> None:
     is_due = m.path.meets(m.symbols.fact("started")) or m.is_from_the_start
     if not (is_due and device.literal is None and _has_not_chosen(m)):
         return
+    if (
+        m.root
+        and m.root.name.startswith(frameworks.A_TEST)
+        and site.module.index is not m.root.file
+    ):
+        return  # A fixture may have run that set-up before.
     for when, use in [(when, use) for when, use in uses if m.is_evident(when)][:1]:
         seen = OnTheFirstGpu(use, "early", site)
         if is_a_ranks(m, device) or m.is_evident(when & m.group.in_any_job):

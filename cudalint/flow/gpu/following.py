@@ -11,7 +11,16 @@ from cudalint.flow.gpu import (
     streams,
     tensors,
 )
-from cudalint.flow.gpu.state.values import FIRST, HOST, Device, Event, Graph, Span, Stream, Tensor
+from cudalint.flow.gpu.state.values import (
+    FIRST,
+    HOST,
+    Device,
+    Event,
+    Graph,
+    Stream,
+    Tensor,
+    TimeSpan,
+)
 from cudalint.flow.gpu.summaries import (
     JOINS,
     RECORDS,
@@ -213,5 +222,5 @@ def _is_tracked(value: Value) -> bool:
         or (text(value) or "").startswith(pytorch_tensors.DEFAULT_TYPE)
         or (isinstance(value, Unknown) and value.origin in ("rank", "option"))
         or getattr(value, "label", "") == naming.WAIT
-        or (isinstance(value, Span) and bool(value.source and value.scale))
+        or (isinstance(value, TimeSpan) and bool(value.source and value.scale))
     )

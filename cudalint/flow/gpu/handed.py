@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from functools import partial, reduce
+from operator import or_
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
@@ -10,7 +12,7 @@ from cudalint.flow.gpu import devices, origins, tensors
 from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.language import objects
-from cudalint.flow.state.conditions import TRUE
+from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Unknown, Value
 from cudalint.libraries import naming
@@ -85,10 +87,14 @@ def look_up(m: Machine, index: Tensor, site: Site) -> Value | None:
 
 
 def run_the_body(m: Machine, piece: Unit, site: Site) -> None:
-    """A timer that waits for the device, or records on it, is there for GPU work."""
-    is_for_a_gpu = m.sight.uses.summary(piece, 1) & signs(TIMES_A_GPU)
-    if m.sight.assumes_gpu and not m.has_unseen_callers and is_for_a_gpu:
-        run_a_model(m, site)
+    """A timer that waits for the device, or records on it, is there for GPU work.
+
+    One that only records keeps the paths that do not for the host's work.
+    """
+    if m.sight.assumes_gpu:
+        waits = m.sight.uses.summary(piece, 1) & signs("wait_for_device")
+        records = (each.when for each in m.timeline.records if each.turn == m.turn)
+        m.branch(TRUE if waits else reduce(or_, records, FALSE), partial(run_a_model, m, site))
 
 
 def device_of(m: Machine, data: Value, node: op.Node) -> Device:

@@ -7,7 +7,9 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
+from cudalint.core.signs import signs
 from cudalint.flow.gpu import events, handed, memory, stakes, streams, tensors
+from cudalint.flow.gpu.state.observations import DroppedHandle
 from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
 from cudalint.flow.language import containers, sequences
 from cudalint.flow.language.invocation import Invocation, action
@@ -21,6 +23,9 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.state.sites import Site
+
+
+_MAY_COVER = "wait_for_device wait_for_everything barrier"
 
 
 @action
@@ -67,6 +72,9 @@ def start(m: Machine, name: str, given: Invocation) -> Value:
     handle = Event(registry.HANDLES, given.site, turn=m.turn, is_dropped=_is_dropped(given))
     if first and getattr(given.values[0], "label", "") == table.GRADIENT:
         m.group.gradients = LIMITS.callbacks.last([*m.group.gradients, (handle, first[0][1])])
+    if handle.is_dropped and not is_read:
+        filled = (tensor.memory for _, tensor in first if tensor.memory.is_handed)
+        m.group.dropped += [access for each in filled for access in each.accesses[-1:]]
     m.group.started = LIMITS.callbacks.last([*m.group.started, handle])
     tick, moment = m.timeline.enqueue(stream), m.timeline.end_of(stream)
     stakes.notice(m, "collective", given.site, stream)
@@ -120,6 +128,18 @@ def notice_return(m: Machine) -> None:
         if (held | methods_of).isdisjoint(m.group.started):
             for each in m.group.started:
                 each.is_dropped = True
+
+
+def leave(m: Machine) -> None:
+    """Once its function has ended, only a wait for the device or a later collective covers one."""
+    dropped, m.group.dropped = m.group.dropped, []
+    if not dropped or m.inputs.callers_order or m.module.index.signs & signs(_MAY_COVER):
+        return
+    if all(each.is_dropped for each in m.group.started[-1:]):
+        write, current = dropped[-1], streams.current(m)
+        ordered = m.timeline.may_precede(write.stream, write.tick, current)
+        if m.path.meets(write.when) and not ordered.meets(write.when):
+            m.observe(DroppedHandle(write.site))
 
 
 def _is_dropped(call: Invocation) -> bool:

@@ -27,9 +27,10 @@ _COLLECTIVES = {*table.MEETINGS, *table.WITH_A_ROOT}
 
 
 def conclude(m: Machine) -> None:
-    for place, (when, site, _, is_first, is_optional) in enumerate(m.group.meetings):
+    for place, (paths, site, _, is_first, is_optional, setting) in enumerate(m.group.meetings):
+        when = paths & setting
         side = is_first if when.implies(is_first) else ~is_first
-        if is_first and when.implies(side) and not _may_have_a_partner(m, place, ~side):
+        if is_first and when.implies(side) and not _may_have_a_partner(m, place, ~side & setting):
             m.observe(LoneCollective(site, side is is_first, is_optional))
 
 
@@ -38,10 +39,10 @@ def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
     meetings, job = m.group.meetings, is_a_job(m)
     lone = meetings[place]
     theirs = {n: each for n, each in enumerate(meetings) if each.when.meets(others)}
-    visits = (each for each in theirs.values() if each.site.node is lone.site.node)
+    shared = [n for n in theirs if (lone.when & lone.setting).implies(theirs[n].when)]
+    visits = (n not in shared and theirs[n].site.node is lone.site.node for n in theirs)
     if lone.site.node in m.group.in_smaller_groups or any(visits):
         return True
-    shared = [n for n in theirs if lone.when.implies(theirs[n].when)]
     before = max((n for n in shared if n < place), default=-1)
     after = min((n for n in shared if n > place), default=len(meetings))
     near = range(before + 1, after + 1)
@@ -165,8 +166,34 @@ def notice_meeting(m: Machine, call: Invocation, name: str = "") -> None:
             is_first = next(filter(when.implies, tests_for_the_first_rank(m)), m.group.is_first)
             is_first = is_first or FALSE
             is_optional = _is_optional(m, job, is_first)
-            m.group.meetings.append(Meeting(when, call.site, name, is_first, is_optional))
+            setting = _where_the_first_is_alone(m, job, is_first)
+            m.group.meetings.append(Meeting(when, call.site, name, is_first, is_optional, setting))
             m.group.steps_together.append((when, call.site))
+
+
+def notice_statement(m: Machine) -> None:
+    blocks = m.group.blocks
+    if not blocks or blocks[-1] is not m.path:
+        blocks[:] = [*(e for e in blocks if e is not m.path and m.path.implies(e)), m.path]
+
+
+def _where_the_first_is_alone(m: Machine, job: Condition, is_first: Condition) -> Condition:
+    """Straight under a test such as `rank == 0 or not distributed`.
+
+    A further test may be of the same thing as that flag, under another name.
+    """
+
+    def sides(paths: Condition) -> list[Condition]:
+        return [paths.given(job & side) for side in (is_first, ~is_first)]
+
+    when = m.path & job
+    outer = next((each for each in reversed(m.group.blocks) if each & job is not when), None)
+    if not (is_first and outer) or when.implies(is_first) or not when.meets(is_first):
+        return TRUE
+    (first, others), (before, others_before) = sides(m.path), sides(outer)
+    alone = when & ~others
+    is_the_test = first is before is others_before
+    return ~others if is_the_test and alone.implies(is_first) and m.is_evident(alone) else TRUE
 
 
 def tests_for_the_first_rank(m: Machine) -> list[Condition]:

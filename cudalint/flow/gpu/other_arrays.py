@@ -27,6 +27,7 @@ def make_array(m: Machine, call: Invocation) -> Value:
     array = Tensor(m.here.device, "result", call.site)
     array.memory.library = call.library
     is_unfilled = call.name in pytorch_tensors.ALLOCATIONS or call.meaning.detail == "unfilled"
+    array.memory.is_raw = call.meaning.detail == "raw"
     array.memory.is_accounted_for = is_unfilled and not m.is_declaring
     return array
 

@@ -140,7 +140,7 @@ def _notice_if_never_joined(m: Machine, tensor: Tensor, site: Site) -> None:
     is_a_prefetch = not isinstance(site.node, op.Return) and not piece.shows(f"{ORDERS} record")
     nobody_waits = m.has_unseen_callers and not m.inputs.callers_order
     for write in tensor.memory.accesses if tensor.device is not HOST else ():
-        if not write.is_write or write.stream.kind != "new":
+        if not write.is_write or write.stream.kind != "new" or write.stream is m.group.stream:
             continue
         is_left = is_a_prefetch or (nobody_waits and not _is_marked(m, write))
         if (is_left and write.stream.is_local) or _is_never_joined(m, write):
@@ -151,6 +151,7 @@ def _notice_if_never_joined(m: Machine, tensor: Tensor, site: Site) -> None:
 
 def leave(m: Machine, result: Value) -> None:
     """A function has slipped if it joins an idle stream, or drops the one that it wrote on."""
+    handles.leave(m)
     writes, m.handed.writes = m.handed.writes, []
     if not writes or not m.path:
         return

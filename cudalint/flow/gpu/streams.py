@@ -222,7 +222,7 @@ def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> b
     node, stream = call.node_of("stream"), as_stream(m, given)
     if not side_stream(m) and follows(stream.follows, current(m), 0, surely=True):
         return True  # Nor is it told to wait for itself.
-    if given in m.handed.arguments:
+    if given in m.handed.arguments or _is_an_argument_that_is_ordered(m, given):
         return given.default is None
     if m.handed.was_made_by(given, "make_stream"):
         return True
@@ -235,6 +235,12 @@ def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> b
             stream.made = getattr(members[0], "made", None) if is_a_side_stream else stream.made
             return is_a_side_stream
     return not m.here.streams and _is_named_like_a_side_stream(m, given, node)
+
+
+def _is_an_argument_that_is_ordered(m: Machine, given: Unknown) -> bool:
+    """Whatever the callers that are not run may pass, the function takes it for another stream."""
+    is_an_argument = given.origin == "caller" and not (given.owner or "of" in given.items)
+    return is_an_argument and m.root is not None and m.root.shows("order_after_stream")
 
 
 def _is_named_like_a_side_stream(m: Machine, given: Unknown, node: op.Node | None) -> bool:

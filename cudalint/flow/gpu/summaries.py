@@ -48,6 +48,8 @@ def watch(m: Machine, function: Function, call: Invocation, follow: Callable[[],
     log, readings = m.timeline, len(m.clocks.readings)
     queued, calls, waits = len(log.work), len(log.host_calls), len(log.waits)
     result = follow()
+    if function.name == pytorch_tensors.FORWARD and len(log.waits) > waits:
+        m.waiting_calls.add(call.site.node)
     is_a_model = function.name == pytorch_tensors.FORWARD or len(log.waits) == waits
     if is_a_model and len(log.work) > queued and len(m.clocks.readings) == readings:
         given = (each for _, each in tensors.among(m, call.values))
@@ -77,6 +79,7 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         _suspect_work(m, piece, call)
     if piece is None or (m.is_careful and _may_wait(m, piece, call)):
         m.timeline.assume_a_wait(m.path, is_implicit=True)
+        m.waiting_calls.add(call.site.node)
     elif may(JOINS + " tests_data" * m.is_hurried) or (
         m.is_careful and naming.READS_ON_HOST.search(piece.name)
     ):

@@ -25,7 +25,7 @@ from cudalint.flow.gpu import (
     transfers,
 )
 from cudalint.flow.gpu.state.observations import OwnStreamRecorded
-from cudalint.flow.gpu.state.values import HOST, Device, Rate, Span, Tensor, TensorKind
+from cudalint.flow.gpu.state.values import HOST, Device, Rate, Tensor, TensorKind, TimeSpan
 from cudalint.flow.language import containers, objects, operators, sequences
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.conditions import FALSE, TRUE
@@ -226,7 +226,7 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         return Unknown()
     if isinstance(owner, Instance):
         return owner if name in table.MODES else None
-    if isinstance(owner, (Span, Rate)) and name in python.KEEP_ITS_UNIT:
+    if isinstance(owner, (TimeSpan, Rate)) and name in python.KEEP_ITS_UNIT:
         return owner
     is_operation = _shows_a_tensor(name, call) or (owner.may_be_data and name in _OPERATIONS)
     if is_operation and not inputs.are_followed(m):

@@ -332,7 +332,7 @@ def _read(m: Machine, tensor: Tensor, site: Site, *, is_certain: bool) -> None:
         buffers.notice_host_read(m, site, tensor)
     if tensor.device is HOST:
         memory.access_on_host(m, site, [(TRUE, tensor)] * is_certain, [])
-    elif tensor.kind != "module":
+    elif tensor.kind != "module" and not tensor.memory.is_raw:
         library = tensor.memory.library
         for _ in m.split(m.placement) if is_certain else ():
             if not m.here.capture:

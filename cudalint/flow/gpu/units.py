@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu.state.observations import WrongUnit
-from cudalint.flow.gpu.state.values import Duration, Elapsed, Rate, Span, Time
+from cudalint.flow.gpu.state.values import Duration, Elapsed, Rate, Time, TimeSpan
 from cudalint.flow.language import containers, scopes, sequences
 from cudalint.flow.state.values import Const, Unknown, Value, any_of, integer, is_none, key_of, text
 from cudalint.libraries import naming
@@ -55,11 +55,11 @@ def scale_of(left: Value, symbol: str, right: Value) -> float | None:
     return {"*": left.scale * number, "/": left.scale / number}.get(symbol)
 
 
-def calculated(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Span:
+def calculated(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> TimeSpan:
     """One of the two is a span."""
     result = combined([left, right], may_add=symbol == "+")
     assert result is not None
-    if symbol == "/" and isinstance(left, Span) and _is_a_count(m, right):
+    if symbol == "/" and isinstance(left, TimeSpan) and _is_a_count(m, right):
         result.is_an_average = True
     else:
         result.scale = scale_of(left, symbol, right)
@@ -87,7 +87,7 @@ def rate_of(count: Value, time: Value, division: op.Node) -> Rate | None:
     return Rate(time, 1 / time.scale) if is_a_count else None
 
 
-def combined(values: list[Value], *, may_add: bool = False) -> Span | None:
+def combined(values: list[Value], *, may_add: bool = False) -> TimeSpan | None:
     """A sum, an extreme or an average of times has their unit."""
     by_events = [each for each in values if isinstance(each, Duration)]
     on_the_host = [each for each in values if isinstance(each, Elapsed)]
@@ -183,10 +183,10 @@ def _mislabelled(m: Machine, options: list[Value], unit: str, node: op.Node) -> 
 
 def _slip_of(m: Machine, figure: Value, unit: str, node: op.Node) -> WrongUnit | None:
     """One that is too small may be a round's of a thousand, and one too large a thousand's."""
-    time: Span
+    time: TimeSpan
     if isinstance(figure, Rate) and unit not in naming.UNITS:
         time, excess, too_long = figure.time, figure.factor, 1 / figure.factor
-    elif isinstance(figure, Span) and figure.scale and unit in naming.UNITS:
+    elif isinstance(figure, TimeSpan) and figure.scale and unit in naming.UNITS:
         time, excess = figure, figure.scale / naming.UNITS[unit]
         too_long = excess
     else:

@@ -351,9 +351,10 @@ def unseen_effects(
             m.timeline.wait(m.timeline.end_of(value), m.path)
         elif isinstance(value, Function):
             reach.share(value)
-            if m.is_careful and _may_wait(m, value):
+            may_run = m.is_careful and not invocation.is_decorating
+            if may_run and _may_wait(m, value):
                 m.timeline.assume_a_wait(m.path)
-            elif m.is_careful and _may_order(value):
+            elif may_run and _may_order(value):
                 m.timeline.doubt(m.path)
     for value in map(known, invocation.values):
         if isinstance(value, Mapping) or (isinstance(value, Sequence) and not value.items):

@@ -49,6 +49,20 @@ def definition_of(function: Function) -> op.FunctionDef | op.Lambda:
     return function.node
 
 
+def is_abstract(function: Function) -> bool:
+    """It does nothing, or only says that it is not implemented."""
+
+    def is_a_filler(statement: op.Statement) -> bool:
+        if isinstance(statement, op.Raise) and statement.error:
+            return python.NOT_IMPLEMENTED in op.names_in(statement.error)
+        if isinstance(statement, op.Evaluate):
+            return isinstance(statement.value, (op.Constant, op.Opaque))
+        return isinstance(statement, op.Jump)  # Only a `pass` can stand outside a loop.
+
+    node = definition_of(function)
+    return isinstance(node, op.FunctionDef) and all(map(is_a_filler, node.body))
+
+
 def plain_function(scope: scopes.Scope, piece: Unit) -> Function:
     return Function(piece.name, _outside_classes(scope), piece, owner=scope.of_class)
 
@@ -118,7 +132,7 @@ def _decorated(
             if isinstance(getter, Function) and node.name == "setter":
                 return replace(getter, setter=value)
             return getter
-        result = m.call(decorator, Invocation(m.site(node), [value]))
+        result = m.call(decorator, Invocation(m.site(node), [value], is_decorating=True))
         # A decorator out of sight is taken to keep what the function does.
         if not all(
             isinstance(each, Unknown) and not each.attributes for each in m.possible(result)

@@ -31,6 +31,7 @@ class Invocation:
     from_outside: Callable[[op.Parameter, Value | None], Value] | None = None
     """For a caller out of sight: what it passes, given a parameter and its default."""
     is_discarded: bool = False
+    is_decorating: bool = False
     is_written: bool = False
     """Whether the site is this very call, and not one that leads to it."""
     name: str = ""

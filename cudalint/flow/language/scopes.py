@@ -86,6 +86,8 @@ class Frame:
     """The statement of a module or a class that is running."""
     result: Value = NONE
     returned: Condition = FALSE
+    last_returned: Condition = FALSE
+    """Those of them that the latest `return` has taken."""
     loop: Loop = field(default_factory=Loop)
 
     @property

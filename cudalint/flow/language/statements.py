@@ -133,7 +133,7 @@ def _return(m: Interpreter, node: op.Return) -> None:
     value = NONE if node.value is None else m.evaluate(node.value)
     frame = m.frame
     frame.result = m.written(value, frame.result, frame.scope.born) if frame.returned else value
-    frame.returned |= m.path
+    frame.returned, frame.last_returned = frame.returned | m.path, m.path
     m.path = FALSE
 
 

@@ -192,7 +192,9 @@ def _in_flight(m: Machine, instance: Instance) -> set[str]:
     """The attributes that hold what a copy or a side stream may still be writing."""
 
     def is_in_flight(value: Value) -> bool:
-        return isinstance(value, Tensor) and any(
+        if not isinstance(value, Tensor) or (value.kind == "module" and value.device is HOST):
+            return False  # Such a module is parked, until it is moved back.
+        return any(
             access.is_write
             and (value.device is HOST or access.stream.kind == "new")
             and access.when.meets(~m.timeline.may_be_finished(access.stream, access.tick))

@@ -54,7 +54,13 @@ def _not_overruled(runs: list[Run]) -> Iterator[Observation]:
                 if _can_tell(each, seen)
             )
             if seen.is_local or not (any(above) or _is_assumed_in_vain(seen, run, runs)):
-                yield seen
+                yield from [seen] * (not _has_a_model_that_waits(seen, runs))
+
+
+def _has_a_model_that_waits(seen: Observation, runs: list[Run]) -> bool:
+    """A run that could tell what is called there knows better than one that could not."""
+    call = seen.missed.site.node if isinstance(seen, ClockInterval) and seen.missed else None
+    return call is not None and any(call in each.waiting_calls for each in runs)
 
 
 def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
@@ -85,8 +91,8 @@ def _is_an_attribute_of_its_object(callee: op.Node | None) -> bool:
 def _can_tell(judge: Run, seen: Observation) -> bool:
     """Not if it never came to the fault, or knows no more of the device or of the real data."""
     caller = judge.start.targets[0]
+    is_a_strangers_test = is_a_test(caller) and seen.root and caller.file is not seen.root.file
     if isinstance(seen, OnlyJoined) or (isinstance(seen, Race) and seen.memory.is_handed):
-        is_a_strangers_test = is_a_test(caller) and seen.root and caller.file is not seen.root.file
         if is_a_strangers_test or not judge.start.goal & inputs.SWITCHES:
             return False
     if isinstance(seen, Race) and seen.is_unconditional and not seen.is_handed_back:
@@ -95,6 +101,9 @@ def _can_tell(judge: Run, seen: Observation) -> bool:
     if needs_a_visit and not _has_reached(judge, seen.site):
         return False
     visits = (each for each in judge.observations if each.site.node is seen.site.node)
+    if isinstance(seen, ClockInterval) and is_a_strangers_test:
+        # It may time a mock, or run on the host.
+        return any(each.has_a_wait for each in visits if isinstance(each, ClockInterval))
     if isinstance(seen, ClockInterval) and seen.missed and judge.hits:
         openings = [each.opening.node for each in visits if isinstance(each, ClockInterval)]
         return seen.opening.node in openings

@@ -42,6 +42,7 @@ class Run(NamedTuple):
     left_open: set[str]
     """How a caller could show more: see `Concern.open_when`."""
     reached: Container[op.Statement] = ()
+    waiting_calls: Container[op.Node] = ()
 
 
 def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -> Run:
@@ -86,9 +87,8 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
     left_open = set(filter(is_open.get, is_open))
     m.atoms.release()
     trail = m.trail
-    return Run(
-        start, m.observations, trail.judged, trail.own_calls, [*hits], left_open, trail.reached
-    )
+    run = Run(start, m.observations, trail.judged, trail.own_calls, [*hits], left_open)
+    return run._replace(reached=trail.reached, waiting_calls=m.waiting_calls)
 
 
 def _as_it_went(m: Machine, start: Start) -> Start:

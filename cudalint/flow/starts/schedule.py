@@ -19,6 +19,7 @@ from cudalint.syntax import operations as op
 
 _SWITCHES = "set_device device_context lose_device"
 _ENTERS = "set_stream stream_context"
+_ORDERS = "order_after_stream"
 
 
 class Schedule:
@@ -82,11 +83,24 @@ class Schedule:
             # This run may leave methods out, and no caller excuses what was local in them.
             seen = self._again(self._with_callers(start, routes, suspects)).observations
             seen += [each for each in careful if each.is_local]
+        elif any(map(self._may_be_set_up_by_strangers, suspects)):
+            seen = self._again(start._replace(callers_switch=True)).observations
+            seen += [each for each in careful if each.is_local]
         if routes and not LIMITS.caller_depth.is_passed(len(start.way) + 1):
             self._run_callers(
                 ([Route(each, start.way | {root}) for each in project.callers.of(root)], start.goal)
                 for root in roots
             )
+
+    def _may_be_set_up_by_strangers(self, seen: Observation) -> bool:
+        """A rank's method is called on an unknown object, in a project that sets devices."""
+        is_a_ranks = (
+            isinstance(seen, DefaultedCall) and seen.stray and seen.stray.evidence == "rank"
+        )
+        if not (is_a_ranks and seen.root and seen.root.owner) or self._is_strict:
+            return False
+        callers = self._sight.project.callers
+        return callers.is_named_elsewhere(seen.root) and callers.sets_a_device(seen.root.file)
 
     def _with_callers(
         self, start: Start, routes: list[Route], suspects: list[Observation]
@@ -102,13 +116,15 @@ class Schedule:
         doings = [(caller, project.uses.doings(caller, way, apart)) for caller, way in routes]
         lasting = {each: project.uses.surroundings(*each, own) for each in routes}
         is_cut = project.has_callers_out_of_reach(routes) and not self._is_strict
+        # A function that orders a stream against the current one is not called on it.
+        tells_them_apart = all(each.root and each.root.shows(_ORDERS) for each in suspects)
         return start._replace(
             has_callers=True,
             callers_wait=any(
                 done & signs("blocks") for caller, done in doings if caller not in own
             ),
             callers_switch=is_cut or self._may_surround(lasting, _SWITCHES),
-            callers_enter=self._may_surround(lasting, _ENTERS),
+            callers_enter=not tells_them_apart and self._may_surround(lasting, _ENTERS),
             callers_place=any(done & signs("set_default_device") for _, done in doings),
             callers_order=any(done & signs(protocols.ORDERS) for _, done in doings),
         )

@@ -13,7 +13,7 @@ _DRIVER = {
     "memcpy_htod_async": means("queue_copy", "target=dest source=src stream"),
     "pagelocked_empty pagelocked_zeros": means("pinned_array"),
     "to_device": means("copy_and_wait", detail="uploads"),
-    "mem_alloc mem_alloc_like": means("make_array"),
+    "mem_alloc mem_alloc_like": means("make_array", detail="raw"),
     "Out InOut": means("host_array"),
 }
 

@@ -692,4 +692,20 @@ CHANGES = {
         "pass",
         "ht.core.mark_step()",
     ),
+    "a timer's paths that record nothing": (
+        """
+        class Timer:
+            def start(self, options):
+                self.began, self.on_the_host = time.time(), options.on_the_host
+                if True:
+                    torch.cuda.Event().record()
+            def stop(self):
+                if self.on_the_host:
+                    print(time.time() - self.began)  # CUD301
+                else:
+                    torch.cuda.synchronize()
+        """,
+        "if True",
+        "if not self.on_the_host",
+    ),
 }

@@ -258,4 +258,19 @@ CHANGES = {
         "far.synchronize()",
         'torch.cuda.current_stream("cuda:1").synchronize()',
     ),
+    "a use on rank 0 alone, where a lone process is rank 0 too": (
+        """
+        def main(args):
+            rank = 0
+            if args.is_distributed:
+                dist.init_process_group("nccl")
+                rank = dist.get_rank()
+            if rank >= 0:
+                torch.ones(1).cuda()  # CUD207
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        main(torch.load("args"))
+        """,
+        ">= 0",
+        "== 0",
+    ),
 }

@@ -390,4 +390,15 @@ CHANGES = {
         "load(); torch.cuda.synchronize()",
         'os.stat("a")',
     ),
+    "a lone figure in a message that says what it is": (
+        """
+        def bench(x, size):
+            began = time.time()
+            x.cuda() @ x
+            spent = time.time() - began  # CUD301
+            print(f"Running for size={size} took {spent:.2f}s")
+        """,
+        "Running",
+        "Compiling",
+    ),
 }

@@ -294,4 +294,49 @@ CHANGES = {
         "{span} {total}",
         "{total} {span}",
     ),
+    "what follows the call of an abstract method": (
+        """
+        class Runner:
+            def prepare(self, x):
+                "Left to a subclass."
+                raise NotImplementedError("prepare")
+            def run(self, x):
+                x = self.prepare(x).cuda()
+                began = time.time()
+                y = x @ x
+                print(time.time() - began)  # CUD301
+        """,
+        "x @ x",
+        "(x @ x).cpu()",
+    ),
+    "a function that waits, and is only decorated": (
+        """
+        import registry
+        def bench(x):
+            x = x.cuda()
+            began = time.time()
+            y = x @ x
+            @registry.operator
+            def later():
+                torch.cuda.synchronize()
+            print(time.time() - began)  # CUD301
+        """,
+        "    print",
+        "    registry.operator(later)\n    print",
+    ),
+    "a method that a subclass fills in may wait": (
+        """
+        class Trainer:
+            def finish(self):
+                os.stat("a")
+            def step(self):
+                start, end = torch.cuda.Event(True), torch.cuda.Event(True)
+                start.record()
+                end.record()
+                self.finish()
+                return start.elapsed_time(end)  # CUD101
+        """,
+        'os.stat("a")',
+        "...",
+    ),
 }

@@ -292,4 +292,28 @@ CHANGES = {
         "(labels)",
         "(labels, 10)",
     ),
+    "the address of PyCUDA's memory, which is no read": (
+        """
+        import pycuda.driver as cuda
+        def bench(context):
+            stream, data = cuda.Stream(), cuda.mem_alloc(64)
+            began = time.time()
+            context.execute_async_v2([int(data)], stream.handle)
+            print(hex(int(data)))
+            print(time.time() - began)  # CUD301
+        """,
+        "print(hex(int(data)))",
+        "stream.synchronize()",
+    ),
+    "the strides of CuPy's array": (
+        """
+        import cupy
+        side = cupy.cuda.Stream(non_blocking=True)
+        with side:
+            a = cupy.ones(8) * 2
+        print(abs(a[0]))  # CUD401
+        """,
+        "a[0]",
+        "a.strides[0]",
+    ),
 }

@@ -594,4 +594,34 @@ CHANGES = {
         "True",
         "False",
     ),
+    "a dropped handle of a caller's tensor": (
+        """
+        def share(model):
+            for buffer in model.buffers():
+                dist.broadcast(buffer.data, 0, async_op=True)  # CUD406
+        """,
+        "0, async_op=True)  # CUD406",
+        "0, async_op=True)\n    torch.cuda.synchronize()",
+    ),
+    "a move to the device of a parameter, which moves with its module": (
+        """
+        def embed(x):
+            weight = torch.ones(8).to("cpu")
+            y = x.cuda().to(weight.device, non_blocking=True)
+            return y.tolist()  # CUD402
+        """,
+        'torch.ones(8).to("cpu")',
+        'torch.nn.Parameter(torch.ones(8).to("cpu"))',
+    ),
+    "the return that hands a tensor back": (
+        """
+        def hook(grad, is_owner):
+            dist.all_reduce(grad, async_op=True)
+            if not is_owner:
+                return None
+            return grad  # CUD406
+        """,
+        "True)",
+        "True).wait()",
+    ),
 }

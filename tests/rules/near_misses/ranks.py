@@ -851,4 +851,38 @@ CHANGES = {
         "index < 0",
         "index > 0",
     ),
+    "a flag that lets the other ranks in only at times": (
+        """
+        def save(args):
+            if not args.distributed or dist.get_rank() == 0:
+                dist.barrier()  # CUD408
+        """,
+        "not args.distributed or dist.get_rank() == 0",
+        "args.distributed",
+    ),
+    "an early return that a flag turns off, and no further test": (
+        """
+        def save(args):
+            if dist.get_rank() != 0 and not args.is_sharded:
+                return
+            print("saved")
+            dist.barrier()  # CUD408
+        """,
+        "dist.barrier()",
+        "if args.stage == 3: dist.barrier()",
+    ),
+    "a helper's barrier, which all have met once before": (
+        """
+        def fetch():
+            dist.barrier()  # CUD408
+        def main():
+            fetch()
+            if dist.get_rank() == 0:
+                fetch()
+            dist.barrier()
+            dist.all_reduce(torch.ones(1))
+        """,
+        "        fetch()\n    dist",
+        "        fetch()\n    else:\n        fetch()\n    dist",
+    ),
 }

@@ -521,4 +521,18 @@ CHANGES = {
         "query, refine",
         "query, refine=None",
     ),
+    "a tensor's backward pass that is given a gradient": (
+        """
+        import engine
+        def bench(x, accelerator):
+            y = engine.solve(3)
+            gradient = engine.ones(y.shape)
+            torch.cuda.synchronize()
+            began = time.time()
+            accelerator.backward(gradient)
+            print(time.time() - began)  # CUD301
+        """,
+        "accelerator.backward",
+        "y.backward",
+    ),
 }

@@ -120,6 +120,8 @@ class Meeting(NamedTuple):
     is_first: Condition
     """The paths of rank 0, by the test that decides who comes here."""
     is_optional: bool
+    setting: Condition
+    """The paths on which no flag lets the other ranks come too."""
 
 
 class Break(NamedTuple):
@@ -155,6 +157,8 @@ class Group:
     """Whether it was told its device."""
     gradients: list[tuple[Event, Tensor]] = field(default_factory=list)
     """Those that a collective is writing, each with its handle."""
+    dropped: list[Access] = field(default_factory=list)
+    """Their writes to data from outside, where the handle is thrown away."""
     started: list[Event] = field(default_factory=list)
     """The handles of the latest collectives."""
     is_first: Condition | None = None
@@ -172,6 +176,8 @@ class Group:
     has_every_rank: bool = True
     """Whether the paths that a bound has kept are still those of rank 0 and of the others."""
     meetings: list[Meeting] = field(default_factory=list)
+    blocks: list[Condition] = field(default_factory=list)
+    """The paths of the running statement, after those of the tests that it is under."""
     breaks: list[Break] = field(default_factory=list)
     has_replicas: Condition = FALSE
     """Where a model is wrapped in DDP, so that the ranks meet in each backward pass."""
@@ -292,6 +298,8 @@ class Machine(Interpreter):
     default_streams: dict[Hashable, Stream] = field(default_factory=dict)
     observations: list[Observation] = field(default_factory=list)
     record_calls: set[op.Node] = field(default_factory=set)
+    waiting_calls: set[op.Node] = field(default_factory=set)
+    """Those that were seen to lead to code of the project's which may wait."""
     early_arrays: list[tuple[Condition, Race]] = field(default_factory=list)
     turn: int = 0
     """Counts the calls that the analysis makes itself, in an order that it guesses."""

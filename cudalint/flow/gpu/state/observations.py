@@ -224,6 +224,7 @@ class ClockInterval(Observation):
     """Whether the work is only taken to be on a GPU."""
     may_be_open: bool = False
     """Whether it holds work, and nothing that is known to wait."""
+    has_a_wait: bool = False
     is_for_the_host: bool = False
     """Whether this visit's caller names the figure so."""
     is_measurement: bool = True
@@ -273,6 +274,11 @@ class Race(Observation):
     @property
     def is_handed_back(self) -> bool:
         return isinstance(self.site.node, (op.Return, op.Yield))
+
+
+@dataclass(slots=True, eq=False)
+class DroppedHandle(Observation):
+    """The site starts a collective on data that outlives its function, and nothing awaits it."""
 
 
 @dataclass(slots=True, eq=False)

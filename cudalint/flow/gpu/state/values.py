@@ -263,6 +263,8 @@ class Memory:
     is_empty: bool = False
     """For a module with no weights, such as a loss."""
     is_handed: bool = False
+    is_raw: bool = False
+    """Whether it has no values that the host could read, so that `int()` gives its address."""
     is_accounted_for: bool = False
     """Whether it was allocated unfilled, and `accesses` shows all that has touched it since."""
     kernels: dict[Site, bool] = field(default_factory=dict)
@@ -363,7 +365,7 @@ class Time(Unknown):
         """What a second comes to in it, if that is known."""
 
 
-class Span(Time):
+class TimeSpan(Time):
     """How long something took, or a multiple, a sum or an average of such times."""
 
     def __init__(self, source: Site | None, scale: float | None) -> None:
@@ -378,7 +380,7 @@ class Span(Time):
         """Whether it has been multiplied by a variable, which may be a count."""
 
 
-class Duration(Span):
+class Duration(TimeSpan):
     """Between two events."""
 
     def __init__(self, source: Site | None, reads: list[IntervalRead], scale: float | None) -> None:
@@ -387,7 +389,7 @@ class Duration(Span):
         """Empty if a library's benchmark has made them."""
 
 
-class Elapsed(Span):
+class Elapsed(TimeSpan):
     """Between two reads of the host's clock."""
 
     def __init__(
