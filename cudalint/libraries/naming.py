@@ -104,7 +104,7 @@ PIPELINE = re.compile(r"Pipeline(?:For\w+)?\.from_")
 """What Diffusers makes from such a class gives pictures or sound on the host."""
 OF_A_PIPELINE = ("images", "frames", "audios")
 NOT_A_GPU_TIME = re.compile(
-    r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|compil|warm|jit|"
+    r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|(?:pre)?compil|warm|jit|"
     r"data_time|host|cpu|capture|tracing|export|setup|init|load|eta(?![a-z])|remaining)"
 )
 """In the name or the label of an interval that is meant to hold the host's time alone."""

@@ -239,6 +239,8 @@ class Bridge:
             buffers.notice_assignment(m, statement)
         if units.are_at_hand(m) and not m.is_declaring:
             units.notice_statement(m, statement)
+        if m.clocks.intervals and isinstance(statement, op.Return):
+            clocks.notice_returned(m)
         has_queued = m.timeline.work or m.inputs.writes
         if isinstance(statement, op.Return) and m.frame.call_site is None and has_queued:
             m.handed.returns.append((m.frame.last_returned, m.site(statement)))

@@ -19,7 +19,17 @@ from cudalint.flow.language import containers, loops, quoted
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import NONE, Const, Native, Range, Unknown, Value, integer, text
+from cudalint.flow.state.values import (
+    NONE,
+    Const,
+    Native,
+    Range,
+    Unknown,
+    Value,
+    any_of,
+    integer,
+    text,
+)
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
@@ -80,7 +90,6 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
         return right  # As in `total + clock() - start`.
     spans = [each for each in (left, right) if isinstance(each, Elapsed)]
     if spans and isinstance(result := units.calculated(m, left, symbol, right, node), Elapsed):
-        result.intervals = list(dict.fromkeys(each for span in spans for each in span.intervals))
         # A square is part of a variance.
         is_time_left = spans == [right] and symbol == "-" and _is_a_plain_time(spans[0])
         if is_time_left or (result.scale in _MINUTES_AND_HOURS and _is_a_plain_time(result)):
@@ -102,7 +111,7 @@ def notice_comparison(m: Machine, left: Value, right: Value) -> None:
 
 
 def _is_a_plain_time(span: Elapsed) -> bool:
-    return span.scale is not None and not span.is_an_average
+    return span.scale is not None and not (span.is_an_average or span.is_of_a_list)
 
 
 def _is_in_charge_of(m: Machine, seen: ClockInterval) -> bool:
@@ -118,6 +127,14 @@ def notice_assigned(m: Machine, value: Value, statement: op.Assign) -> None:
     if isinstance(given, op.Attribute) or (isinstance(given, op.Call) and not given.arguments):
         for seen in (each for span in _spans(m, value) for each in span.intervals):
             seen.is_for_the_host |= _says_it_times_the_host(statement)
+
+
+def notice_returned(m: Machine) -> None:
+    """A function that gives a time is named after it."""
+    if m.frame.function and naming.NOT_A_GPU_TIME.search(m.frame.function.name):
+        spans = (each for each in any_of(m.frame.result) if isinstance(each, Elapsed))
+        for seen in (each for span in spans for each in span.intervals):
+            seen.is_for_the_host = True
 
 
 def notice_shown(m: Machine, values: list[Value]) -> None:

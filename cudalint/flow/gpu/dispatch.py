@@ -139,7 +139,7 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
         return inherited
     if callee.dotted in python.KEEP_A_UNIT and units.are_at_hand(m) and invocation.values:
         held = list(map(m.narrow, protocols.with_its_items(invocation.values[0])[1:]))
-        if average := units.combined(held or containers.contents(m, invocation.values[0])):
+        if average := units.summed_up(held or containers.contents(m, invocation.values[0])):
             return average
     if isinstance(callee, Instance):
         method = objects.special_method(m, callee, "__call__")

@@ -41,7 +41,7 @@ _ORDERING = {naming.STREAM, naming.EVENT}
 
 def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Value | None:
     if symbol == "reduce":
-        return units.combined(operands, may_add=True) or tensors.operate(m, node, operands)
+        return units.summed_up(operands, may_add=True) or tensors.operate(m, node, operands)
     first, last = operands[0], operands[-1]
     if symbol == "int":
         return processes.as_a_number(m, first)

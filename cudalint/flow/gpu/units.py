@@ -57,7 +57,7 @@ def scale_of(left: Value, symbol: str, right: Value) -> float | None:
 
 def calculated(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> TimeSpan:
     """One of the two is a span."""
-    result = combined([left, right], may_add=symbol == "+")
+    result = _combined([left, right], may_add=symbol == "+")
     assert result is not None
     if symbol == "/" and isinstance(left, TimeSpan) and _is_a_count(m, right):
         result.is_an_average = True
@@ -87,7 +87,14 @@ def rate_of(count: Value, time: Value, division: op.Node) -> Rate | None:
     return Rate(time, 1 / time.scale) if is_a_count else None
 
 
-def combined(values: list[Value], *, may_add: bool = False) -> TimeSpan | None:
+def summed_up(items: list[Value], *, may_add: bool = False) -> TimeSpan | None:
+    result = _combined(items, may_add=may_add)
+    if result:
+        result.is_of_a_list = True
+    return result
+
+
+def _combined(values: list[Value], *, may_add: bool = False) -> TimeSpan | None:
     """A sum, an extreme or an average of times has their unit."""
     by_events = [each for each in values if isinstance(each, Duration)]
     on_the_host = [each for each in values if isinstance(each, Elapsed)]
@@ -96,10 +103,12 @@ def combined(values: list[Value], *, may_add: bool = False) -> TimeSpan | None:
     scale = spans[0].scale if all(each.scale == spans[0].scale for each in spans) else None
     source = next(filter(None, (each.source for each in spans)), None)
     reads = LIMITS.terms.last([*dict.fromkeys(read for each in by_events for read in each.reads)])
-    result = Duration(source, reads, scale) if by_events else Elapsed(source, [], scale)
+    laps = [*dict.fromkeys(lap for each in on_the_host for lap in each.intervals)]
+    result = Duration(source, reads, scale) if by_events else Elapsed(source, laps, scale)
     result.holds_a_loop = any(each.holds_a_loop for each in spans)
     result.is_a_sum = may_add or any(each.is_a_sum for each in spans)
     result.is_an_average = all(each.is_an_average for each in spans)
+    result.is_of_a_list = any(each.is_of_a_list for each in spans)
     result.is_a_multiple = any(each.is_a_multiple for each in spans)
     return result
 

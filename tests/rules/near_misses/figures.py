@@ -401,4 +401,17 @@ CHANGES = {
         "Running",
         "Compiling",
     ),
+    "a function that is named after the time that it gives": (
+        """
+        def time_a_step(x):
+            laps = []
+            for _ in range(10):
+                began = time.time()
+                x.cuda() @ x
+                laps.append(time.time() - began)  # CUD301
+            return np.median(laps)
+        """,
+        "a_step",
+        "a_launch",
+    ),
 }

@@ -374,6 +374,7 @@ class TimeSpan(Time):
         """Where it is measured. `None` if it has nothing to do with a GPU."""
         self.holds_a_loop = False
         self.is_a_sum = False
+        self.is_of_a_list = False
         self.is_an_average = False
         """Whether it has been divided by a count."""
         self.is_a_multiple = False
