@@ -160,9 +160,7 @@ class Bridge:
             buffers.notice_kept(self._m, self._m.site(node), holder, element)
 
     def notice_shown(self, values: list[Value], node: op.Node) -> None:
-        if self._m.clocks.intervals:
-            clocks.notice_shown(self._m, values)
-        if units.are_at_hand(self._m):
+        if self._m.clocks.intervals or units.are_at_hand(self._m):
             labels.notice_shown(self._m, values, node)
 
     def notice_keyed(self, key: Value, value: Value, node: op.Node) -> None:

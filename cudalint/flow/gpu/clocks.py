@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -137,13 +137,12 @@ def notice_returned(m: Machine) -> None:
             seen.is_for_the_host = True
 
 
-def notice_shown(m: Machine, values: list[Value]) -> None:
-    """The words just before a figure are what it is called too, as are a lone figure's first."""
-    is_alone = sum(bool(_spans(m, each)) for each in values) == 1
-    for before, figure in pairwise(values):
-        words = (text(each) or "" for each in (before, *values[:is_alone]))
-        if any(map(naming.NOT_A_GPU_TIME.search, words)):
-            for span in (each for each in _spans(m, figure) if len(each.intervals) == 1):
+def notice_named(m: Machine, first_words: str, shown: Iterable[tuple[Value, str]]) -> None:
+    """The words just before a figure are what it is called, as are a lone figure's first words."""
+    figures = [(spans, before) for value, before in shown if (spans := _spans(m, value))]
+    for spans, before in figures:
+        if naming.NOT_A_GPU_TIME.search(f"{first_words * (len(figures) == 1)} {before}"):
+            for span in (each for each in spans if len(each.intervals) == 1):
                 span.intervals[0].is_for_the_host = True
 
 

@@ -6,7 +6,7 @@ import re
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import units
+from cudalint.flow.gpu import clocks, units
 from cudalint.flow.state.values import Const, Value, text
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
@@ -22,11 +22,20 @@ _IN_TURN = re.compile(r"\{(?::[^{}]*)?\}|%[-+\d.]*[a-z]")
 def notice_shown(m: Machine, values: list[Value], node: op.Node) -> None:
     """Pieces of text and figures, or else a template and what fills it."""
     words = _IN_TURN.split(text(values[0]) or "") if values else []
+    first = text(values[0]) or "" if values else ""
     if len(words) == len(values) > 1 and not isinstance(node, op.FormatString):
-        values, beside = values[1:], list(pairwise(words))
+        first, values, beside = words[0], values[1:], list(pairwise(words))
     else:
         words = ["", *(text(each) or "" for each in values), ""]
         beside = list(zip(words, words[2:], strict=False))
+    clocks.notice_named(m, first, zip(values, (before for before, _ in beside), strict=True))
+    if units.are_at_hand(m):
+        _notice_units(m, values, beside, node)
+
+
+def _notice_units(
+    m: Machine, values: list[Value], beside: list[tuple[str, str]], node: op.Node
+) -> None:
     nodes = _operands(node)[-len(values) :]
     if len(nodes) == len(values) and not any(isinstance(each, op.Starred) for each in nodes):
         has_had_one = False  # A rate's name straight after a figure is that one's.

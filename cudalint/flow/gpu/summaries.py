@@ -47,8 +47,8 @@ def watch(m: Machine, function: Function, call: Invocation, follow: Callable[[],
     """What only computes on the data that it is handed is a model, however much it checks first."""
     log, readings = m.timeline, len(m.clocks.readings)
     queued, calls, waits = len(log.work), len(log.host_calls), len(log.waits)
-    result = follow()
-    if function.name == pytorch_tensors.FORWARD and len(log.waits) > waits:
+    began, result = log.tick, follow()
+    if function.name == pytorch_tensors.FORWARD and _ends_with_a_wait(m, queued, began):
         m.waiting_calls.add(call.site.node)
     is_a_model = function.name == pytorch_tensors.FORWARD or len(log.waits) == waits
     if is_a_model and len(log.work) > queued and len(m.clocks.readings) == readings:
@@ -56,6 +56,12 @@ def watch(m: Machine, function: Function, call: Invocation, follow: Callable[[],
         if any(each.kind != "module" and each.device is not HOST for each in given):
             log.calls_in_models.update(log.host_calls[calls:])
     return result
+
+
+def _ends_with_a_wait(m: Machine, queued: int, began: int) -> bool:
+    """One that the code shows, after the last of its heavy work."""
+    heavy = (each.tick for each in m.timeline.work[queued:] if each.kind == "heavy")
+    return bool(m.timeline.real_waits(max(heavy, default=began) + 1))
 
 
 def apply(m: Machine, function: Function, call: Invocation) -> Value:
@@ -79,7 +85,6 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         _suspect_work(m, piece, call)
     if piece is None or (m.is_careful and _may_wait(m, piece, call)):
         m.timeline.assume_a_wait(m.path, is_implicit=True)
-        m.waiting_calls.add(call.site.node)
     elif may(JOINS + " tests_data" * m.is_hurried) or (
         m.is_careful and naming.READS_ON_HOST.search(piece.name)
     ):

@@ -58,9 +58,12 @@ def _not_overruled(runs: list[Run]) -> Iterator[Observation]:
 
 
 def _has_a_model_that_waits(seen: Observation, runs: list[Run]) -> bool:
-    """A run that could tell what is called there knows better than one that could not."""
+    """It is handed in, and a run that could tell its class knows better than one that could not."""
     call = seen.missed.site.node if isinstance(seen, ClockInterval) and seen.missed else None
-    return call is not None and any(call in each.waiting_calls for each in runs)
+    if not isinstance(call, op.Call) or not any(call in each.waiting_calls for each in runs):
+        return False
+    parameters = getattr(op.scope_of(call), "parameters", ())
+    return any(each.name == op.dotted_name(call.callee) for each in parameters)
 
 
 def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:

@@ -117,7 +117,7 @@ class Schedule:
         lasting = {each: project.uses.surroundings(*each, own) for each in routes}
         is_cut = project.has_callers_out_of_reach(routes) and not self._is_strict
         # A function that orders a stream against the current one is not called on it.
-        tells_them_apart = all(each.root and each.root.shows(_ORDERS) for each in suspects)
+        tells_them_apart = all(ownership.unit_of(each.site).shows(_ORDERS) for each in suspects)
         return start._replace(
             has_callers=True,
             callers_wait=any(

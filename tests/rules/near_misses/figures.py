@@ -414,4 +414,15 @@ CHANGES = {
         "a_step",
         "a_launch",
     ),
+    "a template's later words, which name another figure": (
+        """
+        def bench(x, left):
+            began = time.time()
+            x.cuda() @ x
+            spent = time.time() - began  # CUD301
+            print("Took {:.2f} for {}, ETA {}".format(spent, 1, left))
+        """,
+        "Took",
+        "Host",
+    ),
 }

@@ -166,4 +166,15 @@ CHANGES = {
         "pass",
         "torch.cuda.set_device(index)",
     ),
+    "a thread's own work, and not its starter's": (
+        """
+        def upload(x):
+            return x.cuda()  # CUD207
+        def start(x):
+            threading.Thread(target=upload, args=(x,)).start()
+            torch.ones(1).cuda()
+        """,
+        "x.cuda()",
+        "x.cpu()",
+    ),
 }

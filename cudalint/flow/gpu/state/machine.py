@@ -299,7 +299,7 @@ class Machine(Interpreter):
     observations: list[Observation] = field(default_factory=list)
     record_calls: set[op.Node] = field(default_factory=set)
     waiting_calls: set[op.Node] = field(default_factory=set)
-    """Those that were seen to lead to code of the project's which may wait."""
+    """Those of a model whose class waits."""
     early_arrays: list[tuple[Condition, Race]] = field(default_factory=list)
     turn: int = 0
     """Counts the calls that the analysis makes itself, in an order that it guesses."""
