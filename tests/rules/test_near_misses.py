@@ -460,3 +460,20 @@ def test_a_fixture_may_have_run_the_set_up_that_a_test_comes_to_late(tmp_path):
     write(tmp_path, {"pyproject.toml": "", "ranks.py": ranks, "user.py": user})
     assert codes_by_path(cwd=tmp_path) == [("user.py", "CUD207")]
     assert codes_by_path(cwd=write(tmp_path, {"user.py": user.replace("step", "test_a")})) == []
+
+
+def test_the_bound_on_paths_keeps_both_sides_of_a_test_of_the_rank():
+    tests = (f"args.a{n} and args.b{n}" for n in range(LIMITS.paths.value))
+    exits = "".join(f"        if {each}:\n            continue\n" for each in tests)
+    source = f"""{HEAD}
+def train(args):
+    for name in args.names:
+        if args.skips and dist.get_rank() == 0:
+            continue
+{exits}
+        print(name)
+    if dist.get_rank() == 0:
+        dist.barrier()
+"""
+    assert [code for _, code in found(source)] == ["CUD408"]
+    assert found(source.replace("        dist.barrier", "        pass\n    dist.barrier")) == []

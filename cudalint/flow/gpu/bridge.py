@@ -247,9 +247,7 @@ class Bridge:
         if m.lifetimes.loans and m.path:
             lifetimes.settle(m, m.site(statement))
         if m.path.ways > ALWAYS_KEPT_WAYS:
-            before = m.path
-            m.bound_path(_paths_worth_keeping(m))
-            meetings.notice_bound(m, before)
+            meetings.bound_evenly(m, lambda: m.bound_path(_paths_worth_keeping(m)))
 
 
 def _paths_worth_keeping(m: Machine) -> Iterator[Condition]:
@@ -260,5 +258,5 @@ def _paths_worth_keeping(m: Machine) -> Iterator[Condition]:
     repeated = (each for each in guards if len(guards[each]) > 1)
     guard = max(repeated, key=lambda each: len(guards[each]), default=TRUE)
     # A search for lone collectives needs both sides of one that the paths do not depend on.
-    if m.is_careful or not meetings.are_sought(m) or m.path.given(guard) is not m.path:
+    if not meetings.are_sought(m) or m.path.given(guard) is not m.path:
         yield guard

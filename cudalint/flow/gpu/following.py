@@ -8,6 +8,7 @@ from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
     callbacks,
     inputs,
+    meetings,
     streams,
     tensors,
 )
@@ -72,6 +73,7 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
     if _sets_up_the_way(m, piece, call):
         return True
     leads_on = bool(m.sight.project.near(piece) & m.goal) or _is_suspected(m, call)
+    leads_on = leads_on or meetings.may_be_met_alone(m, piece)
     is_thorough = m.is_careful or m.here.capture
     if not leads_on and not (_matters if is_thorough else _may_add_a_fault)(m, piece, call):
         return False

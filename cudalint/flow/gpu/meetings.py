@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import reduce
+from operator import and_, invert
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.limits import LIMITS
@@ -30,7 +33,8 @@ def conclude(m: Machine) -> None:
     for place, (paths, site, _, is_first, is_optional, setting) in enumerate(m.group.meetings):
         when = paths & setting
         side = is_first if when.implies(is_first) else ~is_first
-        if is_first and when.implies(side) and not _may_have_a_partner(m, place, ~side & setting):
+        is_lone = is_first and when and when.implies(side)
+        if is_lone and not _may_have_a_partner(m, place, ~side & setting):
             m.observe(LoneCollective(site, side is is_first, is_optional))
 
 
@@ -94,14 +98,35 @@ def are_sought(m: Machine) -> bool:
     return bool(m.goal & signs(f"{_MAY_MEET_ALONE} meets replicates"))
 
 
-def notice_bound(m: Machine, before: Condition) -> None:
-    """On the paths of one side alone, every meeting would seem to be missed by the other."""
-    if m.path is before or not m.group.ranks:
+def bound_evenly(m: Machine, bound: Callable[[], None]) -> None:
+    """Paths are given up for rank 0 and the others alike, or each meeting would seem missed."""
+    before, group = m.path, m.group
+    if before.ways <= m.most_ways:
         return
-    m.group.has_every_rank &= are_sought(m)
-    for is_first in tests_for_the_first_rank(m) if m.group.has_every_rank else ():
-        if any(before.meets(side) and not m.path.meets(side) for side in (is_first, ~is_first)):
-            m.group.has_every_rank = False
+    sides = _sides(m) if group.ranks and group.has_every_rank and are_sought(m) else []
+    present = [each for each in sides if before.meets(each)]
+    if present and (common := _on_each(before, present)) and m.is_usual(common):
+        LIMITS.paths.hit()
+        m.path = common
+        bound()
+        m.path = before & m.path or before
+        if m.path.ways <= m.most_ways and all(map(m.path.meets, present)):
+            # A side that was not here will come back with all of its paths.
+            dropped = before & ~m.path
+            group.even &= _on_each(dropped, sides) | _on_each(~dropped, sides)
+            return
+    bound()
+    group.has_every_rank &= not group.ranks
+
+
+def _sides(m: Machine) -> list[Condition]:
+    tests = tests_for_the_first_rank(m)
+    return [is_a_job(m) & reduce(and_, each) for each in (tests, map(invert, tests))]
+
+
+def _on_each(paths: Condition, sides: list[Condition]) -> Condition:
+    """What else than the rank decides that all of the sides take them."""
+    return reduce(and_, map(paths.given, sides))
 
 
 def notice_rank(m: Machine, value: Value) -> None:
@@ -136,6 +161,14 @@ def _whole(part: Value) -> Value:
     return part
 
 
+def may_be_met_alone(m: Machine, helper: Unit) -> bool:
+    """Only rank 0 calls it, and it may make a collective, however far down."""
+    if not (m.group.ranks and m.group.has_every_rank and m.goal & signs(_MAY_MEET_ALONE)):
+        return False
+    is_alone = any(map((m.path & is_a_job(m)).implies, tests_for_the_first_rank(m)))
+    return is_alone and m.sight.uses.may(helper, "meets")
+
+
 def notice_unfollowed(m: Machine, helper: Unit) -> None:
     """One that asks for the rank may be where the other ranks meet."""
     if m.goal & signs(_MAY_MEET_ALONE):
@@ -166,7 +199,7 @@ def notice_meeting(m: Machine, call: Invocation, name: str = "") -> None:
             is_first = next(filter(when.implies, tests_for_the_first_rank(m)), m.group.is_first)
             is_first = is_first or FALSE
             is_optional = _is_optional(m, job, is_first)
-            setting = _where_the_first_is_alone(m, job, is_first)
+            setting = m.group.even & _where_the_first_is_alone(m, job, is_first)
             m.group.meetings.append(Meeting(when, call.site, name, is_first, is_optional, setting))
             m.group.steps_together.append((when, call.site))
 

@@ -87,6 +87,8 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
     left_open = set(filter(is_open.get, is_open))
     m.atoms.release()
     trail = m.trail
+    if not m.group.has_every_rank:
+        trail.judged = {each for each in trail.judged if not each.shows("may_meet_alone")}
     run = Run(start, m.observations, trail.judged, trail.own_calls, [*hits], left_open)
     return run._replace(reached=trail.reached, waiting_calls=m.waiting_calls)
 

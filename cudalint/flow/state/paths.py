@@ -121,10 +121,13 @@ class Paths:
         """`born` is where the variable exists at all, which its conditions need not repeat."""
         return either(self.path.given(born), new, old)
 
+    @property
+    def most_ways(self) -> int:
+        return ALWAYS_KEPT_WAYS if self.atoms.is_running_short else LIMITS.paths.value
+
     def bound_path(self, wanted: Iterable[Condition]) -> None:
         """Give up some paths if they have grown too many. The first wishes count most."""
-        most = ALWAYS_KEPT_WAYS if self.atoms.is_running_short else LIMITS.paths.value
-        if self.path.ways > most:
+        if self.path.ways > self.most_ways:
             LIMITS.paths.hit()
             kept = self.path
             for wish in wanted:

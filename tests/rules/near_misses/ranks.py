@@ -885,4 +885,22 @@ CHANGES = {
         "        fetch()\n    dist",
         "        fetch()\n    else:\n        fetch()\n    dist",
     ),
+    "a barrier that is far down from a test of the rank": (
+        """
+        def fetch():
+            dist.barrier()  # CUD408
+        def list_files():
+            os.path.join("a", fetch())
+        def describe():
+            os.path.join("a", list_files())
+        def write():
+            os.path.join("a", describe())
+        def main():
+            if dist.get_rank() == 0:
+                write()
+            dist.all_reduce(torch.ones(1))
+        """,
+        "        write()",
+        "        pass\n    write()",
+    ),
 }

@@ -17,7 +17,7 @@ from cudalint.flow.gpu.state.values import (
 )
 from cudalint.flow.language.interpreter import Interpreter
 from cudalint.flow.language.invocation import Invocation, action
-from cudalint.flow.state.conditions import FALSE, Condition
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.values import NONE, Value, any_of
 
 if TYPE_CHECKING:
@@ -175,6 +175,8 @@ class Group:
     """Likewise, where a helper that was not followed may hold one for some ranks."""
     has_every_rank: bool = True
     """Whether the paths that a bound has kept are still those of rank 0 and of the others."""
+    even: Condition = TRUE
+    """The paths that it has not kept for one side alone."""
     meetings: list[Meeting] = field(default_factory=list)
     blocks: list[Condition] = field(default_factory=list)
     """The paths of the running statement, after those of the tests that it is under."""
