@@ -19,6 +19,7 @@ from cudalint.flow.gpu.state.observations import (
     EarlyFree,
     EarlyStart,
     EventWait,
+    GroupOfMembers,
     IntervalRead,
     LeftRunning,
     LoneBreak,
@@ -163,6 +164,9 @@ class Analysis:
 
     def lone_collectives(self) -> list[list[LoneCollective]]:
         return self._visits(LoneCollective)
+
+    def groups_of_members(self) -> list[list[GroupOfMembers]]:
+        return self._visits(GroupOfMembers)
 
     def lone_breaks(self) -> list[list[LoneBreak]]:
         return self._visits(LoneBreak)

@@ -39,6 +39,7 @@ _GIVEN_BY_A_WORD = {
     table.DATA_PARALLEL: "replicates",
     "FullyShardedDataParallel": "shard_model",
     table.LOADS_ONTO: "resumes",
+    frameworks.JOINS_A_JOB_OF_GPUS: "start_process",
     table.GPU_BACK_END: "spawn start_process make_thread",
 }
 """No fault with such a sign can do without the word."""

@@ -36,7 +36,11 @@ _MEET = """accelerate.utils.gather accelerate.utils.gather_object accelerate.uti
     accelerate.utils.broadcast_object_list accelerate.utils.reduce"""
 IS_THE_FIRST_RANK = ("is_main_process", "is_local_main_process", "is_global_zero")
 HOLDS_THE_RANK = ("rank", "local_rank", "global_rank", "process_index", "local_process_index")
+IS_A_PROCESS_RANK = HOLDS_THE_RANK[1:]
+"""A plain `rank` may be a matrix's."""
 TELLS_THE_RANK = frozenset((*IS_THE_FIRST_RANK, *HOLDS_THE_RANK))
+JOINS_A_JOB_OF_GPUS = "horovod"
+"""A package that names no back end."""
 GATHERS_ITS_SHARDS = "summon_full_params"
 MEETINGS = (
     *("wait_for_everyone", "gather_for_metrics", "pad_across_processes", "main_process_first"),
@@ -102,6 +106,8 @@ LIBRARY = Library(
             "habana_frameworks.torch.core.mark_step": means("run_on_the_host"),
             _MEET: means("meet", "* group"),
             "deepspeed.zero.GatheredParameters": means("meet", "* alone=enabled"),
+            "horovod.torch.init": means("start_process", detail="nccl"),
+            "horovod.torch.local_rank": means("rank_on_its_machine"),
             "deepspeed.init_distributed": means("start_process"),
         },
     ),

@@ -127,6 +127,11 @@ UNIT_IN_A_NAME = re.compile(
     rf"(?:(?:latency|elapsed|duration)_|(?:^|_)(?!s$))({_RATE_AS_A_NAME}|{'|'.join(UNITS)})$"
 )
 
+FOR_EACH = re.compile(r"(?i)(?<![a-z])per(?![a-z])|s ?/ ?[a-z]")
+A_THOUSAND = re.compile(r"(?i)(?<![\d.])1,?000(?![\d.])|\b1k\b|thousand")
+"""Words beside a figure may say that it is for so many, or for each of some number."""
+UNIT_AS_A_HEADING = re.compile(rf"(?:^|\s)(?:{'|'.join(UNITS)}) $")
+
 EXPECTS_ERROR = re.compile(r"(?i)raises")
 CATCHES_GPU_ERROR = re.compile(r"(?i)^(?:Base)?Exception$|Runtime|ValueError|cuda|Accelerator")
 

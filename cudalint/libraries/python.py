@@ -105,11 +105,9 @@ HOST_LIBRARIES = ("numpy.", "scipy.", "sklearn.", "pandas.", "matplotlib.", "PIL
 GIVE_PICTURES = ("PIL.", "cv2.")
 TAKE_ALL_ITEMS = (*HOST_LIBRARIES, TAKES_NUMBERS, "statistics.")
 """Of a generator, at once."""
-KEEP_A_UNIT = """numpy.mean numpy.median numpy.array numpy.asarray numpy.min numpy.max
-    numpy.amin numpy.amax numpy.average numpy.percentile statistics.fmean statistics.mean
-    statistics.median""".split()
-KEEP_ITS_UNIT = ("mean", "min", "max")
-"""The first are functions, and these the methods of an array."""
+SUM_UP_NUMBERS = ("numpy.", "statistics.")
+KEEP_A_UNIT = "mean fmean median average min max amin amax sum percentile array asarray".split()
+"""Their functions, and an array's methods."""
 NOT_IMPLEMENTED = "NotImplementedError"
 WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")

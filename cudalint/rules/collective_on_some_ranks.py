@@ -21,6 +21,9 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         who = "only rank 0 reaches" if seen.is_first_rank else "rank 0 never reaches"
         message = f"{who} {called(seen.site)}, so the job hangs, or pairs it with another call"
         yield Report(seen.site, message, callers(seen.site))
+    for made, *_ in analysis.groups_of_members():
+        message = f"only the members reach {called(made.site)}, which every rank must call"
+        yield Report(made.site, f"{message}, or the job hangs")
     for left, *_ in analysis.lone_breaks():
         site = left.collective
         message = f"rank 0 can leave the loop alone, and the others then hang in {called(site)}"
@@ -38,6 +41,8 @@ RULE = Rule(
         of the rank in that group. Ranks pair their collectives in order, so it is not reported if,
         between the same two that all make, the other ranks make the same one, or a call that may
         hide it. One that a helper makes under a further test of its own needs `--strict`.
+        A flag beside the test, as in `rank == 0 or not distributed`, does not excuse it.
+        `new_group` is reported in a loop where only each group's members call it.
         A loop's collective, or its backward pass under DDP, is reported if rank 0 alone can leave
         the loop, as when it decides to stop early.
 
@@ -62,6 +67,7 @@ RULE = Rule(
         Concern("meets", helpers="meets", evidence=("breaks",), own="rank named_rank"),
         Concern("replicates", evidence=("breaks",), own="rank named_rank"),
         Concern("rank named_rank", evidence=("shard_model",)),
+        Concern("make_group", own="rank named_rank"),
         Concern("meets_in_a_group", own="rank_in_a_group"),
         Concern("meets", own="only_on_the_first_rank"),
     ),

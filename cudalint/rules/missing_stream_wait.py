@@ -28,7 +28,8 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         )
     races = analysis.races("streams")
     racing = {each.site.node.origin.piece for race, *_ in races for each in (race, race.earlier)}
-    uses = [each for race, *_ in races for each in (race.site, *race.site.callers())]
+    ends = (each.site for race, *_ in races for each in (race, race.earlier))
+    in_a_race = {each.node for end in ends for each in (end, *end.callers())}
     told: set[object] = set()
     for left, *_ in analysis.writes_left_running():
         made = (left.stream.made or left.site).node
@@ -38,7 +39,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             yield Report(left.site, message, assumption="the caller uses what is written")
     for own, *_ in analysis.own_waits():
         block = op.statement_of(own.site.node).parent
-        if block is None or not any(e.node in set(block.walk()) for e in uses):
+        if block and in_a_race.isdisjoint(block.walk()) and not own.is_made_up_for:
             message = "the stream waits for itself, since it is the current one inside its block"
             yield Report(own.site, f"{message}; move the wait outside")
     for lone, *_ in analysis.streams_thrown_away():

@@ -114,6 +114,7 @@ RULE = Rule(
         Concern("resumes"),
         Concern("submit", evidence=(f"set_device {_USES_A_GPU}",)),
         Concern("spawn"),
+        Concern("start_process", own="gpu"),
         Concern("make_thread", evidence=("start_process",)),
         Concern(
             "start_process",

@@ -15,14 +15,13 @@ from cudalint.flow.gpu import (
     meetings,
     methods,
     models,
-    protocols,
     stalls,
     tensor_calls,
     units,
     unresolved,
 )
 from cudalint.flow.gpu.state.values import Event, Kernel, Tensor
-from cudalint.flow.language import containers, definitions, objects, sequences
+from cudalint.flow.language import definitions, objects, sequences
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state import reach
 from cudalint.flow.state.modules import Vocabulary
@@ -137,10 +136,11 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
             return applied
     if inherited := _through_a_base(m, callee, invocation):
         return inherited
-    if callee.dotted in python.KEEP_A_UNIT and units.are_at_hand(m) and invocation.values:
-        held = list(map(m.narrow, protocols.with_its_items(invocation.values[0])[1:]))
-        if average := units.summed_up(held or containers.contents(m, invocation.values[0])):
-            return average
+    if units.are_at_hand(m) and callee.label in python.KEEP_A_UNIT:
+        is_a_function = callee.dotted.startswith(python.SUM_UP_NUMBERS)
+        times = next(iter(invocation.values), None) if is_a_function else callee.owner
+        if times and (summary := units.of_an_array(m, times, callee.label)):
+            return summary
     if isinstance(callee, Instance):
         method = objects.special_method(m, callee, "__call__")
         if method := method or objects.special_method(m, callee, pytorch_tensors.FORWARD):

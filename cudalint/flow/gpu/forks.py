@@ -80,12 +80,14 @@ def _may_compute_on(call: op.Call, variables: set[str]) -> bool:
 
 def notice_join(m: Machine, side: Stream) -> None:
     """Its author knows that nothing orders the two streams, and has done one half of it."""
+    if side in m.inputs.own_joins:
+        m.inputs.own_joins.pop(side).is_made_up_for = True
     when, site = m.inputs.unordered.pop(side, (FALSE, None))
     if site and (side.is_local or site.caller is m.frame.call_site) and m.is_evident(when):
         m.observe(OnlyJoined(site.as_seen_in(side.made.caller) if side.made else site))
 
 
-def notice_own_wait(m: Machine, call: Invocation) -> None:
+def notice_own_wait(m: Machine, call: Invocation, side: Stream) -> None:
     """Inside a stream's own block, `current_stream()` is that stream, which its author forgot."""
     node = call.site.node
     assert isinstance(node, op.Call)
@@ -104,7 +106,9 @@ def notice_own_wait(m: Machine, call: Invocation) -> None:
     }
     named = [each.text for each in operands if not isinstance(each, op.Call)]
     if len(kept := set(named) - asked) == 1 and kept <= entered:
-        m.observe(OwnWait(call.site))
+        m.observe(seen := OwnWait(call.site))
+        if operands[-1].text in kept:
+            m.inputs.own_joins[side] = seen
         if getattr(op.scope_of(block), "is_generator", False):  # Its users are not at fault.
             streams.order_after_everything(m)
 

@@ -146,16 +146,19 @@ def _pointed_at(value: Value) -> Value:
 
 
 def _run_an_engine(m: Machine, call: Invocation) -> Value | None:
-    """It has been given its tensors by address, and all of them count as read."""
+    """It has been given its tensors by address, and writes those that were unfilled."""
     handle = call.keywords.get(naming.HANDLE_OF_A_STREAM) or call.values[-1]
     stream = known(getattr(handle, "owner", None) or handle)
     if not isinstance(stream, Stream):
         stream = Stream(registry.DEFAULT, m.here.device, "unknown")
     leave = streams.switch_to(m, stream, is_one_launch=True)
     bound, m.handed.pointers = m.handed.pointers, []
-    for each in bound:
+    given = [each for each, is_blank in bound if not is_blank]
+    for each in given:
         inputs.notice_use(m, each, call.site.node)
-    reads = tensors.on_a_gpu(m, bound, 0)
-    tensors.launch(m, call.site, m.here.device, "heavy", reads, library=stream.library)
+    reads = tensors.on_a_gpu(m, given, 0)
+    unfilled = tensors.on_a_gpu(m, [each for each, is_blank in bound if is_blank], 0)
+    writes = [each for each in unfilled if not each[1].memory.accesses]
+    tensors.launch(m, call.site, m.here.device, "heavy", reads, writes, stream.library)
     leave()
     return Unknown()

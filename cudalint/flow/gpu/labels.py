@@ -37,6 +37,12 @@ def _notice_units(
     m: Machine, values: list[Value], beside: list[tuple[str, str]], node: op.Node
 ) -> None:
     nodes = _operands(node)[-len(values) :]
+    figures = [words for value, words in zip(values, beside, strict=True) if text(value) is None]
+    if any(naming.A_THOUSAND.search(each) for words in figures for each in words):
+        return
+    has_headings = any(naming.UNIT_AS_A_HEADING.search(before) for before, _ in figures[:2])
+    if has_headings and figures[1:] and not naming.UNIT_AFTER_A_FIGURE.match(figures[-1][1]):
+        return  # Each unit stands before its figure.
     if len(nodes) == len(values) and not any(isinstance(each, op.Starred) for each in nodes):
         has_had_one = False  # A rate's name straight after a figure is that one's.
         for value, (before, after), figure in zip(values, beside, nodes, strict=True):

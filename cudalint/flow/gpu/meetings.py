@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu.state.machine import Meeting
-from cudalint.flow.gpu.state.observations import LoneCollective
+from cudalint.flow.gpu.state.observations import GroupOfMembers, LoneCollective
 from cudalint.flow.language import exceptions, operators, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
@@ -189,6 +189,16 @@ def notice_call(m: Machine, name: str, call: Invocation) -> None:
             m.group.in_smaller_groups.add(call.site.node)
 
 
+@action
+def make_group(m: Machine, call: Invocation) -> Value:
+    """Groups are numbered as they are made, so of several, every rank must make each."""
+    if m.repetition > 1 and not (call.get("alone") or call.is_open):
+        members = (predicates.compare(m, e, "in", call["ranks"]) for e in m.group.ranks.values())
+        if any(each is not TRUE and m.path.implies(each) for each in members):
+            m.observe(GroupOfMembers(call.site))
+    return Unknown()
+
+
 def notice_meeting(m: Machine, call: Invocation, name: str = "") -> None:
     """Every rank of the job must make this call."""
     has_every_rank = bool(m.group.ranks) and m.group.has_every_rank
@@ -197,7 +207,9 @@ def notice_meeting(m: Machine, call: Invocation, name: str = "") -> None:
         if when := m.path & job:
             # What is only called a rank may be a matrix's, whose being 0 turns something off.
             is_first = next(filter(when.implies, tests_for_the_first_rank(m)), m.group.is_first)
-            is_first = is_first or FALSE
+            named = (e for e in m.group.ranks.values() if e.label in frameworks.IS_A_PROCESS_RANK)
+            tests = (predicates.compare(m, each, "==", Const(0)) for each in named)
+            is_first = is_first or next(tests, FALSE)
             is_optional = _is_optional(m, job, is_first)
             setting = m.group.even & _where_the_first_is_alone(m, job, is_first)
             m.group.meetings.append(Meeting(when, call.site, name, is_first, is_optional, setting))

@@ -173,6 +173,11 @@ def rank(m: Machine, call: Invocation) -> Value:
     return _note_the_rank(m, value)
 
 
+@action
+def rank_on_its_machine(m: Machine, call: Invocation) -> Value:
+    return environment_variable(m, Const(pytorch_tensors.LOCAL_RANK_VARIABLE))
+
+
 def _is_the_first_rank(m: Machine) -> Condition:
     _note_the_rank(m, Unknown("rank", m.symbols.key("rank")))
     assert m.group.is_first is not None
@@ -210,6 +215,7 @@ def start_process(m: Machine, call: Invocation) -> None:
     meetings.notice_rank(m, m.narrow(call["rank"]))
     m.group.is_on_the_host = text(call["backend"]) in pytorch_tensors.HOST_BACK_ENDS
     usual = text(getattr(call["backend"], "default", None) or call["backend"])
+    usual = usual or str(call.meaning.detail)
     m.group.is_bound = not is_none(call["device"]) or call.is_open
     if integer(call["size"]) != 1:
         first_gpu.notice_joining(m)

@@ -274,8 +274,8 @@ def set_stream(m: Machine, call: Invocation) -> Value | None:
 def order_after_stream(m: Machine, call: Invocation) -> None:
     stream, other = given_or_current(m, call), as_stream(m, call["other"])
     if stream is other and m.here.block and stream is m.here.block.stream:
-        forks.notice_own_wait(m, call)
-    elif other in m.inputs.unordered:
+        forks.notice_own_wait(m, call, stream)
+    else:
         forks.notice_join(m, other)
     m.timeline.order(stream, m.timeline.possible_end_of(other), m.path)
 

@@ -25,7 +25,7 @@ from cudalint.flow.gpu import (
     transfers,
 )
 from cudalint.flow.gpu.state.observations import OwnStreamRecorded
-from cudalint.flow.gpu.state.values import HOST, Device, Rate, Tensor, TensorKind, TimeSpan
+from cudalint.flow.gpu.state.values import HOST, Device, Rate, Tensor, TensorKind
 from cudalint.flow.language import containers, objects, operators, sequences
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.conditions import FALSE, TRUE
@@ -106,7 +106,8 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if name == table.AS_ARRAY:
         origins.notice_on_the_host(m, owner)
     if name == table.GIVES_ITS_ADDRESS:
-        m.handed.pointers = LIMITS.operands.last([*m.handed.pointers, owner])
+        pointer = owner, bool(outputs.blank_among(m, [owner]))
+        m.handed.pointers = LIMITS.operands.last([*m.handed.pointers, pointer])
         known(owner).escape()
         address = objects.part_of(m, known(owner), table.ADDRESS, (name,))
         address.owner = owner
@@ -226,7 +227,7 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         return Unknown()
     if isinstance(owner, Instance):
         return owner if name in table.MODES else None
-    if isinstance(owner, (TimeSpan, Rate)) and name in python.KEEP_ITS_UNIT:
+    if isinstance(owner, Rate) and name in python.KEEP_A_UNIT:
         return owner
     is_operation = _shows_a_tensor(name, call) or (owner.may_be_data and name in _OPERATIONS)
     if is_operation and not inputs.are_followed(m):

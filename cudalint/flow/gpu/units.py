@@ -63,6 +63,7 @@ def calculated(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
         result.is_an_average = True
     else:
         result.scale = scale_of(left, symbol, right)
+    result.is_a_fraction |= symbol == "/"
     sides = (getattr(node, name, None) for name in ("left", "right", "value"))
     result.is_a_multiple |= symbol == "*" and not any(isinstance(e, op.Constant) for e in sides)
     return result
@@ -87,6 +88,13 @@ def rate_of(count: Value, time: Value, division: op.Node) -> Rate | None:
     return Rate(time, 1 / time.scale) if is_a_count else None
 
 
+def of_an_array(m: Machine, array: Value, function: str) -> TimeSpan | None:
+    """What NumPy, or the array's own method, makes of the times that have been put in it."""
+    stored = getattr(array, "items", None) if type(array) is Unknown else None
+    items = [*map(m.narrow, stored.values())] if stored else containers.contents(m, array)
+    return summed_up(items, may_add=function == "sum")
+
+
 def summed_up(items: list[Value], *, may_add: bool = False) -> TimeSpan | None:
     result = _combined(items, may_add=may_add)
     if result:
@@ -108,6 +116,7 @@ def _combined(values: list[Value], *, may_add: bool = False) -> TimeSpan | None:
     result.holds_a_loop = any(each.holds_a_loop for each in spans)
     result.is_a_sum = may_add or any(each.is_a_sum for each in spans)
     result.is_an_average = all(each.is_an_average for each in spans)
+    result.is_a_fraction = any(each.is_a_fraction for each in spans)
     result.is_of_a_list = any(each.is_of_a_list for each in spans)
     result.is_a_multiple = any(each.is_a_multiple for each in spans)
     return result
@@ -129,7 +138,7 @@ def notice_added(m: Machine, holder: Value, value: Value, node: op.Node) -> None
 
 
 def notice_label(m: Machine, value: Value, unit: re.Match[str] | None, node: op.Node) -> None:
-    if unit and (seen := _mislabelled(m, m.possible(value), unit[1], node)):
+    if unit and (seen := _mislabelled(m, m.possible(value), unit, node)):
         m.observe(seen)
 
 
@@ -148,7 +157,7 @@ def notice_statement(m: Machine, statement: op.Statement) -> None:
     seen = _mixed(m, any_of(held), node)
     # What a benchmark's result is called is often an old name, and only what is shown counts.
     if unit and not seen and not any(map(_is_from_a_benchmark, m.possible(held))):
-        seen = _mislabelled(m, m.possible(held), unit[1], node)
+        seen = _mislabelled(m, m.possible(held), unit, node)
     earlier = m.clocks.figures.pop(key, None)
     if seen and not isinstance(statement, op.Update):
         m.clocks.figures[key] = seen
@@ -183,16 +192,19 @@ def _mixed(m: Machine, values: list[Value], node: op.Node) -> WrongUnit | None:
     return None
 
 
-def _mislabelled(m: Machine, options: list[Value], unit: str, node: op.Node) -> WrongUnit | None:
+def _mislabelled(
+    m: Machine, options: list[Value], label: re.Match[str], node: op.Node
+) -> WrongUnit | None:
     """On every path."""
-    verdicts = [_slip_of(m, each, unit, node) for each in options if not is_none(each)]
+    verdicts = [_slip_of(m, each, label, node) for each in options if not is_none(each)]
     excesses = {each and each.excess for each in verdicts}
     return verdicts[0] if len(excesses) == 1 else None
 
 
-def _slip_of(m: Machine, figure: Value, unit: str, node: op.Node) -> WrongUnit | None:
+def _slip_of(m: Machine, figure: Value, label: re.Match[str], node: op.Node) -> WrongUnit | None:
     """One that is too small may be a round's of a thousand, and one too large a thousand's."""
     time: TimeSpan
+    unit = label[1]
     if isinstance(figure, Rate) and unit not in naming.UNITS:
         time, excess, too_long = figure.time, figure.factor, 1 / figure.factor
     elif isinstance(figure, TimeSpan) and figure.scale and unit in naming.UNITS:
@@ -201,7 +213,8 @@ def _slip_of(m: Machine, figure: Value, unit: str, node: op.Node) -> WrongUnit |
     else:
         return None
     loops = time.holds_a_loop + (time.is_a_sum and m.timeline.latest_loop > 0)
-    is_too_short = _is_a_slip(1 / too_long) and loops <= time.is_an_average
+    may_be_a_share = time.is_a_fraction and naming.FOR_EACH.search(label.string)
+    is_too_short = _is_a_slip(1 / too_long) and loops <= time.is_an_average and not may_be_a_share
     if time.source and (is_too_short or (_is_a_slip(too_long) and not time.is_a_multiple)):
         is_by_the_host = isinstance(time, Elapsed)
         return WrongUnit(m.site(node), time.source, unit, excess, is_by_the_host)

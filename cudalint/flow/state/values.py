@@ -28,7 +28,7 @@ class Value:
     """Whether it is an array, which a test or a conversion reads."""
 
     is_setting = False
-    """Whether it is a mere default, like a flag, that a method may well replace."""
+    """Whether it is a mere flag or number, which a method may well replace."""
 
     def escape(self) -> None:
         """Code out of sight has got hold of it."""

@@ -83,6 +83,7 @@ _CORE = {
     ),
     "distributed.is_initialized": means("has_started"),
     "distributed.get_rank": means("rank", "group"),
+    "distributed.new_group": means("make_group", "ranks * alone=use_local_synchronization"),
     "distributed.get_node_local_rank": means("rank"),
     "distributed.barrier": means("barrier", "group async_op devices=device_ids"),
     "distributed.P2POp": means("describe_transfer", "function=op tensor"),

@@ -273,4 +273,14 @@ CHANGES = {
         ">= 0",
         "== 0",
     ),
+    "a job of Horovod": (
+        """
+        import horovod.torch as hvd
+        if __name__ == "__main__":
+            hvd.init()
+            torch.ones(1).cuda()  # CUD207
+        """,
+        "hvd.init()",
+        "hvd.init(); torch.cuda.set_device(hvd.local_rank())",
+    ),
 }

@@ -425,4 +425,59 @@ CHANGES = {
         "Took",
         "Host",
     ),
+    "an array of laps, whose mean is scaled again": (
+        """
+        def bench(start, end, rounds):
+            laps = np.zeros(rounds)
+            for each in range(rounds):
+                end.synchronize()
+                laps[each] = start.elapsed_time(end)
+            print(f"{laps.mean() * 1000} ms")  # CUD107
+        """,
+        "laps.mean() * 1000",
+        "np.sum(laps) / rounds",
+    ),
+    "the share of each item of a batch": (
+        """
+        def bench(start, end):
+            end.synchronize()
+            print(f"{start.elapsed_time(end) / 1000} ms")  # CUD107
+        """,
+        "} ms",
+        "} ms/image",
+    ),
+    "a time for a thousand": (
+        """
+        def bench(start, end):
+            end.synchronize()
+            print(f"all steps will take {start.elapsed_time(end)} s")  # CUD107
+        """,
+        "all steps",
+        "1000 steps",
+    ),
+    "units that stand before their figures": (
+        """
+        def bench(start, end):
+            end.synchronize()
+            spent = start.elapsed_time(end)
+            print(f"took {spent} us {spent * 1e3} us")  # CUD107
+        """,
+        "took {spent} us {spent * 1e3} us",
+        "ms {spent} us {spent * 1e3}",
+    ),
+    "a time that its object scales": (
+        """
+        import dataclasses
+        @dataclasses.dataclass
+        class Result:
+            spent: float
+            def __post_init__(self):
+                pass
+        def bench(start, end):
+            end.synchronize()
+            print(f"{Result(start.elapsed_time(end)).spent} s")  # CUD107
+        """,
+        "pass",
+        "self.spent /= 1000",
+    ),
 }

@@ -121,4 +121,15 @@ CHANGES = {
     ),
     "weights that a step is still writing": averaged(JOINS, "pass", "read"),
     "weights that a step overwrites while they are read": averaged("pass", FORKS, "step"),
+    "an engine's output": (
+        """
+        def infer(context):
+            side, logits = torch.cuda.Stream(), torch.empty(8, device="cuda")
+            context.set_tensor_address("logits", logits.data_ptr())
+            context.execute_async_v3(side.cuda_stream)
+            print(logits.softmax(-1))  # CUD401
+        """,
+        "    print",
+        "    side.synchronize()\n    print",
+    ),
 }

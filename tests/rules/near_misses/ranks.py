@@ -903,4 +903,25 @@ CHANGES = {
         "        write()",
         "        pass\n    write()",
     ),
+    "a group that only its members make": (
+        """
+        def make_groups(size):
+            for first in range(0, dist.get_world_size(), size):
+                ranks = list(range(first, first + size))
+                if dist.get_rank() in ranks:
+                    group = dist.new_group(ranks)  # CUD408
+        """,
+        "(ranks)  #",
+        "(ranks, use_local_synchronization=True)  #",
+    ),
+    "a barrier for the other ranks, which the first never comes to": (
+        """
+        def load(args):
+            if args.local_rank not in (-1, 0):
+                dist.barrier()  # CUD408
+            os.stat("cache")
+        """,
+        'os.stat("cache")',
+        "if args.local_rank == 0: dist.barrier()",
+    ),
 }

@@ -776,4 +776,15 @@ CHANGES = {
         "pass",
         "torch.cuda.current_stream().wait_stream(side_of(q.device))",
     ),
+    "a join inside the block, with none after it": (
+        """
+        def upload(side, host):
+            with torch.cuda.stream(side):
+                host.cuda(non_blocking=True)
+                torch.cuda.current_stream().wait_stream(side)  # CUD401
+            pass
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(side)",
+    ),
 }

@@ -18,7 +18,7 @@ from cudalint.flow.gpu.state.values import (
 from cudalint.flow.language.interpreter import Interpreter
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.values import NONE, Value, any_of
+from cudalint.flow.state.values import NONE, Unknown, Value, any_of
 
 if TYPE_CHECKING:
     from cudalint.core.coverage import Kind
@@ -26,7 +26,13 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.clocks import Interval, Reading
     from cudalint.flow.gpu.lifetimes import Loan, Upload
     from cudalint.flow.gpu.remedies.surroundings import Scene
-    from cudalint.flow.gpu.state.observations import Observation, OnTheFirstGpu, Race, WrongUnit
+    from cudalint.flow.gpu.state.observations import (
+        Observation,
+        OnTheFirstGpu,
+        OwnWait,
+        Race,
+        WrongUnit,
+    )
     from cudalint.flow.gpu.state.values import Access, Device, Event, Graph, Memory, Tensor
     from cudalint.flow.language.scopes import Frame, Scope
     from cudalint.flow.state.sites import Site
@@ -78,8 +84,8 @@ class Handed:
     """Of the callables that are only taken to be models."""
     gotten: dict[Value, Unit] = field(default_factory=dict)
     """From a getter that makes a stream or a pinned buffer if it has none, with what it returns."""
-    pointers: list[Value] = field(default_factory=list)
-    """The tensors whose addresses have been taken since an engine last ran."""
+    pointers: list[tuple[Value, bool]] = field(default_factory=list)
+    """The tensors whose addresses were taken since an engine last ran, and if each was unfilled."""
     returns: list[tuple[Condition, Site]] = field(default_factory=list)
     """Those whose `with` and `try` blocks have yet to end."""
     receiver: Value = NONE
@@ -103,6 +109,8 @@ class Inputs:
     """For each side stream that has been entered: that work, as a write to what outlives a call."""
     unordered: dict[Stream, tuple[Condition, Site]] = field(default_factory=dict)
     """For such a stream that the run made: where it first computes, having waited for nothing."""
+    own_joins: dict[Stream, OwnWait] = field(default_factory=dict)
+    """For a side stream: where the current one was told to wait for it, inside its block."""
     origins: dict[Hashable, frozenset[Hashable]] = field(default_factory=dict)
     """Of each result, by its key."""
     uploaded: set[Hashable] = field(default_factory=set)
@@ -163,7 +171,7 @@ class Group:
     """The handles of the latest collectives."""
     is_first: Condition | None = None
     """The paths of rank 0, once the rank has been read."""
-    ranks: dict[Hashable, Value] = field(default_factory=dict)
+    ranks: dict[Hashable, Unknown] = field(default_factory=dict)
     """It, and whatever else may well be this process's rank, in the job or on its machine."""
     meeting_methods: dict[Value, tuple[str, ...]] = field(default_factory=dict)
     """For a framework's object: those that every rank must call."""

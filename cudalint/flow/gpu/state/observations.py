@@ -394,6 +394,8 @@ class ThrownAway(Observation):
 class OwnWait(Observation):
     """A side stream is told to wait for itself."""
 
+    is_made_up_for: bool = False
+    """Whether it was meant as a join, and the stream is then joined."""
     is_local = True
 
 
@@ -455,6 +457,13 @@ class LoneCollective(Observation):
     @property
     def causes(self) -> list[Site] | None:
         return list(self.site.callers())
+
+
+@dataclass(slots=True, eq=False)
+class GroupOfMembers(Observation):
+    """The site makes a group, and only its members come there."""
+
+    is_local = True
 
 
 @dataclass(slots=True, eq=False)

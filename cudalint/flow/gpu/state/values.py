@@ -368,6 +368,8 @@ class Time(Unknown):
 class TimeSpan(Time):
     """How long something took, or a multiple, a sum or an average of such times."""
 
+    is_setting = True
+
     def __init__(self, source: Site | None, scale: float | None) -> None:
         super().__init__(scale)
         self.source = source
@@ -377,6 +379,8 @@ class TimeSpan(Time):
         self.is_of_a_list = False
         self.is_an_average = False
         """Whether it has been divided by a count."""
+        self.is_a_fraction = False
+        """Whether it has been divided by a number, which may be a batch's size."""
         self.is_a_multiple = False
         """Whether it has been multiplied by a variable, which may be a count."""
 
