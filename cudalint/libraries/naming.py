@@ -109,6 +109,7 @@ NOT_A_GPU_TIME = re.compile(
 )
 """In the name or the label of an interval that is meant to hold the host's time alone."""
 
+TOOK = re.compile(r" (?:took|in):? $")
 UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
     **dict.fromkeys(("ms", "msec", "milliseconds"), 1e3),
@@ -147,6 +148,7 @@ _COMPUTING_WORD = re.compile(
     r"criterion|compiled|fused|flash|fn|func|f|vae|vit|bert|gpt|generator|discriminator"
 )
 AN_EXTENSION = "_C"
+OFFER_KERNELS = ("torchvision.ops.", "kornia.filters.", "torchaudio.functional.", "xformers.ops.")
 _EXTENSION = re.compile(rf"(?i:cuda_\w+|\w_cuda|kernels?)$|(?:^|\.){AN_EXTENSION}$")
 _SIZED_BY_DATA = re.compile(r"(?i)nms|unique|nonzero|voxel|count|select|compact|hash")
 _GIVE_FEATURES = ("encode_image", "encode_text", "get_image_features", "get_text_features")
@@ -216,7 +218,7 @@ def is_an_extensions_kernel(dotted: str) -> bool:
     """As in `rotary_cuda.apply`."""
     module, _, name = dotted.rpartition(".")
     is_plain = may_compute(name) and not _SIZED_BY_DATA.search(name)
-    return is_plain and bool(_EXTENSION.search(module))
+    return is_plain and (dotted.startswith(OFFER_KERNELS) or bool(_EXTENSION.search(module)))
 
 
 def is_a_kernel(name: str) -> bool:

@@ -130,18 +130,20 @@ def notice_assigned(m: Machine, value: Value, statement: op.Assign) -> None:
 
 
 def notice_returned(m: Machine) -> None:
-    """A function that gives a time is named after it."""
-    if m.frame.function and naming.NOT_A_GPU_TIME.search(m.frame.function.name):
+    """A function whose name ends in a unit is named after the figure that it gives."""
+    name = m.frame.function.name if m.frame.function else ""
+    if naming.UNIT_IN_A_NAME.search(name) and naming.NOT_A_GPU_TIME.search(name):
         spans = (each for each in any_of(m.frame.result) if isinstance(each, Elapsed))
         for seen in (each for span in spans for each in span.intervals):
             seen.is_for_the_host = True
 
 
 def notice_named(m: Machine, first_words: str, shown: Iterable[tuple[Value, str]]) -> None:
-    """The words just before a figure are what it is called, as are a lone figure's first words."""
+    """The words just before a figure are what it is called, as is the subject of what took it."""
     figures = [(spans, before) for value, before in shown if (spans := _spans(m, value))]
     for spans, before in figures:
-        if naming.NOT_A_GPU_TIME.search(f"{first_words * (len(figures) == 1)} {before}"):
+        subject = first_words if len(figures) == 1 and naming.TOOK.search(before) else ""
+        if naming.NOT_A_GPU_TIME.search(f"{subject} {before}"):
             for span in (each for each in spans if len(each.intervals) == 1):
                 span.intervals[0].is_for_the_host = True
 

@@ -38,6 +38,7 @@ from cudalint.flow.state.values import (
     Value,
     any_of,
     is_none,
+    key_of,
     known,
     text,
 )
@@ -70,9 +71,8 @@ def call(m: Interpreter, callee: Value, invocation: Invocation) -> Value:
     if isinstance(callee, (Function, Class, Instance)):
         m.trail.own_calls.add(invocation.site.node)
     if isinstance(callee, Function):
-        if _is_worth_following(m, callee, invocation):
-            return m.gpu.watch(callee, invocation, partial(follow, m, callee, invocation))
-        return m.gpu.summarise(callee, invocation)
+        run = _call_once if "cached" in callee.marks else _call_function
+        return run(m, callee, invocation)
     if isinstance(callee, Native):
         return callee.run(invocation)
     if isinstance(callee, Class):
@@ -89,6 +89,22 @@ def call(m: Interpreter, callee: Value, invocation: Invocation) -> Value:
     if is_a_manager and invocation.positional:
         return contexts.as_decorator(m, callee, invocation.positional[0])
     return m.gpu.call(callee, invocation)
+
+
+def _call_function(m: Interpreter, function: Function, invocation: Invocation) -> Value:
+    if _is_worth_following(m, function, invocation):
+        return m.gpu.watch(function, invocation, partial(follow, m, function, invocation))
+    return m.gpu.summarise(function, invocation)
+
+
+def _call_once(m: Interpreter, function: Function, invocation: Invocation) -> Value:
+    """A cached function gives what it gave before, and does nothing more."""
+    key = function.piece or function.node, *invocation.keywords, *map(key_of, invocation.values)
+    when, result = m.cached.get(key, (FALSE, NONE))
+    if invocation.is_open or not m.path.implies(when):
+        result = _call_function(m, function, invocation)
+        m.cached[key] = m.path, result
+    return result
 
 
 def _call_each(m: Interpreter, layers: Sequence, invocation: Invocation) -> Value:

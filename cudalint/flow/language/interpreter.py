@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -67,6 +67,8 @@ class Interpreter(Paths):
     imported: dict[tuple[Module | None, str], Value] = field(default_factory=dict)
     definitions: dict[Value, Value] = field(default_factory=dict)
     """What each import that leads into another file of the project stands for."""
+    cached: dict[Hashable, tuple[Condition, Value]] = field(default_factory=dict)
+    """What each call of a cached function has given, and on which paths."""
     trail: Trail = field(default_factory=Trail)
     suspects: frozenset[op.Node] = frozenset()
     """Where an earlier run saw something amiss, and all that holds those places."""

@@ -444,4 +444,17 @@ CHANGES = {
     "a later index from one": awaited_in_later_rounds("n, _ in enumerate(batches, 1)", "n != 1"),
     "a later index by steps": awaited_in_later_rounds("n in range(0, len(batches), 8)", "n > 0"),
     "a later index downwards": awaited_in_later_rounds("n in range(9, batches, -1)", "n < 9"),
+    "a pinned buffer that a cached function keeps": (
+        """
+        @functools.lru_cache
+        def scratch(size):
+            return torch.empty(size, pin_memory=True)
+        def upload(value, size):
+            scratch(size).fill_(value)  # CUD405
+            return scratch(size).to("cuda", non_blocking=True)
+        first, second = upload(1, 8), upload(2, 8)
+        """,
+        "2, 8",
+        "2, 9",
+    ),
 }

@@ -403,7 +403,7 @@ CHANGES = {
     ),
     "a function that is named after the time that it gives": (
         """
-        def time_a_step(x):
+        def a_step_seconds(x):
             laps = []
             for _ in range(10):
                 began = time.time()

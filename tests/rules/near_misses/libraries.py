@@ -316,4 +316,16 @@ CHANGES = {
         "a[0]",
         "a.strides[0]",
     ),
+    "an operator of torchvision's whose size does not depend on the data": (
+        """
+        import torchvision
+        def bench(features, boxes):
+            features = features.cuda()
+            began = time.time()
+            torchvision.ops.roi_align(features, boxes, 7)
+            print(time.time() - began)  # CUD301
+        """,
+        "roi_align",
+        "nms",
+    ),
 }
