@@ -19,13 +19,13 @@ from cudalint.flow.gpu import (
     launchers,
     lifetimes,
     managers,
-    meetings,
     methods,
     misdirection,
     operators,
     other_arrays,
     processes,
     protocols,
+    ranks,
     stakes,
     statuses,
     streams,
@@ -222,8 +222,8 @@ class Bridge:
         m.handed.tested = m.handed.tested[1], None
         if m.group.ranks and isinstance(statement, (op.Jump, op.Return)):
             early_stops.notice_jump(m, statement)
-        if meetings.are_sought(m):
-            meetings.notice_statement(m)
+        if ranks.are_told_apart(m):
+            ranks.notice_statement(m)
         if m.replays.graphs:
             buffers.notice_statement(m, statement)
         if statement in m.rehearsal.watched and not m.is_declaring:
@@ -247,7 +247,7 @@ class Bridge:
         if m.lifetimes.loans and m.path:
             lifetimes.settle(m, m.site(statement))
         if m.path.ways > ALWAYS_KEPT_WAYS:
-            meetings.bound_evenly(m, lambda: m.bound_path(_paths_worth_keeping(m)))
+            ranks.bound_evenly(m, lambda: m.bound_path(_paths_worth_keeping(m)))
 
 
 def _paths_worth_keeping(m: Machine) -> Iterator[Condition]:
@@ -258,5 +258,5 @@ def _paths_worth_keeping(m: Machine) -> Iterator[Condition]:
     repeated = (each for each in guards if len(guards[each]) > 1)
     guard = max(repeated, key=lambda each: len(guards[each]), default=TRUE)
     # A search for lone collectives needs both sides of one that the paths do not depend on.
-    if not meetings.are_sought(m) or m.path.given(guard) is not m.path:
+    if not ranks.are_told_apart(m) or m.path.given(guard) is not m.path:
         yield guard

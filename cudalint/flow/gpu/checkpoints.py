@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import devices, first_gpu, meetings, tensors
+from cudalint.flow.gpu import devices, first_gpu, ranks, tensors
 from cudalint.flow.gpu.state.machine import Saved
 from cudalint.flow.gpu.state.observations import DroppedMap, OnTheFirstGpu
 from cudalint.flow.gpu.state.values import HOST, Tensor
@@ -28,7 +28,7 @@ _RANK_VARIABLES = table.RANK_VARIABLE, table.LOCAL_RANK_VARIABLE
 
 def notice_save(m: Machine, data: Value, file: Value, site: Site) -> None:
     gpus = [e.device for _, e in tensors.among(m, [data]) if e.device.type in table.GPU_TYPES]
-    for is_first in filter(m.path.implies, meetings.tests_for_the_first_rank(m) if gpus else ()):
+    for is_first in filter(m.path.implies, ranks.tests_for_the_first_rank(m) if gpus else ()):
         m.group.saved[key_of(file)] = Saved(site, gpus[0], is_first)
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import devices, tensors, units
+from cudalint.flow.gpu import devices, scaling, tensors
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.observations import ClockInterval
@@ -75,7 +75,7 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
     """`None` unless it has to do with a clock."""
     if not isinstance(left, Time) and not isinstance(right, Time):
         return None
-    scale = units.scale_of(left, symbol, right)
+    scale = scaling.scale_of(left, symbol, right)
     if isinstance(left, Instant) and isinstance(right, Instant) and symbol == "-":
         return _difference(m, right.reading, left.reading, node, scale)
     is_total = isinstance(node, op.Update) or isinstance(left, Const)
@@ -89,7 +89,7 @@ def arithmetic(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
     if isinstance(right, Instant) and symbol == "+" and is_a_minuend:
         return right  # As in `total + clock() - start`.
     spans = [each for each in (left, right) if isinstance(each, Elapsed)]
-    if spans and isinstance(result := units.calculated(m, left, symbol, right, node), Elapsed):
+    if spans and isinstance(result := scaling.calculated(m, left, symbol, right, node), Elapsed):
         # A square is part of a variance.
         is_time_left = spans == [right] and symbol == "-" and _is_a_plain_time(spans[0])
         if is_time_left or (result.scale in _MINUTES_AND_HOURS and _is_a_plain_time(result)):

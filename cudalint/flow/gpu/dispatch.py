@@ -15,6 +15,7 @@ from cudalint.flow.gpu import (
     meetings,
     methods,
     models,
+    scaling,
     stalls,
     tensor_calls,
     units,
@@ -139,7 +140,7 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     if units.are_at_hand(m) and callee.label in python.KEEP_A_UNIT:
         is_a_function = callee.dotted.startswith(python.SUM_UP_NUMBERS)
         times = next(iter(invocation.values), None) if is_a_function else callee.owner
-        if times and (summary := units.of_an_array(m, times, callee.label)):
+        if times and (summary := scaling.of_an_array(m, times, callee.label)):
             return summary
     if isinstance(callee, Instance):
         method = objects.special_method(m, callee, "__call__")

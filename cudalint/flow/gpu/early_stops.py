@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import meetings
+from cudalint.flow.gpu import ranks
 from cudalint.flow.gpu.state.machine import Break
 from cudalint.flow.gpu.state.observations import LoneBreak
 from cudalint.flow.state.values import Choice, Function, Item, Mapping, Sequence, Unknown, Value
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def notice_call(m: Machine, callee: Value, call: Invocation) -> None:
     if (when := m.path & m.group.has_replicas) and _runs_backward(callee):
-        m.group.steps_together.append((when & meetings.is_a_job(m), call.site))
+        m.group.steps_together.append((when & ranks.is_a_job(m), call.site))
     if type(callee) is Unknown and not packages.is_standard(callee.dotted):
         for box in call.positional[:1] if callee.dotted or call.is_discarded else ():
             _forget_verdicts(box)
@@ -52,8 +52,8 @@ def notice_jump(m: Machine, statement: op.Jump | op.Return) -> None:
         loop = loop.parent
     if not isinstance(loop, (op.For, op.While)) or not m.group.has_every_rank:
         return
-    when = m.path & meetings.is_a_job(m)
-    for is_first in meetings.tests_for_the_first_rank(m) if when else ():
+    when = m.path & ranks.is_a_job(m)
+    for is_first in ranks.tests_for_the_first_rank(m) if when else ():
         if when.implies(is_first) or when.implies(~is_first):
             m.group.breaks.append(Break(m.site(statement), loop, when, is_first))
             return

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import reduce
-from operator import and_, invert
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
+from cudalint.flow.gpu import ranks
 from cudalint.flow.gpu.state.machine import Meeting
 from cudalint.flow.gpu.state.observations import GroupOfMembers, LoneCollective
-from cudalint.flow.language import exceptions, operators, predicates
+from cudalint.flow.language import exceptions, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.paths import boolean
-from cudalint.flow.state.values import NONE, Const, Unknown, Value, is_none, key_of
+from cudalint.flow.state.values import NONE, Unknown, Value, is_none, key_of
 from cudalint.libraries import frameworks, naming, packages
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
     from cudalint.flow.language.scopes import Frame
     from cudalint.index.units import Unit
 
-_MAY_MEET_ALONE = "may_meet_alone meets_in_a_group"
 _COLLECTIVES = {*table.MEETINGS, *table.WITH_A_ROOT}
 
 
@@ -40,7 +37,7 @@ def conclude(m: Machine) -> None:
 
 def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
     """Ranks pair their collectives in order, so it lies between the same two that all make."""
-    meetings, job = m.group.meetings, is_a_job(m)
+    meetings, job = m.group.meetings, ranks.is_a_job(m)
     lone = meetings[place]
     theirs = {n: each for n, each in enumerate(meetings) if each.when.meets(others)}
     shared = [n for n in theirs if (lone.when & lone.setting).implies(theirs[n].when)]
@@ -74,7 +71,9 @@ def _may_be_a_half(m: Machine, function: Unit, lone: Meeting) -> bool:
     if function.kind != "def" or function is home:
         return False
     is_a_sibling = function.owner is not None and function.owner is home.owner
-    asks = function.shows(_MAY_MEET_ALONE) and (is_a_sibling or function.shows("rank named_rank"))
+    asks = function.shows(ranks.MAY_MEET_ALONE) and (
+        is_a_sibling or function.shows("rank named_rank")
+    )
     serves = lone.name in table.WITH_A_ROOT and function.shows("meets")
     if not (asks or serves) or (function in m.trail.judged and lone.site.caller is None):
         return False
@@ -92,41 +91,6 @@ def notice_any_call(m: Machine, callee: Value, call: Invocation) -> None:
     )
     if not is_plain:
         m.group.calls.setdefault(len(m.group.meetings), set()).add(m.path)
-
-
-def are_sought(m: Machine) -> bool:
-    return bool(m.goal & signs(f"{_MAY_MEET_ALONE} meets replicates"))
-
-
-def bound_evenly(m: Machine, bound: Callable[[], None]) -> None:
-    """Paths are given up for rank 0 and the others alike, or each meeting would seem missed."""
-    before, group = m.path, m.group
-    if before.ways <= m.most_ways:
-        return
-    sides = _sides(m) if group.ranks and group.has_every_rank and are_sought(m) else []
-    present = [each for each in sides if before.meets(each)]
-    if present and (common := _on_each(before, present)) and m.is_usual(common):
-        LIMITS.paths.hit()
-        m.path = common
-        bound()
-        m.path = before & m.path or before
-        if m.path.ways <= m.most_ways and all(map(m.path.meets, present)):
-            # A side that was not here will come back with all of its paths.
-            dropped = before & ~m.path
-            group.even &= _on_each(dropped, sides) | _on_each(~dropped, sides)
-            return
-    bound()
-    group.has_every_rank &= not group.ranks
-
-
-def _sides(m: Machine) -> list[Condition]:
-    tests = tests_for_the_first_rank(m)
-    return [is_a_job(m) & reduce(and_, each) for each in (tests, map(invert, tests))]
-
-
-def _on_each(paths: Condition, sides: list[Condition]) -> Condition:
-    """What else than the rank decides that all of the sides take them."""
-    return reduce(and_, map(paths.given, sides))
 
 
 def notice_rank(m: Machine, value: Value) -> None:
@@ -163,17 +127,17 @@ def _whole(part: Value) -> Value:
 
 def may_be_met_alone(m: Machine, helper: Unit) -> bool:
     """Only rank 0 calls it, and it may make a collective, however far down."""
-    if not (m.group.ranks and m.group.has_every_rank and m.goal & signs(_MAY_MEET_ALONE)):
+    if not (m.group.ranks and m.group.has_every_rank and m.goal & signs(ranks.MAY_MEET_ALONE)):
         return False
-    is_alone = any(map((m.path & is_a_job(m)).implies, tests_for_the_first_rank(m)))
+    is_alone = any(map((m.path & ranks.is_a_job(m)).implies, ranks.tests_for_the_first_rank(m)))
     return is_alone and m.sight.uses.may(helper, "meets")
 
 
 def notice_unfollowed(m: Machine, helper: Unit) -> None:
     """One that asks for the rank may be where the other ranks meet."""
-    if m.goal & signs(_MAY_MEET_ALONE):
+    if m.goal & signs(ranks.MAY_MEET_ALONE):
         near = m.sight.uses.summary(helper, LIMITS.helper_depth.value)
-        if near & signs("rank named_rank") and near & signs(_MAY_MEET_ALONE):
+        if near & signs("rank named_rank") and near & signs(ranks.MAY_MEET_ALONE):
             m.group.unfollowed.add(len(m.group.meetings))
 
 
@@ -203,58 +167,13 @@ def notice_meeting(m: Machine, call: Invocation, name: str = "") -> None:
     """Every rank of the job must make this call."""
     has_every_rank = bool(m.group.ranks) and m.group.has_every_rank
     if has_every_rank and not exceptions.is_expected(m, m.timeline.tick + 1):
-        job = is_a_job(m)
+        job = ranks.is_a_job(m)
         if when := m.path & job:
-            # What is only called a rank may be a matrix's, whose being 0 turns something off.
-            is_first = next(filter(when.implies, tests_for_the_first_rank(m)), m.group.is_first)
-            named = (e for e in m.group.ranks.values() if e.label in frameworks.IS_A_PROCESS_RANK)
-            tests = (predicates.compare(m, each, "==", Const(0)) for each in named)
-            is_first = is_first or next(tests, FALSE)
+            is_first = ranks.first_on(m, when)
             is_optional = _is_optional(m, job, is_first)
-            setting = m.group.even & _where_the_first_is_alone(m, job, is_first)
+            setting = m.group.even & ranks.where_the_first_is_alone(m, job, is_first)
             m.group.meetings.append(Meeting(when, call.site, name, is_first, is_optional, setting))
             m.group.steps_together.append((when, call.site))
-
-
-def notice_statement(m: Machine) -> None:
-    blocks = m.group.blocks
-    if not blocks or blocks[-1] is not m.path:
-        blocks[:] = [*(e for e in blocks if e is not m.path and m.path.implies(e)), m.path]
-
-
-def _where_the_first_is_alone(m: Machine, job: Condition, is_first: Condition) -> Condition:
-    """Straight under a test such as `rank == 0 or not distributed`.
-
-    A further test may be of the same thing as that flag, under another name.
-    """
-
-    def sides(paths: Condition) -> list[Condition]:
-        return [paths.given(job & side) for side in (is_first, ~is_first)]
-
-    when = m.path & job
-    outer = next((each for each in reversed(m.group.blocks) if each & job is not when), None)
-    if not (is_first and outer) or when.implies(is_first) or not when.meets(is_first):
-        return TRUE
-    (first, others), (before, others_before) = sides(m.path), sides(outer)
-    alone = when & ~others
-    is_the_test = first is before is others_before
-    return ~others if is_the_test and alone.implies(is_first) and m.is_evident(alone) else TRUE
-
-
-def tests_for_the_first_rank(m: Machine) -> list[Condition]:
-    return [predicates.compare(m, each, "==", Const(0)) for each in m.group.ranks.values()]
-
-
-def is_a_job(m: Machine) -> Condition:
-    """A process that is in none often has the rank -1."""
-    size = _size_of_the_job(m)
-    several, last = predicates.compare(m, size, ">", Const(1)), operators.shifted(size, -1)
-    for rank in m.group.ranks.values():
-        several &= predicates.compare(m, rank, ">=", Const(0))
-        several &= ~predicates.compare(m, rank, "==", last) | predicates.compare(
-            m, rank, ">", Const(0)
-        )
-    return several & m.symbols.fact("started") & m.symbols.fact("can start")
 
 
 def _is_optional(m: Machine, job: Condition, is_first: Condition) -> bool:
@@ -267,12 +186,6 @@ def _is_optional(m: Machine, job: Condition, is_first: Condition) -> bool:
     return not entered.implies(m.path)
 
 
-def _size_of_the_job(m: Machine) -> Unknown:
-    size = Unknown(key=m.symbols.key("size of the job"))
-    size.is_count = True
-    return size
-
-
 @action
 def meet(m: Machine, call: Invocation) -> Value:
     if not (call.get("group") or call.get("alone") or call.is_open):
@@ -283,7 +196,7 @@ def meet(m: Machine, call: Invocation) -> Value:
 
 @action
 def count_ranks(m: Machine, call: Invocation) -> Value:
-    return _size_of_the_job(m) if is_none(call["group"]) else Unknown()
+    return ranks.size_of_the_job(m) if is_none(call["group"]) else Unknown()
 
 
 @action

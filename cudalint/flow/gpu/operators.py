@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import clocks, inputs, processes, tensors, units
+from cudalint.flow.gpu import clocks, inputs, processes, scaling, tensors, units
 from cudalint.flow.gpu.state.values import (
     FIRST,
     HOST,
@@ -41,7 +41,7 @@ _ORDERING = {naming.STREAM, naming.EVENT}
 
 def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Value | None:
     if symbol == "reduce":
-        return units.summed_up(operands, may_add=True) or tensors.operate(m, node, operands)
+        return scaling.summed_up(operands, may_add=True) or tensors.operate(m, node, operands)
     first, last = operands[0], operands[-1]
     if symbol == "int":
         return processes.as_a_number(m, first)
@@ -134,13 +134,13 @@ def _compare(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) 
 
 
 def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -> Value | None:
-    if symbol == "/" and (rate := units.rate_of(left, right, node)):
+    if symbol == "/" and (rate := scaling.rate_of(left, right, node)):
         return rate
     if isinstance(left, Duration) or isinstance(right, Duration):
         is_a_ratio = symbol == "/" and not isinstance(node.parent, op.Binary)  # It may be scaled.
         units.notice_meeting(m, [left, right] * (symbol in ("+", "-") or is_a_ratio), node)
         _handle_signs(m, left, symbol, right)
-        return units.calculated(m, left, symbol, right, node)
+        return scaling.calculated(m, left, symbol, right, node)
     inputs.notice_operands(m, [left, right], node)
     for operand in (left, right) if symbol == "MatrixMultiply" else ():
         inputs.notice_use(m, operand, node)

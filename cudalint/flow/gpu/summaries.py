@@ -13,6 +13,7 @@ from cudalint.flow.gpu import (
     handed,
     meetings,
     memory,
+    strangers,
     streams,
     tensors,
     unresolved,
@@ -123,7 +124,7 @@ def _is_a_kernels_wrapper(m: Machine, piece: Unit, call: Invocation) -> bool:
     if (
         not streams.side_stream(m)
         or m.here.capture
-        or not unresolved.has_operands(m, piece.name, call)
+        or not strangers.has_operands(m, piece.name, call)
     ):
         return False
     return not (m.is_careful and m.sight.uses.may(piece, f"{JOINS} blocks"))
