@@ -127,7 +127,7 @@ def _slip_of(m: Machine, figure: Value, label: re.Match[str], node: op.Node) -> 
     else:
         return None
     loops = time.holds_a_loop + (time.is_a_sum and m.timeline.latest_loop > 0)
-    may_be_a_share = time.is_a_fraction and naming.FOR_EACH.search(label.string)
+    may_be_a_share = time is figure and time.is_a_fraction and naming.FOR_EACH.search(label.string)
     is_too_short = _is_a_slip(1 / too_long) and loops <= time.is_an_average and not may_be_a_share
     if time.source and (is_too_short or (_is_a_slip(too_long) and not time.is_a_multiple)):
         is_by_the_host = isinstance(time, Elapsed)

@@ -480,4 +480,13 @@ CHANGES = {
         "pass",
         "self.spent /= 1000",
     ),
+    "a rate over a time that is divided too far": (
+        """
+        def bench(start, end, count):
+            end.synchronize()
+            tokens_per_sec = count / (start.elapsed_time(end) / 1e6)  # CUD107
+        """,
+        "1e6",
+        "1e3",
+    ),
 }
