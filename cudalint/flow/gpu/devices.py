@@ -28,6 +28,7 @@ from cudalint.flow.state.values import (
     YES,
     Const,
     Context,
+    Instance,
     Unknown,
     Value,
     integer,
@@ -113,14 +114,20 @@ def attribute(m: Machine, owner: Value, name: str) -> Value | None:
         }.get(name)
     assert isinstance(owner, (Stream, Tensor))
     device = owner.device
-    if isinstance(owner, Tensor) and owner.memory.is_a_parameter and device is HOST:
-        device = Device(objects.part_of(m, owner, "", "place"), "")  # Its module may have moved.
+    if isinstance(owner, Tensor) and device is HOST and _moves_with_its_holder(m, owner):
+        device = Device(objects.part_of(m, owner, "", "place"), "")
     if name == table.IS_ON_GPU and device.type:
         return Const(device is not HOST)
     return {
         table.DEVICE_ATTRIBUTE: replace(device, is_text=False) if device.is_text else device,
         table.STREAM_DEVICE_INDEX: device.index,
     }.get(name)
+
+
+def _moves_with_its_holder(m: Machine, part: Tensor) -> bool:
+    """A parameter, or a layer that a method uses."""
+    is_a_layer = part.kind == "module" and isinstance(m.frame.receiver, Instance)
+    return is_a_layer or part.memory.is_a_parameter
 
 
 def switch(

@@ -624,4 +624,17 @@ CHANGES = {
         "True)",
         "True).wait()",
     ),
+    "a move to the device of a layer, which moves with its holder": (
+        """
+        class Embed(torch.nn.Module):
+            def __init__(self):
+                self.table = torch.nn.Linear(8, 8)
+            def forward(self, x):
+                host = torch.ones(8).to("cpu")
+                y = x.cuda().to(host.device, non_blocking=True)
+                return y.tolist()  # CUD402
+        """,
+        "host.device",
+        "self.table.weight.device",
+    ),
 }
