@@ -38,7 +38,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
 RULE = Rule(
     "CUD107",
     "wrong-time-unit",
-    "milliseconds from events meet seconds, or are labelled with another unit",
+    "milliseconds from events meet seconds, or a GPU time is labelled with another unit",
     explanation="""
         `elapsed_time` gives milliseconds, and the host's clocks give seconds. The two are reported
         where they meet: in a sum, a ratio, a comparison, one variable or one function's result. So
@@ -46,6 +46,9 @@ RULE = Rule(
         a unit that is out by a factor of a thousand or a million. Other factors may be counts of
         repeats. The same holds for a count over such a time that is called `fps`, `tokens/s` or the
         like, and for the milliseconds of Triton's `do_bench`, whatever their variable is called.
+
+        The label of a time from the host's clock is checked too, if it is a time of GPU work. A
+        division by the number of a loop's rounds is an average, and changes no unit.
     """,
     wrong="""
         start.record()

@@ -151,3 +151,21 @@ def test_a_lone_barrier_is_found_after_much_work_unless_a_helper_may_meet_it(tmp
     assert codes_by_path("main.py", cwd=tmp_path) == []
     write(tmp_path, {"helpers.py": helpers.replace("dist.barrier()", "pass")})
     assert codes_by_path("main.py", cwd=tmp_path) == [("main.py", "CUD408")]
+
+
+@pytest.mark.parametrize("steps", range(10, 70, 15))
+def test_a_run_that_ends_between_two_halves_of_a_meeting_finds_none_lone(monkeypatch, steps):
+    work = "        state.count = 1\n" * 30
+    source = f"""
+import torch.distributed as dist
+def main(state):
+    dist.barrier()
+    if dist.get_rank() == 0:
+        dist.barrier()
+{work}
+    else:
+{work}
+        dist.barrier()
+"""
+    monkeypatch.setattr(LIMITS.steps, "value", steps)
+    assert lint_source(source) == []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product, starmap
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.limits import LIMITS
@@ -28,6 +29,7 @@ _COLLECTIVES = {*table.MEETINGS, *table.WITH_A_ROOT}
 
 def conclude(m: Machine) -> None:
     for place, (paths, site, _, is_first, is_optional, setting) in enumerate(m.group.meetings):
+        setting &= m.group.even  # The others may have been given up later, on their way here.
         when = paths & setting
         side = is_first if when.implies(is_first) else ~is_first
         is_lone = is_first and when and when.implies(side)
@@ -141,6 +143,14 @@ def notice_unfollowed(m: Machine, helper: Unit) -> None:
             m.group.unfollowed.add(len(m.group.meetings))
 
 
+def notice_cut(m: Machine) -> None:
+    """A run that ends on one side of a test of the rank has not seen where the two sides meet."""
+    last = (each & ranks.is_a_job(m) for each in m.group.blocks[-1:])
+    sides = (side for e in ranks.tests_for_the_first_rank(m) for side in (e, ~e))
+    if any(starmap(Condition.implies, product(last, sides))):
+        m.group.unfollowed.add(len(m.group.meetings))
+
+
 def notice_call(m: Machine, name: str, call: Invocation) -> None:
     """A smaller group may be just the ranks that pass a test, unless it is of their rank there."""
     place = table.MEETINGS.get(name, table.WITH_A_ROOT.get(name))
@@ -171,7 +181,7 @@ def notice_meeting(m: Machine, call: Invocation, name: str = "") -> None:
         if when := m.path & job:
             is_first = ranks.first_on(m, when)
             is_optional = _is_optional(m, job, is_first)
-            setting = m.group.even & ranks.where_the_first_is_alone(m, job, is_first)
+            setting = ranks.where_the_first_is_alone(m, job, is_first)
             m.group.meetings.append(Meeting(when, call.site, name, is_first, is_optional, setting))
             m.group.steps_together.append((when, call.site))
 

@@ -104,9 +104,18 @@ def is_instance(m: Machine, value: Value, classes: Value) -> Condition | None:
         wanted = naming.STREAM if isinstance(value, Stream) else naming.EVENT
     elif isinstance(value, Device) and not value.is_text:
         wanted = pytorch_tensors.DEVICE
+    elif type(value) is Unknown and _is_a_captured_model(m, classes):
+        return TRUE
     else:
         return FALSE if isinstance(value, Context) and names <= _ORDERING else None
     return TRUE if wanted in names else FALSE
+
+
+def _is_a_captured_model(m: Machine, classes: Value) -> bool:
+    """Code that runs either a module or another runtime's engine captures only the module."""
+    is_captured = all(getattr(each, "capture", None) for each in m.possible(m.placement))
+    named = (getattr(each, "dotted", "") for each in containers.contents(m, classes))
+    return is_captured and pytorch_tensors.MODULE in named
 
 
 def _is_its_librarys_array(m: Machine, array: Tensor, classes: Value) -> Condition | None:

@@ -59,6 +59,7 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
         except BoundError:
             m.trail.has_gaps = True
             _stop(m)
+            meetings.notice_cut(m)
             unrecorded.conclude(m)
         _stop(m)
         start = _as_it_went(m, start)

@@ -637,4 +637,18 @@ CHANGES = {
         "host.device",
         "self.table.weight.device",
     ),
+    "a captured choice between a module and an engine": (
+        """
+        def estimate(model, x):
+            if isinstance(model, Engine):
+                return model(x)
+            return model.run(x.cpu())  # CUD404
+        def capture(model):
+            x = torch.ones(8, device="cuda")
+            with torch.cuda.graph(torch.cuda.CUDAGraph()):
+                estimate(model, x)
+        """,
+        "Engine",
+        "torch.nn.Module",
+    ),
 }
