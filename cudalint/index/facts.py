@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from cudalint.index import meanings
 from cudalint.index.reading import BRANCH, LOOP, MAPPED, YIELD, Reader
 from cudalint.index.units import Row
-from cudalint.libraries import naming, packages, pytorch_tensors, registry
+from cudalint.libraries import frameworks, naming, packages, pytorch_tensors, registry
 
 _CONTEXTS = {"device_context", "stream_context"}
 _CALLS_AN_OBJECT = ["__call__", pytorch_tensors.FORWARD]
@@ -93,6 +93,8 @@ class Resolver:
                 "load" in self._meaning(t, receiver, parameters).signs for t in reader.tokens
             )
             signs.update(["resumes"] * (loads > reader.tokens.count(MAPPED)))
+        if any(each in parameters and each in reader.tokens for each in frameworks.HOLDS_THE_RANK):
+            signs.add("named_rank")
         if reader.tests_data and "compute" in signs:
             signs.add("tests_data")
         if "make_stream" in signs:

@@ -46,8 +46,9 @@ RULE = Rule(
         A loop's collective, or its backward pass under DDP, is reported if rank 0 alone can leave
         the loop, as when it decides to stop early.
 
-        The rank is what `get_rank()` gives, what the job was joined with, `RANK`, `LOCAL_RANK`, or
-        an attribute such as `args.rank` of an object out of sight. Frameworks hide collectives too:
+        The rank is what `get_rank()` gives, what the job was joined with, `RANK`, `LOCAL_RANK`, a
+        parameter such as `rank`, or an attribute such as `args.rank` of an object out of sight.
+        Frameworks hide collectives too:
         Accelerate's `gather`, Lightning's `log(sync_dist=True)`, Lightning's and DeepSpeed's
         `save_checkpoint`, a DTensor's `full_tensor`, ZeRO's `consolidate_state_dict`, and a call
         or the `state_dict` of a model that is wrapped in FSDP in sight.

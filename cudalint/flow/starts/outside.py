@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import clocks, devices, handed, inputs
+from cudalint.flow.gpu import clocks, devices, handed, inputs, meetings
 from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.paths import either
@@ -46,6 +46,8 @@ class Outside:
                 return clocks.benchmark_fixture(m)
         label = name if self._origin == "option" else ""  # It is then what a user types.
         value = self.arguments.setdefault(name, Unknown(label, origin=self._origin))
+        if name in frameworks.HOLDS_THE_RANK:
+            meetings.notice_rank(m, value)
         if label and _has_only_plain_choices(m, name):
             value.origin = ""
         if self._is_first and _times_a_forward_pass(m):

@@ -924,4 +924,26 @@ CHANGES = {
         'os.stat("cache")',
         "if args.local_rank == 0: dist.barrier()",
     ),
+    "a rank that a caller out of sight hands in": (
+        """
+        def save(model, rank):
+            if rank == 0:
+                torch.save(model, "last.pt")
+                dist.barrier()  # CUD408
+        """,
+        "        dist.barrier",
+        "    dist.barrier",
+    ),
+    "a handed rank whose caller meets it on the other ranks": (
+        """
+        def save(model, rank):
+            if rank == 0:
+                dist.barrier()  # CUD408
+        def main(model):
+            rank = dist.get_rank()
+            save(model, rank)
+        """,
+        "    save(model, rank)\n",
+        "    save(model, rank)\n    if rank != 0:\n        dist.barrier()\n",
+    ),
 }
