@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import called, callers, tensor_name
-from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
@@ -38,7 +37,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             message = f"{called(left.site)} writes on a side stream that nothing joins"
             yield Report(left.site, message, assumption="the caller uses what is written")
     for own, *_ in analysis.own_waits():
-        block = op.statement_of(own.site.node).parent
+        block = own.site.block
         if block and in_a_race.isdisjoint(block.walk()) and not own.is_made_up_for:
             message = "the stream waits for itself, since it is the current one inside its block"
             yield Report(own.site, f"{message}; move the wait outside")

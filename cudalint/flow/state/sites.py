@@ -29,6 +29,11 @@ class Site:
         return next((site for site in chain if not site.module.is_imported), self)
 
     @property
+    def block(self) -> op.Node | None:
+        """What holds its statement."""
+        return op.statement_of(self.node).parent
+
+    @property
     def is_context_manager(self) -> bool:
         return isinstance(self.node.parent, op.WithItem)
 
