@@ -19,7 +19,7 @@ from cudalint.flow.gpu.state.observations import (
     ThrownAway,
 )
 from cudalint.flow.gpu.state.timeline import between
-from cudalint.flow.gpu.state.values import HOST, Stream
+from cudalint.flow.gpu.state.values import Stream
 from cudalint.flow.state.conditions import FALSE
 from cudalint.flow.state.sites import Site
 from cudalint.libraries import naming
@@ -39,7 +39,7 @@ def notice_unseen_work(m: Machine, call: Invocation, side: Stream, *, computes: 
     """Code that is not run is handed data from outside, on a side stream that has not waited."""
     if m.here.capture or m.timeline.may_be_finished(*m.inputs.entry or (side, 0)).meets(m.path):
         return
-    is_on_a_gpu = any(each.device is not HOST for _, each in tensors.among(m, call.values))
+    is_on_a_gpu = bool(tensors.on_a_gpu(m, call.values))
     is_handed = any(getattr(each, "origin", "") == "caller" for each in call.values)
     is_unordered = side.is_foreign or side.is_handed or inputs.never_waits(m, side)
     if (is_on_a_gpu or is_handed) and is_unordered:

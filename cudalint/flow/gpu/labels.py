@@ -21,8 +21,8 @@ _IN_TURN = re.compile(r"\{(?::[^{}]*)?\}|%[-+\d.]*[a-z]")
 
 def notice_shown(m: Machine, values: list[Value], node: op.Node) -> None:
     """Pieces of text and figures, or else a template and what fills it."""
-    words = _IN_TURN.split(text(values[0]) or "") if values else []
-    first = text(values[0]) or "" if values else ""
+    first = (text(values[0]) or "") if values else ""
+    words = _IN_TURN.split(first)
     if len(words) == len(values) > 1 and not isinstance(node, op.FormatString):
         first, values, beside = words[0], values[1:], list(pairwise(words))
     else:

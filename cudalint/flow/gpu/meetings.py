@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import product, starmap
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.limits import LIMITS
@@ -145,9 +144,10 @@ def notice_unfollowed(m: Machine, helper: Unit) -> None:
 
 def notice_cut(m: Machine) -> None:
     """A run that ends on one side of a test of the rank has not seen where the two sides meet."""
-    last = (each & ranks.is_a_job(m) for each in m.group.blocks[-1:])
-    sides = (side for e in ranks.tests_for_the_first_rank(m) for side in (e, ~e))
-    if any(starmap(Condition.implies, product(last, sides))):
+    if not m.group.blocks:
+        return
+    last = m.group.blocks[-1] & ranks.is_a_job(m)
+    if any(last.implies(each) or last.implies(~each) for each in ranks.tests_for_the_first_rank(m)):
         m.group.unfollowed.add(len(m.group.meetings))
 
 

@@ -13,7 +13,7 @@ from cudalint.flow.gpu import (
     stakes,
     tensors,
 )
-from cudalint.flow.gpu.state.values import HOST, Tensor, TensorKind
+from cudalint.flow.gpu.state.values import Tensor, TensorKind
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.values import (
     NONE,
@@ -51,7 +51,7 @@ def _run(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -
     operands = [tensor, *call.values]
     for data in call.positional[:1] if is_layer else ():
         inputs.notice_use(m, data, call.site.node)
-    has_data = any(each.device is not HOST for _, each in tensors.among(m, call.values))
+    has_data = bool(tensors.on_a_gpu(m, call.values))
     # What takes text or gives pictures moves its own data, and so waits.
     first = call.values[0] if call.values else NONE
     takes_host_data = not has_data and (
@@ -79,7 +79,7 @@ def _run(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -
 
 def guess(m: Machine, call: Invocation, operands: list[Value]) -> Value:
     result = tensors.compute(m, call.site, operands, "guess", "guess", otherwise=Unknown())
-    if any(each.device is not HOST for _, each in tensors.among(m, operands)):
+    if tensors.on_a_gpu(m, operands):
         tensors.may_read(m, operands)
     m.timeline.note_host_call(call.site.node, m.path)
     return result or Unknown()

@@ -19,10 +19,11 @@ if TYPE_CHECKING:
 
 
 MAY_MEET_ALONE = "may_meet_alone meets_in_a_group"
+_NEED_BOTH_SIDES = f"{MAY_MEET_ALONE} meets replicates"
 
 
 def are_told_apart(m: Machine) -> bool:
-    return bool(m.goal & signs(f"{MAY_MEET_ALONE} meets replicates"))
+    return bool(m.goal & signs(_NEED_BOTH_SIDES))
 
 
 def bound_evenly(m: Machine, bound: Callable[[], None]) -> None:
@@ -47,8 +48,8 @@ def bound_evenly(m: Machine, bound: Callable[[], None]) -> None:
 
 
 def _sides(m: Machine) -> list[Condition]:
-    tests = tests_for_the_first_rank(m)
-    return [is_a_job(m) & reduce(and_, each) for each in (tests, map(invert, tests))]
+    tests, job = tests_for_the_first_rank(m), is_a_job(m)
+    return [job & reduce(and_, each) for each in (tests, map(invert, tests))]
 
 
 def _on_each(paths: Condition, sides: list[Condition]) -> Condition:

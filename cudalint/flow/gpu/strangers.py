@@ -12,7 +12,6 @@ from cudalint.flow.gpu import (
     streams,
     tensors,
 )
-from cudalint.flow.gpu.state.values import HOST
 from cudalint.flow.language import predicates
 from cudalint.flow.state.values import (
     NONE,
@@ -150,7 +149,7 @@ def _is_a_kernel(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
     if is_for_its_effect and streams.side_stream(m):
         return True
     if naming.is_an_extensions_kernel(callee.dotted or f"{_owner_name(callee)}.{callee.label}"):
-        return any(each.device is not HOST for _, each in tensors.among(m, invocation.values, 0))
+        return bool(tensors.on_a_gpu(m, invocation.values, 0))
     if streams.side_stream(m):
         is_to_fill = invocation.is_discarded and naming.may_compute(callee.label)
         is_to_fill = is_to_fill and bool(outputs.blank_among(m, invocation.values))
@@ -161,7 +160,7 @@ def _is_a_kernel(m: Machine, callee: Unknown, invocation: Invocation) -> bool:
 
 
 def has_operands(m: Machine, name: str, invocation: Invocation) -> bool:
-    on_a_gpu = {e for _, e in tensors.among(m, invocation.positional, 0) if e.device is not HOST}
+    on_a_gpu = {each for _, each in tensors.on_a_gpu(m, invocation.positional, 0)}
     verb = name.strip("_").partition("_")[0]  # What only handles its data says so first.
     is_a_reader = naming.READS_ON_HOST.search(name)
     return len(on_a_gpu) > 1 and naming.may_compute(verb) and not is_a_reader

@@ -137,13 +137,13 @@ def _suspect_work(m: Machine, piece: Unit, call: Invocation) -> None:
     has_data = at_hand & signs(_ON_A_GPU) or keeps_gpu_data(m, piece, call)
     if not has_data and piece.owner and any(each[0] == "." for each in piece.references):
         held = list(getattr(next(iter(call.positional), None), "attributes", {}).values())
-        has_data = any(each.device is not HOST for _, each in tensors.among(m, held, 0))
+        has_data = bool(tensors.on_a_gpu(m, held, 0))
     if has_data or (is_timed and piece.shows("calls_value runs_a_model")):
         tensors.launch(m, call.site, work[-1].device if work else handed.some_device(), "heavy")
 
 
 def keeps_gpu_data(m: Machine, piece: Unit, call: Invocation) -> bool:
-    return any(each.device is not HOST for _, each in tensors.among(m, kept_for(piece, call)))
+    return bool(tensors.on_a_gpu(m, kept_for(piece, call)))
 
 
 def kept_for(piece: Unit, call: Invocation) -> list[Value]:

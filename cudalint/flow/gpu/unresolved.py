@@ -120,8 +120,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
         inputs.notice_operands(m, values, invocation.site.node)
     for first in (invocation.positional or _spread(invocation))[:1] if has_an_input else ():
         is_for_its_effect = guess.is_a_value and invocation.is_discarded
-        takes_data = guess.is_named_so or guess.is_a_model or is_for_its_effect
-        if takes_data or inputs.looks_like_a_tensor(first):
+        computes_on_it = guess.is_named_so or guess.is_a_model or is_for_its_effect
+        if computes_on_it or inputs.looks_like_a_tensor(first):
             inputs.notice_use(m, first, invocation.site.node)
     if guess.name == pytorch_tensors.LOADS_WEIGHTS:  # It reads them before it can wait.
         host_reads.notice_call(m, callee, invocation)

@@ -53,8 +53,9 @@ def _not_overruled(runs: list[Run]) -> Iterator[Observation]:
                 if each is run or run.judged.isdisjoint(each.start.targets)
                 if _can_tell(each, seen)
             )
-            if seen.is_local or not (any(above) or _is_assumed_in_vain(seen, run, runs)):
-                yield from [seen] * (not _has_a_model_that_waits(seen, runs))
+            stands = seen.is_local or not (any(above) or _is_assumed_in_vain(seen, run, runs))
+            if stands and not _has_a_model_that_waits(seen, runs):
+                yield seen
 
 
 def _has_a_model_that_waits(seen: Observation, runs: list[Run]) -> bool:

@@ -90,8 +90,16 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
     trail = m.trail
     if not m.group.has_every_rank:
         trail.judged = {each for each in trail.judged if not each.shows("may_meet_alone")}
-    run = Run(start, m.observations, trail.judged, trail.own_calls, [*hits], left_open)
-    return run._replace(reached=trail.reached, waiting_calls=m.waiting_calls)
+    return Run(
+        start,
+        m.observations,
+        trail.judged,
+        trail.own_calls,
+        [*hits],
+        left_open,
+        trail.reached,
+        m.waiting_calls,
+    )
 
 
 def _as_it_went(m: Machine, start: Start) -> Start:
