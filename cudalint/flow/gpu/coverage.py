@@ -250,7 +250,7 @@ def _counts(m: Machine, work: Work, world: Condition) -> bool:
     )
     is_assumed = is_open and m.sight.assumes_gpu and is_weighty
     is_likely = is_assumed or devices.is_gpu(work.device)
-    return is_likely and m.is_usual(world & work.when)
+    return is_likely and m.matters(world & work.when)
 
 
 def _pending(m: Machine, start: int, end: int, world: Condition) -> list[Work]:

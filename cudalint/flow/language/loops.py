@@ -89,7 +89,7 @@ def _early_rounds(m: Interpreter, source: Range, period: int) -> list[Item]:
         return []
     last = start + period if stop is None else min(start + period, stop - 2)
     if stop is None:
-        m.assume(predicates.compare(m, source.stop, ">", Const(last + 1)))
+        m.prefer(predicates.compare(m, source.stop, ">", Const(last + 1)))
     return [Item(TRUE, Const(number)) for number in range(start + 1, last + 1)]
 
 

@@ -137,7 +137,7 @@ def is_instance(m: Interpreter, call: Invocation) -> Value:
     is_one = m.symbols.fact("isinstance", key_of(value), frozenset(names))
     is_one &= ~predicates.compare(m, value, "is", NONE)
     if pytorch_tensors.TENSOR in names:
-        m.assume(is_one)  # A helper that moves tensors, and passes the rest by, is handed some.
+        m.prefer(is_one)  # A helper that moves tensors, and passes the rest by, is handed some.
     return boolean(is_one)
 
 

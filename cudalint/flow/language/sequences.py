@@ -244,8 +244,9 @@ def _of_range(m: Interpreter, bounds: Range) -> Sequence:
 
 def later(m: Interpreter, index: Value, start: Value, step: Value = NONE) -> Value:
     """It is that of a later round. A step that is not known is taken to go up."""
-    if isinstance(index, Unknown):
-        m.assume(predicates.compare(m, index, "<" if (integer(step) or 1) < 0 else ">", start))
+    symbol = "<" if (integer(step) or 1) < 0 else ">"
+    if isinstance(index, Unknown) and (is_later := predicates.compare(m, index, symbol, start)):
+        m.prefer(is_later)
     return index
 
 

@@ -81,7 +81,8 @@ class Paths:
     """The paths that reach the operation being run."""
     _checks: list[tuple[Condition, Condition]] = field(default_factory=list)
     _stand_ins: dict[Condition, Condition] = field(default_factory=dict)
-    _assumptions: dict[Condition, None] = field(default_factory=dict)
+    _assumptions: dict[Condition, bool] = field(default_factory=dict)
+    """Each with whether a run that breaks it is of no interest."""
 
     def options(self, value: Value, within: Condition | None = None) -> list[Option]:
         if type(value) is not Choice:
@@ -216,11 +217,18 @@ class Paths:
 
     def assume(self, condition: Condition) -> None:
         """Note what holds in any run that matters, such as that the device is a GPU."""
-        self._assumptions[condition] = None
+        self._assumptions[condition] = True
+
+    def prefer(self, condition: Condition) -> None:
+        """Note what holds unless the code says otherwise, as that a loop has a second round."""
+        self._assumptions.setdefault(condition, False)
 
     def is_usual(self, world: Condition) -> bool:
-        """Whether it lies off every branch that is only there for a run with no GPU."""
         return all(map(world.meets, self._assumptions))
+
+    def matters(self, world: Condition) -> bool:
+        """Whether it lies off every branch that is only there for a run with no GPU."""
+        return all(world.meets(each) for each, is_firm in self._assumptions.items() if is_firm)
 
     def is_evident(self, fault: Condition, within: Condition | None = None) -> bool:
         """Whether a path has the fault, under every assumption that lets it get here."""
