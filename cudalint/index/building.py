@@ -41,10 +41,13 @@ class _Builder:
         self._on_import: list[Reader] = []
         self._defined: set[str] = set()
         self._methods: set[str] = set()
+        self._classes: set[str] = set()
 
     def build(self) -> dict[str, Any]:
         drafts = self._block(self._tree.body, is_in_a_class=False)
-        resolver = Resolver(self._imports, self._defined, self._readers, self._on_import)
+        resolver = Resolver(
+            self._imports, self._defined, self._classes, self._readers, self._on_import
+        )
         pieces = [draft(resolver) for draft in drafts]
         module = self._reader()
         for each in self._on_import:
@@ -52,7 +55,7 @@ class _Builder:
         return {
             "module": [*resolver.facts(module), "module", "", 0, 0, 0, {}],
             "pieces": pieces,
-            "globals": sorted({name for each in self._readers for name in each.declared}),
+            "globals": sorted(resolver.rebound),
             "signs": " ".join(sorted(resolver.seen)),
             "imports": sorted({path for paths in self._imports.values() for path in paths}),
         }
@@ -83,6 +86,7 @@ class _Builder:
         is_class = isinstance(node, ast.ClassDef)
         place = ["class" if is_class else "def", node.name, first, node.lineno, node.end_lineno]
         if isinstance(node, ast.ClassDef):
+            self._classes.add(node.name)
             return self._class(node, place)
         given = node.args
         head = self._reader(

@@ -34,11 +34,15 @@ class Resolver:
         self,
         imports: dict[str, list[str]],
         defined: set[str],
+        classes: set[str],
         readers: list[Reader],
         on_import: list[Reader],
     ) -> None:
         self._imports = imports
-        self._defined = defined.union(*(each.declared for each in readers))
+        self.rebound = {name for each in readers for name in each.declared}
+        """The variables of the module that functions assign and, after a dot, those of classes."""
+        self._defined = defined | self.rebound
+        self._classes = classes
         self._numbers = set().union(*(each.numbers for each in on_import))
         self._subtracted = {
             token.rpartition(".")[2]
@@ -111,13 +115,18 @@ class Resolver:
         return _row(signs, references, attributes)
 
     def flows(self, reader: Reader, parameters: Collection[str], receiver: str) -> dict[str, Any]:
-        """What a function returns, and what it stores in its object and in its module."""
+        """What a function returns, and what it stores in its object, a class and its module."""
         more: dict[str, Any] = {}
         for name in (each for each in reader.declared if each in reader.flows):
             row = _row(*self._gather(_put_in(reader, name), reader, parameters, receiver))
             more.setdefault("globals", {})[name] = row
         for name in reader.flows:
             owner, _, attribute = name.partition(".")
+            is_a_class = "classmethod" in reader.tokens if owner == receiver else False
+            if (is_a_class or owner in self._classes) and attribute.isidentifier():
+                row = _row(*self._gather(_put_in(reader, name), reader, parameters, receiver))
+                more.setdefault("globals", {})[f".{attribute}"] = row
+                self.rebound.add(f".{attribute}")
             if not name or (receiver and owner == receiver and attribute.isidentifier()):
                 row = _row(*self._gather(_put_in(reader, name), reader, parameters, receiver))
                 if name:

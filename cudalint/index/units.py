@@ -57,7 +57,7 @@ class Unit:
         if "stores" in more:
             self.stores = {k: Unit(each, file, parent) for k, each in more["stores"].items()}
         self.globals: Mapping[str, Unit] = _NO_STORES
-        """Likewise, in each variable that it declares `global`."""
+        """Likewise, in each variable that it declares `global` and, after a dot, of a class."""
         if "globals" in more:
             self.globals = {k: Unit(each, file, parent) for k, each in more["globals"].items()}
         self.children = tuple([Unit(each, file, self) for each in more.get("children", ())])
@@ -92,7 +92,7 @@ class FileIndex:
         return self._binders[owner].get(name, [])
 
     def setters(self, name: str) -> list[Unit]:
-        """The functions that assign a variable of the module."""
+        """The functions that assign a variable of the module or, after a dot, of a class."""
         functions = walk(self.pieces) if name in self.rebound_globals else ()
         return [each for each in functions if name in each.globals]
 

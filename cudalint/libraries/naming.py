@@ -22,8 +22,9 @@ REPLAYS = "replay"
 METHODS_OF_A_GRAPH = ("capture_begin", "capture_end")
 ENTERS_A_STREAM, MAKE_A_STREAM_WAIT = "stream", ("wait_event", "wait_stream")
 METHODS_OF_A_STREAM = (*MAKE_A_STREAM_WAIT, "record_event")
+OF_A_BACK_END = (ENTERS_A_STREAM, "current_stream", "default_stream")
 RECORD, ORDER = "record", "wait"
-"""These, and the two lists, show what an object of unknown origin is."""
+"""These, and the lists above, show what an object of unknown origin is."""
 ADDS = ("append", "appendleft", "add", "put", "put_nowait", "insert", "add_module")
 SENDS = ("put", "put_nowait")
 RECORDS = (".record", ".record_event")
@@ -104,7 +105,8 @@ PIPELINE = re.compile(r"Pipeline(?:For\w+)?\.from_")
 """What Diffusers makes from such a class gives pictures or sound on the host."""
 OF_A_PIPELINE = ("images", "frames", "audios")
 NOT_A_GPU_TIME = re.compile(
-    r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|(?:pre)?compil|warm|jit|"
+    r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|warm|jit|"
+    r"(?:pre)?compil(?!ed)|(?:pre)?compiled\b.*\bin\b|"
     r"data_time|host|cpu|capture|tracing|export|setup|init|load|eta(?![a-z])|remaining)"
 )
 """In the name or the label of an interval that is meant to hold the host's time alone."""

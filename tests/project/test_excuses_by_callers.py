@@ -134,3 +134,17 @@ def test_a_test_does_not_excuse_a_warm_up_that_waits_for_nothing(tmp_path):
     alone = found(tmp_path, {"warm.py": warm_up})
     test = "from warm import warm_up\ndef test_it():\n    warm_up(lambda x: None, 0)\n"
     assert found(tmp_path, {"test_warm.py": test}) == alone == [("warm.py", "CUD401")]
+
+
+def test_a_test_on_the_host_does_not_excuse_a_race_within_one_function(tmp_path):
+    exchange = """
+        import torch, torch.distributed as dist
+        def exchange(scores):
+            sent = torch.ones(8, device=scores.device)
+            received = torch.empty_like(sent)
+            handle = dist.all_to_all_single(received, sent, async_op=True)
+            return received.sum(), handle
+    """
+    alone = found(tmp_path, {"ranks.py": exchange})
+    test = "import torch\nfrom ranks import exchange\ndef test_it():\n    exchange(torch.ones(2))\n"
+    assert found(tmp_path, {"test_ranks.py": test}) == alone == [("ranks.py", "CUD406")]

@@ -88,7 +88,7 @@ class Bridge:
         m = self._m
         result = summaries.watch(m, function, call, follow) if m.clocks.readings else follow()
         if (given := function.piece and function.piece.result) and given.shows("make_stream pin"):
-            m.handed.gotten.update(dict.fromkeys(any_of(result), given))
+            m.sources.update({each: [given] for each in any_of(result)})
         return result
 
     def summarise(self, function: Function, call: Invocation) -> Value:
@@ -139,7 +139,7 @@ class Bridge:
         if question == "in":
             misdirection.notice_test(self._m, left, right)
             if any(isinstance(e, Tensor) and e.kind in SURE_KINDS for e in (left, right)):
-                self._m.timeline.doubt(self._m.path)  # A list compares, and a set does not.
+                tensors.may_block(self._m)  # A list compares, and a set does not.
             return operators.contains(left, right)
         ask = operators.equal if question == "==" else operators.is_instance
         return ask(self._m, left, right)

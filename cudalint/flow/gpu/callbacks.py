@@ -74,8 +74,9 @@ def with_hooks(m: Machine, module: Unknown, call: Invocation, run: Callable[[], 
     return result
 
 
-def run_idle_hooks(m: Machine) -> None:
-    """Whoever was handed the module will call it."""
+def run_idle_hooks(m: Machine) -> bool:
+    """Whoever was handed the module will call it. False if there are none."""
+    turn = m.turn
     for hook in m.callbacks.hooks if m.sight.assumes_gpu else ():
         module = known(hook.module)
         is_moved = isinstance(module, Tensor) and module.device is not HOST
@@ -84,6 +85,7 @@ def run_idle_hooks(m: Machine) -> None:
             m.timeline.assume_a_wait(TRUE)
             call = Invocation(hook.site, [Unknown()])
             with_hooks(m, hook.module, call, partial(handed.run_a_model, m, hook.site))
+    return m.turn > turn
 
 
 @action

@@ -54,7 +54,7 @@ def load(m: Machine, call: Invocation) -> Value:
 @action
 def load_onto(m: Machine, call: Invocation) -> Value:
     """Whatever the file holds is then on that device."""
-    m.timeline.doubt(m.path)
+    tensors.may_block(m)
     if devices.named_by(given := call["map_location"]) in (None, HOST):
         return Unknown()
     loaded = Tensor(devices.resolve(m, given), "result", call.site)

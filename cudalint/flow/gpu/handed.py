@@ -82,7 +82,7 @@ def look_up(m: Machine, index: Tensor, site: Site) -> Value | None:
         return None
     if index.kind == "tensor" and m.sight.assumes_gpu and follows_a_wait_and_a_clock(m):
         return tensors.compute(m, site, [index], "medium", "result")
-    m.timeline.doubt(m.path)
+    tensors.may_block(m)
     return None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import chain, takewhile
 from operator import attrgetter
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ from cudalint.flow.language import containers, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
-from cudalint.flow.state.values import Unknown, Value, any_of, known
+from cudalint.flow.state.values import Sequence, Unknown, Value, any_of, known
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries import registry
 from cudalint.syntax import operations as op
@@ -35,14 +36,19 @@ def describe_transfer(m: Machine, call: Invocation) -> Value:
 
 def start_each(m: Machine, given: Invocation) -> Value:
     """With NCCL a batch has one handle, so each of them stands for all."""
-    handle: Value = Unknown()
-    for transfer in containers.contents(m, given.values[0]):
-        parts = containers.contents(m, transfer)
-        name = getattr(parts[0], "label", "") if len(parts) == 2 else ""
-        if name in table.ALWAYS_ASYNC and not m.here.capture:
-            handle = start(m, name, Invocation(given.site, parts[1:]))
-    handles = sequences.make(m, [handle], is_sampled=True)
-    return handles if isinstance(handle, Event) else Unknown()
+    started: list[Value] = []
+
+    def start_one(transfer: Value) -> None:
+        for option in m.split(transfer):
+            parts = containers.contents(m, option)
+            name = getattr(parts[0], "label", "") if len(parts) == 2 else ""
+            if name in table.ALWAYS_ASYNC and not m.here.capture:
+                started.append(start(m, name, Invocation(given.site, parts[1:])))
+
+    for batch in map(known, m.split(given.values[0])):
+        for item in batch.items if isinstance(batch, Sequence) else ():
+            m.branch(item.when, partial(start_one, item.value))
+    return sequences.make(m, started[-1:], is_sampled=True) if started else Unknown()
 
 
 def start(m: Machine, name: str, given: Invocation) -> Value:

@@ -49,10 +49,15 @@ def notice_switch(m: Machine, side: Stream) -> None:
     site = Site(function.node, scope.module, m.frame.call_site)
     m.inputs.state[side] = Access(stream, tick, m.path, site, (), True, m.turn)
     for parameter in function.node.parameters:
-        for value in m.possible(scope.variables.get(parameter.name) or Unknown()):
+        given = m.possible(scope.variables.get(parameter.name) or Unknown())
+        for value in (e for each in given for part in _items(m, each) for e in m.possible(part)):
             if type(value) is Unknown and not value.dotted:
                 write = Access(stream, tick, m.path, site, (), True, m.turn)
                 m.inputs.writes.setdefault(key_of(value), write)
+
+
+def _items(m: Machine, value: Value) -> list[Value]:
+    return [value] if type(value) is Unknown else containers.contents(m, value)
 
 
 def notice_result(m: Machine, key: Hashable, node: op.Node, operand: Value = NONE) -> None:
@@ -92,7 +97,7 @@ def may_be_staged(m: Machine, operands: list[Value]) -> bool:
     """What is handed a pinned buffer copies, and its source may be on the host too."""
     given = (known(each) for value in operands for each in any_of(value)) if m.inputs.writes else ()
     return any(
-        each.memory.pinned if isinstance(each, Tensor) else m.handed.was_made_by(each, "pin")
+        each.memory.pinned if isinstance(each, Tensor) else m.was_made_by(each, "pin")
         for each in given
     )
 

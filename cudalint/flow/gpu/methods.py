@@ -29,10 +29,10 @@ from cudalint.flow.state.values import (
 )
 from cudalint.libraries import naming, packages, python, pytorch_tensors, registry
 from cudalint.libraries.meaning import Library, Meaning, means
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
-    from cudalint.syntax import operations as op
 
 _KINDS: dict[type[Value], str] = {
     Event: "event",
@@ -44,7 +44,7 @@ _TELLING = {
     *naming.ADDS,
     *naming.METHODS_OF_A_GRAPH,
     *naming.METHODS_OF_A_STREAM,
-    *(naming.RECORD, naming.READS_AN_INTERVAL, naming.ORDER),
+    *(naming.RECORD, naming.READS_AN_INTERVAL, naming.ORDER, naming.REPLAYS),
 }
 """The methods that can show what their owner is."""
 
@@ -60,6 +60,8 @@ def call(m: Machine, method: Unknown, invocation: Invocation) -> Value | None:
             _adopt(m, owner, name, invocation)
             if result := methods.call(m, method, invocation):
                 return result
+    if _shows_a_back_end(m, owner, name, invocation):
+        return perform(m, *registry.FUNCTIONS[f"{registry.DEFAULT.namespace}.{name}"], invocation)
     if not isinstance(known(owner), Unknown):
         if result := _of_known(m, owner, name, invocation):
             return result
@@ -74,6 +76,17 @@ def _through_its_class(owner: Value, name: str) -> tuple[Library, Meaning] | Non
     library, maker = registry.FUNCTIONS.get(getattr(owner, "dotted", ""), (None, None))
     table = library.methods.get(maker.action.removeprefix("make_"), {}) if library and maker else {}
     return (library, table[name]) if library and name in table else None
+
+
+def _shows_a_back_end(m: Machine, owner: Value, name: str, call: Invocation) -> bool:
+    """Something out of sight is used as `torch.cuda` is, in a file that uses PyTorch."""
+    if name not in naming.OF_A_BACK_END or type(owner) is not Unknown or owner.role:
+        return False
+    is_entered = isinstance(call.site.node.parent, op.WithItem) and len(call.values) == 1
+    if name == naming.ENTERS_A_STREAM and not (is_entered and text(call.values[0]) is None):
+        return False
+    imported = (path.partition(".")[0] for path in call.site.module.index.packages)
+    return pytorch_tensors.PACKAGE in imported and not packages.is_described(owner.dotted)
 
 
 def _of_known(m: Machine, owner: Value, name: str, invocation: Invocation) -> Value | None:
@@ -114,6 +127,9 @@ def _adopt(m: Machine, owner: Unknown, name: str, call: Invocation) -> None:
         if any(isinstance(part, (Event, Stream)) for part in reach.within(call.values)):
             reach.keep(call.values[-1])
             containers.adopt_as_list(m, owner)
+    elif name == naming.REPLAYS:
+        if call.is_discarded and not call.values and m.clocks.readings:
+            graphs.as_graph(owner)
     elif name in naming.METHODS_OF_A_GRAPH:
         graphs.as_graph(owner)
     elif not is_gpu_call:

@@ -28,7 +28,7 @@ from cudalint.flow.gpu.state.observations import OwnStreamRecorded
 from cudalint.flow.gpu.state.values import HOST, Device, Rate, Tensor, TensorKind
 from cudalint.flow.language import containers, objects, operators, sequences
 from cudalint.flow.language.invocation import Invocation
-from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.values import (
     NONE,
     Function,
@@ -330,9 +330,10 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
         return result if name in table.SIZED_BY_DATA and result else Unknown()
     if name in table.CHECKS_ON_THE_HOST or _asks_for_its_size(m, name, operands, call):
         tensors.read_on_host(m, result or tensors.maybe_tensor(m), call.site.node)
-        m.timeline.doubt(m.path if result is None else FALSE)
+        if result is None:
+            tensors.may_block(m)
     if name in table.MAY_BLOCK or name.rstrip("_") in table.MAY_BLOCK:
-        m.timeline.doubt(m.path)
+        tensors.may_block(m)
     if result is None:
         result = operators.derived(m, name, operands)
         result.may_be_data = name in _GIVES_A_TENSOR

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -41,6 +42,7 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.memory import Operands
     from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.gpu.state.values import Moment
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.sites import Site
 
@@ -104,11 +106,22 @@ def launch(
 
 def block(m: Machine, device: Device | None = None, library: Library = registry.DEFAULT) -> None:
     """The host waits for the current stream of a device, or of a device that is not known."""
+    for end in _current_ends(m, device, library):
+        m.timeline.wait(end, m.path, is_implicit=True)
+
+
+def may_block(m: Machine, device: Device | None = None) -> None:
+    """Likewise, where it is in doubt. Even so, it is no wait for any other stream."""
+    for end in _current_ends(m, device, registry.DEFAULT):
+        m.timeline.doubt(m.path, end)
+
+
+def _current_ends(m: Machine, device: Device | None, library: Library) -> Iterator[Moment]:
     for _ in m.split(m.placement):
         stream = streams.current(m, library, device or unknown_device())
         # What is not known may be another library's array, on that library's stream.
         for each in {stream, *([] if device else m.here.streams[-1:])}:
-            m.timeline.wait(m.timeline.possible_end_of(each), m.path, is_implicit=True)
+            yield m.timeline.possible_end_of(each)
 
 
 def may_read(m: Machine, values: list[Value]) -> None:
@@ -277,7 +290,7 @@ def index(m: Machine, tensor: Tensor, where: Value, node: op.Node) -> Value:
     if "mask" in kinds:
         read_on_host(m, result, node, is_explicit=True)
     elif tensor.device is not HOST and not kinds.isdisjoint(("moved", "result")):
-        m.timeline.doubt(m.path)  # It may be a mask.
+        may_block(m, tensor.device)  # It may be a mask.
     return result
 
 
@@ -324,7 +337,7 @@ def notice_conversion(m: Machine, value: Value, call: op.Call) -> None:
     work = m.timeline.work
     if work and not work[-1].device.type and getattr(call.callee, "name", "") == "float":
         if any(type(each) is Unknown and not each.is_count for each in m.possible(value)):
-            m.timeline.doubt(m.path)
+            may_block(m)
 
 
 def _read(m: Machine, tensor: Tensor, site: Site, *, is_certain: bool) -> None:

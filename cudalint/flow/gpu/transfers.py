@@ -146,6 +146,8 @@ def copy_into(m: Machine, target: Value, call: Invocation) -> None:
     for source in m.split(call.positional[0] if call.positional else Unknown()):
         # Nobody opens a stream for an upload that blocks.
         end = _tensor_in(target)
+        if end and end.memory.pinned and non_blocking is not NO:
+            inputs.notice_change(m, source)  # Nobody overlaps the download of a constant.
         if (end and end.device is HOST) or non_blocking is NO or inputs.is_a_gradient(source):
             inputs.notice_use(m, source, call.site.node)
         elif end and not end.memory.origins:
@@ -191,7 +193,7 @@ def store_into_the_unknown(
     memory.access_on_host(m, m.site(node), given, [])
     is_a_tensor = array.may_be_data or getattr(m.frame.function, "name", "") == table.FORWARD
     if not is_a_tensor and any(each.device is not HOST for _, each in given):
-        m.timeline.doubt(m.path)
+        tensors.may_block(m)
 
 
 def copy(
@@ -265,7 +267,7 @@ def _across(
     if gpu:
         tensors.launch(m, site, gpu, "copy" if is_known else "staging", reads, writes)
         if not is_known and not any(tensor.device is not HOST for _, tensor in writes):
-            m.timeline.doubt(m.path)  # A download to pageable memory blocks.
+            tensors.may_block(m, gpu)  # A download to pageable memory blocks.
     elif is_known:
         # The flag would be pointless unless the other end were on a GPU.
         device = Device(Unknown(), "", is_named=False)

@@ -78,7 +78,7 @@ def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
             tensors.read_on_host(m, value, invocation.site.node, if_any=kinds)
             special.call(m, value, "__str__ __repr__" * bool(kinds), invocation.site.node)
         if dotted in python.CHECKS_A_LOSS and values:
-            m.timeline.doubt(m.path & predicates.where(m, values[0], _is_unknown))
+            m.branch(predicates.where(m, values[0], _is_unknown), partial(tensors.may_block, m))
     elif packages.is_standard(dotted) or dotted.startswith(pytorch_tensors.INSIDE):
         result.timed_at = None
         for value in invocation.values:

@@ -69,6 +69,8 @@ class Interpreter(Paths):
     """What each import that leads into another file of the project stands for."""
     cached: dict[Hashable, tuple[Condition, Value]] = field(default_factory=dict)
     """What each call of a cached function has given, and on which paths."""
+    sources: dict[Value, list[Unit]] = field(default_factory=dict)
+    """For what an earlier call has left in a global or a getter's cache: what such calls store."""
     trail: Trail = field(default_factory=Trail)
     suspects: frozenset[op.Node] = frozenset()
     """Where an earlier run saw something amiss, and all that holds those places."""
@@ -161,6 +163,9 @@ class Interpreter(Paths):
                 if not LIMITS.renewals.is_passed(trail.renewals + 1):
                     trail.renewals += 1
                     self.effort_before += self.effort
+
+    def was_made_by(self, value: Value, sign: str) -> bool:
+        return any(each.shows(sign) for each in self.sources.get(value, ()))
 
     def site(self, node: op.Node) -> Site:
         return Site(node, self.frame.scope.module, self.frame.call_site)

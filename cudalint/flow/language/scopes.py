@@ -205,9 +205,10 @@ def _settle(m: Interpreter, scope: Scope, name: str) -> None:
             with m.declaring(scope):
                 run_piece(m, scope, piece)
     is_stale = scope.progress == math.inf and isinstance(scope.variables.get(name), Const)
-    if is_stale and scope.kind == "module" and name in scope.module.index.rebound_globals:
-        scope.variables[name] = _global(scope, name, "")  # For the code that makes its object.
-        if shared := registries.shared_object(m, scope, name):
+    key = name if scope.kind == "module" else f".{name}"
+    if is_stale and key in scope.module.index.rebound_globals:
+        scope.variables[name] = _global(m, scope, key, "")  # For the code that makes its object.
+        if shared := scope.kind == "module" and registries.shared_object(m, scope, name):
             scope.variables[name] = shared
 
 
@@ -226,12 +227,14 @@ def _unbound(m: Interpreter, name: str) -> Value:
     if found := imports.from_a_star(m, scope, name):
         return found
     if name not in scope.variables:
-        scope.variables[name] = _global(scope, name, name)
+        scope.variables[name] = _global(m, scope, name, name)
     return scope.variables[name]
 
 
-def _global(scope: Scope, name: str, label: str) -> Unknown:
+def _global(m: Interpreter, scope: Scope, name: str, label: str) -> Unknown:
     """One that functions set, and only to arguments or constants, is their callers' choice."""
     values = [each.globals[name] for each in scope.module.index.setters(name)]
     is_handed = values and not any(each.signs or each.references for each in values)
-    return Unknown(label, origin="caller" if is_handed else "")
+    value = Unknown(label, origin="caller" if is_handed else "")
+    m.sources[value] = values
+    return value

@@ -162,16 +162,19 @@ def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
         chosen = m.atoms.fresh()
         _take_turn(m, outside, instance, piece, left & chosen)
         left &= ~chosen
-    if not (callers_wait or m.has_unseen_callers):
-        callbacks.run_idle_hooks(m)
-    for piece in (
-        [] if callers_wait else class_order.consumers(of, targets, _in_flight(m, instance))
-    ):
-        _take_turn(m, outside, instance, piece, m.atoms.fresh())
+    if not callers_wait:
+        _run_consumers(m, outside, instance, targets)
+        if not m.has_unseen_callers and callbacks.run_idle_hooks(m):
+            _run_consumers(m, outside, instance, targets)
     for piece in [] if m.has_unseen_callers else targets:
         is_open = piece in m.trail.entered_pieces and piece.shows("open_copy async_collective")
         if is_open and _is_only_for_strangers(m, piece):
             _take_turn(m, outside, instance, piece)  # They may well call it twice in a row.
+
+
+def _run_consumers(m: Machine, outside: Outside, instance: Instance, targets: list[Unit]) -> None:
+    for piece in class_order.consumers(instance.of, targets, _in_flight(m, instance)):
+        _take_turn(m, outside, instance, piece, m.atoms.fresh())
 
 
 def _is_read_by_strangers(m: Machine, owner: Unit, targets: list[Unit]) -> bool:

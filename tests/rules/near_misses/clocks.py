@@ -708,4 +708,61 @@ CHANGES = {
         "if True",
         "if not self.on_the_host",
     ),
+    "after a nest of loops whose last round is empty": (
+        """
+        def run(size):
+            for first in range(size):
+                for second in range(first + 1, size):
+                    print(first, second)
+            x = torch.ones(8, 8, device="cuda")
+            began = time.time()
+            y = x @ x
+            print(time.time() - began)  # CUD301
+        """,
+        "y = x @ x",
+        "y = (x @ x).cpu()",
+    ),
+    "where a loop has had one round": (
+        """
+        def run(size):
+            for rank in range(size):
+                print(rank)
+            if size == 1:
+                x = torch.ones(8, 8, device="cuda")
+                began = time.time()
+                y = x @ x
+                print(time.time() - began)  # CUD301
+        """,
+        "y = x @ x",
+        "y = (x @ x).cpu()",
+    ),
+    "a graph that is handed in": (
+        """
+        def measure(graph, rounds):
+            began = time.perf_counter()
+            for _ in range(rounds):
+                graph.replay()
+            return time.perf_counter() - began  # CUD301
+        """,
+        "graph.replay()",
+        "graph.replay(rounds)",
+    ),
+    "a flag that a class keeps": (
+        """
+        class Timing:
+            waits = False
+            @classmethod
+            def enable(cls):
+                cls.level = True
+        def run():
+            x = torch.ones(8, 8, device="cuda")
+            began = time.time()
+            y = x @ x
+            if Timing.waits:
+                torch.cuda.synchronize()
+            print(time.time() - began)  # CUD301
+        """,
+        "cls.level",
+        "cls.waits",
+    ),
 }

@@ -489,4 +489,14 @@ CHANGES = {
         "1e6",
         "1e3",
     ),
+    "the time of what is compiled is no time to compile": (
+        """
+        x = torch.ones(8, 8, device="cuda")
+        began = time.time()
+        y = x @ x
+        print(f"Compiled model: {time.time() - began}")  # CUD301
+        """,
+        "model: ",
+        "the model in ",
+    ),
 }

@@ -651,4 +651,55 @@ CHANGES = {
         "Engine",
         "torch.nn.Module",
     ),
+    "a batch of transfers whose peer is chosen by a test": (
+        """
+        def shift(chunk, rank, is_up):
+            peer = rank + 1 if is_up else rank - 1
+            received = torch.empty_like(chunk)
+            batch = [dist.P2POp(dist.irecv, received, peer), dist.P2POp(dist.isend, chunk, peer)]
+            handles = dist.batch_isend_irecv(batch)
+            return torch.cat([received, chunk])  # CUD406
+        """,
+        "    return torch",
+        "    for each in handles:\n        each.wait()\n    return torch",
+    ),
+    "a download waits for no collective": (
+        """
+        counts = torch.ones(8, device="cuda")
+        sizes = torch.empty_like(counts)
+        handle = dist.all_to_all_single(sizes, counts, async_op=True)
+        sent = counts.cpu()
+        received = sizes.cpu()  # CUD406
+        """,
+        "sent = ",
+        "handle.wait()\nsent = ",
+    ),
+    "a download waits for no other stream": (
+        """
+        first, second = torch.ones(8, device="cuda"), torch.ones(8, device="cuda")
+        side = torch.cuda.Stream()
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            late = second * 2
+        early = first.cpu()
+        print(late + 1)  # CUD401
+        """,
+        "early = ",
+        "side.synchronize()\nearly = ",
+    ),
+    "a download that one method keeps for another, in a class with hooks": (
+        """
+        class Tracer:
+            def __init__(self, model):
+                self.records = []
+                model.register_forward_hook(lambda *_: print("ran"))
+            def record(self, indices):
+                self.records.append(indices.to("cpu", non_blocking=True))
+            def flush(self, file):
+                for each in self.records:
+                    file.write(str(each.tolist()))  # CUD402
+        """,
+        "non_blocking=True",
+        "non_blocking=False",
+    ),
 }

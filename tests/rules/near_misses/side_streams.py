@@ -787,4 +787,85 @@ CHANGES = {
         "pass",
         "torch.cuda.current_stream().wait_stream(side)",
     ),
+    "a back end out of sight": (
+        """
+        from platforms import current_platform
+        class Reducer:
+            def __init__(self):
+                self.side = current_platform.Stream()
+            def reduce(self, gradient):
+                with current_platform.stream(self.side):
+                    gradient.div_(2)  # CUD401
+                current_platform.current_stream().wait_stream(self.side)
+        """,
+        "        with current",
+        "        self.side.wait_stream(current_platform.current_stream())\n        with current",
+    ),
+    "a back end that an argument holds": (
+        """
+        def hook(state, gradient):
+            with state.device_handle.stream(state.reducing_stream):
+                gradient.div_(2)  # CUD401
+        """,
+        "stream(state.reducing_stream)",
+        'stream("GET")',
+    ),
+    "a stream that a class keeps for all its objects": (
+        """
+        class Expert:
+            stream = None
+            def __init__(self):
+                if Expert.stream is None:
+                    Expert.stream = torch.cuda.Stream()
+        def start(hidden, results):
+            with torch.cuda.stream(Expert.stream):
+                results.append(torch.relu(hidden))  # CUD401
+        """,
+        "    with torch",
+        "    Expert.stream.wait_stream(torch.cuda.current_stream())\n    with torch",
+    ),
+    "a stream that a function puts in a global": (
+        """
+        transport = None
+        def set_up():
+            global transport
+            transport = torch.cuda.Stream()
+        def start(hidden, results):
+            with torch.cuda.stream(transport):
+                results.append(torch.relu(hidden))  # CUD401
+        """,
+        "    with torch",
+        "    transport.wait_stream(torch.cuda.current_stream())\n    with torch",
+    ),
+    "the download of an object's state": (
+        """
+        class Metrics:
+            def __init__(self, sampler):
+                self.sampler = sampler
+                self.host = torch.tensor(0, pin_memory=True)
+                self.side = torch.cuda.Stream()
+            def collect(self):
+                with torch.cuda.stream(self.side):
+                    self.host.copy_(self.sampler.accepted, non_blocking=True)  # CUD401
+                return self.side.record_event()
+        """,
+        "        with torch",
+        "        self.side.wait_stream(torch.cuda.current_stream())\n        with torch",
+    ),
+    "what a caller has put in a table": (
+        """
+        def snapshot(gathered):
+            side, copies = torch.cuda.Stream(), {}
+            with torch.cuda.stream(side):
+                for key, tensor in gathered.items():
+                    copies[key] = torch.empty(tensor.shape, pin_memory=True)
+                    copies[key].copy_(tensor, non_blocking=True)  # CUD401
+            side.synchronize()
+            return copies
+        def export(model):
+            return snapshot({key: each.full_tensor() for key, each in model.state_dict().items()})
+        """,
+        "    with torch",
+        "    side.wait_stream(torch.cuda.current_stream())\n    with torch",
+    ),
 }

@@ -82,8 +82,6 @@ class Handed:
     """By a side stream, into what may be the caller's."""
     results: dict[Memory, list[Work]] = field(default_factory=dict)
     """Of the callables that are only taken to be models."""
-    gotten: dict[Value, Unit] = field(default_factory=dict)
-    """From a getter that makes a stream or a pinned buffer if it has none, with what it returns."""
     pointers: list[tuple[Value, bool]] = field(default_factory=list)
     """The tensors whose addresses were taken since an engine last ran, and if each was unfilled."""
     returns: list[tuple[Condition, Site]] = field(default_factory=list)
@@ -92,10 +90,6 @@ class Handed:
     began: int = 0
     tested: tuple[Value | None, Value | None] = None, None
     """What the last statement, and this one, have tested for naming a GPU."""
-
-    def was_made_by(self, value: Value, sign: str) -> bool:
-        """In an earlier call of its getter."""
-        return value in self.gotten and self.gotten[value].shows(sign)
 
 
 @dataclass(slots=True, eq=False)
