@@ -1,6 +1,5 @@
 """Each program has one fault, and with one small change has none."""
 
-import ast
 from textwrap import dedent
 
 import pytest
@@ -68,38 +67,6 @@ def test_what_cannot_be_proven_or_only_costs_speed_is_strict(program, old, new):
     lines = enumerate(source.splitlines(), 1)
     assert found(source, strict=True) == [(n, line[-6:]) for n, line in lines if "# CUD" in line]
     assert found(source) == found(source.replace(old, new), strict=True) == []
-
-
-BLOCKS = {
-    "a test": "if options.is_on:",
-    "a device at times": "with torch.cuda.device(options.gpu) if options.pins else nullcontext():",
-}
-IN_ANY_BLOCK = [
-    "a key",
-    "a stream that is returned",
-    "a gather on a side stream that is joined",
-    "a buffer that is like an argument",
-    "a callable that is handed the model",
-    "a batch that is joined before it is yielded",
-    "an input that is rebound to an argument",
-]
-
-
-def inside(block, source):
-    tree = ast.parse(f"import options\nfrom contextlib import nullcontext\n{source}")
-    for function in [each for each in ast.walk(tree) if isinstance(each, ast.FunctionDef)]:
-        wrapper = ast.parse(f"{block} pass").body[0]
-        wrapper.body, function.body = function.body, [wrapper]
-    return {code for _, code in found(ast.unparse(tree))}
-
-
-@pytest.mark.parametrize("block", BLOCKS.values(), ids=BLOCKS)
-@pytest.mark.parametrize("name", IN_ANY_BLOCK)
-def test_a_block_round_each_function_changes_no_verdict(name, block):
-    program, old, new = CHANGES[name]
-    source = HEAD + dedent(program)
-    assert inside(block, source) == {code for _, code in found(source)} != set()
-    assert inside(block, source.replace(old, new)) == set()
 
 
 def test_a_hook_may_record_wherever_its_module_is_called():

@@ -172,6 +172,9 @@ class Bridge:
         if self._m.clocks.intervals:
             clocks.notice_assigned(self._m, value, statement)
 
+    def notice_declared(self, argument: Unknown, annotation: str) -> None:
+        handed.notice_declared(self._m, argument, annotation)
+
     def notice_stored(self, value: Value) -> None:
         if self._m.timeline.work:
             protocols.notice_stored(self._m, value)

@@ -8,7 +8,7 @@ from operator import or_
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import devices, origins, tensors
+from cudalint.flow.gpu import devices, inputs, origins, tensors
 from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.language import objects
@@ -51,7 +51,7 @@ def is_a_model(m: Machine, callee: Value, spelled: op.Node | None) -> bool:
     is_handed = isinstance(callee, Unknown) and not callee.is_data and callee.origin == "caller"
     if not (m.sight.assumes_gpu and is_handed and node):
         return False
-    pieces = filter(None, (cast("Unit", node.origin.piece), m.root))
+    pieces = cast("Unit", node.origin.piece), *m.running()
     if getattr(callee, "label", "") == table.FORWARD:  # Other libraries' networks have one too.
         if m.frame.scope.module.index.signs & signs("compute"):
             return True
@@ -59,6 +59,14 @@ def is_a_model(m: Machine, callee: Value, spelled: op.Node | None) -> bool:
     is_on_the_host = naming.PREPARES_DATA.search(getattr(callee, "label", "") or kept_as)
     is_run = any(each.shows("runs_a_model wait_for_device") for each in pieces)
     return not is_on_the_host and (is_run or callee in m.handed.models)
+
+
+def notice_declared(m: Machine, argument: Unknown, annotation: str) -> None:
+    """What a parameter is declared to be holds for whatever it is given."""
+    if annotation.endswith(table.INSIDE + table.TENSOR) and inputs.are_followed(m):
+        argument.may_be_data = not argument.dotted
+    elif annotation == table.MODULE:
+        m.handed.models.add(argument)
 
 
 def is_all_that_is_timed(m: Machine, site: Site) -> bool:

@@ -53,7 +53,7 @@ class Kept(NamedTuple):
     def has_a_method_to_make_it_wait(self) -> bool:
         """A public one that does not enter it, and so is for users to call first."""
         public = (each for each in self._methods() if not each.name.startswith("_"))
-        apart = (each for each in public if not each.shows("stream_context enter"))
+        apart = (each for each in public if not each.shows("stream_context"))
         return any(use in _MAKE_IT_WAIT for each in apart for use in self._uses(each))
 
     def _may_be_ordered(self, orders: Callable[[str, Unit], bool]) -> bool:

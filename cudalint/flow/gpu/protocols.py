@@ -68,7 +68,7 @@ def notice_sent(m: Machine, call: Invocation) -> None:
     """Through a queue, whose other end takes it at once."""
     piece = cast("Unit", call.site.node.origin.piece)
     if m.timeline.work and not piece.shows(f"{ORDERS} record"):
-        hand_over(m, call.values[0], call.site)
+        hand_over(m, call.values[0], call.site, is_sent=True)
 
 
 def finish_returns(m: Machine, ended: op.Statement) -> None:
@@ -84,7 +84,7 @@ def finish_returns(m: Machine, ended: op.Statement) -> None:
         m.path = after
 
 
-def hand_over(m: Machine, result: Value, site: Site) -> None:
+def hand_over(m: Machine, result: Value, site: Site, *, is_sent: bool = False) -> None:
     """The caller will use the result, and cannot wait for a stream that it cannot name."""
     results = with_its_items(result)
     if any(isinstance(each, (Event, Stream)) for each in reach.within(results)):
@@ -100,7 +100,7 @@ def hand_over(m: Machine, result: Value, site: Site) -> None:
         handles.notice_leaving(m, site, results)
     if _is_for_autograd(m):
         memory.access_on_host(m, site, tensors.among(m, results), [])
-    if m.has_unseen_callers:
+    if m.has_unseen_callers and not is_sent:
         return
     has_a_wait = m.frame.scope.module.index.signs & signs(ORDERS)
     results += _attributes_of_new_objects(m, results)
@@ -186,9 +186,8 @@ def _is_marked(m: Machine, write: Access) -> bool:
 def _is_dropped(m: Machine, write: Access, result: Value) -> bool:
     """Only a wait for the whole device could cover it, and no caller is there to make one."""
     stream = write.stream
-    is_own = stream.is_local and stream.made is not None and stream.made.caller is None
     is_returned = stream in reach.within([result], closures=True)
-    return is_own and not (_is_marked(m, write) or is_returned or m.has_unseen_callers)
+    return stream.is_local and not (_is_marked(m, write) or is_returned or m.inputs.may_be_awaited)
 
 
 def _is_for_strangers(m: Machine) -> bool:

@@ -240,7 +240,7 @@ def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> b
 def _is_an_argument_that_is_ordered(m: Machine, given: Unknown) -> bool:
     """Whatever the callers that are not run may pass, the function takes it for another stream."""
     is_an_argument = given.origin == "caller" and not (given.owner or "of" in given.items)
-    return is_an_argument and m.root is not None and m.root.shows("order_after_stream")
+    return is_an_argument and any(each.shows("order_after_stream") for each in m.running())
 
 
 def _is_named_like_a_side_stream(m: Machine, given: Unknown, node: op.Node | None) -> bool:

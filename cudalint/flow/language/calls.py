@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,9 @@ from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
+
+_MAY_EXCUSE = """blocks joins order_after_event order_after_stream record record_on_stream
+    stream_context set_stream device_context set_device lose_device read_clock"""
 
 
 def evaluate(m: Interpreter, node: op.Call, *, is_discarded: bool = False) -> Value:
@@ -137,7 +141,9 @@ def _run(
         m.trail.entered[node] = None
         m.trail.entered_pieces.update([function.piece] if function.piece else [])
     scope = scopes.Scope("function", function.scope.module, function.scope, entry)
-    site = None if invocation.from_outside else invocation.site
+    if m.entry and function.piece is m.root and not m.is_declaring:
+        invocation, m.entry = _as_the_entry(m, m.entry, invocation), None
+    site = None if invocation.from_outside and not invocation.is_written else invocation.site
     frame = scopes.Frame(scope, site, function, outer, outer.depth + 1, on_yield=consume)
     frame.is_compiled = outer.is_compiled or "compiled" in function.marks
     frame.is_cached = outer.is_cached or "cached" in function.marks
@@ -148,8 +154,8 @@ def _run(
         if isinstance(node, op.Lambda):
             return m.evaluate(node.result)
         m.execute(node.body)
-    if function.piece and site and not m.is_declaring and LIMITS.cuts == cuts:
-        m.trail.judged.add(function.piece)
+    if function.piece and function.piece is not m.root and site:
+        m.trail.judged.update([] if m.is_declaring or LIMITS.cuts > cuts else [function.piece])
     result = m.written(NONE, frame.result, entry) if m.path else frame.result
     m.path |= frame.returned
     if m.path is not entry and m.gpu.now() == tick:
@@ -157,6 +163,16 @@ def _run(
         passed, m.path = m.path.given(entry), entry
         m.survive(m.simplified(passed))
     return m.narrow(result)
+
+
+def _as_the_entry(m: Interpreter, entry: Invocation, call: Invocation) -> Invocation:
+    """A wrapper passes on what it was handed. One that can excuse nothing is no caller at all."""
+    head = m.root and m.root.head
+    is_a_caller = call.is_written and head is not None and m.sight.uses.may(head, _MAY_EXCUSE)
+    if is_a_caller and not call.is_open:
+        return call
+    argument = entry.from_outside if call.is_open else lambda _, default: default or Unknown()
+    return replace(call, from_outside=argument, is_written=is_a_caller)
 
 
 def _call_unknown(m: Interpreter, callee: Unknown, invocation: Invocation) -> Value:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.conditions import Condition
     from cudalint.flow.state.sites import Site
-    from cudalint.flow.state.values import Function, Value
+    from cudalint.flow.state.values import Function, Unknown, Value
     from cudalint.syntax import operations as op
 
 
@@ -70,6 +70,9 @@ class Gpu(Protocol):
         """An entry of a dict is written out."""
 
     def notice_assigned(self, value: Value, statement: op.Assign) -> None: ...
+
+    def notice_declared(self, argument: Unknown, annotation: str) -> None:
+        """It is given to a parameter, whose annotation has this path."""
 
     def notice_stored(self, value: Value) -> None:
         """In an attribute of an object that is out of sight."""

@@ -71,6 +71,10 @@ class Interpreter(Paths):
     """What each call of a cached function has given, and on which paths."""
     sources: dict[Value, list[Unit]] = field(default_factory=dict)
     """For what an earlier call has left in a global or a getter's cache: what such calls store."""
+    root: Unit | None = None
+    """The function that the analysis itself has called."""
+    entry: Invocation | None = None
+    """That call, until it has come through the function's decorators."""
     trail: Trail = field(default_factory=Trail)
     suspects: frozenset[op.Node] = frozenset()
     """Where an earlier run saw something amiss, and all that holds those places."""
@@ -163,6 +167,14 @@ class Interpreter(Paths):
                 if not LIMITS.renewals.is_passed(trail.renewals + 1):
                     trail.renewals += 1
                     self.effort_before += self.effort
+
+    def running(self) -> Iterator[Unit]:
+        """The root, and the project's functions whose calls are under way."""
+        yield from filter(None, [self.root])
+        frame: Frame | None = self.frame
+        while frame:
+            yield from filter(None, [frame.function and frame.function.piece])
+            frame = frame.caller
 
     def was_made_by(self, value: Value, sign: str) -> bool:
         return any(each.shows(sign) for each in self.sources.get(value, ()))

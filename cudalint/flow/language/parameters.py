@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.language import definitions, sequences
-from cudalint.flow.state.values import Const, Function, Mapping, Unknown, Value, key_of
+from cudalint.flow.state.values import Const, Function, Mapping, Origin, Unknown, Value, key_of
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -33,9 +33,12 @@ def bind(m: Interpreter, function: Function, call: Invocation) -> dict[str, Valu
         elif parameter.default is None or call.is_open:
             head = function.piece and function.piece.head
             is_typed = head and head.shows("options")  # A user types it, and a decorator passes it.
-            variables[name] = Unknown(name, origin="option") if is_typed else Unknown()
+            origin: Origin = "option" if is_typed else "caller" if call.is_open else ""
+            variables[name] = Unknown(name * bool(is_typed), origin=origin)
         else:
             variables[name] = _default(m, function, parameter) or Unknown()
+        if parameter.annotation and type(given := variables[name]) is Unknown:
+            m.gpu.notice_declared(given, function.scope.module.path_of(parameter.annotation))
     return variables
 
 

@@ -72,7 +72,7 @@ def run(m: Machine, start: Start) -> None:
     m.is_careful, m.patience = start.is_careful, 2 if start.is_careful else 1
     m.suspects = start.suspects
     m.root = first = start.targets[0]
-    m.inputs.callers_order = start.callers_order
+    m.inputs.callers_order = m.inputs.may_be_awaited = start.callers_order
     if first.kind == "module":
         inputs.begin(m)
         _run_module(m)
@@ -140,7 +140,8 @@ def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
     with m.declaring(m.globals):
         of = definitions.make_class(m, node, owner)
     m.root = next(iter(m.sight.uses.names.members(owner).get("__init__", ())), m.root)
-    instance = objects.instantiate(m, of, outside.call(m.module, targets[0]))
+    m.entry = outside.call(m.module, targets[0])
+    instance, m.entry = objects.instantiate(m, of, m.entry), None
     instance.origin = "caller"
     objects.forget_changeable(instance)
     _lose_the_default_device(m, start)
@@ -210,7 +211,7 @@ def _in_flight(m: Machine, instance: Instance) -> set[str]:
 
 def run_leftover_closures(m: Machine) -> None:
     """Those that were made but never called in sight."""
-    m.has_unseen_callers = m.trail.has_gaps = True
+    m.has_unseen_callers = m.trail.has_gaps = m.inputs.may_be_awaited = True
     outside, m.error_guards = Outside(m), []
     tried: set[op.Node] = set()
     while True:
@@ -288,8 +289,10 @@ def _call(
     m.handed.receiver = receiver[0] if receiver else NONE
     m.inputs.writes.clear()
     inputs.begin(m)
+    m.entry = call
     result = m.call(Partial(function, receiver), call)
     _consume(m, result, partial(handed.run_the_body, m, piece, call.site))
+    m.entry = None
     protocols.leave(m, result)
     if not (m.has_unseen_callers or piece.file.signs & signs(protocols.ORDERS)):
         memory.conclude(m)  # No other method has a wait to offer.

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import clocks, devices, handed, inputs, meetings
+from cudalint.flow.gpu import clocks, devices, handed, meetings
 from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.paths import either
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from cudalint.flow.state.modules import Module
     from cudalint.index.units import Unit
 
-_TENSOR = pytorch_tensors.INSIDE + pytorch_tensors.TENSOR
 _MAY_HOLD_EVENTS = re.compile(r"(?i)event|any|object|list|tuple|dict|^$")
 _NAME = re.compile(r"\w[\w.]*")
 
@@ -53,11 +52,9 @@ class Outside:
         if self._is_first and _times_a_forward_pass(m):
             value.role = Tensor(handed.some_device(), "moved")
         self._is_first = False
-        annotation = _path_of(m.module, parameter.annotation) if parameter.annotation else ""
+        annotation = m.module.path_of(parameter.annotation) if parameter.annotation else ""
         value.is_handed = not m.has_unseen_callers and bool(_MAY_HOLD_EVENTS.search(annotation))
         value.label = annotation.rpartition(".")[2] if annotation.endswith(".dtype") else label
-        value.may_be_data = annotation.endswith(_TENSOR) and inputs.are_followed(m)
-        m.handed.models.update([value] * (annotation == pytorch_tensors.MODULE))
         value.may_wait |= m.is_careful and (
             _is_declared_to_wait(m, parameter) or _is_set_up_to_wait(m, name)
         )
@@ -78,7 +75,7 @@ def _is_declared_to_wait(m: Machine, parameter: op.Parameter) -> bool:
     )
     spelled = (op.dotted_name(each) for each in parts if isinstance(each, op.Expression))
     for name in filter(None, (*spelled, *quoted)):
-        path, file = _imported_as(m.module, name), m.module.index
+        path, file = m.module.imported_as(name), m.module.index
         lookup = m.sight.uses.names.lookup
         named = (*lookup(file, name), *lookup(file, f"@{path}"))
         if any(each.kind == "class" and m.sight.uses.may_wait(each) for each in named):
@@ -98,7 +95,7 @@ def _is_for_pytest(m: Machine, function: Unit) -> bool:
     if function.kind != "def" or function.file is not m.module.index:
         return False
     decorators = (getattr(each, "callee", each) for each in m.module.program.decorators(function))
-    marks = (_path_of(m.module, each).startswith(frameworks.MARKS) for each in decorators)
+    marks = (m.module.path_of(each).startswith(frameworks.MARKS) for each in decorators)
     return function.name.startswith(frameworks.A_TEST) or any(marks)
 
 
@@ -122,14 +119,3 @@ def _times_a_forward_pass(m: Machine) -> bool:
     names = pytorch_tensors.FORWARD, *frameworks.STEPS
     is_forward = m.root and m.root.owner and m.root.name in names
     return bool(is_forward and m.sight.assumes_gpu and m.goal & signs("interval"))
-
-
-def _path_of(module: Module, annotation: op.Expression) -> str:
-    return _imported_as(module, op.dotted_name(annotation))
-
-
-def _imported_as(module: Module, dotted: str) -> str:
-    """Under the name by which it is imported, and not under the file's own for it."""
-    head, dot, rest = dotted.partition(".")
-    imports = (each for piece in module.index.binders(None, head) for each in piece.imports)
-    return next((path for name, path in imports if name == head), head) + dot + rest

@@ -10,6 +10,7 @@ from cudalint.core.signs import signs
 from cudalint.index.units import FileIndex
 from cudalint.libraries import packages
 from cudalint.project.seeds import Project
+from cudalint.syntax import operations as op
 from cudalint.syntax.program import RECENT, Program
 
 
@@ -30,6 +31,15 @@ class Module:
     @property
     def may_have_blocking_collectives(self) -> bool:
         return bool(self.index.signs & signs("blocking_back_end"))
+
+    def path_of(self, expression: op.Expression) -> str:
+        return self.imported_as(op.dotted_name(expression))
+
+    def imported_as(self, dotted: str) -> str:
+        """Under the name by which it is imported, and not under the file's own for it."""
+        head, dot, rest = dotted.partition(".")
+        imports = (each for piece in self.index.binders(None, head) for each in piece.imports)
+        return next((path for name, path in imports if name == head), head) + dot + rest
 
     @cached_property
     def may_hold_gpu_events(self) -> bool:

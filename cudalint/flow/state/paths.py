@@ -39,8 +39,10 @@ def _thinned(options: list[Option]) -> Value:
     kept, rest = kept[: LIMITS.options.value // 2], TRUE
     for when, _ in kept:
         rest &= ~when
-    lost = Unknown()
-    lost.is_lost = True
+    given_up = [option[1] for option in options if option not in kept]
+    if (lost := given_up[0].blurred(given_up)) is None:
+        lost = Unknown()
+        lost.is_lost = True
     return Choice([*kept, (rest, lost)]) if kept else lost
 
 

@@ -40,6 +40,10 @@ class Value:
         """Whether an entry of a table that holds it may stand for any other."""
         return False
 
+    def blurred(self, others: list[Value]) -> Value | None:
+        """What is left of all of them, where a bound no longer tells them apart."""
+        return None
+
     def stand_in(self, others: list[Value]) -> Value | None:
         """Something new that is like each of them, for when it is not known which one is meant."""
         return None

@@ -340,4 +340,15 @@ CHANGES = {
         "torch.cuda.synchronize()",
         "after_a_step()",
     ),
+    "a function that calls itself with a list": (
+        """
+        def report(module, kinds=[int, str]):
+            host = torch.ones(8, device="cuda").to("cpu", non_blocking=True)
+            print(host.tolist())  # CUD402
+            for child in module.children():
+                report(child, kinds=kinds)
+        """,
+        "non_blocking=True",
+        "non_blocking=False",
+    ),
 }

@@ -112,6 +112,8 @@ class Inputs:
     """With no wait, so that any later read of a tensor on the host may be what waits for it."""
     callers_order: bool = False
     """Whether the project's callers, which are not being run, order streams themselves."""
+    may_be_awaited: bool = False
+    """Whether they, or a closure's callers, may wait for the device."""
 
 
 class Meeting(NamedTuple):
@@ -295,8 +297,6 @@ class Machine(Interpreter):
     """The functions that lead to them."""
     is_careful: bool = False
     """Whether it looks up what the calls that it does not follow may do."""
-    root: Unit | None = None
-    """The function that the analysis itself has called."""
     timeline: Timeline = field(default_factory=Timeline)
     placement: Value = AT_THE_START
     default_streams: dict[Hashable, Stream] = field(default_factory=dict)

@@ -192,6 +192,9 @@ class Placement(Value):
     parent_device: Device | None = None
     """In a new thread: what was current in the thread that started it."""
 
+    def blurred(self, others: list[Value]) -> Value:
+        return common_to(others)
+
 
 _PARTS_OF_A_PLACEMENT = [each.name for each in fields(Placement)]
 
