@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 
 def notice_kept(m: Machine, site: Site, holder: Value | None, output: Value) -> None:
-    """In a list or a table of the run's own."""
+    """In a list or a table of the run's own. What a capture puts there is the buffer itself."""
     is_own = holder is None or isinstance(holder, (Sequence, Mapping))
-    for each in m.possible(output) if m.replays.count and is_own else ():
+    for each in m.possible(output) if m.replays.count and is_own and not m.here.capture else ():
         if isinstance(each, Tensor) and each.memory.graph and each.memory.graph.replays:
             m.replays.kept.append((site, holder, each))
 

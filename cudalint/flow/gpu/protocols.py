@@ -187,7 +187,8 @@ def _is_dropped(m: Machine, write: Access, result: Value) -> bool:
     """Only a wait for the whole device could cover it, and no caller is there to make one."""
     stream = write.stream
     is_returned = stream in reach.within([result], closures=True)
-    return stream.is_local and not (_is_marked(m, write) or is_returned or m.inputs.may_be_awaited)
+    is_own = stream.is_local and stream is not m.group.stream
+    return is_own and not (_is_marked(m, write) or is_returned or m.inputs.may_be_awaited)
 
 
 def _is_for_strangers(m: Machine) -> bool:

@@ -323,13 +323,19 @@ def read_on_host(
                 if option.device is not HOST:
                     graphs.notice_wait(m, m.site(node))
             is_a_download = bool(if_any) and option.kind == "moved" and option.device is HOST
-            _read(m, option, m.site(node), is_certain=option.kind in if_any or is_a_download)
+            is_data = option.kind in if_any and (is_explicit or not _is_a_field(option))
+            _read(m, option, m.site(node), is_certain=is_data or is_a_download)
         elif isinstance(option, Unknown) and option.may_be_data:
             inputs.notice_host_read(m, option, node)
             block(m)
         elif isinstance(option, Unknown) and option.timed_at is not None:
             if m.timeline.records and m.timeline.records[-1].tick > option.timed_at:
                 block(m)
+
+
+def _is_a_field(part: Tensor) -> bool:
+    """Of what code out of sight has given, which may be a mere number."""
+    return part.is_opaque and any(type(each) is str for each in part.region[-1:])
 
 
 def notice_conversion(m: Machine, value: Value, call: op.Call) -> None:

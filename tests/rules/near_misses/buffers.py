@@ -457,4 +457,21 @@ CHANGES = {
         "2, 8",
         "2, 9",
     ),
+    "the outputs that a loop keeps as it captures": (
+        """
+        def warm_up(sizes, model):
+            graph, outputs = torch.cuda.CUDAGraph(), {}
+            for size in sizes:
+                graph.reset()
+                x = torch.ones(size, device="cuda")
+                with torch.cuda.graph(graph):
+                    outputs[size] = y = x * 2
+                graph.replay()
+                outputs[-size] = y  # CUD407
+                graph.replay()
+            return outputs
+        """,
+        "outputs[-size] = y",
+        "pass",
+    ),
 }

@@ -702,4 +702,26 @@ CHANGES = {
         "non_blocking=True",
         "non_blocking=False",
     ),
+    "a field of a result may be a mere number": (
+        """
+        import wrappers
+        side = torch.cuda.Stream()
+        with torch.cuda.stream(side):
+            out = wrappers.kernel(torch.ones(8, device="cuda"))
+        print(f"{out.loss.item()}")  # CUD401
+        """,
+        "out.loss.item()",
+        "out.device_id",
+    ),
+    "a collective whose handle is kept in an object from out of sight": (
+        """
+        def exchange(request, sent):
+            received = torch.empty(8, device=sent.device)
+            dist.all_to_all_single(received, sent, async_op=True)
+            request.tensor = received
+            return received + 1  # CUD406
+        """,
+        "    dist.all_to_all_single(received, sent, async_op=True)\n    request.tensor = received\n    return received + 1",
+        "    request.handle = dist.all_to_all_single(received, sent, async_op=True)\n    request.tensor = received",
+    ),
 }
