@@ -159,11 +159,16 @@ def _equals_number(m: Interpreter, value: Unknown, number: float) -> Condition:
 
 
 def _below(m: Interpreter, value: Unknown, bound: float, strictly: bool) -> Condition:
-    """Unknown numbers are taken to be whole, which can only remove paths."""
+    """Unknown numbers are taken to be whole, unless only a share between 0 and 1 gets somewhere."""
     if not abs(bound) < math.inf:
         return _certain(bound > 0)
     highest = math.ceil(bound) - 1 if strictly else math.floor(bound)
-    return m.symbols.at_most(value.key, highest - value.offset, is_count=value.is_count)
+    if_whole = m.symbols.at_most(value.key, highest - value.offset, is_count=value.is_count)
+    if highest or bound == 0 or value.offset or value.is_count:
+        return if_whole
+    is_below = m.symbols.at_most(value.key, math.nextafter(bound, 0) if strictly else bound)
+    m.prefer(if_whole | ~is_below)
+    return is_below
 
 
 def _difference(m: Interpreter, left: Unknown, right: Unknown) -> Unknown:

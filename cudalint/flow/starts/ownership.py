@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
 
+_NEED_A_VISIT = ClockInterval, DefaultedCall, EarlyStart, IntervalRead, OnlyJoined, Race
+
 
 def decisive(runs: list[Run]) -> list[Observation]:
     """A race on a stream, in whichever file, says more than that the stream is left running."""
@@ -103,8 +105,7 @@ def _can_tell(judge: Run, seen: Observation) -> bool:
         if is_a_strangers_test and unit_of(seen.site) is unit_of(seen.earlier.site) is seen.root:
             return False  # It may run on the host, or as the only rank.
         return _has_reached(judge, seen.site) and _has_reached(judge, seen.earlier.site)
-    needs_a_visit = isinstance(seen, (ClockInterval, EarlyStart, IntervalRead, OnlyJoined))
-    if needs_a_visit and not _has_reached(judge, seen.site):
+    if isinstance(seen, _NEED_A_VISIT) and not _has_reached(judge, seen.site):
         return False
     visits = (each for each in judge.observations if each.site.node is seen.site.node)
     if isinstance(seen, ClockInterval) and is_a_strangers_test:

@@ -765,4 +765,17 @@ CHANGES = {
         "cls.level",
         "cls.waits",
     ),
+    "a share that lies between nothing and all": (
+        """
+        def blend(share):
+            if share <= 0 or share >= 1:
+                return
+            x = torch.ones(8, 8, device="cuda")
+            began = time.time()
+            y = x @ x
+            print(time.time() - began)  # CUD301
+        """,
+        "share >= 1",
+        "share > 0",
+    ),
 }

@@ -283,4 +283,15 @@ CHANGES = {
         "hvd.init()",
         "hvd.init(); torch.cuda.set_device(hvd.local_rank())",
     ),
+    "a branch that the only caller does not take": (
+        """
+        def measure(is_detailed):
+            if is_detailed:
+                torch.ones(8, device="cuda:1").sum()
+                torch.cuda.synchronize()  # CUD201
+        measure(False)
+        """,
+        "synchronize()",
+        "synchronize(1)",
+    ),
 }

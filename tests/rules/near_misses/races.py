@@ -717,11 +717,23 @@ CHANGES = {
         """
         def exchange(request, sent):
             received = torch.empty(8, device=sent.device)
-            dist.all_to_all_single(received, sent, async_op=True)
+            handle = dist.all_to_all_single(received, sent, async_op=True)
             request.tensor = received
             return received + 1  # CUD406
         """,
-        "    dist.all_to_all_single(received, sent, async_op=True)\n    request.tensor = received\n    return received + 1",
-        "    request.handle = dist.all_to_all_single(received, sent, async_op=True)\n    request.tensor = received",
+        "return received + 1",
+        "request.handle = handle",
+    ),
+    "two spellings of one test of a count": (
+        """
+        def fetch(count):
+            host = torch.ones(8, device="cuda").to("cpu", non_blocking=True)
+            if count >= 2:
+                torch.cuda.synchronize()
+            if count > 0:
+                print(host.tolist())  # CUD402
+        """,
+        "count >= 2",
+        "count >= 1",
     ),
 }
