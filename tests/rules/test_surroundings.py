@@ -111,3 +111,29 @@ def test_a_stream_is_known_after_more_choices_of_a_device_than_are_kept():
     return y + 1
     """
     assert [code for _, code in found(source)] == ["CUD401"]
+
+
+@pytest.mark.parametrize(
+    ("start", "wait", "use", "code"),
+    [
+        (
+            "torch.cuda.Stream()",
+            "it.wait_stream(main)",
+            "with torch.cuda.stream(it): x @ x",
+            "CUD401",
+        ),
+        ("x.to('cpu', non_blocking=True)", "main.synchronize()", "print(it.tolist())", "CUD402"),
+    ],
+)
+def test_a_wait_counts_though_a_bound_gave_up_the_paths_through_it(start, wait, use, code):
+    exits = "".join(f"        if options.a{n} and options.b{n}: return\n" for n in range(12))
+    source = f"""{HEAD}class Job:
+    def run(self, options):
+        x, main = torch.ones(8, 8, device="cuda"), torch.cuda.current_stream()
+        it = {start}
+        if not options.is_in_order(): {wait}\n{exits}
+        {use}
+        torch.cuda.synchronize()
+    """
+    assert found(source) == []
+    assert [each for _, each in found(source.replace(wait, "pass"))] == [code]

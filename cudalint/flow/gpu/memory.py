@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import lifetimes, streams
 from cudalint.flow.gpu.state.observations import Race, RaceKind
-from cudalint.flow.gpu.state.timeline import Work, between, covered, follows
+from cudalint.flow.gpu.state.timeline import Work, between, covered, may_cover
 from cudalint.flow.gpu.state.values import HOST, Access, Region, Stream, Tensor
 from cudalint.flow.state import values
 from cudalint.flow.state.conditions import FALSE, Condition
@@ -140,17 +140,19 @@ def _races_on_host(
 
 def _is_reliable(m: Machine, race: Race, user: Stream | None = None) -> bool:
     """A bound, or an object's unknown state, may allow a path past a wait that is never skipped."""
+    log, earlier = m.timeline, race.earlier
+    if user is None:
+        waits = [e for e in between(log.waits, earlier.tick, math.inf) if not e.is_implicit]
+        cures = [covered([each], earlier.stream, earlier.tick) for each in waits]
+    else:
+        orders = (each for moment in log.orders(user) for each in moment.items())
+        cures = [when for when, clock in orders if may_cover(clock, earlier.stream, earlier.tick)]
+    if any(map(m.was_given_up, filter(None, cures))):
+        return False
     is_exact = LIMITS.cuts == m.cuts_before and not (m.root and m.root.owner)
     if race.is_unconditional or is_exact:
         return True
-    log, earlier = m.timeline, race.earlier
-    if user is None:
-        waits = [
-            each for each in between(log.waits, earlier.tick, math.inf) if not each.is_implicit
-        ]
-        return not covered(waits, earlier.stream, earlier.tick)
-    ordered = (follows(e, earlier.stream, earlier.tick, surely=False) for e in log.orders(user))
-    return not any(map((m.path & earlier.when).meets, ordered))
+    return not any(cures if user is None else map((m.path & earlier.when).meets, cures))
 
 
 def _queued_ahead(m: Machine, earlier: Access, needed: Operands) -> Work | None:

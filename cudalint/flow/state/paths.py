@@ -85,6 +85,8 @@ class Paths:
     _stand_ins: dict[Condition, Condition] = field(default_factory=dict)
     _assumptions: dict[Condition, bool] = field(default_factory=dict)
     """Each with whether a run that breaks it is of no interest."""
+    _narrowings: list[tuple[Condition, Condition]] = field(default_factory=list)
+    """The paths before and after each time that a bound gave some up."""
 
     def options(self, value: Value, within: Condition | None = None) -> list[Option]:
         if type(value) is not Choice:
@@ -143,7 +145,15 @@ class Paths:
                 part = self._feasible_part(kept)
             if not self.is_usual(part):
                 part = self._feasible_part(self._usual_part(kept))
-            self.path = part or kept.simplest_part()
+            self._narrowings.append((self.path, part or kept.simplest_part()))
+            self.path = self._narrowings[-1][1]
+
+    def was_given_up(self, paths: Condition) -> bool:
+        """Whether it may be only for a bound that none of them is among the running ones."""
+        return any(
+            not after.meets(paths) and before.meets(paths) and self.path.meets(after)
+            for before, after in reversed(self._narrowings)
+        )
 
     def split(self, value: Value) -> Iterator[Value]:
         """Yield each option with the path narrowed to it. Never leave the loop early."""
