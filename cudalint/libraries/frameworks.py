@@ -78,7 +78,7 @@ STEPS = ("training_step", "validation_step", "test_step", "predict_step")
 """Lightning hands each of these a batch that is on the device."""
 A_TEST = "test"
 """What the name of one starts with, for pytest and unittest."""
-MARKS = "pytest.mark."
+MARKS, FIXTURE = "pytest.mark.", "pytest.fixture"
 TIMES_A_TEST = "benchmark"
 """pytest-benchmark's fixture, which pytest hands to the parameter of that name."""
 MAKE_MODELS_THAT_WAIT = (

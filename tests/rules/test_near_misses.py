@@ -444,3 +444,42 @@ def train(args):
 """
     assert [code for _, code in found(source)] == ["CUD408"]
     assert found(source.replace("        dist.barrier", "        pass\n    dist.barrier")) == []
+
+
+@pytest.mark.parametrize("rows", [2, LIMITS.registered.value + 1])
+@pytest.mark.parametrize(("row", "cell"), [("(0, {})", "1"), ("{{'run': {}}}", "'run'")])
+def test_a_function_in_a_row_of_a_table_may_wait(rows, row, cell):
+    functions = "".join(f"def score_{n}(x): return (x @ x).sum().item()\n" for n in range(rows))
+    table = ", ".join(f"'{n}': {row.format(f'score_{n}')}" for n in range(rows))
+    source = f"""{HEAD}{functions}TASKS = {{{table}}}
+def evaluate(name):
+    x, forward = torch.ones(8, 8, device="cuda"), TASKS[name][{cell}]
+    began = time.time()
+    forward(x)
+    print(time.time() - began)
+"""
+    assert found(source) == []
+    assert [code for _, code in found(source.replace(".item()", ""))] == ["CUD301"]
+
+
+@pytest.mark.parametrize(
+    ("home", "parameter"), [("test_a.py", "rank"), ("test_a.py", ""), ("conftest.py", "rank")]
+)
+def test_a_fixture_may_have_set_the_device(tmp_path, home, parameter):
+    fixture = f"""import os, pytest, torch
+def set_up():
+    torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+@pytest.fixture(autouse={not parameter})
+def rank():
+    set_up()
+"""
+    test = f"""import os, torch
+def test_sum({parameter}):
+    x = torch.ones(8, 8, device=f"cuda:{{os.environ['LOCAL_RANK']}}")
+    x @ x
+    torch.cuda.synchronize()
+"""
+    files = {"pyproject.toml": "", "conftest.py": "", "test_a.py": test}
+    for given, codes in [(fixture, []), (fixture.replace("    set_up()", "    pass"), ["CUD201"])]:
+        write(tmp_path, {**files, home: given + files[home]})
+        assert [code for _, code in codes_by_path(cwd=tmp_path)] == codes

@@ -88,7 +88,7 @@ def element(m: Interpreter, owner: Value, index: Value) -> Value:
     key = item_key(index)
     if key not in owner.items:
         owner.items[key] = item = objects.part_of(m, owner, "", key)
-        item.label = text(index) or ""
+        item.label, item.may_wait = text(index) or "", owner.may_wait
         item.items["of"] = owner
         if owner.label == "__dict__" and owner.owner and not item.label:
             item.may_wait = imports.has_a_member_that_waits(m, owner.owner)

@@ -23,7 +23,7 @@ from cudalint.flow.gpu.state.values import HOST, Kernel, Tensor, unknown_placeme
 from cudalint.flow.language import calls, definitions, loops, objects, scopes
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.starts import class_order
-from cudalint.flow.starts.outside import Outside
+from cudalint.flow.starts.outside import Outside, fixtures_of
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.sites import Site
@@ -94,13 +94,14 @@ def _lose_the_default_device(m: Machine, start: Start) -> None:
 
 
 def _may_have_set_the_device(m: Machine, start: Start) -> bool:
-    """Its module on import, or another method of its class."""
+    """Its module on import, another method of its class, or a fixture."""
     first, uses = start.targets[0], m.sight.uses
     members = uses.names.members(first.owner).values() if first.owner else ()
     others = (
         e for units in members for e in units if e not in start.targets and e.name != "__init__"
     )
     is_set = any(each.kind == "def" and each.shows("set_device") for each in others)
+    is_set = is_set or any(uses.may(each, "set_device") for each in fixtures_of(m, first))
     return is_set or m.sight.sets_a_device_on_import(first.file)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
@@ -90,13 +91,27 @@ def _is_set_up_to_wait(m: Machine, parameter: str) -> bool:
     return any(map(m.sight.uses.gives_what_may_wait, fixtures))
 
 
+def fixtures_of(m: Machine, test: Unit) -> list[Unit]:
+    """Those that it names, and all of its file's, which may run unasked or through another."""
+    if not _is_for_pytest(m, test):
+        return []
+    parameters = getattr(m.module.program.lower(test)[0], "parameters", ())
+    named = (m.sight.project.callers.fixtures(test.file, each.name) for each in parameters)
+    near = (*test.file.pieces, *(test.owner.children if test.owner else ()))
+    own = (each for each in near if each.kind == "def" and _has(m, each, frameworks.FIXTURE))
+    return [*chain.from_iterable(named), *own]
+
+
+def _has(m: Machine, function: Unit, decorator: str) -> bool:
+    decorators = (getattr(each, "callee", each) for each in m.module.program.decorators(function))
+    return any(m.module.path_of(each).startswith(decorator) for each in decorators)
+
+
 def _is_for_pytest(m: Machine, function: Unit) -> bool:
     """By its name or, since that can be configured, by its marks."""
     if function.kind != "def" or function.file is not m.module.index:
         return False
-    decorators = (getattr(each, "callee", each) for each in m.module.program.decorators(function))
-    marks = (m.module.path_of(each).startswith(frameworks.MARKS) for each in decorators)
-    return function.name.startswith(frameworks.A_TEST) or any(marks)
+    return function.name.startswith(frameworks.A_TEST) or _has(m, function, frameworks.MARKS)
 
 
 def _has_only_plain_choices(m: Machine, name: str) -> bool:
