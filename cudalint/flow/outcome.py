@@ -7,42 +7,44 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from cudalint.core.limits import Limit
-from cudalint.flow.gpu.remedies.surroundings import Scene, Surroundings
-from cudalint.flow.gpu.state.observations import (
+from cudalint.flow.gpu.observations.base import Observation
+from cudalint.flow.gpu.observations.of_calls import (
     CaptureWait,
-    ClockInterval,
-    DefaultedCall,
     DroppedContext,
-    DroppedHandle,
-    DroppedMap,
     DroppedStatus,
-    EarlyFree,
-    EarlyStart,
+    UncalledWait,
+    WaitForEach,
+)
+from cudalint.flow.gpu.observations.of_clocks import ClockInterval, EarlyStart, WrongUnit
+from cudalint.flow.gpu.observations.of_devices import (
+    DefaultedCall,
+    DroppedMap,
+    OnTheFirstGpu,
+    StreamUse,
+    UnprovenThread,
+)
+from cudalint.flow.gpu.observations.of_events import (
     EventWait,
-    GroupOfMembers,
     IntervalRead,
-    LeftRunning,
-    LoneBreak,
-    LoneCollective,
     MissedWork,
+    RecordMoved,
+)
+from cudalint.flow.gpu.observations.of_races import (
+    DroppedHandle,
+    EarlyFree,
+    LeftRunning,
     MisusedBuffer,
     NeverWaited,
-    Observation,
     OnlyJoined,
-    OnTheFirstGpu,
     OwnStreamRecorded,
     OwnWait,
     Race,
-    RecordMoved,
-    StreamUse,
     ThrownAway,
-    UncalledWait,
     Unjoined,
-    UnprovenThread,
     UntoldUpload,
-    WaitForEach,
-    WrongUnit,
 )
+from cudalint.flow.gpu.observations.of_ranks import GroupOfMembers, LoneBreak, LoneCollective
+from cudalint.flow.gpu.remedies.surroundings import Scene, Surroundings
 from cudalint.flow.state.sites import Site
 from cudalint.index.units import Unit
 from cudalint.syntax import operations as op

@@ -116,23 +116,23 @@ class Resolver:
 
     def flows(self, reader: Reader, parameters: Collection[str], receiver: str) -> dict[str, Any]:
         """What a function returns, and what it stores in its object, a class and its module."""
+
+        def row_of(name: str) -> Row:
+            return _row(*self._gather(_put_in(reader, name), reader, parameters, receiver))
+
         more: dict[str, Any] = {}
         for name in (each for each in reader.declared if each in reader.flows):
-            row = _row(*self._gather(_put_in(reader, name), reader, parameters, receiver))
-            more.setdefault("globals", {})[name] = row
+            more.setdefault("globals", {})[name] = row_of(name)
         for name in reader.flows:
             owner, _, attribute = name.partition(".")
             is_a_class = "classmethod" in reader.tokens if owner == receiver else False
             if (is_a_class or owner in self._classes) and attribute.isidentifier():
-                row = _row(*self._gather(_put_in(reader, name), reader, parameters, receiver))
-                more.setdefault("globals", {})[f".{attribute}"] = row
+                more.setdefault("globals", {})[f".{attribute}"] = row_of(name)
                 self.rebound.add(f".{attribute}")
-            if not name or (receiver and owner == receiver and attribute.isidentifier()):
-                row = _row(*self._gather(_put_in(reader, name), reader, parameters, receiver))
-                if name:
-                    more.setdefault("stores", {})[attribute] = row
-                else:
-                    more["result"] = row
+            if not name:
+                more["result"] = row_of(name)
+            elif receiver and owner == receiver and attribute.isidentifier():
+                more.setdefault("stores", {})[attribute] = row_of(name)
         return more
 
     def _gather(

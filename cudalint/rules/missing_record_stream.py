@@ -12,7 +12,7 @@ from cudalint.rules.common.wording import spelled_in, tensor_name
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.gpu.state.observations import EarlyFree
+    from cudalint.flow.gpu.observations.of_races import EarlyFree
     from cudalint.flow.outcome import Analysis
 
 

@@ -13,7 +13,7 @@ from cudalint.rules.common.wording import called, callers, tensor_name
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.gpu.state.observations import Race
+    from cudalint.flow.gpu.observations.of_races import Race
     from cudalint.flow.outcome import Analysis
     from cudalint.flow.state.sites import Site
 

@@ -12,7 +12,7 @@ from cudalint.rules.common.wording import device_name, quoted
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.gpu.state.observations import StreamUse
+    from cudalint.flow.gpu.observations.of_devices import StreamUse
     from cudalint.flow.outcome import Analysis
 
 _GIVES_A_STREAM = "make_stream current_stream default_stream"

@@ -12,7 +12,7 @@ from cudalint.rules.common.wording import callers, quoted
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.gpu.state.observations import EventUse
+    from cudalint.flow.gpu.observations.of_events import EventUse
     from cudalint.flow.outcome import Analysis
     from cudalint.flow.state.sites import Site
 

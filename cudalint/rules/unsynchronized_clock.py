@@ -12,7 +12,7 @@ from cudalint.rules.common.wording import ON_A_GPU, called, callers
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.gpu.state.observations import ClockInterval
+    from cudalint.flow.gpu.observations.of_clocks import ClockInterval
     from cudalint.flow.outcome import Analysis
     from cudalint.flow.state.sites import Site
 

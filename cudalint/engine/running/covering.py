@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.coverage import Covered, Kind
 from cudalint.core.signs import Concern
-from cudalint.flow.gpu.state.observations import Doubt, Proof
+from cudalint.flow.gpu.observations.of_proofs import Doubt, Proof
 from cudalint.flow.starts.ownership import unit_of
 from cudalint.project.seeds import Seed
 from cudalint.rules.common.wording import called

@@ -6,8 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import lifetimes
+from cudalint.flow.gpu.observations.of_races import MisusedBuffer
 from cudalint.flow.gpu.state.machine import Rebinding, Taken
-from cudalint.flow.gpu.state.observations import MisusedBuffer
 from cudalint.flow.gpu.state.values import HOST, Graph, Tensor
 from cudalint.flow.language import containers, scopes, special
 from cudalint.flow.state import reach

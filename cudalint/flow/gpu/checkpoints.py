@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, cast
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, first_gpu, ranks, tensors
+from cudalint.flow.gpu.observations.of_devices import DroppedMap, OnTheFirstGpu
 from cudalint.flow.gpu.state.machine import Saved
-from cudalint.flow.gpu.state.observations import DroppedMap, OnTheFirstGpu
 from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.sites import Site

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import devices, scaling, tensors
+from cudalint.flow.gpu.observations.of_clocks import ClockInterval
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
-from cudalint.flow.gpu.state.observations import ClockInterval
 from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import Elapsed, Placement, Time
 from cudalint.flow.language import containers, loops, quoted

@@ -8,8 +8,9 @@ from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import clocks, devices, excuses, streams
 from cudalint.flow.gpu.excuses import Window
+from cudalint.flow.gpu.observations.of_clocks import EarlyStart
+from cudalint.flow.gpu.observations.of_events import IntervalRead, MissedWork
 from cudalint.flow.gpu.remedies.remedy import Remedy
-from cudalint.flow.gpu.state.observations import EarlyStart, IntervalRead, MissedWork
 from cudalint.flow.gpu.state.timeline import Work, WorkKind, between, covered, follows
 from cudalint.flow.gpu.state.values import Record
 from cudalint.flow.state.conditions import TRUE, Condition

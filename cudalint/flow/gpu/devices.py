@@ -8,8 +8,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from cudalint.flow.gpu import first_gpu
+from cudalint.flow.gpu.observations.of_calls import DroppedContext
 from cudalint.flow.gpu.state.machine import placed_action
-from cudalint.flow.gpu.state.observations import DroppedContext
 from cudalint.flow.gpu.state.values import (
     HOST,
     Block,

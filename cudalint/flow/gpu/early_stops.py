@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import ranks
+from cudalint.flow.gpu.observations.of_ranks import LoneBreak
 from cudalint.flow.gpu.state.machine import Break
-from cudalint.flow.gpu.state.observations import LoneBreak
 from cudalint.flow.state.values import Choice, Function, Item, Mapping, Sequence, Unknown, Value
 from cudalint.libraries import packages
 from cudalint.libraries import pytorch_tensors as table

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices, graphs, misdirection, streams
+from cudalint.flow.gpu.observations.of_events import EventUse, EventWait, IntervalRead, RecordMoved
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
-from cudalint.flow.gpu.state.observations import EventUse, EventWait, IntervalRead, RecordMoved
 from cudalint.flow.gpu.state.timeline import Work, follows
 from cudalint.flow.gpu.state.values import (
     NEVER,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu.state.observations import IntervalRead
+from cudalint.flow.gpu.observations.of_events import IntervalRead
 from cudalint.flow.gpu.state.timeline import Work, between, covered
 from cudalint.flow.gpu.state.values import Record
 from cudalint.flow.state.conditions import Condition

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices
-from cudalint.flow.gpu.state.observations import DefaultedCall, OnTheFirstGpu, UnprovenThread
+from cudalint.flow.gpu.observations.of_devices import DefaultedCall, OnTheFirstGpu, UnprovenThread
 from cudalint.flow.gpu.state.values import FIRST, Device
 from cudalint.flow.language import objects
 from cudalint.flow.language.invocation import Invocation, action

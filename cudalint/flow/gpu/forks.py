@@ -12,12 +12,7 @@ from cudalint.flow.gpu import (
     streams,
     tensors,
 )
-from cudalint.flow.gpu.state.observations import (
-    NeverWaited,
-    OnlyJoined,
-    OwnWait,
-    ThrownAway,
-)
+from cudalint.flow.gpu.observations.of_races import NeverWaited, OnlyJoined, OwnWait, ThrownAway
 from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import Stream
 from cudalint.flow.state.conditions import FALSE

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import buffers, devices, misdirection, stakes, streams, tensors, units
+from cudalint.flow.gpu.observations.of_calls import CaptureWait
 from cudalint.flow.gpu.state.machine import placed_action
-from cudalint.flow.gpu.state.observations import CaptureWait
 from cudalint.flow.gpu.state.values import Graph, Placement, Stream
 from cudalint.flow.language import containers, exceptions
 from cudalint.flow.language.invocation import Invocation, action

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import events, handed, memory, stakes, streams, tensors
-from cudalint.flow.gpu.state.observations import DroppedHandle
+from cudalint.flow.gpu.observations.of_races import DroppedHandle
 from cudalint.flow.gpu.state.values import HOST, Event, Record, Stream, Tensor
 from cudalint.flow.language import containers, sequences
 from cudalint.flow.language.invocation import Invocation, action

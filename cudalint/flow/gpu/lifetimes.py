@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import streams
+from cudalint.flow.gpu.observations.of_races import EarlyFree, UntoldUpload
 from cudalint.flow.gpu.remedies.remedy import Remedy
-from cudalint.flow.gpu.state.observations import EarlyFree, UntoldUpload
 from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import Access, Stream, Tensor
 from cudalint.flow.state import reach

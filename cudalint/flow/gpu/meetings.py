@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, cast
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import ranks
+from cudalint.flow.gpu.observations.of_ranks import GroupOfMembers, LoneCollective
 from cudalint.flow.gpu.state.machine import Meeting
-from cudalint.flow.gpu.state.observations import GroupOfMembers, LoneCollective
 from cudalint.flow.language import exceptions, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition

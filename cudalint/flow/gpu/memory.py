@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import lifetimes, streams
-from cudalint.flow.gpu.state.observations import Race, RaceKind
-from cudalint.flow.gpu.state.timeline import Work, between, covered, may_cover
+from cudalint.flow.gpu.observations.of_races import Race, RaceKind
+from cudalint.flow.gpu.state.timeline import Timeline, Work, between, covered, ways_to_follow
 from cudalint.flow.gpu.state.values import HOST, Access, Region, Stream, Tensor
 from cudalint.flow.state import values
 from cudalint.flow.state.conditions import FALSE, Condition
@@ -140,19 +141,23 @@ def _races_on_host(
 
 def _is_reliable(m: Machine, race: Race, user: Stream | None = None) -> bool:
     """A bound, or an object's unknown state, may allow a path past a wait that is never skipped."""
-    log, earlier = m.timeline, race.earlier
-    if user is None:
-        waits = [e for e in between(log.waits, earlier.tick, math.inf) if not e.is_implicit]
-        cures = [covered([each], earlier.stream, earlier.tick) for each in waits]
-    else:
-        orders = (each for moment in log.orders(user) for each in moment.items())
-        cures = [when for when, clock in orders if may_cover(clock, earlier.stream, earlier.tick)]
-    if any(map(m.was_given_up, filter(None, cures))):
+    cures = partial(_cures, m.timeline, race.earlier, user)
+    if m.has_given_up_paths and any(map(m.was_given_up, cures())):
         return False
     is_exact = LIMITS.cuts == m.cuts_before and not (m.root and m.root.owner)
     if race.is_unconditional or is_exact:
         return True
-    return not any(cures if user is None else map((m.path & earlier.when).meets, cures))
+    return not any(cures() if user is None else map((m.path & race.earlier.when).meets, cures()))
+
+
+def _cures(log: Timeline, earlier: Access, user: Stream | None) -> Iterator[Condition]:
+    """The paths of each wait for the access that the code spells out, by a stream or the host."""
+    if user is not None:
+        for moment in log.orders(user):
+            yield from ways_to_follow(moment, earlier.stream, earlier.tick, surely=False)
+        return
+    waits = (each for each in between(log.waits, earlier.tick, math.inf) if not each.is_implicit)
+    yield from filter(None, (covered([each], earlier.stream, earlier.tick) for each in waits))
 
 
 def _queued_ahead(m: Machine, earlier: Access, needed: Operands) -> Work | None:

@@ -8,14 +8,9 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import devices
+from cudalint.flow.gpu.observations.of_devices import DefaultedCall, Evidence, Kind, Stray
+from cudalint.flow.gpu.observations.of_events import IntervalRead
 from cudalint.flow.gpu.remedies.spelling import Names
-from cudalint.flow.gpu.state.observations import (
-    DefaultedCall,
-    Evidence,
-    IntervalRead,
-    Kind,
-    Stray,
-)
 from cudalint.flow.gpu.state.timeline import Work, between, follows
 from cudalint.flow.gpu.state.values import Device, Placement, Record, Stream, Tensor
 from cudalint.flow.language import predicates

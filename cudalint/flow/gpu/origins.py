@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu.state.observations import Race
+from cudalint.flow.gpu.observations.of_races import Race
 from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.state.values import Unknown, Value, key_of, known
 from cudalint.libraries import pytorch_tensors as table

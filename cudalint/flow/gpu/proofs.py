@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import clocks, devices, stakes
-from cudalint.flow.gpu.state.observations import Doubt, IntervalRead, Proof
+from cudalint.flow.gpu.observations.of_events import IntervalRead
+from cudalint.flow.gpu.observations.of_proofs import Doubt, Proof
 from cudalint.flow.gpu.state.timeline import between, covered
 from cudalint.flow.state.values import any_of
 from cudalint.syntax import operations as op

@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import handles, inputs, keeping, lifetimes, memory, streams, tensors
-from cudalint.flow.gpu.state.observations import (
-    LeftRunning,
-    NeverJoined,
-    Unjoined,
-)
+from cudalint.flow.gpu.observations.of_races import LeftRunning, NeverJoined, Unjoined
 from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import HOST, Access, Event, Stream, Tensor
 from cudalint.flow.language import objects

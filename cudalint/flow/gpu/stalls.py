@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu.state.observations import WaitForEach
+from cudalint.flow.gpu.observations.of_calls import WaitForEach
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Tensor
 from cudalint.flow.state.values import Unknown, Value, known
 from cudalint.libraries import python

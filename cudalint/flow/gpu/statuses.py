@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
 from typing import TYPE_CHECKING
 
+from cudalint.flow.gpu.observations.of_calls import DroppedStatus
 from cudalint.flow.gpu.remedies.spelling import Names
-from cudalint.flow.gpu.state.observations import DroppedStatus
 from cudalint.flow.language import sequences
 from cudalint.flow.language.invocation import Invocation, action, perform
 from cudalint.flow.state.values import Const, Unknown, Value

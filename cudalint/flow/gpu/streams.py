@@ -17,10 +17,11 @@ from cudalint.flow.gpu import (
     stakes,
     units,
 )
+from cudalint.flow.gpu.observations.of_calls import UncalledWait
+from cudalint.flow.gpu.observations.of_devices import StreamUse
 from cudalint.flow.gpu.remedies.remedy import Remedy
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
-from cudalint.flow.gpu.state.observations import StreamUse, UncalledWait
 from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import Device, Placement, Stream, Tensor, unknown_device
 from cudalint.flow.language import exceptions, objects, predicates

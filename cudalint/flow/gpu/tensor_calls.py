@@ -24,7 +24,7 @@ from cudalint.flow.gpu import (
     tensors,
     transfers,
 )
-from cudalint.flow.gpu.state.observations import OwnStreamRecorded
+from cudalint.flow.gpu.observations.of_races import OwnStreamRecorded
 from cudalint.flow.gpu.state.values import HOST, Device, Rate, Tensor, TensorKind
 from cudalint.flow.language import containers, objects, operators, sequences
 from cudalint.flow.language.invocation import Invocation

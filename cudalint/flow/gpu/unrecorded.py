@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu.state.observations import EventUse, EventWait, IntervalRead, Observation
+from cudalint.flow.gpu.observations.base import Observation
+from cudalint.flow.gpu.observations.of_events import EventUse, EventWait, IntervalRead
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 

@@ -186,6 +186,15 @@ class Interpreter(Paths):
         return _Inside(self, frame)
 
     @contextmanager
+    def entering(self, call: Invocation) -> Iterator[Invocation]:
+        """For a call that the analysis makes itself."""
+        self.entry = call
+        try:
+            yield call
+        finally:
+            self.entry = None
+
+    @contextmanager
     def declaring(self, scope: Scope) -> Iterator[None]:
         """Runs a statement that ran at import time, for its values alone."""
         outer = self.path, self.raised, self.is_declaring, self.sampling_depth, self.repetition

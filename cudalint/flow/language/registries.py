@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.language import imports, scopes
+from cudalint.flow.language import containers, imports, scopes
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
@@ -15,7 +15,6 @@ from cudalint.flow.state.values import (
     Class,
     Function,
     Mapping,
-    Sequence,
     Unknown,
     Value,
     key_of,
@@ -75,23 +74,14 @@ def _has_only_unknown_keys(table: Mapping) -> bool:
     return all(type(key) is Unknown for key, _ in table.entries.values())
 
 
-def _code_in(entry: Value) -> list[Class | Function]:
-    """Itself, or the cells of a row."""
-    cells = [entry]
-    if isinstance(entry, Sequence):
-        cells = [each.value for each in entry.items]
-    elif isinstance(entry, Mapping):
-        cells = [value for _, value in entry.entries.values()]
-    return [each for each in cells if isinstance(each, (Class, Function))]
-
-
 def any_entry(m: Interpreter, table: Mapping, key: Value) -> Value:
     """For a key that may match any of a table's own."""
     values = [value for _, value in table.entries.values()]
     if any(each.is_like_its_neighbours() for each in reach.within(values[-1:])):
         return m.narrow(m.without(values[-1], lambda each: each is UNBOUND))
-    is_code = values and all(map(_code_in, values))
-    if is_code and not table.is_open and not LIMITS.registered.is_passed(len(values)):
+    cells = (containers.contents(m, each) for each in values)
+    code = [[each for each in row if isinstance(each, (Class, Function))] for row in cells]
+    if code and all(code) and not table.is_open and not LIMITS.registered.is_passed(len(values)):
         options, left = [], TRUE
         for value in values[:-1]:
             chosen = m.symbols.fact("picks", key_of(key), value)
@@ -103,8 +93,8 @@ def any_entry(m: Interpreter, table: Mapping, key: Value) -> Value:
         return m.narrow(values[0])
     pieces = (
         each.piece if isinstance(each, Function) else each.scope.piece
-        for value in values
-        for each in _code_in(value)
+        for row in code
+        for each in row
     )
     entry = Unknown()
     entry.may_wait = table.may_wait or any(map(m.sight.uses.may_wait, filter(None, pieces)))

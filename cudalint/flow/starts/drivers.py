@@ -141,8 +141,8 @@ def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
     with m.declaring(m.globals):
         of = definitions.make_class(m, node, owner)
     m.root = next(iter(m.sight.uses.names.members(owner).get("__init__", ())), m.root)
-    m.entry = outside.call(m.module, targets[0])
-    instance, m.entry = objects.instantiate(m, of, m.entry), None
+    with m.entering(outside.call(m.module, targets[0])) as call:
+        instance = objects.instantiate(m, of, call)
     instance.origin = "caller"
     objects.forget_changeable(instance)
     _lose_the_default_device(m, start)
@@ -290,10 +290,9 @@ def _call(
     m.handed.receiver = receiver[0] if receiver else NONE
     m.inputs.writes.clear()
     inputs.begin(m)
-    m.entry = call
-    result = m.call(Partial(function, receiver), call)
-    _consume(m, result, partial(handed.run_the_body, m, piece, call.site))
-    m.entry = None
+    with m.entering(call):
+        result = m.call(Partial(function, receiver), call)
+        _consume(m, result, partial(handed.run_the_body, m, piece, call.site))
     protocols.leave(m, result)
     if not (m.has_unseen_callers or piece.file.signs & signs(protocols.ORDERS)):
         memory.conclude(m)  # No other method has a wait to offer.

@@ -85,10 +85,13 @@ def _is_declared_to_wait(m: Machine, parameter: op.Parameter) -> bool:
 
 
 def _is_set_up_to_wait(m: Machine, parameter: str) -> bool:
-    if not (m.root and _is_for_pytest(m, m.root)):
-        return False
-    fixtures = m.sight.project.callers.fixtures(m.root.file, parameter)
-    return any(map(m.sight.uses.gives_what_may_wait, fixtures))
+    return any(map(m.sight.uses.gives_what_may_wait, _fixtures_named(m, m.root, parameter)))
+
+
+def _fixtures_named(m: Machine, test: Unit | None, parameter: str) -> list[Unit]:
+    if test is None or not _is_for_pytest(m, test):
+        return []
+    return m.sight.project.callers.fixtures(test.file, parameter)
 
 
 def fixtures_of(m: Machine, test: Unit) -> list[Unit]:
@@ -96,7 +99,7 @@ def fixtures_of(m: Machine, test: Unit) -> list[Unit]:
     if not _is_for_pytest(m, test):
         return []
     parameters = getattr(m.module.program.lower(test)[0], "parameters", ())
-    named = (m.sight.project.callers.fixtures(test.file, each.name) for each in parameters)
+    named = (_fixtures_named(m, test, each.name) for each in parameters)
     near = (*test.file.pieces, *(test.owner.children if test.owner else ()))
     own = (each for each in near if each.kind == "def" and _has(m, each, frameworks.FIXTURE))
     return [*chain.from_iterable(named), *own]

@@ -7,20 +7,15 @@ from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING, cast
 
 from cudalint.flow.gpu import inputs
-from cudalint.flow.gpu.state.observations import (
-    ClockInterval,
-    DefaultedCall,
-    EarlyStart,
-    IntervalRead,
-    LeftRunning,
-    OnlyJoined,
-    Race,
-)
+from cudalint.flow.gpu.observations.of_clocks import ClockInterval, EarlyStart
+from cudalint.flow.gpu.observations.of_devices import DefaultedCall
+from cudalint.flow.gpu.observations.of_events import IntervalRead
+from cudalint.flow.gpu.observations.of_races import LeftRunning, OnlyJoined, Race
 from cudalint.libraries import frameworks
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
-    from cudalint.flow.gpu.state.observations import Observation
+    from cudalint.flow.gpu.observations.base import Observation
     from cudalint.flow.starts.runs import Run
     from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit

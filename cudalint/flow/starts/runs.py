@@ -21,9 +21,10 @@ from cudalint.flow.gpu import (
     unrecorded,
 )
 from cudalint.flow.gpu.bridge import Bridge
+from cudalint.flow.gpu.observations.base import Observation
+from cudalint.flow.gpu.observations.of_devices import DefaultedCall
 from cudalint.flow.gpu.remedies.surroundings import Scene
 from cudalint.flow.gpu.state.machine import Machine
-from cudalint.flow.gpu.state.observations import DefaultedCall, Observation
 from cudalint.flow.language.scopes import Frame
 from cudalint.flow.starts import drivers
 from cudalint.flow.starts.drivers import Start

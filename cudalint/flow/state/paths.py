@@ -148,8 +148,13 @@ class Paths:
             self._narrowings.append((self.path, part or kept.simplest_part()))
             self.path = self._narrowings[-1][1]
 
+    @property
+    def has_given_up_paths(self) -> bool:
+        return bool(self._narrowings)
+
     def was_given_up(self, paths: Condition) -> bool:
         """Whether it may be only for a bound that none of them is among the running ones."""
+        self.atoms.spend(len(self._narrowings))
         return any(
             not after.meets(paths) and before.meets(paths) and self.path.meets(after)
             for before, after in reversed(self._narrowings)

@@ -10,7 +10,7 @@ from cudalint.rules.common.wording import quoted
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.gpu.state.observations import IntervalRead
+    from cudalint.flow.gpu.observations.of_events import IntervalRead
     from cudalint.flow.outcome import Analysis
 
 

@@ -9,7 +9,7 @@ from cudalint.rules.common.declaration import fix_from
 if TYPE_CHECKING:
     from cudalint.core.edits import Edit, Fix
     from cudalint.fixes.fixer import Fixer
-    from cudalint.flow.gpu.state.observations import Race
+    from cudalint.flow.gpu.observations.of_races import Race
     from cudalint.flow.outcome import Analysis
     from cudalint.flow.state.sites import Site
 

@@ -11,8 +11,8 @@ from cudalint.rules.common.wording import called, callers, device_name
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
     from cudalint.fixes.fixer import Fixer
+    from cudalint.flow.gpu.observations.of_devices import DefaultedCall
     from cudalint.flow.gpu.remedies.surroundings import Surroundings
-    from cudalint.flow.gpu.state.observations import DefaultedCall
     from cudalint.flow.outcome import Analysis
 
 _WHAT_HAPPENS = {

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from cudalint.core.limits import LIMITS
@@ -224,11 +226,15 @@ def may_cover(clock: VectorClock, stream: Stream, tick: int) -> bool:
 
 def follows(moment: Moment, stream: Stream, tick: int, *, surely: bool) -> Condition:
     """The paths on which a moment comes after what was queued at `tick`."""
-    result = FALSE
+    return reduce(or_, ways_to_follow(moment, stream, tick, surely=surely), FALSE)
+
+
+def ways_to_follow(
+    moment: Moment, stream: Stream, tick: int, *, surely: bool
+) -> Iterator[Condition]:
     for when, clock in moment.items():
         if clock.covers(stream, tick) if surely else may_cover(clock, stream, tick):
-            result |= when
-    return result
+            yield when
 
 
 def _extend(moment: Moment, other: Moment, when: Condition) -> None:

@@ -13,8 +13,10 @@ from cudalint.libraries import pytorch_tensors, registry
 
 if TYPE_CHECKING:
     from cudalint.core.vector_clock import VectorClock
+    from cudalint.flow.gpu.observations.of_clocks import ClockInterval
+    from cudalint.flow.gpu.observations.of_events import IntervalRead
+    from cudalint.flow.gpu.observations.of_races import Race
     from cudalint.flow.gpu.remedies.spelling import Names
-    from cudalint.flow.gpu.state.observations import ClockInterval, IntervalRead, Race
     from cudalint.flow.gpu.state.timeline import Work
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.conditions import Condition

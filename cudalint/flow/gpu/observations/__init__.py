@@ -1,0 +1,1 @@
+"""What the runs saw, by subject. The rules turn these into findings."""
