@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
-from cudalint.rules.common.wording import ON_A_GPU, called, callers
+from cudalint.rules.common.wording import ON_A_GPU, called, callers, with_its_void_test
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
@@ -21,7 +21,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             continue
         lines = seen.remedy.device_wait(analysis.around(seen.site), fixer.fresh_name("_status"))
         edits = host_waits.insert(fixer, seen.site, lines, seen.work.site)
-        yield Report(
+        report = Report(
             seen.site,
             f"the clock starts while an earlier {called(seen.work.site, 'call')} may still be "
             "running, so the time comes out too long",
@@ -29,6 +29,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             fix_from("unsafe", "wait for the GPU first", edits),
             ON_A_GPU * (not seen.work.device.type),
         )
+        yield with_its_void_test(seen, report)
 
 
 RULE = Rule(

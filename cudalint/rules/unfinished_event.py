@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cudalint.rules.common import concerns
 from cudalint.rules.common.declaration import Probe, Report, Rule
 from cudalint.rules.common.event_waits import wait_first
-from cudalint.rules.common.wording import callers, quoted
+from cudalint.rules.common.wording import callers, quoted, with_its_void_test
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
@@ -26,12 +26,13 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         assert use.pending is not None
         name = quoted(use.node)
         fails = "fails" if read.library.returns_status else "raises"
-        yield Report(
+        report = Report(
             read.site,
             f"{name} may still be pending, so this {fails} whenever the GPU is busy",
             [(use.pending.site, "recorded here, and not awaited since"), *callers(read.site)],
             wait_first(analysis, fixer, visits),
         )
+        yield with_its_void_test(read, report)
 
 
 RULE = Rule(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
-from cudalint.rules.common.wording import ON_A_GPU, called, callers
+from cudalint.rules.common.wording import ON_A_GPU, called, callers, with_its_void_test
 
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
@@ -33,7 +33,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         ]
         if work.source and seen.site.module is not work.source.module:
             notes.append((work.source, "the data is put on the GPU here"))
-        yield Report(
+        report = Report(
             seen.site,
             f"the clock is read while {called(work.site, 'GPU work')} may still be running, "
             "so the time comes out too short",
@@ -41,6 +41,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             _fix(analysis, fixer, faulty),
             ON_A_GPU * all(each.is_assumed for each in faulty),
         )
+        yield with_its_void_test(seen, report)
 
 
 def _other_callers(faulty: list[ClockInterval]) -> list[tuple[Site, str]]:
@@ -75,7 +76,8 @@ RULE = Rule(
         A kernel launch returns at once, so the host's clock times the launch and not the work:
         0.4 ms has been reported for 53 ms. Nothing raises. Wait before the closing read, and
         before the opening one if earlier work is still queued. A blocking read such as `.item()`
-        or `.cpu()` is a wait too.
+        or `.cpu()` is a wait too. A wait under `if device == "cuda"` never runs if `device` is a
+        `torch.device`, which equals no string: test `device.type`.
 
         Where the device is out of sight, as in `x.to(config.device)`, or a model is handed in and
         trained or evaluated, it is taken to be a GPU. That gives a warning, which

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule
-from cudalint.rules.common.wording import callers, tensor_name
+from cudalint.rules.common.wording import callers, tensor_name, with_its_void_test
 
 if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for race, *_ in analysis.races("upload"):
         name = tensor_name(race.site, race.remedy.names, race.memory, "a pinned tensor")
-        yield Report(
+        report = Report(
             race.site,
             f"{name} is overwritten while its upload may be pending, "
             "so the GPU can get the new values in place of the old",
@@ -27,6 +27,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             ],
             host_waits.wait_for_copy(analysis, fixer, race),
         )
+        yield with_its_void_test(race, report)
 
 
 RULE = Rule(

@@ -9,6 +9,7 @@ from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import (
     buffers,
     clocks,
+    device_tests,
     devices,
     dispatch,
     early_stops,
@@ -143,6 +144,9 @@ class Bridge:
             return operators.contains(left, right)
         ask = operators.equal if question == "==" else operators.is_instance
         return ask(self._m, left, right)
+
+    def notice_compared(self, left: Value, right: Value, node: op.Node) -> None:
+        device_tests.notice(self._m, left, right, node)
 
     def read(self, value: Value, node: op.Node, *, is_number: bool = False) -> None:
         if self._m.clocks.readings and isinstance(node, op.Call):

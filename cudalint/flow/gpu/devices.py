@@ -118,8 +118,12 @@ def attribute(m: Machine, owner: Value, name: str) -> Value | None:
         device = Device(objects.part_of(m, owner, "", "place"), "")
     if name == table.IS_ON_GPU and device.type:
         return Const(device is not HOST)
+    # Any class may keep a string under that name.
+    is_text = isinstance(owner, Tensor) and owner.kind in ("module", "moved", "guess")
+    if device is not HOST and device.is_text != is_text:
+        device = replace(device, is_text=is_text)
     return {
-        table.DEVICE_ATTRIBUTE: replace(device, is_text=False) if device.is_text else device,
+        table.DEVICE_ATTRIBUTE: device,
         table.STREAM_DEVICE_INDEX: device.index,
     }.get(name)
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import clocks, inputs, processes, scaling, tensors, units
+from cudalint.flow.gpu import clocks, device_tests, inputs, processes, scaling, tensors, units
 from cudalint.flow.gpu.state.values import (
     FIRST,
-    HOST,
     Device,
     Duration,
     Event,
@@ -15,7 +14,7 @@ from cudalint.flow.gpu.state.values import (
     Tensor,
     Time,
 )
-from cudalint.flow.language import containers, predicates
+from cudalint.flow.language import containers, sequences
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.values import (
     NONE,
@@ -47,7 +46,7 @@ def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Va
         return processes.as_a_number(m, first)
     if symbol == "next":
         m.timeline.note_host_call(node, m.path)
-        return first.view(part=(new_key(),)) if isinstance(first, Tensor) else None
+        return _next(m, first)
     if symbol == "update":
         return first if tensors.update_in_place(m, node, first, [last]) else None
     if symbol in _COMPARISONS:
@@ -61,6 +60,12 @@ def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Va
     return tensors.operate(m, node, operands, keeps_mask=True)
 
 
+def _next(m: Machine, items: Value) -> Value | None:
+    if type(items) is Unknown and items.label in pytorch_tensors.PARAMETERS:
+        return sequences.element(m, items, Unknown())
+    return items.view(part=(new_key(),)) if isinstance(items, Tensor) else None
+
+
 def join(parts: list[Value]) -> Value | None:
     """A number that the code does not spell out keeps its identity in a device's name."""
     *start, last = parts or [NONE]
@@ -69,19 +74,12 @@ def join(parts: list[Value]) -> Value | None:
     is_index = is_index or last is FIRST.index
     if is_index and prefix[-1:] == ":" and prefix[:-1] in pytorch_tensors.GPU_TYPES:
         return Device(last, prefix[:-1], is_text=True)
-    return last if not start and isinstance(last, Device) else None
+    return None if prefix else device_tests.as_text(last)
 
 
 def equal(m: Machine, left: Value, right: Value) -> Condition | None:
-    if isinstance(left, Device) and isinstance(right, Device):
-        if left.is_same(right) or (left.type and right.type and left.type != right.type):
-            return TRUE if left.is_same(right) else FALSE
-        if left.index is not None and right.index is not None:
-            return predicates.compare(m, left.index, "==", right.index)
-        if HOST in (left, right) and (index := left.index or right.index):
-            return predicates.equals_text(m, index, HOST.type)
-    if isinstance(left, Device) and (name := text(right)) is not None:
-        return predicates.equals_text(m, left, name) if name.startswith(left.type) else FALSE
+    if isinstance(left, Device) or type(left) is Unknown:
+        return device_tests.equal(m, left, right)
     if isinstance(left, Stream) and isinstance(right, Stream) and not left.may_be(right):
         return FALSE
     is_something = isinstance(left, Time) or (isinstance(left, Tensor) and not left.is_opaque)

@@ -48,6 +48,7 @@ def convert(m: Interpreter, call: Invocation) -> Value:
     value = call["value"]
     if call.meaning.detail == "text":
         special.show(m, value, call.site.node)
+        value = m.each(value, lambda option: m.gpu.join([option]) or option)
     else:
         m.gpu.read(value, call.site.node)
         special.call(m, value, "__float__ __int__", call.site.node)

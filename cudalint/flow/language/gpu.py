@@ -51,6 +51,8 @@ class Gpu(Protocol):
         self, question: Literal["==", "in", "isinstance"], left: Value, right: Value
     ) -> Condition | None: ...
 
+    def notice_compared(self, left: Value, right: Value, node: op.Node) -> None: ...
+
     def read(self, value: Value, node: op.Node, *, is_number: bool = False) -> None:
         """It is printed or converted, or with `is_number`, only tested or used as a bound."""
 

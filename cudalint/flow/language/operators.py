@@ -82,6 +82,7 @@ def binary(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Node
 
 
 def compare(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
+    m.gpu.notice_compared(left, right, node)
     if symbol[0] in "<>=!":
         if mask := m.gpu.operate(symbol, [left, right], node):
             return mask

@@ -22,7 +22,7 @@ from cudalint.flow.state.values import (
     text,
 )
 from cudalint.libraries import naming
-from cudalint.libraries.pytorch_tensors import GPU_SETTINGS, GPU_TYPES, HOST_TYPE
+from cudalint.libraries.pytorch_tensors import DEVICE_ATTRIBUTE, GPU_SETTINGS, GPU_TYPES, HOST_TYPE
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
@@ -113,7 +113,8 @@ def _equal(m: Interpreter, left: Value, right: Value) -> Condition:
     """If either is a constant, `right` is."""
     if left is right:
         return TRUE
-    if type(left) not in (Const, Unknown) and (answer := m.gpu.test("==", left, right)) is not None:
+    is_plain = type(left) is Const or (type(left) is Unknown and left.label != DEVICE_ATTRIBUTE)
+    if not is_plain and (answer := m.gpu.test("==", left, right)) is not None:
         return answer
     if type(right) is Const:
         return _equals_constant(m, left, right.value)

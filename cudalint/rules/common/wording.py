@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 from cudalint.libraries import pytorch_tensors
 
 if TYPE_CHECKING:
+    from cudalint.flow.gpu.observations.base import Observation
     from cudalint.flow.gpu.remedies.spelling import Names
     from cudalint.flow.gpu.state.values import Device, Memory
     from cudalint.flow.state.sites import Site
+    from cudalint.rules.common.declaration import Report
     from cudalint.syntax import operations as op
 
 ON_A_GPU = "it runs on a GPU"
@@ -44,6 +46,18 @@ def tensor_name(site: Site, names: Names, memory: Memory, otherwise: str = "a te
 
 def device_name(device: Device, otherwise: str = "another device") -> str:
     return otherwise if device.literal is None else f"{device.type}:{device.literal}"
+
+
+def with_its_void_test(seen: Observation, report: Report) -> Report:
+    """The user can see a wait, so the report has to say why that does not run."""
+    if seen.void_test is None:
+        return report
+    test = quoted(seen.void_test.node, "a test of the device")
+    note = "a torch.device equals no string, and cuda:0 is not cuda: compare its `.type`"
+    return report._replace(
+        message=f"{report.message}; the two sides of {test} are never equal",
+        notes=[*report.notes, (seen.void_test, note)],
+    )
 
 
 def callers(site: Site) -> list[tuple[Site, str]]:

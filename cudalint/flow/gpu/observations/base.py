@@ -16,6 +16,8 @@ class Observation:
     expects_error: bool = field(default=False, kw_only=True)
     root: Unit | None = field(default=None, kw_only=True)
     """The function that its run started from."""
+    void_test: Site | None = field(default=None, kw_only=True)
+    """A comparison of devices before it that can never hold, and so may have skipped a wait."""
     is_local: ClassVar[bool] = False
     """Whether no caller can excuse it."""
 

@@ -305,6 +305,8 @@ class Machine(Interpreter):
     turn: int = 0
     """Counts the calls that the analysis makes itself, in an order that it guesses."""
     has_unseen_callers: bool = False
+    void_test: Site | None = None
+    """The latest test of a device that can never hold, in a function that has a wait."""
     cuts_before: int = field(default_factory=lambda: LIMITS.cuts)
     """How often earlier runs were cut short."""
     ranks: set[Hashable] = field(default_factory=set)
@@ -335,6 +337,7 @@ class Machine(Interpreter):
     def observe(self, observation: Observation) -> None:
         if self.path and not self.is_declaring:
             observation.root = observation.root or self.root
+            observation.void_test = self.void_test
             self.observations.append(observation)
 
 
