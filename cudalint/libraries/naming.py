@@ -45,8 +45,9 @@ STARTS = re.compile(
     r"(?i)(?:^|_)(?:start|begin|enter|tic|tick|open|before|pre|resume|reset)(?:_|$)"
 )
 MAIN_STREAM = re.compile(r"(?i)default|current|main|comput|orig|prev|base")
-ANY_STREAM = re.compile(r"(?i)_*stream0?")
-"""Attributes out of sight that may well hold the stream which the program runs on."""
+ANY_STREAM = re.compile(r"(?i)_*(?:get_(?:cuda_|torch_|gpu_|device_)?)?stream0?")
+"""Attributes and getters out of sight that may well give the stream which the program runs on."""
+GIVES_A_STREAM = re.compile(r"_stream$")
 ENDS_OF_A_TIMER = {"__exit__": "__enter__", "stop": "start", "end": "start", "toc": "tic"}
 RANK_NAME = re.compile(r"(?i)rank|localid|procid")
 DTYPE_NAME = re.compile(r"(?i)dtype|precision|^b?float|^u?int\d|^half|^long|^bool|^double|format")
@@ -84,7 +85,9 @@ WAITS_IN_A_KERNEL = re.compile(r"^wait$|wait_(?:until|eq)|signal_wait|atomic_cas
 TIMES_A_KERNEL = "time_kernel"
 WITHIN_A_DEVICE = "DeviceToDevice"
 DISABLES_TIMING = re.compile(r"(?i)disable_?timing")
-_JOINS_STREAMS = re.compile(r"(?i)stream|join|flush|finish|finali[sz]e|ready|complete")
+_JOINS_STREAMS = re.compile(
+    r"(?i)^(?!_*get_\w*stream$).*stream|join|flush|finish|finali[sz]e|ready|complete"
+)
 READS_ON_HOST = re.compile(
     r"(?i)save(?!_for_)|dump|write|print|plot|show|scalar|histogram|_score|fromarray|numpy|_pil|pil_"
     r"|generate|predict|transcribe|batch_decode|post_?process|evaluate|^fit$|state_dict|^log(?:_|$)"

@@ -81,22 +81,29 @@ MAKES_COMPACT = "contiguous"
 COMPANIONS = _names("grad weight bias")
 """Attributes that are tensors of their own, on the same device."""
 
-MODULE_VIEWS = _names(
-    """eval train children named_children modules named_modules zero_grad items values
-    DistributedDataParallel DataParallel"""
+SUBMODULES = _names("children named_children modules named_modules")
+MODULE_VIEWS = SUBMODULES | _names(
+    "eval train zero_grad items values DistributedDataParallel DataParallel"
 )
 MODES = _names("eval train requires_grad_ share_memory")
 """These give the module itself."""
 PLAIN_BASES = _names("object Module ABC Callback")
 """Base classes that add no way to wait."""
-MODULE_DATA = _names("parameters named_parameters buffers named_buffers state_dict")
+PARAMETERS = _names("parameters named_parameters")
+WEIGHTS = PARAMETERS | _names("buffers named_buffers")
+GROUPS_OF_PARAMETERS = "param_groups"
+WRAPPED = "module"
+"""The attribute in which a wrapper for data parallelism keeps its model."""
+HAVE_TENSORS = WEIGHTS | _names(f"train eval cuda zero_grad {GROUPS_OF_PARAMETERS} {WRAPPED}")
+"""The attributes that show their owner to be a model or an optimizer."""
+WEIGHTS_OF_A_LAYER = _names("weight bias")
+MODULE_DATA = WEIGHTS | {"state_dict"}
 GIVES_ITS_STATE, LOADS_WEIGHTS = "state_dict", "load_state_dict"
 GIVE_NAMES = _names("named_parameters named_buffers named_children named_modules items")
 """Each item comes with its name, which is no data."""
 RUNS_A_MODEL = _names("backward eval no_grad inference_mode register_forward_hook")
 """Code that calls one of these is training or evaluating something."""
 PARAMETER = "Parameter"
-PARAMETERS = _names("parameters named_parameters")
 ASYNC, GIVES_THE_RANK = "async_op", "get_rank"
 BATCH = "batch_isend_irecv"
 ALWAYS_ASYNC = _names(f"isend irecv {BATCH}")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
+from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
     buffers,
     clocks,
@@ -15,6 +16,7 @@ from cudalint.flow.gpu import (
     early_stops,
     following,
     handed,
+    inputs,
     kernels,
     labels,
     launchers,
@@ -60,6 +62,7 @@ if TYPE_CHECKING:
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.sites import Site
 
+_OVERLAPS = inputs.SWITCHES | signs("async_copy async_collective")
 # Importing these registers their actions.
 _HANDLERS = (launchers, other_arrays, statuses)
 
@@ -72,6 +75,9 @@ class Bridge:
 
     def now(self) -> int:
         return self._m.timeline.tick
+
+    def may_overlap(self) -> bool:
+        return bool(self._m.goal & _OVERLAPS)
 
     def is_idle(self) -> bool:
         return not self._m.timeline.work
@@ -145,6 +151,9 @@ class Bridge:
         ask = operators.equal if question == "==" else operators.is_instance
         return ask(self._m, left, right)
 
+    def notice_computed(self, result: Unknown, operands: list[Value], node: op.Node) -> None:
+        inputs.notice_computed(self._m, result, operands, node)
+
     def notice_compared(self, left: Value, right: Value, node: op.Node) -> None:
         device_tests.notice(self._m, left, right, node)
 
@@ -155,6 +164,9 @@ class Bridge:
 
     def enter(self, manager: Value) -> Callable[[], object]:
         return managers.enter(self._m, manager)
+
+    def run_block(self, body: Callable[[], object]) -> None:
+        streams.run_on_each_side(self._m, body)
 
     def notice_entry(self, site: Site) -> None:
         stakes.notice_entry(self._m, site)
@@ -242,6 +254,8 @@ class Bridge:
             streams.notice_uncalled(m, dropped, statement.value)
         if m.replays.count and isinstance(statement, op.Assign):
             buffers.notice_assignment(m, statement)
+        if m.inputs.state and isinstance(statement, op.Assign):
+            protocols.notice_published(m, statement)
         if units.are_at_hand(m) and not m.is_declaring:
             units.notice_statement(m, statement)
         if m.clocks.intervals and isinstance(statement, op.Return):

@@ -5,25 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, cast
 
-from cudalint.core.limits import LIMITS
-from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, first_gpu, ranks, tensors
 from cudalint.flow.gpu.observations.of_devices import DroppedMap, OnTheFirstGpu
+from cudalint.flow.gpu.rank_guards import (
+    beside,
+    calls_of,
+    code_of,
+    is_for_some_ranks,
+    names_the_rank,
+    parts,
+)
 from cudalint.flow.gpu.state.machine import Saved
 from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Unknown, Value, is_none, key_of
-from cudalint.index.units import Unit, walk
-from cudalint.libraries import frameworks
+from cudalint.index.units import Unit
+from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
-
-_READS_THE_RANK = {*frameworks.TELLS_THE_RANK, table.GIVES_THE_RANK}
-_RANK_VARIABLES = table.RANK_VARIABLE, table.LOCAL_RANK_VARIABLE
 
 
 def notice_save(m: Machine, data: Value, file: Value, site: Site) -> None:
@@ -69,29 +72,103 @@ def _drops_its_map(load: op.Node) -> bool:
 
 
 def _checkpoint_resumed_from(m: Machine, call: Invocation) -> Site | None:
-    """It was saved by an earlier job, so it is known by its keys. One key is no resumption."""
+    """It was saved by an earlier job, so it is known only by how its source file saves it."""
     module, node = call.site.module, call.site.node
-    is_on_the_host = m.group.is_on_the_host or module.may_have_blocking_collectives
-    keys = _keys_read(m, node) if m.sight.assumes_gpu and not is_on_the_host else set()
-    if len(keys) < 2 or _is_for_some_ranks(m, node) or _names_the_rank(m, node):
+    if m.group.is_on_the_host or module.may_have_blocking_collectives or not m.sight.assumes_gpu:
         return None
-    savers = (each for each in _code_of(node) if table.GIVES_ITS_STATE in each.attributes)
-    for display in (part for each in savers for part in _parts(m, each)):
-        shared = [value for key, value in _entries(display) if key in keys]
-        state = next((each for each in shared if _is_a_state_on_a_gpu(m, each)), None)
-        if state and len(shared) > 1 and _is_for_some_ranks(m, display):
-            return Site(state, module, call.site.caller)
+    targets = node.parent.targets if isinstance(node.parent, op.Assign) else ()
+    names = set(filter(None, map(op.dotted_name, targets)))
+    if any(_is_mapped_into(each, names) for each in beside(m, node)) and _may_be_unmapped(node):
+        return None
+    savers = [each for each in code_of(node) if table.GIVES_ITS_STATE in each.attributes]
+    saved = [part for each in savers for part in parts(m, each)]
+    for state in (*_with_its_keys(m, node, names, saved), *_of_its_twin(m, node, names, saved)):
+        if _is_a_state_on_a_gpu(m, state) and is_for_some_ranks(m, state):
+            is_shared = not (is_for_some_ranks(m, node) or names_the_rank(m, node))
+            return Site(state, module, call.site.caller) if is_shared else None
     return None
 
 
-def _keys_read(m: Machine, load: op.Node) -> set[object]:
-    targets = load.parent.targets if isinstance(load.parent, op.Assign) else ()
-    names = set(filter(None, map(op.dotted_name, targets)))
-    if any(_is_mapped_into(each, names) for each in _beside(m, load)):
-        return set()  # Its author has kept this branch for a run that needs no map.
-    reads = (each for each in _beside(m, load) if isinstance(each, op.Subscript))
+def _may_be_unmapped(load: op.Node) -> bool:
+    """Its author has kept this branch for a run that needs no map, unless it is the GPU's."""
+    branch = op.statement_of(load).parent
+    if not isinstance(branch, op.If) or op.statement_of(load) not in branch.body:
+        return True
+    return not naming.GPU_FLAG.fullmatch(
+        getattr(getattr(branch.test, "callee", branch.test), "name", "")
+    )
+
+
+def _with_its_keys(
+    m: Machine, load: op.Node, names: set[str], saved: list[op.Node]
+) -> Iterator[op.Expression]:
+    """The values of each table that has two of the keys which are read. One is no resumption."""
+    reads = (each for each in beside(m, load) if isinstance(each, op.Subscript))
     indices = (each.index for each in reads if op.dotted_name(each.owner) in names)
-    return {each.value for each in indices if isinstance(each, op.Constant)}
+    keys = set(filter(None, map(_key, indices)))
+    for display in saved if len(keys) > 1 else ():
+        shared = [value for key, value in _entries(display) if key in keys]
+        yield from shared * (len(shared) > 1)
+
+
+def _of_its_twin(
+    m: Machine, load: op.Node, names: set[str], saved: list[op.Node]
+) -> Iterator[op.Expression]:
+    """One helper saves an object's whole state, another loads it, and one file calls both."""
+    loader = cast("Unit", load.origin.piece)
+    calls = (each for each in beside(m, load) if _is_a_call_of(each, table.LOADS_WEIGHTS))
+    filled = {
+        _object_of(each)
+        for each in calls
+        for given in getattr(each, "arguments", [])[:1]
+        if given.value is load or op.dotted_name(given.value) in names
+    }
+    for save in (each for each in saved if filled and _is_a_call_of(each, table.SAVES_A_FILE)):
+        saver = cast("Unit", save.origin.piece)
+        if saver is not loader and _are_used_together(m, saver, loader):
+            states = (each for each in _written_by(m, save) if _object_of(each) in filled)
+            yield from (each for each in states if _has_tensors(m, each))
+
+
+def _has_tensors(m: Machine, state: op.Expression) -> bool:
+    """Its file uses the object as a model or an optimizer. A scheduler's state is mere numbers."""
+    code = (e for e in code_of(state) if not table.HAVE_TENSORS.isdisjoint(e.attributes.split()))
+    used = (e for each in code for e in parts(m, each) if isinstance(e, op.Attribute))
+    owners = {op.dotted_name(each.owner) for each in used if each.name in table.HAVE_TENSORS}
+    return _object_of(state) in owners
+
+
+def _written_by(m: Machine, save: op.Node) -> Iterator[op.Expression]:
+    for data in (each.value for each in getattr(save, "arguments", [])[:1]):
+        yield data
+        for each in beside(m, save) if isinstance(data, op.Name) else ():
+            if isinstance(each, op.Assign) and each.value:
+                yield from [each.value] * (
+                    op.dotted_name(data) in map(op.dotted_name, each.targets)
+                )
+
+
+def _are_used_together(m: Machine, saver: Unit, loader: Unit) -> bool:
+    """In one file, by every rank in the loader's case, and with no file of a rank's own."""
+    files = {cast("Unit", each.origin.piece).file for each in calls_of(m, saver)}
+    loads = (each for each in calls_of(m, loader) if cast("Unit", each.origin.piece).file in files)
+    return any(not (is_for_some_ranks(m, each) or names_the_rank(m, each)) for each in loads)
+
+
+def _is_a_call_of(node: op.Node, name: str) -> bool:
+    return isinstance(node, op.Call) and getattr(node.callee, "name", "") == name
+
+
+def _object_of(call: op.Node) -> str:
+    """Whose method it is, with no wrapper for data parallelism."""
+    owner = getattr(getattr(call, "callee", None), "owner", None)
+    return op.dotted_name(owner).removesuffix(f".{table.WRAPPED}") if owner else "?"
+
+
+def _key(node: op.Expression | None) -> object:
+    """A constant, or the name of one."""
+    name = op.dotted_name(node) if node else ""
+    return name if name.rpartition(".")[2].isupper() else getattr(node, "value", None)
 
 
 def _is_mapped_into(node: op.Node, names: set[str]) -> bool:
@@ -103,7 +180,7 @@ def _is_mapped_into(node: op.Node, names: set[str]) -> bool:
 
 def _entries(node: op.Node) -> Iterator[tuple[object, op.Expression]]:
     if isinstance(node, op.DictDisplay):
-        yield from ((getattr(each.key, "value", None), each.value) for each in node.entries)
+        yield from ((_key(each.key), each.value) for each in node.entries)
     elif isinstance(node, op.Call) and op.dotted_name(node.callee) == "dict":
         yield from ((each.keyword, each.value) for each in node.arguments)
 
@@ -114,7 +191,7 @@ def _is_a_state_on_a_gpu(m: Machine, value: op.Expression) -> bool:
     if not isinstance(method, op.Attribute) or method.name != table.GIVES_ITS_STATE:
         return False
     model = op.dotted_name(method.owner) or None
-    moves = (each for each in _beside(m, value) if isinstance(each, op.Call) and _downloads(each))
+    moves = (each for each in beside(m, value) if isinstance(each, op.Call) and _downloads(each))
     moved = ((each, op.dotted_name(getattr(each.callee, "owner", each))) for each in moves)
     return not any(each is method.owner or name == model for each, name in moved)
 
@@ -122,69 +199,3 @@ def _is_a_state_on_a_gpu(m: Machine, value: op.Expression) -> bool:
 def _downloads(call: op.Call) -> bool:
     given = (getattr(each.value, "value", None) for each in call.arguments)
     return getattr(call.callee, "name", "") == table.MOVE_TO_HOST or table.HOST_TYPE in given
-
-
-def _is_for_some_ranks(m: Machine, node: op.Node, *, through_callers: bool = True) -> bool:
-    """A test of the rank is round it, leaves before it, or is round each call of its function."""
-    inner, piece = node, cast("Unit", node.origin.piece)
-    while outer := inner.parent:
-        block = getattr(outer, "body", ())
-        earlier = block[: block.index(inner)] if inner in block else ()
-        exits = (e for e in earlier if isinstance(e, op.If) and isinstance(e.body[-1], op.Return))
-        tests = [*exits, outer] if isinstance(outer, op.If) else exits
-        if any(_names_the_rank(m, each.test) for each in tests):
-            return True
-        inner = outer
-    if piece.kind != "def" or not through_callers:
-        return False
-    users = (each for each in _code_of(node) if piece in m.sight.uses.named(each))
-    calls = (part for each in users for part in _parts(m, each) if isinstance(part, op.Call))
-    own = [each for each in calls if getattr(each.callee, "name", "") == piece.name]
-    return bool(own) and all(_is_for_some_ranks(m, each, through_callers=False) for each in own)
-
-
-def _names_the_rank(m: Machine, expression: op.Node, seen: frozenset[str] = frozenset()) -> bool:
-    """Itself, or through a getter or a variable."""
-    if any(_is_the_rank(m, part) for part in expression.walk()):
-        return True
-    variables = op.names_in(expression) - seen
-    for part in _beside(m, expression) if variables else ():
-        if isinstance(part, op.Assign) and part.value:
-            is_its_source = any(op.dotted_name(each) in variables for each in part.targets)
-            if is_its_source and _names_the_rank(m, part.value, seen | variables):
-                return True
-        elif isinstance(part, op.Argument) and part.keyword in frameworks.HOLDS_THE_RANK:
-            if op.dotted_name(part.value) in variables:
-                return True
-    return False
-
-
-def _is_the_rank(m: Machine, node: op.Node) -> bool:
-    if not isinstance(node, (op.Name, op.Attribute)):
-        return isinstance(node, op.Constant) and node.value in _RANK_VARIABLES
-    is_a_member = isinstance(node, op.Attribute) or isinstance(node.parent, op.Call)
-    if is_a_member and node.name in _READS_THE_RANK:
-        return True
-    piece, uses = cast("Unit", node.origin.piece), m.sight.uses
-    own = uses.names.members(piece.owner).get(node.name, ()) if piece.owner else ()
-    named = (each for each in uses.named(piece) if each in own or node.name in each.binds)
-    values = filter(None, (each.result if each.kind == "def" else each for each in named))
-    near = (uses.summary(each, LIMITS.helper_depth.value) for each in values)
-    return any(each & signs("rank named_rank") for each in near)
-
-
-def _beside(m: Machine, node: op.Node) -> Iterator[op.Node]:
-    """All of its function or, outside any, of its file's statements."""
-    if isinstance(scope := op.scope_of(node), op.FunctionDef):
-        return scope.walk()
-    return (part for each in _code_of(node) if each.kind != "def" for part in _parts(m, each))
-
-
-def _code_of(node: op.Node) -> Iterator[Unit]:
-    """The functions and statements of its file."""
-    return (e for e in walk(cast("Unit", node.origin.piece).file.pieces) if e.kind != "class")
-
-
-def _parts(m: Machine, unit: Unit) -> Iterator[op.Node]:
-    module = m.sight.module(unit.file)
-    return (part for top in (module.program.lower(unit) if module else ()) for part in top.walk())

@@ -20,6 +20,7 @@ from cudalint.flow.gpu import (
     tensor_calls,
     units,
     unresolved,
+    weights,
 )
 from cudalint.flow.gpu.state.values import Event, Kernel, Tensor
 from cudalint.flow.language import definitions, objects, sequences
@@ -109,6 +110,7 @@ def call(m: Machine, callee: Value, invocation: Invocation) -> Value:
         return kernels.launch(m, callee, invocation)
     if not isinstance(callee, Unknown):
         return Unknown()
+    weights.notice_call(m, callee, invocation)
     result = _call_unknown(m, callee, invocation)
     is_a_half = callee.label in naming.HALVES_OF_A_MODEL and isinstance(callee.owner, Unknown)
     model = callee.owner if is_a_half else callee

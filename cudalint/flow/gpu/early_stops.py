@@ -64,13 +64,25 @@ def conclude(m: Machine) -> None:
     left_by_others = {e.loop for e in m.group.breaks if not e.when.implies(e.is_first)}
     for site, loop, when, is_first in m.group.breaks:
         inside = [each for each in m.group.steps_together if _is_in(each[1], loop, site.caller)]
-        may_tell = any(paths.implies(is_first) for paths, _ in inside)
+        decision = _outermost_test(site.node, loop)
+        on_its_way = (paths for paths, place in inside if _is_in(place, decision, site.caller))
+        may_tell = any(paths.implies(is_first) for paths in on_its_way)
         if may_tell or loop in left_by_others or _may_be_the_last_round(site.node, loop):
             continue
         others = when.given(is_first) & ~is_first
-        missed = (place for paths, place in inside if paths.meets(others))
-        if place := next(missed, None):
+        missed = [place for paths, place in inside if paths.meets(others)]
+        later = (each for each in missed if each.as_seen_in(site.caller).line > site.line)
+        if place := next(later, None) or next(iter(missed), None):
             m.observe(LoneBreak(site, place, root=m.root))
+
+
+def _outermost_test(jump: op.Node, loop: op.Node) -> op.Node:
+    """Or the whole loop, if the jump is under just one, whose verdict was reached elsewhere."""
+    tests, node = [], jump.parent
+    while node and node is not loop:
+        tests += [node] * isinstance(node, op.If)
+        node = node.parent
+    return tests[-1] if tests[1:] else loop
 
 
 def _may_be_the_last_round(jump: op.Node, loop: op.Node) -> bool:
@@ -93,8 +105,8 @@ def _variables(node: op.Node) -> set[str]:
     return {op.dotted_name(each) for each in named if not isinstance(each.parent, op.Attribute)}
 
 
-def _is_in(site: Site, loop: op.Node, call: Site | None) -> bool:
+def _is_in(site: Site, block: op.Node, call: Site | None) -> bool:
     node: op.Node | None = site.as_seen_in(call).node
-    while node and node is not loop:
+    while node and node is not block:
         node = node.parent
     return node is not None

@@ -31,7 +31,7 @@ def notice_data(m: Machine, site: Site, given: Value, device: Device) -> None:
 def ask_about_memory(m: Machine, call: Invocation) -> Value:
     """It makes no context, and so is only wrong where a thread is told of another rank's GPU."""
     is_current = devices.resolve(m, call.get("device"), on_gpu=True).index is FIRST.index
-    if is_current and not call.is_open and _is_in_a_thread(m):
+    if is_current and not call.is_open and is_in_a_thread(m):
         notice_use(m, call.site, makes_a_context=False)
     return Unknown()
 
@@ -41,7 +41,7 @@ def notice_use(m: Machine, site: Site, *, makes_a_context: bool = True) -> None:
     parent = m.here.parent_device
     if m.here.device is not FIRST or m.is_declaring:
         return
-    m.group.has_a_stray_thread |= _is_in_a_thread(m)
+    m.group.has_a_stray_thread |= is_in_a_thread(m)
     in_a_job = m.path & m.group.in_any_job or m.path  # A lone process is told that it is rank 0.
     if m.group.is_first and in_a_job.implies(m.group.is_first):
         return
@@ -61,14 +61,14 @@ def notice_stream_block(m: Machine, site: Site) -> None:
 def _notice_if_unproven(m: Machine, site: Site) -> None:
     """A library's thread cannot know which device the thread that starts it has chosen."""
     parent = m.here.parent_device
-    if not (m.root and _is_in_a_thread(m)) or (parent and parent.is_named):
+    if not (m.root and is_in_a_thread(m)) or (parent and parent.is_named):
         return
     if not any(each.shows("main") for each in m.root.file.pieces) and not m.is_from_the_start:
         start = site.as_seen_in(m.group.starter) if parent else None
         m.observe(UnprovenThread(site.as_seen_in(start)))
 
 
-def _is_in_a_thread(m: Machine) -> bool:
+def is_in_a_thread(m: Machine) -> bool:
     """One that the run has started, or that of a `Thread`'s subclass which no code in sight has."""
     receiver, is_run = m.handed.receiver, m.root and m.root.name == python.RUNS_A_THREAD
     if is_run and isinstance(receiver, Instance):

@@ -38,22 +38,46 @@ def begin(m: Machine) -> None:
 
 def notice_switch(m: Machine, side: Stream) -> None:
     """The arguments of a function that enters a side stream came from outside that stream."""
-    function, scope = m.frame.function, m.frame.scope
+    frame = _frame_of_the_block(m)
+    function, scope = frame.function, frame.scope
     if not (m.inputs.entry and function and function.node) or streams.side_stream(m):
         return
-    if m.inputs.callers_order and not side.is_local:
-        return  # A caller may have made it wait, which none can do for one that it cannot name.
+    if m.inputs.callers_order and not never_waits(m, side):
+        return  # A caller may have made it wait, which none can do that does not name it.
     if (kept := keeping.of(m, side)) and kept.has_a_method_to_make_it_wait():
         return
     stream, tick = m.inputs.entry
-    site = Site(function.node, scope.module, m.frame.call_site)
+    site = Site(function.node, scope.module, frame.call_site)
     m.inputs.state[side] = Access(stream, tick, m.path, site, (), True, m.turn)
     for parameter in function.node.parameters:
         given = m.possible(scope.variables.get(parameter.name) or Unknown())
         for value in (e for each in given for part in _items(m, each) for e in m.possible(part)):
             if type(value) is Unknown and not value.dotted:
-                write = Access(stream, tick, m.path, site, (), True, m.turn)
-                m.inputs.writes.setdefault(key_of(value), write)
+                _presume_a_write(m, value, Access(stream, tick, m.path, site, (), True, m.turn))
+
+
+def _frame_of_the_block(m: Machine) -> Frame:
+    """A context manager of the project's enters the stream for the function that uses it."""
+    frame = m.frame
+    while frame.caller and frame.caller.function and frame.function:
+        if "context" not in frame.function.marks and frame.function.name != "__enter__":
+            break
+        frame = frame.caller
+    return frame
+
+
+def _presume_a_write(m: Machine, value: Unknown, write: Access) -> None:
+    """Unless these paths have one. A branch beside them may have shown it to be a tensor."""
+    tensor = value.role
+    if isinstance(tensor, Tensor) and tensor.memory.is_handed and not memory.so_far(m, tensor):
+        tensor.memory.accesses.append(write)
+    elif not _write_of(m, value):
+        m.inputs.writes[key_of(value)] = write
+
+
+def _write_of(m: Machine, value: Value) -> Access | None:
+    write = m.inputs.writes.get(key_of(value))
+    return write if write and m.path.meets(write.when) else None
 
 
 def _items(m: Machine, value: Value) -> list[Value]:
@@ -67,7 +91,10 @@ def notice_result(m: Machine, key: Hashable, node: op.Node, operand: Value = NON
     m.inputs.origins[key] = origins.of(m, operand)
     if m.inputs.origins[key] & m.inputs.uploaded:
         return  # It is computed on the host.
-    is_one_place = len(m.possible(m.placement)) == 1
+    # Only one write is kept, and where a side stream is optional, that stream's matters more.
+    earlier = m.inputs.writes.get(key)
+    is_rival = earlier and earlier.stream.kind == "new" and not m.path.meets(earlier.when)
+    is_one_place = len(m.possible(m.placement)) == 1 and not is_rival
     for _ in m.split(m.placement):
         if (is_one_place or streams.side_stream(m)) and not m.here.capture:
             stream = streams.current(m)
@@ -90,7 +117,12 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
 
 
 def is_a_gradient(value: Value) -> bool:
-    return any(e.label == table.GRADIENT and e.origin == "caller" for e in origins.wholes(value))
+    gradients = (each for each in origins.wholes(value) if each.label == table.GRADIENT)
+    return any(each.origin == "caller" or _is_an_optimizers(each) for each in gradients)
+
+
+def _is_an_optimizers(gradient: Value) -> bool:
+    return any(each.label == table.GROUPS_OF_PARAMETERS for each in origins.wholes(gradient))
 
 
 def may_be_staged(m: Machine, operands: list[Value]) -> bool:
@@ -138,7 +170,8 @@ def notice_change(m: Machine, value: Value) -> None:
         return
     write = m.inputs.state[side]
     parts = containers.contents(m, value) if isinstance(value, Sequence) else [value]
-    state = [each for part in parts for each in m.possible(part) if _is_state(m, each)]
+    given = (known(each) for part in parts for each in m.possible(part))
+    state = [each for each in given if _is_state(m, each)]
     for each in state if state and never_waits(m, side) else ():
         if isinstance(each, Tensor):
             each.memory.accesses.append(write)
@@ -162,11 +195,12 @@ def never_waits(m: Machine, side: Stream) -> bool:
 def _is_state(m: Machine, value: Value) -> bool:
     """It outlives the call, and this call has not written it."""
     if isinstance(value, Tensor):
-        turns = {each.turn for each in value.memory.accesses}
+        turns = {each.turn for each in memory.so_far(m, value)}
         is_private = value.memory.home is streams.side_stream(m)
-        return value.device is not HOST and bool(turns) and m.turn not in turns and not is_private
+        is_older = bool(turns) or value.memory.is_handed
+        return value.device is not HOST and is_older and m.turn not in turns and not is_private
     wholes = list(origins.wholes(value))
-    writes = filter(None, (m.inputs.writes.get(key_of(each)) for each in wholes))
+    writes = filter(None, (_write_of(m, each) for each in wholes))
     if not wholes or any(each.turn == m.turn for each in writes):
         return False
     is_outer = any(each.origin == "caller" or each.label in _OF_A_MODEL for each in wholes)
@@ -181,9 +215,17 @@ def notice_operands(m: Machine, operands: list[Value], node: op.Node) -> None:
                 notice_use(m, part, node)
 
 
+def notice_computed(m: Machine, result: Unknown, operands: list[Value], node: op.Node) -> None:
+    data = [e for e in operands if any(getattr(o, "may_be_data", False) for o in m.possible(e))]
+    if data and are_followed(m):
+        notice_operands(m, data, node)
+        result.may_be_data = True
+        notice_result(m, key_of(result), node, data[0])
+
+
 def elsewhere(m: Machine, value: Value) -> Access | None:
     """Its write, if that is on another stream and may still be pending."""
-    writes = (m.inputs.writes.get(key_of(whole)) for whole in origins.wholes(value))
+    writes = (_write_of(m, whole) for whole in origins.wholes(value))
     write, current = next(filter(None, writes), None), streams.current(m)
     if not write or write.turn != m.turn or not streams.are_apart(write.stream, current):
         return None

@@ -1,12 +1,15 @@
-"""What a project does with the stream that one of its objects keeps."""
+"""What a project does with the stream that one of its objects or modules keeps."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
 
 from cudalint.flow.state import reach
-from cudalint.flow.state.values import Instance
+from cudalint.flow.state.values import Instance, Unknown, Value
+from cudalint.index.units import Unit, walk
 from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
 
@@ -14,29 +17,59 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.gpu.state.values import Stream
     from cudalint.flow.state.modules import Sight
-    from cudalint.index.units import Unit
 
 _NEITHER = ("", "len", naming.ENTERS_A_STREAM, pytorch_tensors.RECORD_STREAM)
 _MAKE_IT_WAIT = tuple(f".{name}" for name in naming.MAKE_A_STREAM_WAIT)
-_MARKS = ".record_event"
-_JOIN_IT = (_MARKS, "wait_stream", naming.RECORD, f".{naming.WAIT}", ".query")
+_MARKS, _JOINS = ".record_event", "wait_stream"
+_JOIN_IT = (_MARKS, _JOINS, naming.RECORD, f".{naming.WAIT}", ".query")
 _MAY_ORDER = "joins blocks order_after_event order_after_stream record record_on_stream"
+_ENTERS = "stream_context set_stream"
+_MAY_USE = f"{_MAY_ORDER} {_ENTERS}"
+_READ_NO_DATA = {"", "len", "isinstance", "clear", *naming.ADDS, *pytorch_tensors.METADATA}
 
 
 def of(m: Machine, stream: Stream) -> Kept | None:
-    """`None` unless the running method's object made it, and has one name for it."""
+    """`None` unless the running method's object, a module or a getter has one name for it."""
     keeper = m.frame.receiver if isinstance(m.frame.receiver, Instance) else m.handed.receiver
-    if stream.made is None or not isinstance(keeper, Instance) or not keeper.of.scope.piece:
-        return None
-    held = {name: reach.within([value]) for name, value in keeper.attributes.items()}
+    held = {n: _streams_in(each) for n, each in getattr(keeper, "attributes", {}).items()}
     names = [name for name in held if stream in held[name] and keeper not in held[name]]
-    return Kept(m.sight, keeper.of.scope.piece, names[0]) if len(names) == 1 else None
+    if not names:
+        return _by_its_maker(m.sight, stream)
+    if len(names) > 1 or not isinstance(keeper, Instance) or not keeper.of.scope.piece:
+        return None
+    kept = _KeptByAnObject(m.sight, keeper.of.scope.piece, names[0])
+    # A class that joins a stream which it was given has taken the ordering upon itself.
+    return kept if stream.made or kept.joins_it() else None
 
 
-class Kept(NamedTuple):
+def _by_its_maker(sight: Sight, stream: Stream) -> Kept | None:
+    maker = cast("Unit", stream.made.node.origin.piece) if stream.made else None
+    if maker is None or maker.owner or stream.is_local:
+        return None
+    if maker.kind == "def":
+        return _KeptByAGetter(sight, maker, maker.name) if _only_gives_it(sight, maker) else None
+    return _KeptByAModule(sight, maker, maker.binds[0]) if len(maker.binds) == 1 else None
+
+
+def _only_gives_it(sight: Sight, function: Unit) -> bool:
+    """It returns a stream which it keeps in variables that no other code names."""
+    if not function.result or sight.uses.may(function, _MAY_USE):
+        return False
+    variables = (each for each in sight.uses.named(function) if each.kind == "statement")
+    return all(sight.project.callers.users(each) == [function] for each in variables)
+
+
+def _streams_in(value: Value) -> Collection[Value]:
+    items = value.items if type(value) is Unknown else {}
+    return reach.within([value, *(each for key, each in items.items() if key != "of")])
+
+
+@dataclass(frozen=True, slots=True)
+class Kept(ABC):
     sight: Sight
     owner: Unit
-    attribute: str
+    """The class, the statement of a module, or the getter."""
+    name: str
 
     def may_be_joined(self) -> bool:
         """Anything counts but entering it, making it wait, and marking one's own work on it."""
@@ -45,50 +78,61 @@ class Kept(NamedTuple):
             is_a_mark = use == _MARKS and method.shows("stream_context")
             return not is_a_mark and use not in (*_NEITHER, *_MAKE_IT_WAIT)
 
-        return self._may_be_ordered(may_join)
+        return self._may_be_ordered(may_join, self._neighbours())
 
     def may_be_made_to_wait(self) -> bool:
-        return self._may_be_ordered(lambda use, _: use not in (*_NEITHER, *_JOIN_IT))
+        return self._may_be_ordered(lambda use, _: use not in (*_NEITHER, *_JOIN_IT), self._own())
+
+    def joins_it(self) -> bool:
+        return any(use == _JOINS for each in self._own() for use in self._uses(each))
 
     def has_a_method_to_make_it_wait(self) -> bool:
         """A public one that does not enter it, and so is for users to call first."""
-        public = (each for each in self._methods() if not each.name.startswith("_"))
-        apart = (each for each in public if not each.shows("stream_context"))
+        public = (each for each in self._own() if not each.name.startswith("_"))
+        apart = (each for each in public if each.kind == "def" and not each.shows("stream_context"))
         return any(use in _MAKE_IT_WAIT for each in apart for use in self._uses(each))
 
-    def _may_be_ordered(self, orders: Callable[[str, Unit], bool]) -> bool:
-        names, callers, own = self.sight.uses.names, self.sight.project.callers, self._methods()
-        known_to = (*names.lineage(self.owner), *callers.users(self.owner))
-        for file in dict.fromkeys(each.file for each in known_to):
-            for unit in (e for e in file.runnable() if self.attribute in e.attributes.split()):
-                if unit not in own and not self._has_a_namesake(unit):
-                    return True
-                if unit in own and any(orders(use, unit) for use in self._uses(unit)):
-                    return True
-        return any(map(self._waits_for_the_device, own))
+    def has_a_user_beside_it(self, attribute: str) -> bool:
+        """Of the data in that attribute: a method that no block of a stream leads to."""
+        inside = [each for each in self._own() if each.shows(_ENTERS)]
+        for each in inside:
+            inside += [used for used in self.sight.uses.named(each) if used not in inside]
+        users = (e for e in self._own() if e not in inside and f".{attribute}" in e.references)
+        uses = (_use_of(node) for each in users for node in self._attributes(each, attribute))
+        return any(each.lstrip(".") not in _READ_NO_DATA for each in uses)
 
-    def _has_a_namesake(self, method: Unit) -> bool:
-        """It is another class's, and names the attribute only on its own object."""
-        if not method.owner or self.owner in self.sight.uses.names.lineage(method.owner):
-            return False
-        named = filter(_use_of, self._attributes(method, self.attribute))
-        owners = {op.dotted_name(each.owner) for each in named}
-        return f".{self.attribute}" in method.references and len(owners) <= 1
+    @abstractmethod
+    def _own(self) -> list[Unit]:
+        """The code that answers for it."""
 
-    def _methods(self) -> list[Unit]:
-        members = self.sight.uses.names.members(self.owner)
-        return [each for units in members.values() for each in units if each.kind == "def"]
+    def _neighbours(self) -> list[Unit]:
+        """The code whose wait for the whole device may be meant for it."""
+        return self._own()
 
-    def _attributes(self, method: Unit, name: str) -> list[op.Attribute]:
-        module = self.sight.module(method.file)
-        nodes = (e for top in module.program.lower(method) for e in top.walk()) if module else ()
-        return [each for each in nodes if isinstance(each, op.Attribute) and each.name == name]
+    @abstractmethod
+    def _is_named_by_others(self) -> bool: ...
 
-    def _uses(self, method: Unit) -> list[str]:
-        if self.attribute not in method.attributes.split():
+    @abstractmethod
+    def _mentions(self, unit: Unit) -> Sequence[op.Node] | None:
+        """`None` if the index shows none."""
+
+    def _may_be_ordered(self, orders: Callable[[str, Unit], bool], waiters: list[Unit]) -> bool:
+        if any(orders(use, unit) for unit in self._own() for use in self._uses(unit)):
+            return True
+        return self._is_named_by_others() or any(map(self._waits_for_the_device, waiters))
+
+    def _nodes(self, unit: Unit) -> Iterator[op.Node]:
+        module = self.sight.module(unit.file)
+        return (e for top in (module.program.lower(unit) if module else ()) for e in top.walk())
+
+    def _attributes(self, unit: Unit, name: str) -> list[op.Attribute]:
+        return [e for e in self._nodes(unit) if isinstance(e, op.Attribute) and e.name == name]
+
+    def _uses(self, unit: Unit) -> list[str]:
+        if (mentions := self._mentions(unit)) is None:
             return []
-        entries = {each.name for each in self.sight.uses.named(method) if self._only_enters(each)}
-        uses = (use for e in self._attributes(method, self.attribute) for use in _uses_of(e))
+        entries = {each.name for each in self.sight.uses.named(unit) if self._only_enters(each)}
+        uses = (use for each in mentions for use in _uses_of(each))
         return [naming.ENTERS_A_STREAM if each in entries else each for each in uses] or ["?"]
 
     def _only_enters(self, helper: Unit) -> bool:
@@ -98,14 +142,66 @@ class Kept(NamedTuple):
         """A `synchronize` on a variable is an event's, or the stream would have been named."""
         waits = self._attributes(method, naming.WAIT) if method.shows("blocks") else []
         owners = (each.owner for each in waits if not isinstance(each.owner, op.Name))
-        is_another = any(getattr(each, "name", "") != self.attribute for each in owners)
+        is_another = any(getattr(each, "name", "") != self.name for each in owners)
         return is_another or method.shows("barrier")
+
+
+class _KeptByAnObject(Kept):
+    def _own(self) -> list[Unit]:
+        members = self.sight.uses.names.members(self.owner)
+        return [each for units in members.values() for each in units if each.kind == "def"]
+
+    def _is_named_by_others(self) -> bool:
+        names, callers, own = self.sight.uses.names, self.sight.project.callers, self._own()
+        known_to = (*names.lineage(self.owner), *callers.users(self.owner))
+        code = (e for file in dict.fromkeys(e.file for e in known_to) for e in file.runnable())
+        others = (each for each in code if self.name in each.attributes.split() and each not in own)
+        return not all(map(self._has_a_namesake, others))
+
+    def _mentions(self, unit: Unit) -> Sequence[op.Node] | None:
+        return self._attributes(unit, self.name) if self.name in unit.attributes.split() else None
+
+    def _has_a_namesake(self, method: Unit) -> bool:
+        """It is another class's, and names the attribute only on its own object."""
+        if not method.owner or self.owner in self.sight.uses.names.lineage(method.owner):
+            return False
+        named = filter(_use_of, self._attributes(method, self.name))
+        owners = {op.dotted_name(each.owner) for each in named}
+        return f".{self.name}" in method.references and len(owners) <= 1
+
+
+class _KeptByAModule(Kept):
+    def _own(self) -> list[Unit]:
+        return [
+            each for each in self.sight.project.callers.users(self.owner) if each.kind != "class"
+        ]
+
+    def _neighbours(self) -> list[Unit]:
+        return [each for each in walk(self.owner.file.pieces) if each.kind != "class"]
+
+    def _is_named_by_others(self) -> bool:
+        return any(each.file is not self.owner.file for each in self._own())
+
+    def _mentions(self, unit: Unit) -> Sequence[op.Node]:
+        return [e for e in self._nodes(unit) if isinstance(e, op.Name) and e.name == self.name]
+
+
+class _KeptByAGetter(_KeptByAModule):
+    def _mentions(self, unit: Unit) -> Sequence[op.Node]:
+        names = super()._mentions(unit)
+        return [
+            e.parent if getattr(e.parent, "callee", None) is e and e.parent else e for e in names
+        ]
 
 
 def _uses_of(stream: op.Node, aliases: frozenset[str] = frozenset()) -> list[str]:
     """Of it, or of the streams in it, also through the variables that they are put in."""
     parent = stream.parent
-    if isinstance(parent, op.Subscript) and parent.owner is stream:
+    if isinstance(parent, op.Conditional) and parent.test is stream:
+        return [""]
+    if isinstance(parent, op.Conditional) or (
+        isinstance(parent, op.Subscript) and parent.owner is stream
+    ):
         return _uses_of(parent, aliases)
     target = None
     if isinstance(parent, op.For) and parent.iterable is stream:

@@ -37,8 +37,13 @@ def allocate(m: Machine, tensor: Tensor) -> None:
         tensor.memory.home = streams.current(m, tensor.memory.library, tensor.device)
 
 
-def is_blank(tensor: Tensor) -> bool:
-    touched = (_overlap(each.region, tensor.region) for each in tensor.memory.accesses)
+def so_far(m: Machine, tensor: Tensor) -> list[Access]:
+    """Without the accesses of a branch that has been run beside this one."""
+    return [each for each in tensor.memory.accesses if m.path.meets(each.when)]
+
+
+def is_blank(m: Machine, tensor: Tensor) -> bool:
+    touched = (_overlap(each.region, tensor.region) for each in so_far(m, tensor))
     return tensor.memory.is_accounted_for and not any(touched)
 
 

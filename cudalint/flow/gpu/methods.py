@@ -12,13 +12,15 @@ from cudalint.flow.gpu import (
     processes,
     streams,
     tensor_calls,
+    weights,
 )
 from cudalint.flow.gpu.state.values import Device, Event, Graph, Stream, Tensor
-from cudalint.flow.language import containers, methods, objects, predicates, sequences
+from cudalint.flow.language import containers, methods, predicates, sequences
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state import reach
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
+    NONE,
     Const,
     Instance,
     Unknown,
@@ -135,6 +137,7 @@ def _adopt(m: Machine, owner: Unknown, name: str, call: Invocation) -> None:
     elif not is_gpu_call:
         return
     elif name in naming.METHODS_OF_A_STREAM:
+        m.survive(~predicates.compare(m, owner, "is", NONE))
         streams.as_stream(m, owner)
     elif (
         (name == naming.RECORD and not has_event)
@@ -159,9 +162,8 @@ def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         return processes.options(m, name, {})
     elif naming.EXPECTS_ERROR.search(name):
         return perform(m, registry.DEFAULT, means("expect_error"), call)
-    elif name in pytorch_tensors.PARAMETERS and type(owner) is Unknown and not owner.dotted:
-        same = objects.part_of(m, owner, name, f"{name}()")
-        return owner.attributes.setdefault(f"{name}()", same)
+    elif name in weights.LISTINGS and type(owner) is Unknown and not owner.dotted:
+        return weights.listing(m, owner, name)
     elif name in ("values", "items") and not call.values:
         stored = [value for key, value in owner.items.items() if key != "of"]
         values = stored or [sequences.element(m, owner, Const(-1))]

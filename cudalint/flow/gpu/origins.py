@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu.observations.of_races import Race
 from cudalint.flow.gpu.state.values import Tensor
-from cudalint.flow.state.values import Unknown, Value, key_of, known
+from cudalint.flow.state.values import Unknown, Value, any_of, key_of, known
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def wholes(value: Value | None) -> Iterator[Unknown]:
 def of(m: Machine, value: Value) -> frozenset[Hashable]:
     if isinstance(tensor := known(value), Tensor):
         return tensor.memory.origins
-    keys = frozenset(map(key_of, wholes(value)))
+    keys = frozenset(key_of(whole) for each in any_of(value) for whole in wholes(each))
     return keys.union(*(m.inputs.origins.get(each, ()) for each in keys))
 
 

@@ -27,7 +27,7 @@ def of_a_kernel(m: Machine, call: Invocation) -> Arguments:
     """Of several that nothing has filled, some may be placeholders, or a benchmark's inputs."""
     written = named(m, call) or blank_among(m, call.values)
     are_several = len({each.memory for _, each in written}) > 1
-    read = [_unless_shared(each, has_an_output=bool(written)) for each in call.values]
+    read = [_unless_shared(m, each, has_an_output=bool(written)) for each in call.values]
     for _, each in written:
         each.memory.kernels[call.site] = are_several
     for _, each in tensors.on_a_gpu(m, call.values) if m.here.capture else ():
@@ -36,7 +36,7 @@ def of_a_kernel(m: Machine, call: Invocation) -> Arguments:
 
 
 def blank_among(m: Machine, values: list[Value]) -> Operands:
-    return [each for each in tensors.on_a_gpu(m, values) if memory.is_blank(each[1])]
+    return [each for each in tensors.on_a_gpu(m, values) if memory.is_blank(m, each[1])]
 
 
 def named(m: Machine, call: Invocation) -> Operands:
@@ -50,12 +50,12 @@ def write(m: Machine, site: Site, written: Operands, library: Library = registry
             memory.access(m, site, stream, [], [e for e in written if m.path.meets(e[0])])
 
 
-def _unless_shared(value: Value, *, has_an_output: bool) -> Value:
+def _unless_shared(m: Machine, value: Value, *, has_an_output: bool) -> Value:
     """Two kernels may each fill a part of one buffer, or both read one that was never filled."""
     tensor = known(value)
     if not isinstance(tensor, Tensor) or not (kernels := tensor.memory.kernels):
         return value
-    are_presumed = all(each.site in kernels for each in tensor.memory.accesses if each.is_write)
+    are_presumed = all(each.site in kernels for each in memory.so_far(m, tensor) if each.is_write)
     if not are_presumed or (has_an_output and not all(kernels.values())):
         return value
     other = Tensor(tensor.device, tensor.kind, tensor.made)

@@ -2,10 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import handles, inputs, keeping, lifetimes, memory, streams, tensors
+from cudalint.flow.gpu import (
+    first_gpu,
+    handles,
+    inputs,
+    keeping,
+    lifetimes,
+    memory,
+    streams,
+    tensors,
+)
 from cudalint.flow.gpu.observations.of_races import LeftRunning, NeverJoined, Unjoined
 from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import HOST, Access, Event, Stream, Tensor
@@ -149,7 +160,7 @@ def leave(m: Machine, result: Value) -> None:
     """A function has slipped if it joins an idle stream, or drops the one that it wrote on."""
     handles.leave(m)
     writes, m.handed.writes = m.handed.writes, []
-    if not writes or not m.path:
+    if not m.path or not (writes := [*writes, *_left_for_another_method(m)]):
         return
     current = streams.current(m)
     busy = {work.stream for work in m.timeline.work if not work.is_record}
@@ -166,6 +177,31 @@ def leave(m: Machine, result: Value) -> None:
             left = (NeverJoined if is_kept else LeftRunning)(write.site, write.stream)
             m.observe(Unjoined(write.site) if joins_another else left)
             return
+
+
+def notice_published(m: Machine, statement: op.Assign) -> None:
+    """What a thread puts in its object may be taken at once, whatever the thread does next."""
+    is_stored = any(isinstance(each, op.Attribute) for each in statement.targets)
+    if is_stored and first_gpu.is_in_a_thread(m) and not streams.side_stream(m):
+        for write in _left_for_another_method(m):
+            if m.is_evident(write.when & ~_is_joined(m, write)):
+                m.observe(NeverJoined(write.site, write.stream))
+
+
+def _left_for_another_method(m: Machine) -> Iterator[Access]:
+    """In an attribute of the running object, by a stream that it keeps."""
+    attributes = getattr(m.handed.receiver, "attributes", {}) if inputs.are_followed(m) else {}
+    for name, value in attributes.items():
+        writes = (w for _, each in tensors.among(m, [value]) for w in _left_on_the_side(each))
+        for write in (each for each in writes if each.turn == m.turn):
+            kept = keeping.of(m, write.stream)
+            if kept and kept.has_a_user_beside_it(name) and _is_never_joined(m, write):
+                yield replace(write, site=_in_its_block(write.site))
+
+
+def _in_its_block(site: Site) -> Site:
+    way = (site, *site.callers())
+    return next((e for e in way if cast("Unit", e.node.origin.piece).shows("stream_context")), site)
 
 
 def _is_never_joined(m: Machine, write: Access) -> bool:

@@ -26,6 +26,7 @@ from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import Device, Placement, Stream, Tensor, unknown_device
 from cudalint.flow.language import exceptions, objects, predicates
 from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.conditions import FALSE
 from cudalint.flow.state.values import (
     NONE,
     Context,
@@ -89,6 +90,18 @@ def side_stream(m: Machine) -> Stream | None:
             return None
         found = streams[-1]
     return found
+
+
+def run_on_each_side(m: Machine, body: Callable[[], object]) -> None:
+    """A block whose stream is optional runs once with it, as what is assumed there differs."""
+    on_the_side = FALSE
+    for when, place in m.options(m.placement) if inputs.are_followed(m) else ():
+        if isinstance(place, Placement) and place.streams and place.streams[-1].kind == "new":
+            on_the_side |= when
+    if on_the_side:
+        m.branch(on_the_side, body, body)
+    else:
+        body()
 
 
 def given_or_current(m: Machine, call: Invocation) -> Stream:
@@ -246,7 +259,8 @@ def _is_an_argument_that_is_ordered(m: Machine, given: Unknown) -> bool:
 
 def _is_named_like_a_side_stream(m: Machine, given: Unknown, node: op.Node | None) -> bool:
     is_a_part = bool(given.owner or "of" in given.items)
-    name = node.name if isinstance(node, op.Attribute) else given.label * is_a_part
+    is_fetched = given.is_a_result and bool(naming.GIVES_A_STREAM.search(given.label))
+    name = node.name if isinstance(node, op.Attribute) else given.label * (is_a_part or is_fetched)
     name = name or _kept_as(m, given.items.get("of") or given)
     if naming.ANY_STREAM.fullmatch(name):
         # One that an object must be made with is none that it would have had anyway.

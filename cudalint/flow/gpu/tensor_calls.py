@@ -23,6 +23,7 @@ from cudalint.flow.gpu import (
     streams,
     tensors,
     transfers,
+    weights,
 )
 from cudalint.flow.gpu.observations.of_races import OwnStreamRecorded
 from cudalint.flow.gpu.state.values import HOST, Device, Rate, Tensor, TensorKind
@@ -112,6 +113,8 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         address = objects.part_of(m, known(owner), table.ADDRESS, (name,))
         address.owner = owner
         return address
+    if name.endswith("_") and type(owner) is Unknown:
+        weights.notice_change(m, owner, call.site.node)
     if name == table.COPY:
         transfers.copy_into(m, owner, call)
         return owner

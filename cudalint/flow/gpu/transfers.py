@@ -155,7 +155,8 @@ def copy_into(m: Machine, target: Value, call: Invocation) -> None:
         if end and end.device is HOST and non_blocking is NO:  # It may only be staged there.
             end.memory.origins = origins.of(m, source)
         copy(m, call.site, _tensor_in(source), _tensor_in(target), non_blocking)
-    if _tensor_in(target) is None and predicates.truth(m, non_blocking):
+    end = _tensor_in(target)
+    if (end is None or end.memory.is_handed) and predicates.truth(m, non_blocking):
         protocols.notice_write(m, call.site)
 
 

@@ -60,7 +60,7 @@ def within(m: Interpreter, manager: Value, site: Site, body: Callable[[Value], o
         value, leave = _enter_each(m, manager, site)
         if m.sight.explains:
             m.gpu.notice_entry(site)
-        exceptions.then_always(m, lambda: body(value), leave)
+        exceptions.then_always(m, partial(m.gpu.run_block, partial(body, value)), leave)
 
 
 def as_decorator(m: Interpreter, manager: Value, function: Value) -> Value:

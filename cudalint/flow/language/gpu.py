@@ -17,6 +17,9 @@ class Gpu(Protocol):
     def now(self) -> int:
         """A tick that grows with all that is queued, awaited or timed."""
 
+    def may_overlap(self) -> bool:
+        """Whether the run is a search for races, so that a round may race with the next."""
+
     def is_idle(self) -> bool:
         """Whether nothing has been queued yet."""
 
@@ -51,6 +54,9 @@ class Gpu(Protocol):
         self, question: Literal["==", "in", "isinstance"], left: Value, right: Value
     ) -> Condition | None: ...
 
+    def notice_computed(self, result: Unknown, operands: list[Value], node: op.Node) -> None:
+        """By an operator, from unknowns that differ by path and are not worked out on each."""
+
     def notice_compared(self, left: Value, right: Value, node: op.Node) -> None: ...
 
     def read(self, value: Value, node: op.Node, *, is_number: bool = False) -> None:
@@ -58,6 +64,9 @@ class Gpu(Protocol):
 
     def enter(self, manager: Value) -> Callable[[], object]:
         """`with`. Returns what ends the block."""
+
+    def run_block(self, body: Callable[[], object]) -> None:
+        """That of a `with`, whose manager has been entered."""
 
     def notice_entry(self, site: Site) -> None:
         """A `with` block has just been entered."""

@@ -62,8 +62,7 @@ def iterate(
         if period and is_sampled and isinstance(source, Range) and not m.is_hurried:
             items[1:1] = _early_rounds(m, source, period)
         elif period and is_sampled and len(items) == 2 and not m.is_hurried:
-            rounds = ([Const(number), Unknown()] for number in range(1, period + 1))
-            items[1:1] = [Item(TRUE, sequences.make(m, each)) for each in rounds]
+            items[1:1] = _early_pairs(m, items[0].value, period)
         elif with_middle and is_sampled and isinstance(source, Range):
             middle = sequences.later(m, Unknown(origin="loop"), source.start, source.step)
             items.insert(1, Item(TRUE, middle))
@@ -91,6 +90,15 @@ def _early_rounds(m: Interpreter, source: Range, period: int) -> list[Item]:
     if stop is None:
         m.prefer(predicates.compare(m, source.stop, ">", Const(last + 1)))
     return [Item(TRUE, Const(number)) for number in range(start + 1, last + 1)]
+
+
+def _early_pairs(m: Interpreter, first: Value, period: int) -> list[Item]:
+    """Of `enumerate`, whose items are those that an index would give."""
+    item = containers.contents(m, first)[-1]
+    whole = item.items.get("of") if type(item) is Unknown else None
+    numbers = map(Const, range(1, period + 1))
+    pairs = ([each, sequences.element(m, whole, each) if whole else Unknown()] for each in numbers)
+    return [Item(TRUE, sequences.make(m, each)) for each in pairs]
 
 
 def _iterator(m: Interpreter, source: Instance, site: Site) -> Value:
@@ -126,7 +134,8 @@ def run_for(m: Interpreter, node: op.For) -> None:
     with_middle = isinstance(iterable, Range) and _tests(node.body, op.dotted_name(node.target))
     counter = _counter(m, node)
     with_middle = with_middle or _picks_a_round(node, counter)
-    period = _period(node, op.dotted_name(node.target) if isinstance(iterable, Range) else counter)
+    index = op.dotted_name(node.target) if isinstance(iterable, Range) else counter
+    period = _period(node, index) or int(m.gpu.may_overlap() and _looks_ahead(node, index))
     site = m.site(node.iterable)
     run = partial(iterate, m, iterable, one_round, site, with_middle=with_middle, period=period)
     m.branch(m.atoms.fresh() if m.is_wary and _may_be_empty(iterable) else TRUE, run)
@@ -270,6 +279,16 @@ def _period(node: op.For, index: str) -> int:
                     0 if type(count) is not int or LIMITS.range_length.is_passed(count) else count
                 )
     return 0
+
+
+def _looks_ahead(node: op.For, index: str) -> bool:
+    """As in `prefetch(layers[index + 1])`, which only the very next round can race with."""
+    for part in (part for statement in node.body for part in statement.walk()) if index else ():
+        if isinstance(part, op.Binary) and part.operator == "+":
+            is_next = op.dotted_name(part.left) == index and getattr(part.right, "value", 0) == 1
+            if is_next and isinstance(part.parent, (op.Subscript, op.Argument, op.Assign)):
+                return True
+    return False
 
 
 def _tests(body: op.Block, index: str) -> bool:

@@ -77,7 +77,9 @@ def unary(m: Interpreter, symbol: str, operand: Value, node: op.Node) -> Value:
 
 def binary(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
     if _is_muddled(m, left, right):
-        return derived(m, symbol, [left, right])
+        result = derived(m, symbol, [left, right])
+        m.gpu.notice_computed(result, [left, right], node)
+        return result
     return m.each_of([left, right], lambda pair: _binary(m, pair[0], symbol, pair[1], node))
 
 

@@ -1,0 +1,100 @@
+"""Code that only some ranks run, as its syntax shows where no run leads to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, cast
+
+from cudalint.core.limits import LIMITS
+from cudalint.core.signs import signs
+from cudalint.index.units import Unit, walk
+from cudalint.libraries import frameworks
+from cudalint.libraries import pytorch_tensors as table
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+
+_READS_THE_RANK = {*frameworks.TELLS_THE_RANK, table.GIVES_THE_RANK}
+_RANK_VARIABLES = table.RANK_VARIABLE, table.LOCAL_RANK_VARIABLE
+
+
+def is_for_some_ranks(m: Machine, node: op.Node, depth: int = 0) -> bool:
+    """A test of the rank is round it, leaves before it, or is round each call of its function."""
+    inner, piece = node, cast("Unit", node.origin.piece)
+    while outer := inner.parent:
+        block = getattr(outer, "body", ())
+        earlier = block[: block.index(inner)] if inner in block else ()
+        exits = (e for e in earlier if isinstance(e, op.If) and isinstance(e.body[-1], op.Return))
+        tests = [*exits, outer] if isinstance(outer, op.If) else exits
+        if any(names_the_rank(m, each.test) for each in tests):
+            return True
+        inner = outer
+    if piece.head and _gives_the_rank(m, [piece.head], "only_on_the_first_rank rank named_rank"):
+        return True
+    calls = calls_of(m, piece) if depth < LIMITS.caller_depth.value else []
+    return bool(calls) and all(is_for_some_ranks(m, each, depth + 1) for each in calls)
+
+
+def calls_of(m: Machine, function: Unit) -> list[op.Call]:
+    """In its project, by its own name."""
+    callers = LIMITS.callers.first(m.sight.project.callers.of(function))
+    code = (
+        piece
+        for each in callers
+        for piece in (each.file.pieces if each.kind == "module" else [each])
+        if piece is each or piece.kind == "statement"
+    )
+    calls = (part for each in code for part in parts(m, each) if isinstance(part, op.Call))
+    return [each for each in calls if getattr(each.callee, "name", "") == function.name]
+
+
+def names_the_rank(m: Machine, expression: op.Node, seen: frozenset[str] = frozenset()) -> bool:
+    """Itself, or through a getter or a variable."""
+    if any(_is_the_rank(m, part) for part in expression.walk()):
+        return True
+    variables = op.names_in(expression) - seen
+    for part in beside(m, expression) if variables else ():
+        if isinstance(part, op.Assign) and part.value:
+            is_its_source = any(op.dotted_name(each) in variables for each in part.targets)
+            if is_its_source and names_the_rank(m, part.value, seen | variables):
+                return True
+        elif isinstance(part, op.Argument) and part.keyword in frameworks.HOLDS_THE_RANK:
+            if op.dotted_name(part.value) in variables:
+                return True
+    return False
+
+
+def _is_the_rank(m: Machine, node: op.Node) -> bool:
+    if not isinstance(node, (op.Name, op.Attribute)):
+        return isinstance(node, op.Constant) and node.value in _RANK_VARIABLES
+    is_a_member = isinstance(node, op.Attribute) or isinstance(node.parent, op.Call)
+    if is_a_member and node.name in _READS_THE_RANK:
+        return True
+    piece, uses = cast("Unit", node.origin.piece), m.sight.uses
+    own = uses.names.members(piece.owner).get(node.name, ()) if piece.owner else ()
+    named = (each for each in uses.named(piece) if each in own or node.name in each.binds)
+    values = filter(None, (each.result if each.kind == "def" else each for each in named))
+    return _gives_the_rank(m, list(values), "rank named_rank")
+
+
+def _gives_the_rank(m: Machine, units: list[Unit], names: str) -> bool:
+    near = (m.sight.uses.summary(each, LIMITS.helper_depth.value) for each in units)
+    return any(each & signs(names) for each in near)
+
+
+def beside(m: Machine, node: op.Node) -> Iterator[op.Node]:
+    """All of its function or, outside any, of its file's statements."""
+    if isinstance(scope := op.scope_of(node), op.FunctionDef):
+        return scope.walk()
+    return (part for each in code_of(node) if each.kind != "def" for part in parts(m, each))
+
+
+def code_of(node: op.Node) -> Iterator[Unit]:
+    """The functions and statements of its file."""
+    return (e for e in walk(cast("Unit", node.origin.piece).file.pieces) if e.kind != "class")
+
+
+def parts(m: Machine, unit: Unit) -> Iterator[op.Node]:
+    module = m.sight.module(unit.file)
+    return (part for top in (module.program.lower(unit) if module else ()) for part in top.walk())
