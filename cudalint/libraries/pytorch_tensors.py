@@ -227,6 +227,7 @@ ON_LISTS, BY_INDEX = "_foreach_", "index_"
 OVERWRITE = _names("copy_ zero_ fill_ normal_ uniform_ random_")
 """In place, with no regard for what was there."""
 
+JOIN_A_LIST = _names("cat concat concatenate stack hstack vstack")
 NO_METHODS = _names("cat stack pad normal uniform random zero fill astype")
 """An object that has one of these is no tensor."""
 ARITY = {"log": 0, "gather": 2, "sub": 1}

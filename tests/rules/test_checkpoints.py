@@ -1,4 +1,4 @@
-"""A checkpoint that rank 0 saves from its GPU is known by its keys."""
+"""A checkpoint that rank 0 saves from its GPU is known by its keys, or by a pair of helpers."""
 
 from textwrap import dedent
 
@@ -35,6 +35,34 @@ SCRIPT = """
         if number == 0:
             keep(step)
 """
+HELPERS = """
+    import torch
+    def resume(model, path):
+        model.load_state_dict(torch.load(path))
+    def keep(model, path):
+        state = model.module.state_dict()
+        torch.save(state, path)
+    def finish(model, path):
+        keep(model, path)
+    def train(model, path):
+        rank = torch.distributed.get_rank()
+        resume(model, path)
+        model.train()
+        if rank == 0:
+            finish(model, path)
+"""
+DECORATED = """
+    import torch
+    def on_the_chief(function):
+        return lambda *given: torch.distributed.get_rank() == 0 and function(*given)
+    @on_the_chief
+    def keep(model, step, path):
+        torch.save({Keys.STEP: step, Keys.MODEL: model.state_dict()}, path)
+    def resume(model, path):
+        data = torch.load(path)
+        model.load_state_dict(data[Keys.MODEL])
+        return data[Keys.STEP]
+"""
 
 
 def found(source):
@@ -42,9 +70,15 @@ def found(source):
     return [(lines[each.line - 1].strip(), each.code) for each in lint_source(dedent(source))]
 
 
-@pytest.mark.parametrize("source", [TRAINER, SCRIPT], ids=["trainer", "script"])
+@pytest.mark.parametrize(
+    "source", [TRAINER, SCRIPT, DECORATED], ids=["class", "script", "decorator"]
+)
 def test_every_rank_resumes_onto_the_first_gpu(source):
     assert found(source) == [("data = torch.load(path)", "CUD207")]
+
+
+def test_a_helper_loads_what_its_twin_saves():
+    assert found(HELPERS) == [("model.load_state_dict(torch.load(path))", "CUD207")]
 
 
 @pytest.mark.parametrize(
@@ -63,6 +97,12 @@ def test_every_rank_resumes_onto_the_first_gpu(source):
         (TRAINER, "torch.save(", 'self.model.to("cpu"); torch.save('),
         (TRAINER, 'data["step"]', "0"),
         (TRAINER, 'data["model"]', 'data["pretrained"]'),
+        (DECORATED, "@on_the_chief", ""),
+        (HELPERS, "rank == 0", "path"),
+        (HELPERS, "    resume(model, path)", "    if rank == 0: resume(model, path)"),
+        (HELPERS, "    resume(model, path)", '    resume(model, f"{path}.{rank}")'),
+        (HELPERS, "    resume(model, path)", ""),
+        (HELPERS.replace("model.train()", "model.step()"), ".module", ""),
         (SCRIPT, "number == 0", "step == 0"),
         (SCRIPT, "    number =", "    keep(0); number ="),
         (SCRIPT, "    number =", '    torch.distributed.init_process_group("gloo"); number ='),

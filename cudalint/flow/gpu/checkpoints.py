@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, cast
 
 from cudalint.flow.gpu import devices, first_gpu, ranks, tensors
@@ -12,6 +13,7 @@ from cudalint.flow.gpu.rank_guards import (
     calls_of,
     code_of,
     is_for_some_ranks,
+    is_under_a_test_of_the_rank,
     names_the_rank,
     parts,
 )
@@ -80,9 +82,11 @@ def _checkpoint_resumed_from(m: Machine, call: Invocation) -> Site | None:
     names = set(filter(None, map(op.dotted_name, targets)))
     if any(_is_mapped_into(each, names) for each in beside(m, node)) and _may_be_unmapped(node):
         return None
+    loader = cast("Unit", node.origin.piece)
     savers = [each for each in code_of(node) if table.GIVES_ITS_STATE in each.attributes]
     saved = [part for each in savers for part in parts(m, each)]
-    for state in (*_with_its_keys(m, node, names, saved), *_of_its_twin(m, node, names, saved)):
+    keyed = (e for e in _with_its_keys(m, node, names, saved) if _is_of_one_job(m, e, loader))
+    for state in chain(keyed, _of_its_twin(m, node, names, saved)):
         if _is_a_state_on_a_gpu(m, state) and is_for_some_ranks(m, state):
             is_shared = not (is_for_some_ranks(m, node) or names_the_rank(m, node))
             return Site(state, module, call.site.caller) if is_shared else None
@@ -146,6 +150,14 @@ def _written_by(m: Machine, save: op.Node) -> Iterator[op.Expression]:
                 yield from [each.value] * (
                     op.dotted_name(data) in map(op.dotted_name, each.targets)
                 )
+
+
+def _is_of_one_job(m: Machine, state: op.Node, loader: Unit) -> bool:
+    """A library's loader may never run in the job that another file's calls of its saver are in."""
+    saver = cast("Unit", state.origin.piece)
+    files = {cast("Unit", each.origin.piece).file for each in calls_of(m, saver)}
+    is_plain = files <= {saver.file} or is_under_a_test_of_the_rank(m, state)
+    return is_plain or _are_used_together(m, saver, loader)
 
 
 def _are_used_together(m: Machine, saver: Unit, loader: Unit) -> bool:

@@ -12,7 +12,7 @@ from cudalint.flow.language import containers
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.sites import Site
-from cudalint.flow.state.values import NONE, Sequence, Unknown, Value, any_of, key_of, known
+from cudalint.flow.state.values import NONE, Const, Sequence, Unknown, Value, any_of, key_of, known
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def begin(m: Machine) -> None:
 
 def notice_switch(m: Machine, side: Stream) -> None:
     """The arguments of a function that enters a side stream came from outside that stream."""
-    frame = _frame_of_the_block(m)
+    frame = m.frame if side.is_foreign and not side.made else _frame_of_the_block(m)
     function, scope = frame.function, frame.scope
     if not (m.inputs.entry and function and function.node) or streams.side_stream(m):
         return
@@ -57,7 +57,10 @@ def notice_switch(m: Machine, side: Stream) -> None:
 
 
 def _frame_of_the_block(m: Machine) -> Frame:
-    """A context manager of the project's enters the stream for the function that uses it."""
+    """A context manager of the project's enters the stream for the function that uses it.
+
+    One that is only named like a side stream may be any that such a general helper is given.
+    """
     frame = m.frame
     while frame.caller and frame.caller.function and frame.function:
         if "context" not in frame.function.marks and frame.function.name != "__enter__":
@@ -106,6 +109,9 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
     """The current stream reads it as a tensor. The wait belongs in the function that had it."""
     if m.inputs.state and is_a_gradient(value):
         notice_change(m, value)  # A caller's gradient is no constant either.
+    made = m.inputs.operands.pop(key_of(value), None) if m.inputs.operands else None
+    if made and made[0] is streams.side_stream(m):
+        notice_use(m, made[1], node)
     for option in m.split(value) if m.inputs.writes else ():
         for _ in m.split(m.placement):
             if tensor := in_flight(m, option, node):
@@ -213,6 +219,19 @@ def notice_operands(m: Machine, operands: list[Value], node: op.Node) -> None:
         for part in containers.contents(m, value) if isinstance(value, Sequence) else [value]:
             if any(getattr(each, "may_be_data", False) for each in m.possible(part)):
                 notice_use(m, part, node)
+
+
+def notice_arithmetic(m: Machine, symbol: str, operands: list[Value]) -> None:
+    """If its result turns out to be a tensor, so was one of these, whichever that is."""
+    side = streams.side_stream(m) if m.inputs.writes else None
+    unknown = [each for each in operands if type(each) is not Const] if side else []
+    is_open = (key_of(e) in m.inputs.operands or elsewhere(m, e) is not None for e in unknown)
+    if side and unknown and all(is_open):
+        key = m.symbols.key(symbol, *map(key_of, operands))
+        m.inputs.operands[key], m.inputs.origins[key] = (
+            (side, unknown[0]),
+            origins.of(m, unknown[0]),
+        )
 
 
 def notice_computed(m: Machine, result: Unknown, operands: list[Value], node: op.Node) -> None:

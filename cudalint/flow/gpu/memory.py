@@ -146,6 +146,8 @@ def _races_on_host(
 
 def _is_reliable(m: Machine, race: Race, user: Stream | None = None) -> bool:
     """A bound, or an object's unknown state, may allow a path past a wait that is never skipped."""
+    if _handler_of(race.site) is not _handler_of(race.earlier.site):
+        return False  # Where the error strikes, and so what is pending then, is a guess.
     cures = partial(_cures, m.timeline, race.earlier, user)
     if m.has_given_up_paths and any(map(m.was_given_up, cures())):
         return False
@@ -153,6 +155,16 @@ def _is_reliable(m: Machine, race: Race, user: Stream | None = None) -> bool:
     if race.is_unconditional or is_exact:
         return True
     return not any(cures() if user is None else map((m.path & race.earlier.when).meets, cures()))
+
+
+def _handler_of(site: Site) -> op.Node | None:
+    for each in (site, *site.callers()):
+        node = each.node.parent
+        while node and not isinstance(node, (op.Handler, op.FunctionDef)):
+            node = node.parent
+        if isinstance(node, op.Handler):
+            return node
+    return None
 
 
 def _cures(log: Timeline, earlier: Access, user: Stream | None) -> Iterator[Condition]:

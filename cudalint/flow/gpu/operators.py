@@ -57,6 +57,7 @@ def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Va
         return clocks.Instant(first.reading, first.scale, is_negated=True)
     handle_sign(m, first)
     inputs.notice_operands(m, operands, node)
+    inputs.notice_arithmetic(m, symbol, operands)
     return tensors.operate(m, node, operands, keeps_mask=True)
 
 
@@ -153,6 +154,7 @@ def _binary(m: Machine, left: Value, symbol: str, right: Value, node: op.Node) -
         inputs.notice_use(m, operand, node)
     if inputs.are_followed(m) and type(left) is Unknown and left.role is None:
         inputs.notice_result(m, m.symbols.key(symbol, key_of(left), key_of(right)), node, left)
+    inputs.notice_arithmetic(m, symbol, [left, right])
     return clocks.arithmetic(m, left, symbol, right, node) or tensors.operate(
         m,
         node,

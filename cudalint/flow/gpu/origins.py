@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu.observations.of_races import Race
 from cudalint.flow.gpu.state.values import Tensor
-from cudalint.flow.state.values import Unknown, Value, any_of, key_of, known
+from cudalint.flow.state.values import Sequence, Unknown, Value, any_of, key_of, known
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
@@ -27,6 +27,9 @@ def wholes(value: Value | None) -> Iterator[Unknown]:
 def of(m: Machine, value: Value) -> frozenset[Hashable]:
     if isinstance(tensor := known(value), Tensor):
         return tensor.memory.origins
+    if isinstance(value, Sequence):
+        parts = (each.value for each in value.items if not isinstance(each.value, Sequence))
+        return frozenset().union(*(of(m, each) for each in parts))
     keys = frozenset(key_of(whole) for each in any_of(value) for whole in wholes(each))
     return keys.union(*(m.inputs.origins.get(each, ()) for each in keys))
 

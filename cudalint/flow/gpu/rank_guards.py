@@ -20,7 +20,16 @@ _RANK_VARIABLES = table.RANK_VARIABLE, table.LOCAL_RANK_VARIABLE
 
 
 def is_for_some_ranks(m: Machine, node: op.Node, depth: int = 0) -> bool:
-    """A test of the rank is round it, leaves before it, or is round each call of its function."""
+    """By a test of its own, or by one round each call of its function."""
+    if is_under_a_test_of_the_rank(m, node):
+        return True
+    piece = cast("Unit", node.origin.piece)
+    calls = calls_of(m, piece) if depth < LIMITS.caller_depth.value else []
+    return bool(calls) and all(is_for_some_ranks(m, each, depth + 1) for each in calls)
+
+
+def is_under_a_test_of_the_rank(m: Machine, node: op.Node) -> bool:
+    """One that is round it, leaves before it, or is in a decorator of its function."""
     inner, piece = node, cast("Unit", node.origin.piece)
     while outer := inner.parent:
         block = getattr(outer, "body", ())
@@ -30,10 +39,8 @@ def is_for_some_ranks(m: Machine, node: op.Node, depth: int = 0) -> bool:
         if any(names_the_rank(m, each.test) for each in tests):
             return True
         inner = outer
-    if piece.head and _gives_the_rank(m, [piece.head], "only_on_the_first_rank rank named_rank"):
-        return True
-    calls = calls_of(m, piece) if depth < LIMITS.caller_depth.value else []
-    return bool(calls) and all(is_for_some_ranks(m, each, depth + 1) for each in calls)
+    decorators = [piece.head] if piece.head else []
+    return _gives_the_rank(m, decorators, "only_on_the_first_rank rank named_rank")
 
 
 def calls_of(m: Machine, function: Unit) -> list[op.Call]:

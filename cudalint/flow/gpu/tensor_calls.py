@@ -40,6 +40,7 @@ from cudalint.flow.state.values import (
     Value,
     key_of,
     known,
+    text,
 )
 from cudalint.libraries import naming, python
 from cudalint.libraries import pytorch_tensors as table
@@ -54,6 +55,8 @@ _OPERATIONS = table.LIGHT | table.COMMON
 _SHOWS_A_TENSOR = _OPERATIONS.difference(*map(dir, (list, set, dict, str)))
 _GIVES_A_TENSOR = _OPERATIONS | table.MASKS | table.PRODUCTS | {table.CLIPS}
 _OF_A_RESULT = _GIVES_A_TENSOR | table.ELEMENT_WISE | table.LESS_COMMON
+_SHOWS_ONE_ON_THE_SIDE = table.ELEMENT_WISE | table.LESS_COMMON | table.MASKS
+"""Other libraries have these too, but are seldom used in a stream's block."""
 _LIGHT = table.LIGHT | table.ELEMENT_WISE | table.MASKS
 _KEEPS_ITS_ORIGIN = table.VIEWS | table.MODES | table.REDUCTIONS
 _OF_ANY_MODEL = (table.FORWARD, table.BACKWARD, table.STEP)
@@ -233,6 +236,8 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
     if isinstance(owner, Rate) and name in python.KEEP_A_UNIT:
         return owner
     is_operation = _shows_a_tensor(name, call) or (owner.may_be_data and name in _OPERATIONS)
+    if name in _SHOWS_ONE_ON_THE_SIDE and inputs.are_followed(m) and streams.side_stream(m):
+        is_operation = True
     if is_operation and not inputs.are_followed(m):
         is_in_place = name.endswith("_")
         if is_in_place or (name in table.COMMON and _has_gpu_data(m, call)):
@@ -272,7 +277,8 @@ def _shows_a_tensor(method: str, call: Invocation) -> bool:
 def _notice_use(m: Machine, name: str, first: Value, call: Invocation) -> None:
     if name.endswith("_") and name not in table.OVERWRITE:
         inputs.notice_change(m, first)
-    for each in containers.contents(m, first) if name.startswith(table.ON_LISTS) else [first]:
+    takes_a_list = name.startswith(table.ON_LISTS) or name in table.JOIN_A_LIST
+    for each in containers.contents(m, first) if takes_a_list else [first]:
         inputs.notice_use(m, each, call.site.node)
 
 
@@ -306,8 +312,9 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
             return memory.as_array(m, call.site, first)
         tensors.read_on_host(m, first, call.site.node, is_explicit=True)
         return Unknown()
+    data = known(operands[1]) if operands[1:] and text(first) is not None else first  # A formula.
     if not inputs.may_be_staged(m, operands):
-        _notice_use(m, name, first, call)
+        _notice_use(m, name, data, call)
         inputs.notice_operands(m, operands, call.site.node)
     if name.endswith("_") and inputs.are_followed(m) and getattr(first, "origin", "") == "caller":
         first = handed.as_tensor(m, first, call.site.node) or first
@@ -340,7 +347,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
     if result is None:
         result = operators.derived(m, name, operands)
         result.may_be_data = name in _GIVES_A_TENSOR
-        inputs.notice_result(m, key_of(result), call.site.node, first)
+        inputs.notice_result(m, key_of(result), call.site.node, data)
     return result
 
 

@@ -104,6 +104,8 @@ class Inputs:
     """For a side stream: where the current one was told to wait for it, inside its block."""
     origins: dict[Hashable, frozenset[Hashable]] = field(default_factory=dict)
     """Of each result, by its key."""
+    operands: dict[Hashable, tuple[Stream, Value]] = field(default_factory=dict)
+    """For each result of an operator on a side stream: an operand, which may be a mere number."""
     uploaded: set[Hashable] = field(default_factory=set)
     has_downloaded: bool = False
     """With no wait, so that any later read of a tensor on the host may be what waits for it."""
