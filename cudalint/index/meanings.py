@@ -27,7 +27,7 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys((*table.PARAMETERS, table.GRADIENT, *table.GPU_TYPES), "reads_in_a_loop"),
     frameworks.TIMES_A_TEST: "time_function",
     table.GIVES_THE_RANK: "may_meet_alone meets_in_a_group",
-    **dict.fromkeys((table.RANK_VARIABLE, table.LOCAL_RANK_VARIABLE), "may_meet_alone load"),
+    **dict.fromkeys(table.RANK_VARIABLES, "may_meet_alone load"),
     **dict.fromkeys(("getTickCount", "Wtime"), "read_clock"),
     **dict.fromkeys((*MEETINGS, frameworks.LOGS_TOGETHER), "meets"),
     **dict.fromkeys(frameworks.IS_THE_FIRST_RANK, "may_meet_alone"),
@@ -104,7 +104,8 @@ def of_method(name: str, *, is_called: bool) -> str:
         table.RAW_STREAM: "launch_work",
         **dict.fromkeys(table.GPU_TYPES, "gpu place"),
     }
-    moves.update(dict.fromkeys(frameworks.IS_THE_FIRST_RANK, "" if is_called else "rank"))
+    moves.update(dict.fromkeys(frameworks.IS_THE_FIRST_RANK, "rank"))
+    moves.update(dict.fromkeys(frameworks.ASKS_A_TRAINER, "rank may_meet_alone"))
     return " ".join([*map(_actions, meanings), moves.get(name, ""), is_called * _hints(name)])
 
 

@@ -34,7 +34,34 @@ _ON_THE_FIRST_RANK = " ".join(
 )
 _MEET = """accelerate.utils.gather accelerate.utils.gather_object accelerate.utils.broadcast
     accelerate.utils.broadcast_object_list accelerate.utils.reduce"""
-IS_THE_FIRST_RANK = ("is_main_process", "is_local_main_process", "is_global_zero")
+IS_THE_FIRST, WITH_THE_SIZE = "is the first", "with the size"
+"""What a function may give in place of the bare rank."""
+_OF_DETECTRON = {
+    "get_rank": means("rank", "group"),
+    "is_main_process": means("rank", "group", IS_THE_FIRST),
+    "synchronize shared_random_seed reduce_dict": means("meet", "* group"),
+    "all_gather": means("meet", "_ group"),
+    "gather": means("meet", "_ _ group"),
+}
+_OF_OPEN_MMLAB = {
+    "get_rank": means("rank", "group"),
+    "is_main_process": means("rank", "group", IS_THE_FIRST),
+    "get_dist_info": means("rank", "group", WITH_THE_SIZE),
+    "master_only": means("only_on_the_first_rank", "function=func"),
+    "barrier sync_random_seed": means("meet", "group"),
+    "all_gather all_gather_object": means("meet", "_ group"),
+    """all_reduce all_reduce_dict gather gather_object broadcast
+    broadcast_object_list""": means("meet", "_ _ group"),
+    "collect_results": means("meet", "* group"),
+}
+_OF_HOROVOD = {
+    "rank": means("rank", "group"),
+    """allreduce allreduce_ allgather allgather_object broadcast broadcast_ broadcast_object
+    broadcast_parameters broadcast_optimizer_state""": means("meet", "* group=process_set"),
+}
+ASKS_A_TRAINER = ("is_world_process_zero", "is_local_process_zero")
+"""That of Transformers, whose collectives have names too common to look for."""
+IS_THE_FIRST_RANK = ("is_main_process", "is_local_main_process", "is_global_zero", *ASKS_A_TRAINER)
 HOLDS_THE_RANK = ("rank", "local_rank", "global_rank", "process_index", "local_process_index")
 IS_A_PROCESS_RANK = HOLDS_THE_RANK[1:]
 """A plain `rank` may be a matrix's."""
@@ -58,6 +85,7 @@ MEETINGS_OF_ITS_OWNER = {
         SAVES_TOGETHER,
     ),
     "global_rank": ("barrier", "all_gather"),
+    **dict.fromkeys(ASKS_A_TRAINER, ("evaluate", "predict")),
     **dict.fromkeys(("is_main_process", "is_local_main_process"), ("gather", "reduce")),
 }
 """Such an attribute shows whose object it is, and so which of its methods every rank must call."""
@@ -109,7 +137,12 @@ LIBRARY = Library(
             "horovod.torch.init": means("start_process", detail="nccl"),
             "horovod.torch.local_rank": means("rank_on_its_machine"),
             "deepspeed.init_distributed": means("start_process"),
+            "mmcv.runner.get_dist_info": _OF_OPEN_MMLAB["get_dist_info"],
+            "mmcv.runner.master_only": _OF_OPEN_MMLAB["master_only"],
         },
-    ),
+    )
+    | under("detectron2.utils.comm.", _OF_DETECTRON)
+    | under("mmengine.dist.", _OF_OPEN_MMLAB)
+    | under("horovod.torch.", _OF_HOROVOD),
     aliases={"deepspeed.comm": "torch.distributed"},
 )

@@ -10,7 +10,7 @@ from cudalint.libraries import packages
 
 WAITING_ACTIONS = """wait_for_event poll_event wait_for_stream wait_for_default_stream poll_stream
     waiting_context wait_for_device wait_for_everything make_waiter benchmark download
-    barrier share_objects capturing_graph copy_and_wait
+    barrier meet share_objects capturing_graph copy_and_wait
     profiler_context timer_context capture_context capture_callables""".split()
 GIVES_OPTIONS = ("click", "typer", "sys.argv")
 """Besides a parser of arguments."""

@@ -48,10 +48,11 @@ RULE = Rule(
 
         The rank is what `get_rank()` gives, what the job was joined with, `RANK`, `LOCAL_RANK`, a
         parameter such as `rank`, or an attribute such as `args.rank` of an object out of sight.
-        Frameworks hide collectives too:
-        Accelerate's `gather`, Lightning's `log(sync_dist=True)`, Lightning's and DeepSpeed's
-        `save_checkpoint`, a DTensor's `full_tensor`, ZeRO's `consolidate_state_dict`, and a call
-        or the `state_dict` of a model that is wrapped in FSDP in sight.
+        Frameworks hide collectives too: Horovod's, Detectron2's and MMEngine's helpers, the
+        `evaluate` of Transformers' trainer, Accelerate's `gather`, Lightning's
+        `log(sync_dist=True)`, Lightning's and DeepSpeed's `save_checkpoint`, a DTensor's
+        `full_tensor`, ZeRO's `consolidate_state_dict`, and a call or the `state_dict` of a
+        model that is wrapped in FSDP in sight.
     """,
     wrong="""
         if dist.get_rank() == 0:

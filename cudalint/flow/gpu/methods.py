@@ -29,7 +29,7 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
-from cudalint.libraries import naming, packages, python, pytorch_tensors, registry
+from cudalint.libraries import frameworks, naming, packages, python, pytorch_tensors, registry
 from cudalint.libraries.meaning import Library, Meaning, means
 from cudalint.syntax import operations as op
 
@@ -154,6 +154,8 @@ def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
             return boolean(predicates.compare(m, call.values[0], "in", owner))
     if name == python.RUNS_IN_A_POOL and call.positional[1:] and is_none(call.positional[0]):
         return processes.call_in_a_thread(m, Invocation(call.site, call.positional[1:])) or owner
+    if name in frameworks.IS_THE_FIRST_RANK and not call.values and not m.is_declaring:
+        return processes.ask_for_the_rank(m, owner, name)
     if name in naming.POLLS and not call.values:
         return events.poll(m, lambda: m.timeline.wait(None, m.path))
     if name == naming.ORDER and not call.values:

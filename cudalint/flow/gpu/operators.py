@@ -79,6 +79,8 @@ def join(parts: list[Value]) -> Value | None:
 
 
 def equal(m: Machine, left: Value, right: Value) -> Condition | None:
+    if (is_that_rank := processes.is_spelled(m, left, right)) is not None:
+        return is_that_rank
     if isinstance(left, Device) or type(left) is Unknown:
         return device_tests.equal(m, left, right)
     if isinstance(left, Stream) and isinstance(right, Stream) and not left.may_be(right):

@@ -68,6 +68,17 @@ def as_a_number(m: Machine, variable: Value) -> Value | None:
     return _note_the_rank(m, Unknown(name, m.symbols.key("rank"), "rank"))
 
 
+def is_spelled(m: Machine, variable: Value, digits: Value) -> Condition | None:
+    """`None` unless the rank, as the environment has it, is compared with a number's text."""
+    number = text(digits) or ""
+    if (
+        getattr(variable, "label", "") not in pytorch_tensors.RANK_VARIABLES
+        or not number.isdecimal()
+    ):
+        return None
+    return predicates.compare(m, as_a_number(m, variable) or variable, "==", Const(int(number)))
+
+
 def options(m: Machine, method: str, declared: dict[str, Invocation]) -> Value:
     namespace = Unknown("args", origin="option")
     for name, declaration in declared.items():
@@ -170,7 +181,11 @@ def rank(m: Machine, call: Invocation) -> Value:
     is_in_sight = m.group.joined and m.is_from_the_start
     value = Unknown("rank", m.symbols.key("rank"), "rank" if is_in_sight else "caller")
     value.is_count = True
-    return _note_the_rank(m, value)
+    _note_the_rank(m, value)
+    if call.meaning.detail == frameworks.WITH_THE_SIZE:
+        return sequences.make(m, [value, meetings.count_ranks(m, call) or NONE])
+    is_a_test = call.meaning.detail == frameworks.IS_THE_FIRST
+    return boolean(_is_the_first_rank(m)) if is_a_test else value
 
 
 @action

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
 
 _READS_THE_RANK = {*frameworks.TELLS_THE_RANK, table.GIVES_THE_RANK}
-_RANK_VARIABLES = table.RANK_VARIABLE, table.LOCAL_RANK_VARIABLE
 
 
 def is_for_some_ranks(m: Machine, node: op.Node, depth: int = 0) -> bool:
@@ -74,7 +73,7 @@ def names_the_rank(m: Machine, expression: op.Node, seen: frozenset[str] = froze
 
 def _is_the_rank(m: Machine, node: op.Node) -> bool:
     if not isinstance(node, (op.Name, op.Attribute)):
-        return isinstance(node, op.Constant) and node.value in _RANK_VARIABLES
+        return isinstance(node, op.Constant) and node.value in table.RANK_VARIABLES
     is_a_member = isinstance(node, op.Attribute) or isinstance(node.parent, op.Call)
     if is_a_member and node.name in _READS_THE_RANK:
         return True

@@ -22,11 +22,19 @@ from cudalint.flow.state.values import (
     text,
 )
 from cudalint.libraries import naming
-from cudalint.libraries.pytorch_tensors import DEVICE_ATTRIBUTE, GPU_SETTINGS, GPU_TYPES, HOST_TYPE
+from cudalint.libraries.pytorch_tensors import (
+    DEVICE_ATTRIBUTE,
+    GPU_SETTINGS,
+    GPU_TYPES,
+    HOST_TYPE,
+    RANK_VARIABLES,
+)
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
 
+_FOR_THE_GPU = (DEVICE_ATTRIBUTE, *RANK_VARIABLES)
+"""The labels of the unknowns that it compares in ways of its own."""
 _NEGATIONS = {"!=": "==", "is not": "is", "not in": "in", ">": "<=", ">=": "<"}
 
 
@@ -113,7 +121,7 @@ def _equal(m: Interpreter, left: Value, right: Value) -> Condition:
     """If either is a constant, `right` is."""
     if left is right:
         return TRUE
-    is_plain = type(left) is Const or (type(left) is Unknown and left.label != DEVICE_ATTRIBUTE)
+    is_plain = type(left) is Const or (type(left) is Unknown and left.label not in _FOR_THE_GPU)
     if not is_plain and (answer := m.gpu.test("==", left, right)) is not None:
         return answer
     if type(right) is Const:

@@ -1,7 +1,35 @@
 """Ranks and their threads."""
 
 SETS = 'torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))'
+
+
+def met(imports, test, call):
+    program = f"""
+        {imports}
+        def report(trainer, x):
+            if {test}:
+                {call}  # CUD408
+        """
+    return program, f"if {test}:", "if x.is_due:"
+
+
 CHANGES = {
+    "Detectron's helpers": met(
+        "from detectron2.utils import comm", "comm.is_main_process()", "comm.synchronize()"
+    ),
+    "OpenMMLab's": met(
+        "from mmengine.dist import all_gather_object, get_dist_info",
+        "get_dist_info()[0] == 0",
+        "all_gather_object(x)",
+    ),
+    "one of those for a smaller group": (
+        met("import mmengine.dist as mm", "mm.is_main_process()", "mm.barrier()")[0],
+        "barrier()",
+        "barrier(x.group)",
+    ),
+    "Horovod's": met("import horovod.torch as hvd", "hvd.rank() == 0", "hvd.allreduce(x)"),
+    "Transformers' evaluation": met("", "trainer.is_world_process_zero()", "trainer.evaluate()"),
+    "the rank as the environment spells it": met("", 'os.getenv("RANK") == "0"', "dist.barrier()"),
     "a collective in a helper": (
         """
         def get_rank():
