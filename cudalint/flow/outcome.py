@@ -105,10 +105,14 @@ class Analysis:
         return self._visits(MissedWork)
 
     def races(self, kind: str) -> list[list[Race]]:
-        chosen = (
-            [r for r in each if r.kind == kind and r.is_certain] for each in self._visits(Race)
-        )
-        return [visits for visits in chosen if visits]
+        """Of two in one statement with the same access, the first: one wait mends both."""
+        chosen: dict[tuple[op.Node, ...], list[Race]] = {}
+        for each in self._visits(Race):
+            if visits := [race for race in each if race.kind == kind and race.is_certain]:
+                site = visits[0].site
+                lines = (op.statement_of(end.node) for end in (site, site.at_home))
+                chosen.setdefault((*lines, visits[0].earlier.site.node), visits)
+        return list(chosen.values())
 
     def early_frees(self) -> list[list[EarlyFree]]:
         return self._visits(EarlyFree)

@@ -204,7 +204,7 @@ def _race(
 ) -> Race:
     device = earlier.stream.device if tensor.device is HOST else tensor.device
     remedy = streams.remedy(m, earlier.stream, device)
-    return Race(site, kind, tensor.memory, earlier, is_write, remedy)
+    return Race(site, kind, tensor.memory, earlier, is_write, remedy, m.path)
 
 
 def _conflicts(

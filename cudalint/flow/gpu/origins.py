@@ -45,7 +45,7 @@ def notice_on_the_host(m: Machine, value: Value) -> None:
     keys = of(m, value) if m.inputs.entry or m.inputs.writes else frozenset()
     m.inputs.uploaded |= keys
     for seen in m.observations if keys else ():
-        if isinstance(seen, Race) and keys & seen.memory.origins:
+        if isinstance(seen, Race) and keys & seen.memory.origins and m.path.meets(seen.when):
             seen.is_certain = False
     for key in list(m.inputs.writes) if keys else ():
         if key in keys or not keys.isdisjoint(m.inputs.origins.get(key, ())):

@@ -43,12 +43,18 @@ def preparations(uses: Uses, of: Unit, targets: list[Unit], goal: int) -> list[t
         if name not in _MAKES_AN_OBJECT and (piece in targets or name not in inner)
         if (state or piece in targets or piece in setters)
         and (phase := _phase(uses, piece)) != READS
+        if piece.owner is of or not _is_private(name)
         # A method that only waits, or sets the device, needs no attribute to matter.
         if piece in (*targets, *setters)
         or _state(piece, methods) & state
         or (state and phase in (SETS_UP, WAITS) and not piece.stores and not piece.result)
     ]
     return [] if LIMITS.methods.is_passed(len(phases)) else sorted(phases, key=lambda each: each[0])
+
+
+def _is_private(name: str) -> bool:
+    """Such a method of a base class, if nothing calls it, is there for some other subclass."""
+    return name.startswith("_") and not name.endswith("__")
 
 
 def consumers(of: Class, targets: list[Unit], in_flight: set[str]) -> list[Unit]:

@@ -264,6 +264,57 @@ CHANGES = {
         "torch.cuda.current_stream().wait_stream(stream)",
         "pass",
     ),
+    "a base class's private method, which this class has no use for": (
+        """
+        class Base:
+            def __init__(self, batches):
+                self.batches, self.side, self.ready = batches, torch.cuda.Stream(), None
+            def _fill(self):
+                self.use(self.upload())
+                self.side.synchronize()
+        class Pipeline(Base):
+            def upload(self):
+                with torch.cuda.stream(self.side):
+                    batch = next(self.batches).to("cuda", non_blocking=True)
+                    self.marked = self.side.record_event()
+                return batch
+            def use(self, batch):
+                if self.ready is not None:
+                    self.ready.wait()
+                with torch.cuda.stream(torch.cuda.default_stream()):
+                    print(batch.sum())  # CUD401
+            def step(self):
+                batch = self.upload()
+                pass
+                self.use(batch)
+        """,
+        "pass",
+        "self.ready = self.marked",
+    ),
+    "an upload in the branch with no stream": (
+        """
+        def reduce(bucket, side, target, overlaps):
+            flat = bucket.flatten_all()
+            flat /= 2
+            pass
+            with torch.cuda.stream(side if overlaps else None):
+                if target:
+                    flat = flat.to(target)
+                dist.all_reduce(flat)  # CUD401
+        """,
+        "pass",
+        FORKS,
+    ),
+    "two uses in one statement are one fault": (
+        """
+        def gather(x, results, is_scaled):
+            host = x.cuda().to("cpu", non_blocking=True)
+            pass
+            results[:] = host * 2 if is_scaled else host  # CUD402
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
     "a result that is kept for another method": (published("", "fetch", ""), "pass", JOINS),
     "one that only its own stream reads": (
         published("", "fetch", ""),

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         Memory,
         Stream,
     )
+    from cudalint.flow.state.conditions import Condition
     from cudalint.flow.state.sites import Site
 
 RaceKind = Literal["streams", "download", "upload", "collective"]
@@ -30,6 +31,7 @@ class Race(Observation):
     earlier: Access
     is_write: bool
     remedy: Remedy
+    when: Condition
     ahead: Work | None = None
     """What the other stream has been given for a later round, and a wait here would wait for."""
     is_unconditional: bool = False
