@@ -79,7 +79,8 @@ RULE = Rule(
 
         A load with no `map_location` is reported if its file is one that rank 0 saves, or if it
         reads two keys of a table in which rank 0, in the same source file, puts a `state_dict()`,
-        or if its function takes a `map_location` and drops it.
+        or if it fills the object whose state a helper there saves for rank 0, or if its
+        function takes a `map_location` and drops it.
         With `--strict`, a rank's load is reported even if its save is out of sight, and so is a
         library's thread that uses the current device or enters a stream.
     """,

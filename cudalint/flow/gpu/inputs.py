@@ -38,7 +38,7 @@ def begin(m: Machine) -> None:
 
 def notice_switch(m: Machine, side: Stream) -> None:
     """The arguments of a function that enters a side stream came from outside that stream."""
-    frame = m.frame if side.is_foreign and not side.made else _frame_of_the_block(m)
+    frame = _frame_of_the_block(m) if side.made else m.frame
     function, scope = frame.function, frame.scope
     if not (m.inputs.entry and function and function.node) or streams.side_stream(m):
         return
@@ -59,7 +59,7 @@ def notice_switch(m: Machine, side: Stream) -> None:
 def _frame_of_the_block(m: Machine) -> Frame:
     """A context manager of the project's enters the stream for the function that uses it.
 
-    One that is only named like a side stream may be any that such a general helper is given.
+    Such a general helper is also given streams from out of sight, which their makers order.
     """
     frame = m.frame
     while frame.caller and frame.caller.function and frame.function:

@@ -87,16 +87,16 @@ class Kept(ABC):
         return any(use == _JOINS for each in self._own() for use in self._uses(each))
 
     def has_a_method_to_make_it_wait(self) -> bool:
-        """A public one that does not enter it, and so is for users to call first."""
-        public = (each for each in self._own() if not each.name.startswith("_"))
-        apart = (each for each in public if each.kind == "def" and not each.shows("stream_context"))
+        """One that neither enters it nor serves one that does, and so is called beforehand."""
+        inside = self._blocks_and_their_helpers()
+        methods = (e for e in self._own() if e.kind == "def" and not e.name.startswith("__"))
+        public = (each for each in methods if each not in inside or not each.name.startswith("_"))
+        apart = (each for each in public if not each.shows("stream_context"))
         return any(use in _MAKE_IT_WAIT for each in apart for use in self._uses(each))
 
     def has_a_user_beside_it(self, attribute: str) -> bool:
         """Of the data in that attribute: a method that no block of a stream leads to."""
-        inside = [each for each in self._own() if each.shows(_ENTERS)]
-        for each in inside:
-            inside += [used for used in self.sight.uses.named(each) if used not in inside]
+        inside = self._blocks_and_their_helpers()
         users = (e for e in self._own() if e not in inside and f".{attribute}" in e.references)
         uses = (_use_of(node) for each in users for node in self._attributes(each, attribute))
         return any(each.lstrip(".") not in _READ_NO_DATA for each in uses)
@@ -115,6 +115,12 @@ class Kept(ABC):
     @abstractmethod
     def _mentions(self, unit: Unit) -> Sequence[op.Node] | None:
         """`None` if the index shows none."""
+
+    def _blocks_and_their_helpers(self) -> list[Unit]:
+        inside = [each for each in self._own() if each.shows(_ENTERS)]
+        for each in inside:
+            inside += [used for used in self.sight.uses.named(each) if used not in inside]
+        return inside
 
     def _may_be_ordered(self, orders: Callable[[str, Unit], bool], waiters: list[Unit]) -> bool:
         if any(orders(use, unit) for unit in self._own() for use in self._uses(unit)):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import (
@@ -17,7 +16,7 @@ from cudalint.flow.gpu.state.values import HOST, Device, Tensor
 from cudalint.flow.language import containers, objects, predicates, sequences
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state import reach
-from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.values import (
     NO,
     NONE,
@@ -42,7 +41,7 @@ def tensor(m: Machine, name: str, call: Invocation, model: Value | None) -> Valu
     given = call.keywords.get("device") or NONE
     if is_none(given) and model is not None:
         given = objects.attribute(m, model, "device", call.site.node)
-    pinned = predicates.where(m, call.keywords.get(table.PIN) or NO, partial(_pins, m))
+    pinned = predicates.certainty(m, call.keywords.get(table.PIN) or NO)
     for data in call.values[:1] if name in table.FROM_HOST_DATA else ():
         origins.notice_on_the_host(m, data)
 
@@ -78,12 +77,6 @@ def tensor(m: Machine, name: str, call: Invocation, model: Value | None) -> Valu
         return made
 
     return m.each_of([given, m.placement], on)
-
-
-def _pins(m: Machine, flag: Value) -> Condition:
-    """One out of sight mostly says whether there is a GPU, unless it is off by default."""
-    default = getattr(flag, "default", None)
-    return predicates.truth(m, flag) if not default or predicates.truth(m, default) else FALSE
 
 
 def holder(m: Machine, name: str, call: Invocation) -> Value | None:

@@ -164,7 +164,7 @@ def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         return processes.options(m, name, {})
     elif naming.EXPECTS_ERROR.search(name):
         return perform(m, registry.DEFAULT, means("expect_error"), call)
-    elif name in weights.LISTINGS and type(owner) is Unknown and not owner.dotted:
+    elif weights.is_listed_by(m, name) and type(owner) is Unknown and not owner.dotted:
         return weights.listing(m, owner, name)
     elif name in ("values", "items") and not call.values:
         stored = [value for key, value in owner.items.items() if key != "of"]

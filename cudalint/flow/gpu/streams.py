@@ -237,7 +237,8 @@ def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> b
     if not side_stream(m) and follows(stream.follows, current(m), 0, surely=True):
         return True  # Nor is it told to wait for itself.
     if given in m.handed.arguments or _is_an_argument_that_is_ordered(m, given):
-        return given.default is None
+        is_optional = not m.path.meets(predicates.compare(m, given, "is", NONE))
+        return given.default is None and not is_optional
     if m.was_made_by(given, "make_stream") or (given.is_a_result and given.label == naming.STREAM):
         return True
     if given.items.get("of") in m.handed.arguments and not given.label:

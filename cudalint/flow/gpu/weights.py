@@ -16,10 +16,15 @@ if TYPE_CHECKING:
     from cudalint.flow.language.invocation import Invocation
     from cudalint.syntax import operations as op
 
-LISTINGS = table.WEIGHTS | table.SUBMODULES
-_OWN = {f"{each}()" for each in LISTINGS} | table.WEIGHTS_OF_A_LAYER
+_LISTINGS = table.WEIGHTS | table.SUBMODULES
+_OWN = {f"{each}()" for each in _LISTINGS} | table.WEIGHTS_OF_A_LAYER
 """The attributes through which an unknown model is seen to hold them."""
 _INNER = _OWN | table.VIEWS
+
+
+def is_listed_by(m: Machine, method: str) -> bool:
+    """Only a search for races needs a model's buffers and layers to be the same each time."""
+    return method in table.PARAMETERS or (method in _LISTINGS and m.gpu.may_overlap())
 
 
 def listing(m: Machine, model: Unknown, method: str) -> Value:

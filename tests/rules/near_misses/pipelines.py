@@ -291,6 +291,49 @@ CHANGES = {
         "pass",
         "self.ready = self.marked",
     ),
+    "a private method that makes the stream wait beforehand": (
+        """
+        class Trainer:
+            def __init__(self):
+                self.side = torch.cuda.Stream()
+            def _mark(self):
+                pass
+            def step(self):
+                self._mark()
+            def stage(self, weights):
+                with torch.cuda.stream(self.side):
+                    total = weights.abs()  # CUD401
+                return total, self.side.record_event()
+        """,
+        "pass",
+        "self.side.wait_stream(torch.cuda.current_stream())",
+    ),
+    "a caller's stream, which a helper enters": (
+        f"""
+        import contextlib
+        {MANAGER}
+        def run(a, b, stream):
+            side = torch.cuda.Stream()
+            with aside(side, True):
+                y = a @ b  # CUD401
+            side.synchronize()
+        """,
+        "side = torch.cuda.Stream()",
+        "side = stream",
+    ),
+    "an argument that may be None is a place to run": (
+        """
+        import contextlib
+        def on(stream):
+            pass
+            return torch.cuda.stream(stream)
+        def run(a, b, stream):
+            with on(stream):
+                return a @ b  # CUD401
+        """,
+        "pass",
+        "if stream is None: return contextlib.nullcontext()",
+    ),
     "an upload in the branch with no stream": (
         """
         def reduce(bucket, side, target, overlaps):
@@ -325,17 +368,6 @@ CHANGES = {
         published("threading.Thread", "run", "self.source.join()"),
         "pass",
         "side.synchronize()",
-    ),
-    "a buffer that a setting pins": (
-        """
-        def upload(rows, pins):
-            host = torch.empty(8, pin_memory=pins)
-            for row in rows:
-                host.fill_(row)  # CUD405
-                host.to("cuda", non_blocking=True)
-        """,
-        "pins):",
-        "pins=False):",
     ),
     "a write after an error, which may strike anywhere": (
         """
