@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from cudalint.core.edits import Span
@@ -449,15 +450,29 @@ def names_in(node: Node) -> set[str]:
     return {part.name for part in node.walk() if isinstance(part, Name)}
 
 
-def is_dead(assignment: Assign) -> bool:
-    """Whether it only sets local variables that its function never reads."""
-    function = assignment.parent
-    while function and not isinstance(function, (FunctionDef, ClassDef)):
-        function = function.parent
-    if not isinstance(function, FunctionDef):
-        return False
-    nodes = list(function.walk())
+def is_dead(assignment: Assign, variables: Iterable[str] = ()) -> bool:
+    """Whether it only sets its function's variables, or these, which nothing reads afterwards."""
+    scope, since = scope_of(assignment), assignment.span.end
+    for outer in takewhile(lambda each: each is not scope, _around(assignment)):
+        if isinstance(outer, ClassDef):
+            return False
+        since = outer.span.start if isinstance(outer, (For, While)) else since
+
+    def may_be_later(name: Name) -> bool:
+        closures = (each for each in _around(name) if isinstance(each, (FunctionDef, Lambda)))
+        return name.span.start >= since or next(closures, scope) is not scope
+
+    nodes = list(scope.walk())
     targets = {each for node in nodes if isinstance(node, Assign) for each in node.targets}
-    read = {each.name for each in nodes if isinstance(each, Name) and each not in targets}
-    unread = local_names(function) - read
-    return "locals" not in read and {dotted_name(each) for each in assignment.targets} <= unread
+    read = {e.name for e in nodes if isinstance(e, Name) and e not in targets and may_be_later(e)}
+    unread = (local_names(scope) if isinstance(scope, FunctionDef) else set(variables)) - read
+    return (
+        read.isdisjoint(("locals", "globals"))
+        and set(map(dotted_name, assignment.targets)) <= unread
+    )
+
+
+def _around(node: Node) -> Iterator[Node]:
+    while node.parent:
+        node = node.parent
+        yield node

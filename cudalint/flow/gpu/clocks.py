@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import devices, scaling, tensors
@@ -30,6 +30,7 @@ from cudalint.flow.state.values import (
     integer,
     text,
 )
+from cudalint.index.units import Unit, walk
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
@@ -153,11 +154,19 @@ def _spans(m: Machine, value: Value) -> list[Elapsed]:
 
 
 def _is_never_used(difference: op.Node) -> bool:
-    """It is put in a variable that its function never reads."""
-    statement = op.statement_of(difference)
-    return (
-        isinstance(statement, op.Assign) and statement.value is difference and op.is_dead(statement)
+    """It is put in a variable, perhaps scaled, that nothing reads from then on."""
+    statement, figure = op.statement_of(difference), difference
+    while isinstance(figure.parent, op.Binary):
+        figure = figure.parent
+    if not isinstance(statement, op.Assign) or statement.value is not figure:
+        return False
+    piece = cast("Unit", statement.origin.piece)
+    others = (each for each in walk(piece.file.pieces) if each is not piece)
+    # No other file can import what a script's main block sets.
+    own = (
+        set(piece.binds).difference(*(e.references for e in others)) if piece.shows("main") else ()
     )
+    return op.is_dead(statement, own)
 
 
 def times_the_host(seen: ClockInterval) -> bool:

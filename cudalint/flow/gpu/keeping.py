@@ -26,6 +26,7 @@ _MAY_ORDER = "joins blocks order_after_event order_after_stream record record_on
 _ENTERS = "stream_context set_stream"
 _MAY_USE = f"{_MAY_ORDER} {_ENTERS}"
 _READ_NO_DATA = {"", "len", "isinstance", "clear", *naming.ADDS, *pytorch_tensors.METADATA}
+_READ_NO_DATA.remove(pytorch_tensors.GIVES_ITS_ADDRESS)
 
 
 def of(m: Machine, stream: Stream) -> Kept | None:
@@ -148,8 +149,13 @@ class Kept(ABC):
         """A `synchronize` on a variable is an event's, or the stream would have been named."""
         waits = self._attributes(method, naming.WAIT) if method.shows("blocks") else []
         owners = (each.owner for each in waits if not isinstance(each.owner, op.Name))
-        is_another = any(getattr(each, "name", "") != self.name for each in owners)
-        return is_another or method.shows("barrier")
+        return not all(map(self._is_a_stream, owners)) or method.shows("barrier")
+
+    def _is_a_stream(self, spelled: op.Node) -> bool:
+        """This one, or another that the same class makes."""
+        name = getattr(spelled, "name", "")
+        stores = [each.stores[name] for each in self._own() if name in each.stores]
+        return name == self.name or any(each.shows("make_stream") for each in stores)
 
 
 class _KeptByAnObject(Kept):

@@ -232,7 +232,7 @@ def start_process(m: Machine, call: Invocation) -> None:
     usual = text(getattr(call["backend"], "default", None) or call["backend"])
     usual = usual or str(call.meaning.detail)
     m.group.is_bound = not is_none(call["device"]) or call.is_open
-    if integer(call["size"]) != 1:
+    if integer(call["size"]) != 1 and integer(call["rank"]) != 0:
         first_gpu.notice_joining(m)
         if usual == pytorch_tensors.GPU_BACK_END:
             m.group.joined = m.path, call.site

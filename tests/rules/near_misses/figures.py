@@ -13,6 +13,44 @@ def labelled(line):
 
 
 CHANGES = {
+    "a figure that takes the place of its start": (
+        """
+        def measure(x):
+            x = x.cuda()
+            spent = time.time()
+            x @ x
+            spent = (time.time() - spent) * 1000  # CUD301
+            print(spent)
+        """,
+        "print(spent)",
+        "",
+    ),
+    "one in a script's main block": (
+        """
+        def report():
+            print(spent)
+        if __name__ == "__main__":
+            x = torch.ones(8, 8, device="cuda")
+            spent = time.time()
+            x @ x
+            spent = time.time() - spent  # CUD301
+        """,
+        "print(spent)",
+        "pass",
+    ),
+    "one that the next round reads": (
+        """
+        def measure(x, rounds):
+            x, spent = x.cuda(), 0
+            for _ in range(rounds):
+                print(spent)
+                began = time.time()
+                x @ x
+                spent = time.time() - began  # CUD301
+        """,
+        "print(spent)",
+        "",
+    ),
     "a logger's template": labelled('log.info("%d rounds took %.3f seconds", 8, taken)'),
     "a template with two fields": labelled('print("{} took {:.3f} s".format("it", taken))'),
     "the next argument of print": labelled('print("took", taken, "seconds")'),

@@ -334,6 +334,26 @@ CHANGES = {
         "pass",
         "if stream is None: return contextlib.nullcontext()",
     ),
+    "an engine's input, which a stream that nothing joins fills": (
+        """
+        class Upscaler:
+            def __init__(self, context):
+                self.context, self.input = context, torch.zeros(8, device="cuda")
+                self.side = torch.cuda.Stream()
+                self.engine = torch.cuda.Stream()
+                context.set_tensor_address("input", self.input.data_ptr())
+            def fill(self, frame):
+                self.side.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(self.side):
+                    self.input.copy_(frame.cuda() / 255)  # CUD401
+            def run(self):
+                pass
+                self.context.execute_async_v3(self.engine.cuda_stream)
+                self.engine.synchronize()
+        """,
+        "pass",
+        "self.engine.wait_stream(self.side)",
+    ),
     "an upload in the branch with no stream": (
         """
         def reduce(bucket, side, target, overlaps):

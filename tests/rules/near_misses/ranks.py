@@ -27,6 +27,17 @@ CHANGES = {
         "barrier()",
         "barrier(x.group)",
     ),
+    "a job whose one rank is written out": (
+        """
+        def evaluate(rank):
+            x = torch.ones(8).cuda()  # CUD207
+            dist.init_process_group("nccl", rank=rank)
+        if __name__ == "__main__":
+            evaluate(int(os.environ["RANK"]))
+        """,
+        'int(os.environ["RANK"])',
+        "0",
+    ),
     "Horovod's": met("import horovod.torch as hvd", "hvd.rank() == 0", "hvd.allreduce(x)"),
     "Transformers' evaluation": met("", "trainer.is_world_process_zero()", "trainer.evaluate()"),
     "the rank as the environment spells it": met("", 'os.getenv("RANK") == "0"', "dist.barrier()"),
