@@ -91,8 +91,8 @@ TWINS = {
     ),
     "a type of the runtime": ("runtime.cudaStream_t(0)", "runtime.cudaSetDevice(0)", "CUD501"),
     "a cast in a kernel": (
-        'import time\nt = time.time()\ny = x.to(tl.float32) @ x\nz = "cuda"\nreturn time.time() - t',
-        'import time\nt = time.time()\nz = "cuda"\ny = x.to(z) @ x\nreturn time.time() - t',
+        'import time\nt = time.time()\nx.to(tl.float32) @ x\nz = "cuda"\nreturn time.time() - t',
+        'import time\nt = time.time()\nz = "cuda"\nx.to(z) @ x\nreturn time.time() - t',
         "CUD301",
     ),
 }
