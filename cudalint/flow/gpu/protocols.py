@@ -160,7 +160,9 @@ def leave(m: Machine, result: Value) -> None:
     """A function has slipped if it joins an idle stream, or drops the one that it wrote on."""
     handles.leave(m)
     writes, m.handed.writes = m.handed.writes, []
-    if not m.path or not (writes := [*writes, *_left_for_another_method(m)]):
+    kept_writes = list(_left_for_another_method(m)) if m.path else []
+    writes += kept_writes if kept_writes and not _is_used_elsewhere(m) else ()
+    if not writes or not m.path:
         return
     current = streams.current(m)
     busy = {work.stream for work in m.timeline.work if not work.is_record}
@@ -197,6 +199,13 @@ def _left_for_another_method(m: Machine) -> Iterator[Access]:
             kept = keeping.of(m, write.stream)
             if kept and kept.has_a_user_beside_it(name) and _is_never_joined(m, write):
                 yield replace(write, site=_in_its_block(write.site))
+
+
+def _is_used_elsewhere(m: Machine) -> bool:
+    """The running object's class, by another file, which then reports the race itself."""
+    keeper = m.handed.receiver
+    of = keeper.of.scope.piece if isinstance(keeper, Instance) else None
+    return of is not None and any(e.file is not of.file for e in m.sight.project.callers.users(of))
 
 
 def _in_its_block(site: Site) -> Site:
