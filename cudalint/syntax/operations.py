@@ -453,13 +453,13 @@ def names_in(node: Node) -> set[str]:
 def is_dead(assignment: Assign, variables: Iterable[str] = ()) -> bool:
     """Whether it only sets its function's variables, or these, which nothing reads afterwards."""
     scope, since = scope_of(assignment), assignment.span.end
-    for outer in takewhile(lambda each: each is not scope, _around(assignment)):
+    for outer in takewhile(lambda each: each is not scope, around(assignment)):
         if isinstance(outer, ClassDef):
             return False
         since = outer.span.start if isinstance(outer, (For, While)) else since
 
     def may_be_later(name: Name) -> bool:
-        closures = (each for each in _around(name) if isinstance(each, (FunctionDef, Lambda)))
+        closures = (each for each in around(name) if isinstance(each, (FunctionDef, Lambda)))
         return name.span.start >= since or next(closures, scope) is not scope
 
     nodes = list(scope.walk())
@@ -472,7 +472,8 @@ def is_dead(assignment: Assign, variables: Iterable[str] = ()) -> bool:
     )
 
 
-def _around(node: Node) -> Iterator[Node]:
+def around(node: Node) -> Iterator[Node]:
+    """What holds it, innermost first."""
     while node.parent:
         node = node.parent
         yield node

@@ -15,14 +15,13 @@ from cudalint.flow.gpu.rank_guards import (
     is_for_some_ranks,
     is_under_a_test_of_the_rank,
     names_the_rank,
-    parts,
 )
 from cudalint.flow.gpu.state.machine import Saved
 from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Unknown, Value, is_none, key_of
-from cudalint.index.units import Unit
+from cudalint.index.units import FileIndex, Unit
 from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
@@ -84,7 +83,7 @@ def _checkpoint_resumed_from(m: Machine, call: Invocation) -> Site | None:
         return None
     loader = cast("Unit", node.origin.piece)
     savers = [each for each in code_of(node) if table.GIVES_ITS_STATE in each.attributes]
-    saved = [part for each in savers for part in parts(m, each)]
+    saved = [part for each in savers for part in m.sight.nodes(each)]
     keyed = (e for e in _with_its_keys(m, node, names, saved) if _is_of_one_job(m, e, loader))
     for state in chain(keyed, _of_its_twin(m, node, names, saved)):
         if _is_a_state_on_a_gpu(m, state) and is_for_some_ranks(m, state):
@@ -137,7 +136,7 @@ def _of_its_twin(
 def _has_tensors(m: Machine, state: op.Expression) -> bool:
     """Its file uses the object as a model or an optimizer. A scheduler's state is mere numbers."""
     code = (e for e in code_of(state) if not table.HAVE_TENSORS.isdisjoint(e.attributes.split()))
-    used = (e for each in code for e in parts(m, each) if isinstance(e, op.Attribute))
+    used = (e for each in code for e in m.sight.nodes(each) if isinstance(e, op.Attribute))
     owners = {op.dotted_name(each.owner) for each in used if each.name in table.HAVE_TENSORS}
     return _object_of(state) in owners
 
@@ -155,16 +154,19 @@ def _written_by(m: Machine, save: op.Node) -> Iterator[op.Expression]:
 def _is_of_one_job(m: Machine, state: op.Node, loader: Unit) -> bool:
     """A library's loader may never run in the job that another file's calls of its saver are in."""
     saver = cast("Unit", state.origin.piece)
-    files = {cast("Unit", each.origin.piece).file for each in calls_of(m, saver)}
-    is_plain = files <= {saver.file} or is_under_a_test_of_the_rank(m, state)
+    is_plain = _files_that_call(m, saver) <= {saver.file} or is_under_a_test_of_the_rank(m, state)
     return is_plain or _are_used_together(m, saver, loader)
 
 
 def _are_used_together(m: Machine, saver: Unit, loader: Unit) -> bool:
     """In one file, by every rank in the loader's case, and with no file of a rank's own."""
-    files = {cast("Unit", each.origin.piece).file for each in calls_of(m, saver)}
+    files = _files_that_call(m, saver)
     loads = (each for each in calls_of(m, loader) if cast("Unit", each.origin.piece).file in files)
     return any(not (is_for_some_ranks(m, each) or names_the_rank(m, each)) for each in loads)
+
+
+def _files_that_call(m: Machine, function: Unit) -> set[FileIndex]:
+    return {cast("Unit", each.origin.piece).file for each in calls_of(m, function)}
 
 
 def _is_a_call_of(node: op.Node, name: str) -> bool:

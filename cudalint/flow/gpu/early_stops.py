@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import ranks
@@ -78,10 +79,8 @@ def conclude(m: Machine) -> None:
 
 def _outermost_test(jump: op.Node, loop: op.Node) -> op.Node:
     """Or the whole loop, if the jump is under just one, whose verdict was reached elsewhere."""
-    tests, node = [], jump.parent
-    while node and node is not loop:
-        tests += [node] * isinstance(node, op.If)
-        node = node.parent
+    inside = takewhile(lambda each: each is not loop, op.around(jump))
+    tests = [each for each in inside if isinstance(each, op.If)]
     return tests[-1] if tests[1:] else loop
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
@@ -128,12 +128,8 @@ class Kept(ABC):
             return True
         return self._is_named_by_others() or any(map(self._waits_for_the_device, waiters))
 
-    def _nodes(self, unit: Unit) -> Iterator[op.Node]:
-        module = self.sight.module(unit.file)
-        return (e for top in (module.program.lower(unit) if module else ()) for e in top.walk())
-
     def _attributes(self, unit: Unit, name: str) -> list[op.Attribute]:
-        return [e for e in self._nodes(unit) if isinstance(e, op.Attribute) and e.name == name]
+        return [e for e in self.sight.nodes(unit) if isinstance(e, op.Attribute) and e.name == name]
 
     def _uses(self, unit: Unit) -> list[str]:
         if (mentions := self._mentions(unit)) is None:
@@ -195,7 +191,7 @@ class _KeptByAModule(Kept):
         return any(each.file is not self.owner.file for each in self._own())
 
     def _mentions(self, unit: Unit) -> Sequence[op.Node]:
-        return [e for e in self._nodes(unit) if isinstance(e, op.Name) and e.name == self.name]
+        return [e for e in self.sight.nodes(unit) if isinstance(e, op.Name) and e.name == self.name]
 
 
 class _KeptByAGetter(_KeptByAModule):

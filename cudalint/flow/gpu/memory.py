@@ -159,10 +159,8 @@ def _is_reliable(m: Machine, race: Race, user: Stream | None = None) -> bool:
 
 def _handler_of(site: Site) -> op.Node | None:
     for each in (site, *site.callers()):
-        node = each.node.parent
-        while node and not isinstance(node, (op.Handler, op.FunctionDef)):
-            node = node.parent
-        if isinstance(node, op.Handler):
+        holders = (e for e in op.around(each.node) if isinstance(e, (op.Handler, op.FunctionDef)))
+        if isinstance(node := next(holders, None), op.Handler):
             return node
     return None
 

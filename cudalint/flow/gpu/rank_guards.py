@@ -51,7 +51,7 @@ def calls_of(m: Machine, function: Unit) -> list[op.Call]:
         for piece in (each.file.pieces if each.kind == "module" else [each])
         if piece is each or piece.kind == "statement"
     )
-    calls = (part for each in code for part in parts(m, each) if isinstance(part, op.Call))
+    calls = (part for each in code for part in m.sight.nodes(each) if isinstance(part, op.Call))
     return [each for each in calls if getattr(each.callee, "name", "") == function.name]
 
 
@@ -93,14 +93,9 @@ def beside(m: Machine, node: op.Node) -> Iterator[op.Node]:
     """All of its function or, outside any, of its file's statements."""
     if isinstance(scope := op.scope_of(node), op.FunctionDef):
         return scope.walk()
-    return (part for each in code_of(node) if each.kind != "def" for part in parts(m, each))
+    return (part for each in code_of(node) if each.kind != "def" for part in m.sight.nodes(each))
 
 
 def code_of(node: op.Node) -> Iterator[Unit]:
     """The functions and statements of its file."""
     return (e for e in walk(cast("Unit", node.origin.piece).file.pieces) if e.kind != "class")
-
-
-def parts(m: Machine, unit: Unit) -> Iterator[op.Node]:
-    module = m.sight.module(unit.file)
-    return (part for top in (module.program.lower(unit) if module else ()) for part in top.walk())

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from cudalint.core.signs import signs
-from cudalint.index.units import FileIndex
+from cudalint.index.units import FileIndex, Unit
 from cudalint.libraries import packages
 from cudalint.project.seeds import Project
 from cudalint.syntax import operations as op
@@ -60,6 +61,11 @@ class Sight:
         self.home = home
         self.vocabulary = vocabulary
         self._modules: dict[FileIndex, Module | None] = {home.index: home}
+
+    def nodes(self, unit: Unit) -> Iterator[op.Node]:
+        """All of its operations, for what is read from its syntax and not from a run."""
+        module = self.module(unit.file)
+        return (e for top in (module.program.lower(unit) if module else ()) for e in top.walk())
 
     def module(self, index: FileIndex) -> Module | None:
         if index not in self._modules:
