@@ -96,6 +96,10 @@ class FileIndex:
         functions = walk(self.pieces) if name in self.rebound_globals else ()
         return [each for each in functions if name in each.globals]
 
+    def code(self) -> list[Unit]:
+        """Its functions and statements, wherever they stand."""
+        return [each for each in walk(self.pieces) if each.kind != "class"]
+
     def runnable(self) -> list[Unit]:
         """Where a run can start."""
         return [self.module, *(each for each in walk(self.pieces) if each.kind == "def")]

@@ -78,6 +78,9 @@ class Callers:
         limit = LIMITS.importers
         return len(holders) > limit.value and self.tracer.is_passed(limit, sum(1 for _ in users))
 
+    def is_used_elsewhere(self, unit: Unit) -> bool:
+        return any(each.file is not unit.file for each in self.users(unit))
+
     def is_named_elsewhere(self, unit: Unit) -> bool:
         """Another file uses its name, and so may call it on an object of unknown class."""
         path = unit.file.path

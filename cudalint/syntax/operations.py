@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
 from typing import Literal
 
 from cudalint.core.edits import Span
@@ -415,61 +414,8 @@ def scope_of(node: Node) -> Node:
     return node
 
 
-def local_names(function: FunctionDef | Lambda) -> set[str]:
-    """The names that its own body binds, which hide the outer ones from its first line on."""
-    bound = {parameter.name for parameter in function.parameters}
-    declared: set[str] = set()
-    queue: list[Node] = [*function.body] if isinstance(function, FunctionDef) else []
-    for node in queue:
-        if isinstance(node, Declare):
-            declared.update(node.names)
-        bound.update(_bound_by(node))
-        queue += [] if isinstance(node, (FunctionDef, ClassDef, Lambda)) else node.children()
-    return bound - declared
-
-
-def _bound_by(node: Node) -> Iterable[str]:
-    if isinstance(node, (FunctionDef, ClassDef)):
-        return [node.name]
-    if isinstance(node, (Import, Case)):
-        return node.bindings if isinstance(node, Import) else node.captures
-    if isinstance(node, (Update, Delete, For, Handler, WithItem, Walrus)):
-        return _target_names([node.target] if node.target else [])
-    return _target_names(node.targets) if isinstance(node, Assign) else ()
-
-
-def _target_names(targets: Iterable[Node]) -> Iterator[str]:
-    for target in targets:
-        if isinstance(target, Name):
-            yield target.name
-        elif isinstance(target, (Display, Starred)):
-            yield from _target_names(target.children())
-
-
 def names_in(node: Node) -> set[str]:
     return {part.name for part in node.walk() if isinstance(part, Name)}
-
-
-def is_dead(assignment: Assign, variables: Iterable[str] = ()) -> bool:
-    """Whether it only sets its function's variables, or these, which nothing reads afterwards."""
-    scope, since = scope_of(assignment), assignment.span.end
-    for outer in takewhile(lambda each: each is not scope, around(assignment)):
-        if isinstance(outer, ClassDef):
-            return False
-        since = outer.span.start if isinstance(outer, (For, While)) else since
-
-    def may_be_later(name: Name) -> bool:
-        closures = (each for each in around(name) if isinstance(each, (FunctionDef, Lambda)))
-        return name.span.start >= since or next(closures, scope) is not scope
-
-    nodes = list(scope.walk())
-    targets = {each for node in nodes if isinstance(node, Assign) for each in node.targets}
-    read = {e.name for e in nodes if isinstance(e, Name) and e not in targets and may_be_later(e)}
-    unread = (local_names(scope) if isinstance(scope, FunctionDef) else set(variables)) - read
-    return (
-        read.isdisjoint(("locals", "globals"))
-        and set(map(dotted_name, assignment.targets)) <= unread
-    )
 
 
 def around(node: Node) -> Iterator[Node]:
@@ -477,3 +423,8 @@ def around(node: Node) -> Iterator[Node]:
     while node.parent:
         node = node.parent
         yield node
+
+
+def nearest(node: Node, *kinds: type[Node]) -> Node | None:
+    """What holds it most closely, among those of these kinds."""
+    return next((each for each in around(node) if isinstance(each, kinds)), None)

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices, first_gpu, ranks, tensors
 from cudalint.flow.gpu.observations.of_devices import DroppedMap, OnTheFirstGpu
 from cudalint.flow.gpu.rank_guards import (
-    beside,
     calls_of,
-    code_of,
     is_for_some_ranks,
     is_under_a_test_of_the_rank,
     names_the_rank,
@@ -19,6 +17,7 @@ from cudalint.flow.gpu.rank_guards import (
 from cudalint.flow.gpu.state.machine import Saved
 from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Unknown, Value, is_none, key_of
 from cudalint.index.units import FileIndex, Unit
@@ -79,10 +78,12 @@ def _checkpoint_resumed_from(m: Machine, call: Invocation) -> Site | None:
         return None
     targets = node.parent.targets if isinstance(node.parent, op.Assign) else ()
     names = set(filter(None, map(op.dotted_name, targets)))
-    if any(_is_mapped_into(each, names) for each in beside(m, node)) and _may_be_unmapped(node):
+    if any(_is_mapped_into(each, names) for each in m.sight.beside(node)) and _may_be_unmapped(
+        node
+    ):
         return None
-    loader = cast("Unit", node.origin.piece)
-    savers = [each for each in code_of(node) if table.GIVES_ITS_STATE in each.attributes]
+    loader = piece_of(node)
+    savers = [each for each in loader.file.code() if table.GIVES_ITS_STATE in each.attributes]
     saved = [part for each in savers for part in m.sight.nodes(each)]
     keyed = (e for e in _with_its_keys(m, node, names, saved) if _is_of_one_job(m, e, loader))
     for state in chain(keyed, _of_its_twin(m, node, names, saved)):
@@ -106,7 +107,7 @@ def _with_its_keys(
     m: Machine, load: op.Node, names: set[str], saved: list[op.Node]
 ) -> Iterator[op.Expression]:
     """The values of each table that has two of the keys which are read. One is no resumption."""
-    reads = (each for each in beside(m, load) if isinstance(each, op.Subscript))
+    reads = (each for each in m.sight.beside(load) if isinstance(each, op.Subscript))
     indices = (each.index for each in reads if op.dotted_name(each.owner) in names)
     keys = set(filter(None, map(_key, indices)))
     for display in saved if len(keys) > 1 else ():
@@ -118,8 +119,8 @@ def _of_its_twin(
     m: Machine, load: op.Node, names: set[str], saved: list[op.Node]
 ) -> Iterator[op.Expression]:
     """One helper saves an object's whole state, another loads it, and one file calls both."""
-    loader = cast("Unit", load.origin.piece)
-    calls = (each for each in beside(m, load) if _is_a_call_of(each, table.LOADS_WEIGHTS))
+    loader = piece_of(load)
+    calls = (each for each in m.sight.beside(load) if _is_a_call_of(each, table.LOADS_WEIGHTS))
     filled = {
         _object_of(each)
         for each in calls
@@ -127,7 +128,7 @@ def _of_its_twin(
         if given.value is load or op.dotted_name(given.value) in names
     }
     for save in (each for each in saved if filled and _is_a_call_of(each, table.SAVES_A_FILE)):
-        saver = cast("Unit", save.origin.piece)
+        saver = piece_of(save)
         if saver is not loader and _are_used_together(m, saver, loader):
             states = (each for each in _written_by(m, save) if _object_of(each) in filled)
             yield from (each for each in states if _has_tensors(m, each))
@@ -135,7 +136,11 @@ def _of_its_twin(
 
 def _has_tensors(m: Machine, state: op.Expression) -> bool:
     """Its file uses the object as a model or an optimizer. A scheduler's state is mere numbers."""
-    code = (e for e in code_of(state) if not table.HAVE_TENSORS.isdisjoint(e.attributes.split()))
+    code = (
+        e
+        for e in piece_of(state).file.code()
+        if not table.HAVE_TENSORS.isdisjoint(e.attributes.split())
+    )
     used = (e for each in code for e in m.sight.nodes(each) if isinstance(e, op.Attribute))
     owners = {op.dotted_name(each.owner) for each in used if each.name in table.HAVE_TENSORS}
     return _object_of(state) in owners
@@ -144,7 +149,7 @@ def _has_tensors(m: Machine, state: op.Expression) -> bool:
 def _written_by(m: Machine, save: op.Node) -> Iterator[op.Expression]:
     for data in (each.value for each in getattr(save, "arguments", [])[:1]):
         yield data
-        for each in beside(m, save) if isinstance(data, op.Name) else ():
+        for each in m.sight.beside(save) if isinstance(data, op.Name) else ():
             if isinstance(each, op.Assign) and each.value:
                 yield from [each.value] * (
                     op.dotted_name(data) in map(op.dotted_name, each.targets)
@@ -153,7 +158,7 @@ def _written_by(m: Machine, save: op.Node) -> Iterator[op.Expression]:
 
 def _is_of_one_job(m: Machine, state: op.Node, loader: Unit) -> bool:
     """A library's loader may never run in the job that another file's calls of its saver are in."""
-    saver = cast("Unit", state.origin.piece)
+    saver = piece_of(state)
     is_plain = _files_that_call(m, saver) <= {saver.file} or is_under_a_test_of_the_rank(m, state)
     return is_plain or _are_used_together(m, saver, loader)
 
@@ -161,12 +166,12 @@ def _is_of_one_job(m: Machine, state: op.Node, loader: Unit) -> bool:
 def _are_used_together(m: Machine, saver: Unit, loader: Unit) -> bool:
     """In one file, by every rank in the loader's case, and with no file of a rank's own."""
     files = _files_that_call(m, saver)
-    loads = (each for each in calls_of(m, loader) if cast("Unit", each.origin.piece).file in files)
+    loads = (each for each in calls_of(m, loader) if piece_of(each).file in files)
     return any(not (is_for_some_ranks(m, each) or names_the_rank(m, each)) for each in loads)
 
 
 def _files_that_call(m: Machine, function: Unit) -> set[FileIndex]:
-    return {cast("Unit", each.origin.piece).file for each in calls_of(m, function)}
+    return {piece_of(each).file for each in calls_of(m, function)}
 
 
 def _is_a_call_of(node: op.Node, name: str) -> bool:
@@ -205,7 +210,9 @@ def _is_a_state_on_a_gpu(m: Machine, value: op.Expression) -> bool:
     if not isinstance(method, op.Attribute) or method.name != table.GIVES_ITS_STATE:
         return False
     model = op.dotted_name(method.owner) or None
-    moves = (each for each in beside(m, value) if isinstance(each, op.Call) and _downloads(each))
+    moves = (
+        each for each in m.sight.beside(value) if isinstance(each, op.Call) and _downloads(each)
+    )
     moved = ((each, op.dotted_name(getattr(each.callee, "owner", each))) for each in moves)
     return not any(each is method.owner or name == model for each, name in moved)
 

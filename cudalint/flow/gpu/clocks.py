@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import devices, scaling, tensors
@@ -18,6 +18,7 @@ from cudalint.flow.gpu.state.values import Elapsed, Placement, Time
 from cudalint.flow.language import containers, loops, quoted
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import Condition
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import (
     NONE,
@@ -30,9 +31,10 @@ from cudalint.flow.state.values import (
     integer,
     text,
 )
-from cudalint.index.units import Unit, walk
+from cudalint.index.units import walk
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
+from cudalint.syntax.variables import is_dead
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -160,24 +162,21 @@ def _is_never_used(difference: op.Node) -> bool:
         figure = figure.parent
     if not isinstance(statement, op.Assign) or statement.value is not figure:
         return False
-    piece = cast("Unit", statement.origin.piece)
+    piece = piece_of(statement)
     others = (each for each in walk(piece.file.pieces) if each is not piece)
     # No other file can import what a script's main block sets.
     own = (
         set(piece.binds).difference(*(e.references for e in others)) if piece.shows("main") else ()
     )
-    return op.is_dead(statement, own)
+    return is_dead(statement, own)
 
 
 def times_the_host(seen: ClockInterval) -> bool:
-    return seen.is_for_the_host or _says_it_times_the_host(seen.difference)
+    return seen.is_for_the_host or _says_it_times_the_host(op.statement_of(seen.difference))
 
 
-def _says_it_times_the_host(difference: op.Node) -> bool:
+def _says_it_times_the_host(statement: op.Statement) -> bool:
     """By what the figure is called: its target, or the words that are printed with it."""
-    statement = difference
-    while statement.parent and not isinstance(statement, op.Statement):
-        statement = statement.parent
     named: list[op.Node] = [*statement.targets] if isinstance(statement, op.Assign) else []
     named += [statement.target] if isinstance(statement, op.Update) else []
     if isinstance(statement, op.Evaluate) and isinstance(statement.value, op.Call):

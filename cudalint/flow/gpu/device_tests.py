@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices, origins
 from cudalint.flow.gpu.state.values import HOST, Device
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.values import Unknown, Value, text
 from cudalint.libraries import pytorch_tensors as table
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
-    from cudalint.index.units import Unit
     from cudalint.syntax import operations as op
 
 _WAITS = "wait_for_device wait_for_stream wait_for_event"
@@ -39,11 +39,10 @@ def equal(m: Machine, device: Value, other: Value) -> Condition | None:
 
 def notice(m: Machine, left: Value, right: Value, node: op.Node) -> None:
     """A finding has to say why a wait that the user can see does not count."""
-    for one, others in ((left, right), (right, left)):
+    for one, others in ((left, right), (right, left)) if piece_of(node).shows(_WAITS) else ():
         for device in filter(_is_an_object, m.possible(one)):
             if any(_only_looks_alike(device, each) for each in containers.contents(m, others)):
-                if cast("Unit", node.origin.piece).shows(_WAITS):
-                    m.void_test = m.site(node)
+                m.void_test = m.site(node)
 
 
 def as_text(value: Value) -> Device | None:

@@ -89,13 +89,11 @@ def _may_be_the_last_round(jump: op.Node, loop: op.Node) -> bool:
     if not isinstance(loop, op.For):
         return False
     index, ends = _variables(loop.target), _variables(loop.iterable)
-    around = jump.parent
-    while around and around is not loop:
+    for around in takewhile(lambda each: each is not loop, op.around(jump)):
         parts = around.test.walk() if isinstance(around, op.If) else ()
         compared = (_variables(each) for each in parts if isinstance(each, op.Compare))
         if any(names & index and names & ends for names in compared):
             return True
-        around = around.parent
     return False
 
 
@@ -105,7 +103,5 @@ def _variables(node: op.Node) -> set[str]:
 
 
 def _is_in(site: Site, block: op.Node, call: Site | None) -> bool:
-    node: op.Node | None = site.as_seen_in(call).node
-    while node and node is not block:
-        node = node.parent
-    return node is not None
+    node = site.as_seen_in(call).node
+    return node is block or block in op.around(node)

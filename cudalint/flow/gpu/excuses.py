@@ -72,10 +72,9 @@ def is_an_epoch(m: Machine, interval: Interval, missed: Work) -> bool:
     return any(tick in loop for loop in loops for tick in _backward_passes(m))
 
 
-def _is_in_a_loop(node: op.Node | None) -> bool:
-    while node and not isinstance(node, (op.For, op.Comprehension, op.FunctionDef)):
-        node = node.parent
-    return isinstance(node, (op.For, op.Comprehension))
+def _is_in_a_loop(node: op.Node) -> bool:
+    loops = op.For, op.Comprehension
+    return isinstance(op.nearest(node, *loops, op.FunctionDef), loops)
 
 
 def is_the_hosts_branch(interval: Interval, windows: list[Window]) -> bool:

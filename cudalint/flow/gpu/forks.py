@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import math
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import (
     inputs,
@@ -16,6 +16,7 @@ from cudalint.flow.gpu.observations.of_races import NeverWaited, OnlyJoined, Own
 from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import Stream
 from cudalint.flow.state.conditions import FALSE
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.sites import Site
 from cudalint.libraries import naming
 from cudalint.libraries import pytorch_tensors as table
@@ -24,7 +25,6 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
-    from cudalint.index.units import Unit
 
 _NO_WORK = {*table.METADATA, *naming.LOGGING, *naming.METHODS_OF_A_STREAM, *naming.MAY_WAIT}
 _NO_WORK.update((naming.RECORD, table.RECORD_STREAM))
@@ -86,9 +86,7 @@ def notice_own_wait(m: Machine, call: Invocation, side: Stream) -> None:
     """Inside a stream's own block, `current_stream()` is that stream, which its author forgot."""
     node = call.site.node
     assert isinstance(node, op.Call)
-    block = node.parent
-    while block and not isinstance(block, (op.With, op.FunctionDef, op.Lambda)):
-        block = block.parent
+    block = op.nearest(node, op.With, op.FunctionDef, op.Lambda)
     if not isinstance(block, op.With):
         return
     operands = [getattr(node.callee, "owner", node.callee), *(e.value for e in node.arguments)]
@@ -110,7 +108,7 @@ def notice_own_wait(m: Machine, call: Invocation, side: Stream) -> None:
 
 def notice_throwing_away(m: Machine, stream: Stream, call: Invocation) -> None:
     """A stream with no name can neither wait nor be joined, unless its block asks for it."""
-    piece, node = cast("Unit", call.site.node.origin.piece), call.node_of("stream")
+    piece, node = piece_of(call.site.node), call.node_of("stream")
     is_nameless = stream.made is not None and stream.made.node is node and stream.kind == "new"
     if is_nameless and not piece.shows(f"{protocols.ORDERS} blocks current_stream begin_capture"):
         item = call.site.node.parent

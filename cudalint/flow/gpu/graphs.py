@@ -71,10 +71,8 @@ def end_any_capture(m: Machine) -> None:
         )
 
 
-def _is_in_a_raise(node: op.Node | None) -> bool:
-    while node and not isinstance(node, op.Statement):
-        node = node.parent
-    return isinstance(node, op.Raise)
+def _is_in_a_raise(node: op.Node) -> bool:
+    return isinstance(op.nearest(node, op.Statement), op.Raise)
 
 
 def _begun(m: Machine, call: Invocation) -> Graph:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from functools import partial, reduce
 from operator import or_
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, inputs, origins, tensors
@@ -13,6 +13,7 @@ from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.language import objects
 from cudalint.flow.state.conditions import FALSE, TRUE
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Unknown, Value
 from cudalint.libraries import naming
@@ -51,7 +52,7 @@ def is_a_model(m: Machine, callee: Value, spelled: op.Node | None) -> bool:
     is_handed = isinstance(callee, Unknown) and not callee.is_data and callee.origin == "caller"
     if not (m.sight.assumes_gpu and is_handed and node):
         return False
-    pieces = cast("Unit", node.origin.piece), *m.running()
+    pieces = piece_of(node), *m.running()
     if getattr(callee, "label", "") == table.FORWARD:  # Other libraries' networks have one too.
         if m.frame.scope.module.index.signs & signs("compute"):
             return True

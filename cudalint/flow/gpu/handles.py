@@ -20,6 +20,7 @@ from cudalint.flow.state.values import Sequence, Unknown, Value, any_of, known
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries import registry
 from cudalint.syntax import operations as op
+from cudalint.syntax.variables import is_dead
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -151,14 +152,12 @@ def leave(m: Machine) -> None:
 def _is_dropped(call: Invocation) -> bool:
     """It is thrown away, or put in a variable that its function never reads."""
     statement = call.site.node.parent
-    return call.is_discarded or (isinstance(statement, op.Assign) and op.is_dead(statement))
+    return call.is_discarded or (isinstance(statement, op.Assign) and is_dead(statement))
 
 
 def _may_be_the_sender_alone(call: op.Node, tensor: Tensor) -> bool:
     """Every rank runs a call that is under no test, and only a receiver passes an empty tensor."""
-    node = call.parent
-    while node and not isinstance(node, (op.If, op.Conditional, op.FunctionDef)):
-        node = node.parent
+    node = op.nearest(call, op.If, op.Conditional, op.FunctionDef)
     made = getattr(getattr(tensor.made and tensor.made.node, "callee", None), "name", "")
     is_empty = made in table.ALLOCATIONS and not tensor.memory.accesses
     return isinstance(node, (op.If, op.Conditional)) and not is_empty

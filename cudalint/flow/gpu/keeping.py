@@ -5,11 +5,12 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.flow.state import reach
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.values import Instance, Unknown, Value
-from cudalint.index.units import Unit, walk
+from cudalint.index.units import Unit
 from cudalint.libraries import naming, pytorch_tensors
 from cudalint.syntax import operations as op
 
@@ -44,7 +45,7 @@ def of(m: Machine, stream: Stream) -> Kept | None:
 
 
 def _by_its_maker(sight: Sight, stream: Stream) -> Kept | None:
-    maker = cast("Unit", stream.made.node.origin.piece) if stream.made else None
+    maker = piece_of(stream.made.node) if stream.made else None
     if maker is None or maker.owner or stream.is_local:
         return None
     if maker.kind == "def":
@@ -185,7 +186,7 @@ class _KeptByAModule(Kept):
         ]
 
     def _neighbours(self) -> list[Unit]:
-        return [each for each in walk(self.owner.file.pieces) if each.kind != "class"]
+        return self.owner.file.code()
 
     def _is_named_by_others(self) -> bool:
         return any(each.file is not self.owner.file for each in self._own())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import streams
@@ -15,7 +15,8 @@ from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import Access, Stream, Tensor
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.index.units import Unit, walk
+from cudalint.flow.state.modules import piece_of
+from cudalint.index.units import walk
 from cudalint.libraries.pytorch_tensors import RECORD_STREAM
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def notice_upload(m: Machine, tensor: Tensor, site: Site) -> None:
 
 def _is_never_told(m: Machine, site: Site) -> bool:
     """By its class or, for a function, its file. What `__init__` uploads is there to stay."""
-    piece = cast("Unit", site.node.origin.piece)
+    piece = piece_of(site.node)
     near = walk(piece.owner.children) if piece.owner else piece.file.runnable()
     units = (each for unit in near for each in (unit, *m.sight.uses.named(unit)))
     return piece.name != "__init__" and not any(RECORD_STREAM in each.attributes for each in units)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
@@ -12,6 +12,7 @@ from cudalint.flow.gpu.state.machine import Meeting
 from cudalint.flow.language import exceptions, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import NONE, Unknown, Value, is_none, key_of
 from cudalint.libraries import frameworks, naming, packages
@@ -68,7 +69,7 @@ def _may_pair(first: str, second: str) -> bool:
 
 def _may_be_a_half(m: Machine, function: Unit, lone: Meeting) -> bool:
     """It asks for the rank too, its object may have kept the answer, or it serves the root."""
-    home = cast("Unit", lone.site.node.origin.piece)
+    home = piece_of(lone.site.node)
     if function.kind != "def" or function is home:
         return False
     is_a_sibling = function.owner is not None and function.owner is home.owner

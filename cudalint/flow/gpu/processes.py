@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices, first_gpu, meetings
 from cudalint.flow.gpu.state.values import FIRST, HOST, Placement, Tensor
@@ -22,6 +22,7 @@ from cudalint.flow.language import (
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import Condition
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
     NONE,
@@ -45,7 +46,6 @@ from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
-    from cudalint.index.units import Unit
 
 
 _APPLIES = means("make_pool", "_ args kwargs=kwds")
@@ -152,7 +152,7 @@ def _elsewhere(
 
 def _is_joined(target: Value, call: Invocation, method: str) -> bool:
     """By the function that starts it, so that its end has a place there."""
-    piece = cast("Unit", call.site.node.origin.piece)
+    piece = piece_of(call.site.node)
     starter = piece if piece.kind == "def" else piece.file.module
     return method in starter.attributes.split() and _runs_straight_through(target)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
@@ -23,6 +23,7 @@ from cudalint.flow.gpu.state.values import HOST, Access, Event, Stream, Tensor
 from cudalint.flow.language import objects
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import Condition
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import Instance, Unknown, Value, any_of
 from cudalint.libraries import pytorch_tensors as table
@@ -31,7 +32,6 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
-    from cudalint.index.units import Unit
 
 ORDERS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
 
@@ -73,16 +73,14 @@ def _left_on_the_side(tensor: Tensor) -> list[Access]:
 
 def notice_sent(m: Machine, call: Invocation) -> None:
     """Through a queue, whose other end takes it at once."""
-    piece = cast("Unit", call.site.node.origin.piece)
+    piece = piece_of(call.site.node)
     if m.timeline.work and not piece.shows(f"{ORDERS} record"):
         hand_over(m, call.values[0], call.site, is_sent=True)
 
 
 def finish_returns(m: Machine, ended: op.Statement) -> None:
     """The caller gets a result only once the blocks round its `return` have been left."""
-    around = ended.parent
-    while around and not isinstance(around, (op.With, op.Try, op.FunctionDef)):
-        around = around.parent
+    around = op.nearest(ended, op.With, op.Try, op.FunctionDef)
     if not isinstance(around, (op.With, op.Try)):
         after, returns, m.handed.returns = m.path, m.handed.returns, []
         for when, site in returns:
@@ -143,7 +141,7 @@ def with_its_items(value: Value) -> list[Value]:
 
 def _notice_if_never_joined(m: Machine, tensor: Tensor, site: Site) -> None:
     """A generator's own stream is there to overlap with its caller, who so will not wait."""
-    piece = cast("Unit", site.node.origin.piece)
+    piece = piece_of(site.node)
     is_a_prefetch = not isinstance(site.node, op.Return) and not piece.shows(f"{ORDERS} record")
     nobody_waits = m.has_unseen_callers and not m.inputs.callers_order
     for write in tensor.memory.accesses if tensor.device is not HOST else ():
@@ -197,20 +195,21 @@ def _left_for_another_method(m: Machine) -> Iterator[Access]:
         writes = (w for _, each in tensors.among(m, [value]) for w in _left_on_the_side(each))
         for write in (each for each in writes if each.turn == m.turn):
             kept = keeping.of(m, write.stream)
-            if kept and kept.has_a_user_beside_it(name) and _is_never_joined(m, write):
-                yield replace(write, site=_in_its_block(write.site))
+            if kept and kept.has_a_user_beside_it(name) and not _is_marked(m, write):
+                if not kept.may_be_joined():
+                    yield replace(write, site=_in_its_block(write.site))
 
 
 def _is_used_elsewhere(m: Machine) -> bool:
     """The running object's class, by another file, which then reports the race itself."""
     keeper = m.handed.receiver
     of = keeper.of.scope.piece if isinstance(keeper, Instance) else None
-    return of is not None and any(e.file is not of.file for e in m.sight.project.callers.users(of))
+    return of is not None and m.sight.project.callers.is_used_elsewhere(of)
 
 
 def _in_its_block(site: Site) -> Site:
     way = (site, *site.callers())
-    return next((e for e in way if cast("Unit", e.node.origin.piece).shows("stream_context")), site)
+    return next((e for e in way if piece_of(e.node).shows("stream_context")), site)
 
 
 def _is_never_joined(m: Machine, write: Access) -> bool:

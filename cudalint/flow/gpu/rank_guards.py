@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.index.units import Unit, walk
+from cudalint.flow.state.modules import piece_of
+from cudalint.index.units import Unit
 from cudalint.libraries import frameworks
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
@@ -22,14 +22,14 @@ def is_for_some_ranks(m: Machine, node: op.Node, depth: int = 0) -> bool:
     """By a test of its own, or by one round each call of its function."""
     if is_under_a_test_of_the_rank(m, node):
         return True
-    piece = cast("Unit", node.origin.piece)
+    piece = piece_of(node)
     calls = calls_of(m, piece) if depth < LIMITS.caller_depth.value else []
     return bool(calls) and all(is_for_some_ranks(m, each, depth + 1) for each in calls)
 
 
 def is_under_a_test_of_the_rank(m: Machine, node: op.Node) -> bool:
     """One that is round it, leaves before it, or is in a decorator of its function."""
-    inner, piece = node, cast("Unit", node.origin.piece)
+    inner, piece = node, piece_of(node)
     while outer := inner.parent:
         block = getattr(outer, "body", ())
         earlier = block[: block.index(inner)] if inner in block else ()
@@ -60,7 +60,7 @@ def names_the_rank(m: Machine, expression: op.Node, seen: frozenset[str] = froze
     if any(_is_the_rank(m, part) for part in expression.walk()):
         return True
     variables = op.names_in(expression) - seen
-    for part in beside(m, expression) if variables else ():
+    for part in m.sight.beside(expression) if variables else ():
         if isinstance(part, op.Assign) and part.value:
             is_its_source = any(op.dotted_name(each) in variables for each in part.targets)
             if is_its_source and names_the_rank(m, part.value, seen | variables):
@@ -77,7 +77,7 @@ def _is_the_rank(m: Machine, node: op.Node) -> bool:
     is_a_member = isinstance(node, op.Attribute) or isinstance(node.parent, op.Call)
     if is_a_member and node.name in _READS_THE_RANK:
         return True
-    piece, uses = cast("Unit", node.origin.piece), m.sight.uses
+    piece, uses = piece_of(node), m.sight.uses
     own = uses.names.members(piece.owner).get(node.name, ()) if piece.owner else ()
     named = (each for each in uses.named(piece) if each in own or node.name in each.binds)
     values = filter(None, (each.result if each.kind == "def" else each for each in named))
@@ -87,15 +87,3 @@ def _is_the_rank(m: Machine, node: op.Node) -> bool:
 def _gives_the_rank(m: Machine, units: list[Unit], names: str) -> bool:
     near = (m.sight.uses.summary(each, LIMITS.helper_depth.value) for each in units)
     return any(each & signs(names) for each in near)
-
-
-def beside(m: Machine, node: op.Node) -> Iterator[op.Node]:
-    """All of its function or, outside any, of its file's statements."""
-    if isinstance(scope := op.scope_of(node), op.FunctionDef):
-        return scope.walk()
-    return (part for each in code_of(node) if each.kind != "def" for part in m.sight.nodes(each))
-
-
-def code_of(node: op.Node) -> Iterator[Unit]:
-    """The functions and statements of its file."""
-    return (e for e in walk(cast("Unit", node.origin.piece).file.pieces) if e.kind != "class")

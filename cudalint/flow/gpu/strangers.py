@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.flow.gpu import (
     devices,
@@ -13,6 +13,7 @@ from cudalint.flow.gpu import (
     tensors,
 )
 from cudalint.flow.language import predicates
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.values import (
     NONE,
     Class,
@@ -85,7 +86,7 @@ def _may_build_what_waits(m: Machine, callee: op.Node | None) -> bool:
     owner = callee.owner if m.is_careful and isinstance(callee, op.Attribute) else None
     if not isinstance(owner, op.Name):
         return False
-    uses, piece = m.sight.uses, cast("Unit", owner.origin.piece)
+    uses, piece = m.sight.uses, piece_of(owner)
     tables = (e for e in uses.named(piece) if e.kind == "statement" and owner.name in e.binds)
     registered = (e for table in tables for e in m.sight.project.callers.registered(table))
     return any(each.kind == "class" and uses.may_wait(each) for each in registered)

@@ -85,18 +85,21 @@ def side_stream(m: Machine) -> Stream | None:
     """The current stream, if the code made it. Whatever computes there does so on a GPU."""
     found = None
     for place in m.possible(m.placement):  # Paths that differ in their device may each have one.
-        streams = place.streams if isinstance(place, Placement) else ()
-        if not streams or streams[-1].kind != "new":
-            return None
-        found = streams[-1]
+        if not (found := _side_stream_of(place)):
+            break
     return found
+
+
+def _side_stream_of(place: Value) -> Stream | None:
+    streams = place.streams if isinstance(place, Placement) else ()
+    return streams[-1] if streams and streams[-1].kind == "new" else None
 
 
 def run_on_each_side(m: Machine, body: Callable[[], object]) -> None:
     """A block whose stream is optional runs once with it, as what is assumed there differs."""
     on_the_side = FALSE
     for when, place in m.options(m.placement) if inputs.are_followed(m) else ():
-        if isinstance(place, Placement) and place.streams and place.streams[-1].kind == "new":
+        if _side_stream_of(place):
             on_the_side |= when
     if on_the_side:
         m.branch(on_the_side, body, body)

@@ -59,8 +59,5 @@ def _may_be_recorded(m: Machine, seen: Observation, use: EventUse) -> bool:
 
 def _makes_many(node: op.Node | None) -> bool:
     """Whether it makes events for a list: in a comprehension, or as an argument of `append`."""
-    while node is not None and not isinstance(node, op.Statement):
-        node = node.parent
-        if isinstance(node, op.Comprehension):
-            return True
-    return isinstance(node, op.Evaluate)
+    holder = node and op.nearest(node, op.Comprehension, op.Statement)
+    return isinstance(holder, (op.Comprehension, op.Evaluate))

@@ -189,8 +189,8 @@ def _is_read_by_strangers(m: Machine, owner: Unit, targets: list[Unit]) -> bool:
 
 def _is_only_for_strangers(m: Machine, method: Unit) -> bool:
     """Whether it is public, and no other file of the project knows of its class."""
-    users = m.sight.project.callers.users(method.owner or method)
-    return not method.name.startswith("_") and all(each.file is method.file for each in users)
+    is_known = m.sight.project.callers.is_used_elsewhere(method.owner or method)
+    return not method.name.startswith("_") and not is_known
 
 
 def _in_flight(m: Machine, instance: Instance) -> set[str]:

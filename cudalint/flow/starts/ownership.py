@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import inputs
 from cudalint.flow.gpu.observations.of_clocks import ClockInterval, EarlyStart
 from cudalint.flow.gpu.observations.of_devices import DefaultedCall
 from cudalint.flow.gpu.observations.of_events import IntervalRead
 from cudalint.flow.gpu.observations.of_races import LeftRunning, OnlyJoined, Race
+from cudalint.flow.state.modules import piece_of
 from cudalint.libraries import frameworks
 from cudalint.syntax import operations as op
 
@@ -86,7 +87,7 @@ def _is_assumed_in_vain(seen: Observation, run: Run, runs: list[Run]) -> bool:
 def _is_an_attribute_of_its_object(callee: op.Node | None) -> bool:
     if not isinstance(callee, op.Attribute):
         return False
-    return f".{callee.name}" in cast("Unit", callee.origin.piece).references
+    return f".{callee.name}" in piece_of(callee).references
 
 
 def _can_tell(judge: Run, seen: Observation) -> bool:
@@ -158,7 +159,7 @@ def is_ours(
 
 
 def unit_of(site: Site) -> Unit:
-    piece = cast("Unit", site.node.origin.piece)
+    piece = piece_of(site.node)
     return piece if piece.kind == "def" else piece.file.module
 
 

@@ -178,10 +178,7 @@ class Schedule:
 
 
 def _with_holders(nodes: Iterable[op.Node | None]) -> Iterator[op.Node]:
-    for node in nodes:
-        while node:
-            yield node
-            node = node.parent
+    return (each for node in nodes if node for each in (node, *op.around(node)))
 
 
 def _goal(seeds: list[Seed]) -> int:

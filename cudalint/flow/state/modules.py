@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from cudalint.core.signs import signs
 from cudalint.index.units import FileIndex, Unit
@@ -67,6 +67,13 @@ class Sight:
         module = self.module(unit.file)
         return (e for top in (module.program.lower(unit) if module else ()) for e in top.walk())
 
+    def beside(self, node: op.Node) -> Iterator[op.Node]:
+        """All of its function or, outside any, of its file's statements."""
+        if isinstance(scope := op.scope_of(node), op.FunctionDef):
+            return scope.walk()
+        statements = (each for each in piece_of(node).file.code() if each.kind != "def")
+        return (part for each in statements for part in self.nodes(each))
+
     def module(self, index: FileIndex) -> Module | None:
         if index not in self._modules:
             text = self.project.tracer.files.text(index.path)
@@ -97,3 +104,8 @@ class Sight:
             return path if os.path.isabs(self.home.path) else os.path.relpath(path)
         except ValueError:
             return path
+
+
+def piece_of(node: op.Node) -> Unit:
+    """The function or statement that it was lowered from."""
+    return cast("Unit", node.origin.piece)

@@ -21,7 +21,7 @@ from cudalint.flow.state.values import (
     known,
 )
 from cudalint.libraries import pytorch_tensors
-from cudalint.syntax import operations as op
+from cudalint.syntax.variables import local_names
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.remedies.surroundings import Surroundings
@@ -130,7 +130,7 @@ class Names:
 
     @cached_property
     def _locals(self) -> set[str]:
-        return op.local_names(self._function) if self._function else set()
+        return local_names(self._function) if self._function else set()
 
     def _dotted(self, name: str) -> str:
         paths = {getattr(option, "dotted", "") for option in self._options(self._value(name))}

@@ -1,0 +1,67 @@
+"""Which variables a function binds, and which of them it never reads again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+from cudalint.syntax import operations as op
+
+
+def local_names(function: op.FunctionDef | op.Lambda) -> set[str]:
+    """The names that its own body binds, which hide the outer ones from its first line on."""
+    bound = {parameter.name for parameter in function.parameters}
+    declared: set[str] = set()
+    queue: list[op.Node] = [*function.body] if isinstance(function, op.FunctionDef) else []
+    for node in queue:
+        if isinstance(node, op.Declare):
+            declared.update(node.names)
+        bound.update(_bound_by(node))
+        queue += (
+            [] if isinstance(node, (op.FunctionDef, op.ClassDef, op.Lambda)) else node.children()
+        )
+    return bound - declared
+
+
+def _bound_by(node: op.Node) -> Iterable[str]:
+    if isinstance(node, (op.FunctionDef, op.ClassDef)):
+        return [node.name]
+    if isinstance(node, (op.Import, op.Case)):
+        return node.bindings if isinstance(node, op.Import) else node.captures
+    if isinstance(node, (op.Update, op.Delete, op.For, op.Handler, op.WithItem, op.Walrus)):
+        return _target_names([node.target] if node.target else [])
+    return _target_names(node.targets) if isinstance(node, op.Assign) else ()
+
+
+def _target_names(targets: Iterable[op.Node]) -> Iterator[str]:
+    for target in targets:
+        if isinstance(target, op.Name):
+            yield target.name
+        elif isinstance(target, (op.Display, op.Starred)):
+            yield from _target_names(target.children())
+
+
+def is_dead(assignment: op.Assign, variables: Iterable[str] = ()) -> bool:
+    """Whether it only sets its function's variables, or these, which nothing reads afterwards."""
+    scope, since = op.scope_of(assignment), assignment.span.end
+    for outer in takewhile(lambda each: each is not scope, op.around(assignment)):
+        if isinstance(outer, op.ClassDef):
+            return False
+        since = outer.span.start if isinstance(outer, (op.For, op.While)) else since
+
+    def may_be_later(name: op.Name) -> bool:
+        closures = (
+            each for each in op.around(name) if isinstance(each, (op.FunctionDef, op.Lambda))
+        )
+        return name.span.start >= since or next(closures, scope) is not scope
+
+    nodes = list(scope.walk())
+    targets = {each for node in nodes if isinstance(node, op.Assign) for each in node.targets}
+    read = {
+        e.name for e in nodes if isinstance(e, op.Name) and e not in targets and may_be_later(e)
+    }
+    unread = (local_names(scope) if isinstance(scope, op.FunctionDef) else set(variables)) - read
+    return (
+        read.isdisjoint(("locals", "globals"))
+        and set(map(op.dotted_name, assignment.targets)) <= unread
+    )
