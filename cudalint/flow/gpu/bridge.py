@@ -8,40 +8,27 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import (
-    buffers,
-    clocks,
     device_tests,
     devices,
     dispatch,
-    early_stops,
-    following,
-    handed,
-    inputs,
     kernels,
-    labels,
-    launchers,
-    lifetimes,
     managers,
     methods,
     misdirection,
     operators,
-    other_arrays,
-    processes,
-    protocols,
-    ranks,
-    stakes,
     statuses,
     streams,
-    summaries,
-    tensors,
-    transfers,
-    units,
 )
+from cudalint.flow.gpu.data import other_arrays, tensors, transfers
+from cudalint.flow.gpu.jobs import early_stops, launchers, processes, ranks
+from cudalint.flow.gpu.races import buffers, inputs, lifetimes, protocols
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.remedies.surroundings import Scene
 from cudalint.flow.gpu.state.machine import AT_THE_START, Machine
 from cudalint.flow.gpu.state.timeline import Timeline
 from cudalint.flow.gpu.state.values import SURE_KINDS, Device, Kernel, Stream, Tensor
+from cudalint.flow.gpu.timing import clocks, labels, units
+from cudalint.flow.gpu.unseen import following, handed, stakes, summaries
 from cudalint.flow.language import objects
 from cudalint.flow.state.conditions import TRUE, Condition
 from cudalint.flow.state.paths import ALWAYS_KEPT_WAYS

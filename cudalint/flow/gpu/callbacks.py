@@ -7,18 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import (
-    handed,
-    handles,
-    inputs,
-    memory,
-    origins,
-    outputs,
-    protocols,
-    streams,
-    tensors,
-)
+from cudalint.flow.gpu import streams
+from cudalint.flow.gpu.data import tensors
+from cudalint.flow.gpu.races import handles, inputs, memory, origins, outputs, protocols
 from cudalint.flow.gpu.state.values import HOST, Tensor
+from cudalint.flow.gpu.unseen import handed
 from cudalint.flow.language import objects, sequences
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import TRUE

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import devices, origins
+from cudalint.flow.gpu import devices
+from cudalint.flow.gpu.races import origins
 from cudalint.flow.gpu.state.values import HOST, Device
 from cudalint.flow.language import containers, predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition

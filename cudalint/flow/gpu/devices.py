@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from cudalint.flow.gpu import first_gpu
+from cudalint.flow.gpu.jobs import first_gpu
 from cudalint.flow.gpu.observations.of_calls import DroppedContext
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.values import (

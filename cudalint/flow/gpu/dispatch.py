@@ -5,24 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import (
-    buffers,
-    callbacks,
-    early_stops,
-    kernels,
-    labels,
-    layers,
-    meetings,
-    methods,
-    models,
-    scaling,
-    stalls,
-    tensor_calls,
-    units,
-    unresolved,
-    weights,
-)
+from cudalint.flow.gpu import callbacks, kernels, methods, stalls
+from cudalint.flow.gpu.data import layers, models, tensor_calls
+from cudalint.flow.gpu.jobs import early_stops, meetings
+from cudalint.flow.gpu.races import buffers, weights
 from cudalint.flow.gpu.state.values import Event, Kernel, Tensor
+from cudalint.flow.gpu.timing import labels, scaling, units
+from cudalint.flow.gpu.unseen import unresolved
 from cudalint.flow.language import definitions, objects, sequences
 from cudalint.flow.language.invocation import Invocation, perform
 from cudalint.flow.state import reach

@@ -8,10 +8,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import buffers, devices, misdirection, stakes, streams, tensors, units
+from cudalint.flow.gpu import devices, misdirection, streams
+from cudalint.flow.gpu.data import tensors
 from cudalint.flow.gpu.observations.of_calls import CaptureWait
+from cudalint.flow.gpu.races import buffers
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.values import Graph, Placement, Stream
+from cudalint.flow.gpu.timing import units
+from cudalint.flow.gpu.unseen import stakes
 from cudalint.flow.language import containers, exceptions
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.language.predicates import compare, where

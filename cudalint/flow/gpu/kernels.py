@@ -7,8 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import handed, inputs, misdirection, outputs, streams, tensors
+from cudalint.flow.gpu import misdirection, streams
+from cudalint.flow.gpu.data import tensors
+from cudalint.flow.gpu.races import inputs, outputs
 from cudalint.flow.gpu.state.values import HOST, Kernel, Stream, Tensor
+from cudalint.flow.gpu.unseen import handed
 from cudalint.flow.language import containers, objects, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.values import (

@@ -4,16 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import (
-    events,
-    graphs,
-    meetings,
-    misdirection,
-    processes,
-    streams,
-    tensor_calls,
-    weights,
-)
+from cudalint.flow.gpu import events, graphs, misdirection, streams
+from cudalint.flow.gpu.data import tensor_calls
+from cudalint.flow.gpu.jobs import meetings, processes
+from cudalint.flow.gpu.races import weights
 from cudalint.flow.gpu.state.values import Device, Event, Graph, Stream, Tensor
 from cudalint.flow.language import containers, methods, predicates, sequences
 from cudalint.flow.language.invocation import Invocation, perform

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import clocks, device_tests, inputs, processes, scaling, tensors, units
+from cudalint.flow.gpu import device_tests
+from cudalint.flow.gpu.data import tensors
+from cudalint.flow.gpu.jobs import processes
+from cudalint.flow.gpu.races import inputs
 from cudalint.flow.gpu.state.values import (
     FIRST,
     Device,
@@ -14,6 +17,7 @@ from cudalint.flow.gpu.state.values import (
     Tensor,
     Time,
 )
+from cudalint.flow.gpu.timing import clocks, scaling, units
 from cudalint.flow.language import containers, sequences
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.values import (

@@ -6,24 +6,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import (
-    devices,
-    events,
-    first_gpu,
-    forks,
-    graphs,
-    inputs,
-    misdirection,
-    stakes,
-    units,
-)
+from cudalint.flow.gpu import devices, events, graphs, misdirection
+from cudalint.flow.gpu.jobs import first_gpu
 from cudalint.flow.gpu.observations.of_calls import UncalledWait
 from cudalint.flow.gpu.observations.of_devices import StreamUse
+from cudalint.flow.gpu.races import forks, inputs
 from cudalint.flow.gpu.remedies.remedy import Remedy
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.timeline import follows
 from cudalint.flow.gpu.state.values import Device, Placement, Stream, Tensor, unknown_device
+from cudalint.flow.gpu.timing import units
+from cudalint.flow.gpu.unseen import stakes
 from cudalint.flow.language import exceptions, objects, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE

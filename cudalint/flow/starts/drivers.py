@@ -9,17 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import (
-    callbacks,
-    devices,
-    graphs,
-    handed,
-    inputs,
-    lifetimes,
-    memory,
-    protocols,
-)
+from cudalint.flow.gpu import callbacks, devices, graphs
+from cudalint.flow.gpu.races import inputs, lifetimes, memory, protocols
 from cudalint.flow.gpu.state.values import HOST, Kernel, Tensor, unknown_placement
+from cudalint.flow.gpu.unseen import handed
 from cudalint.flow.language import calls, definitions, loops, objects, scopes
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.starts import class_order

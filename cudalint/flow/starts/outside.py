@@ -7,8 +7,11 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import clocks, devices, handed, meetings
+from cudalint.flow.gpu import devices
+from cudalint.flow.gpu.jobs import meetings
 from cudalint.flow.gpu.state.values import Tensor
+from cudalint.flow.gpu.timing import clocks
+from cudalint.flow.gpu.unseen import handed
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.paths import either
 from cudalint.flow.state.sites import Site

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu import inputs
 from cudalint.flow.gpu.observations.of_clocks import ClockInterval, EarlyStart
 from cudalint.flow.gpu.observations.of_devices import DefaultedCall
 from cudalint.flow.gpu.observations.of_events import IntervalRead
 from cudalint.flow.gpu.observations.of_races import LeftRunning, OnlyJoined, Race
+from cudalint.flow.gpu.races import inputs
 from cudalint.flow.state.modules import piece_of
 from cudalint.libraries import frameworks
 from cudalint.syntax import operations as op

@@ -7,24 +7,16 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cudalint.core.limits import LIMITS, BoundError, Limit
-from cudalint.flow.gpu import (
-    coverage,
-    early_stops,
-    events,
-    first_gpu,
-    lifetimes,
-    meetings,
-    memory,
-    misdirection,
-    proofs,
-    units,
-    unrecorded,
-)
+from cudalint.flow.gpu import events, misdirection, unrecorded
 from cudalint.flow.gpu.bridge import Bridge
+from cudalint.flow.gpu.jobs import early_stops, first_gpu, meetings
 from cudalint.flow.gpu.observations.base import Observation
 from cudalint.flow.gpu.observations.of_devices import DefaultedCall
+from cudalint.flow.gpu.races import lifetimes, memory
 from cudalint.flow.gpu.remedies.surroundings import Scene
 from cudalint.flow.gpu.state.machine import Machine
+from cudalint.flow.gpu.timing import coverage, units
+from cudalint.flow.gpu.unseen import proofs
 from cudalint.flow.language.scopes import Frame
 from cudalint.flow.starts import drivers
 from cudalint.flow.starts.drivers import Start

@@ -7,10 +7,10 @@ from itertools import groupby, islice
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import inputs, protocols
 from cudalint.flow.gpu.observations.base import Observation
 from cudalint.flow.gpu.observations.of_devices import DefaultedCall
 from cudalint.flow.gpu.observations.of_races import LeftRunning, Race
+from cudalint.flow.gpu.races import inputs, protocols
 from cudalint.flow.starts import class_order, ownership, runs
 from cudalint.flow.starts.drivers import Start
 from cudalint.flow.starts.runs import Run

@@ -23,14 +23,14 @@ from cudalint.flow.state.values import NONE, Unknown, Value, any_of
 if TYPE_CHECKING:
     from cudalint.core.coverage import Kind
     from cudalint.flow.gpu.callbacks import Hook
-    from cudalint.flow.gpu.clocks import Interval, Reading
-    from cudalint.flow.gpu.lifetimes import Loan, Upload
     from cudalint.flow.gpu.observations.base import Observation
     from cudalint.flow.gpu.observations.of_clocks import WrongUnit
     from cudalint.flow.gpu.observations.of_devices import OnTheFirstGpu
     from cudalint.flow.gpu.observations.of_races import OwnWait, Race
+    from cudalint.flow.gpu.races.lifetimes import Loan, Upload
     from cudalint.flow.gpu.remedies.surroundings import Scene
     from cudalint.flow.gpu.state.values import Access, Device, Event, Graph, Memory, Tensor
+    from cudalint.flow.gpu.timing.clocks import Interval, Reading
     from cudalint.flow.language.scopes import Frame, Scope
     from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit

@@ -1,0 +1,1 @@
+"""Tensors, arrays and modules: making them, computing with them and moving them."""

@@ -1,0 +1,221 @@
+"""The calls that every rank of a job must make."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cudalint.core.limits import LIMITS
+from cudalint.core.signs import signs
+from cudalint.flow.gpu.jobs import ranks
+from cudalint.flow.gpu.observations.of_ranks import GroupOfMembers, LoneCollective
+from cudalint.flow.gpu.state.machine import Meeting
+from cudalint.flow.language import exceptions, predicates
+from cudalint.flow.language.invocation import Invocation, action
+from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.modules import piece_of
+from cudalint.flow.state.paths import boolean
+from cudalint.flow.state.values import NONE, Unknown, Value, is_none, key_of
+from cudalint.libraries import frameworks, naming, packages
+from cudalint.libraries import pytorch_tensors as table
+from cudalint.syntax import operations as op
+
+if TYPE_CHECKING:
+    from cudalint.flow.gpu.state.machine import Machine
+    from cudalint.flow.language.scopes import Frame
+    from cudalint.index.units import Unit
+
+_COLLECTIVES = {*table.MEETINGS, *table.WITH_A_ROOT}
+
+
+def conclude(m: Machine) -> None:
+    for place, (paths, site, _, is_first, is_optional, setting) in enumerate(m.group.meetings):
+        setting &= m.group.even  # The others may have been given up later, on their way here.
+        when = paths & setting
+        side = is_first if when.implies(is_first) else ~is_first
+        is_lone = is_first and when and when.implies(side)
+        if is_lone and not _may_have_a_partner(m, place, ~side & setting):
+            m.observe(LoneCollective(site, side is is_first, is_optional))
+
+
+def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
+    """Ranks pair their collectives in order, so it lies between the same two that all make."""
+    meetings, job = m.group.meetings, ranks.is_a_job(m)
+    lone = meetings[place]
+    theirs = {n: each for n, each in enumerate(meetings) if each.when.meets(others)}
+    shared = [n for n in theirs if (lone.when & lone.setting).implies(theirs[n].when)]
+    visits = (n not in shared and theirs[n].site.node is lone.site.node for n in theirs)
+    if lone.site.node in m.group.in_smaller_groups or any(visits):
+        return True
+    before = max((n for n in shared if n < place), default=-1)
+    after = min((n for n in shared if n > place), default=len(meetings))
+    near = range(before + 1, after + 1)
+    # A test that the run could not decide may be one of rank too.
+    rivals = (
+        e for n, e in theirs.items() if n not in shared and (n in near or e.when.implies(others))
+    )
+    calls = (each & job for n in near for each in m.group.calls.get(n, ()))
+    is_open = before < 0 or after == len(meetings)
+    return (
+        any(_may_pair(lone.name, each.name) for each in rivals)
+        or any(each and each.implies(others) for each in calls)
+        or not m.group.unfollowed.isdisjoint(near)
+        or (is_open and any(_may_be_a_half(m, e, lone) for e in lone.site.module.index.runnable()))
+    )
+
+
+def _may_pair(first: str, second: str) -> bool:
+    return first == second or not (first and second)
+
+
+def _may_be_a_half(m: Machine, function: Unit, lone: Meeting) -> bool:
+    """It asks for the rank too, its object may have kept the answer, or it serves the root."""
+    home = piece_of(lone.site.node)
+    if function.kind != "def" or function is home:
+        return False
+    is_a_sibling = function.owner is not None and function.owner is home.owner
+    asks = function.shows(ranks.MAY_MEET_ALONE) and (
+        is_a_sibling or function.shows("rank named_rank")
+    )
+    serves = lone.name in table.WITH_A_ROOT and function.shows("meets")
+    if not (asks or serves) or (function in m.trail.judged and lone.site.caller is None):
+        return False
+    nodes = (each for top in lone.site.module.program.lower(function) for each in top.walk())
+    called = {getattr(each.callee, "name", "") for each in nodes if isinstance(each, op.Call)}
+    return lone.name in called or not lone.name or called.isdisjoint(_COLLECTIVES)
+
+
+def notice_any_call(m: Machine, callee: Value, call: Invocation) -> None:
+    """Python's own functions, and a logger's, make no collective."""
+    if "__call__" in m.group.meeting_methods.get(callee, ()):
+        notice_meeting(m, call)
+    is_plain = isinstance(callee, Unknown) and (
+        packages.is_standard(callee.dotted) or callee.label in naming.LOGGING
+    )
+    if not is_plain:
+        m.group.calls.setdefault(len(m.group.meetings), set()).add(m.path)
+
+
+def notice_rank(m: Machine, value: Value) -> None:
+    if type(value) is Unknown:
+        m.group.ranks[value.key] = value
+
+
+def notice_question(m: Machine, owner: Value, attribute: str) -> None:
+    """An object out of sight is asked about the rank."""
+    if methods := frameworks.MEETINGS_OF_ITS_OWNER.get(attribute):
+        m.group.meeting_methods[_whole(owner)] = methods
+
+
+def notice_method(m: Machine, owner: Value, name: str, call: Invocation) -> None:
+    """Of an object out of sight."""
+    for model in call.values[:1] if name == frameworks.GATHERS_ITS_SHARDS else ():
+        m.group.meeting_methods.pop(model, None)  # One rank can then use it alone.
+    if not m.group.ranks:
+        return
+    flags = call.keywords
+    is_shared = predicates.certainty(m, flags.get(frameworks.LOGS_TOGETHER, NONE)) is TRUE
+    is_shared = is_shared and frameworks.LOGS_ALONE not in flags and not call.is_open
+    is_its_own = name in m.group.meeting_methods.get(_whole(owner), ())
+    has_a_group = any(each.endswith("group") for each in flags)
+    if (name in frameworks.MEETINGS or is_shared or is_its_own) and not has_a_group:
+        notice_meeting(m, call)
+
+
+def _whole(part: Value) -> Value:
+    while isinstance(part, Unknown) and part.owner and part.label in frameworks.PARTS_OF_A_TRAINER:
+        part = part.owner
+    return part
+
+
+def may_be_met_alone(m: Machine, helper: Unit) -> bool:
+    """Only rank 0 calls it, and it may make a collective, however far down."""
+    if not (m.group.ranks and m.group.has_every_rank and m.goal & signs(ranks.MAY_MEET_ALONE)):
+        return False
+    is_alone = any(map((m.path & ranks.is_a_job(m)).implies, ranks.tests_for_the_first_rank(m)))
+    return is_alone and m.sight.uses.may(helper, "meets")
+
+
+def notice_unfollowed(m: Machine, helper: Unit) -> None:
+    """One that asks for the rank may be where the other ranks meet."""
+    if m.goal & signs(ranks.MAY_MEET_ALONE):
+        near = m.sight.uses.summary(helper, LIMITS.helper_depth.value)
+        if near & signs("rank named_rank") and near & signs(ranks.MAY_MEET_ALONE):
+            m.group.unfollowed.add(len(m.group.meetings))
+
+
+def notice_cut(m: Machine) -> None:
+    """A run that ends on one side of a test of the rank has not seen where the two sides meet."""
+    if not m.group.blocks:
+        return
+    last = m.group.blocks[-1] & ranks.is_a_job(m)
+    if any(last.implies(each) or last.implies(~each) for each in ranks.tests_for_the_first_rank(m)):
+        m.group.unfollowed.add(len(m.group.meetings))
+
+
+def notice_call(m: Machine, name: str, call: Invocation) -> None:
+    """A smaller group may be just the ranks that pass a test, unless it is of their rank there."""
+    place = table.MEETINGS.get(name, table.WITH_A_ROOT.get(name))
+    if place is not None and not call.is_open:
+        group = call.keywords.get("group") or next(iter(call.positional[place:]), NONE)
+        is_the_job = group is NONE or getattr(group, "dotted", "").endswith(table.THE_WHOLE_JOB)
+        if is_the_job or m.group.asked == {key_of(group)}:
+            notice_meeting(m, call, name)
+        else:
+            m.group.in_smaller_groups.add(call.site.node)
+
+
+@action
+def make_group(m: Machine, call: Invocation) -> Value:
+    """Groups are numbered as they are made, so of several, every rank must make each."""
+    if m.repetition > 1 and not (call.get("alone") or call.is_open):
+        members = (predicates.compare(m, e, "in", call["ranks"]) for e in m.group.ranks.values())
+        if any(each is not TRUE and m.path.implies(each) for each in members):
+            m.observe(GroupOfMembers(call.site))
+    return Unknown()
+
+
+def notice_meeting(m: Machine, call: Invocation, name: str = "") -> None:
+    """Every rank of the job must make this call."""
+    has_every_rank = bool(m.group.ranks) and m.group.has_every_rank
+    if has_every_rank and not exceptions.is_expected(m, m.timeline.tick + 1):
+        job = ranks.is_a_job(m)
+        if when := m.path & job:
+            is_first = ranks.first_on(m, when)
+            is_optional = _is_optional(m, job, is_first)
+            setting = ranks.where_the_first_is_alone(m, job, is_first)
+            m.group.meetings.append(Meeting(when, call.site, name, is_first, is_optional, setting))
+            m.group.steps_together.append((when, call.site))
+
+
+def _is_optional(m: Machine, job: Condition, is_first: Condition) -> bool:
+    """Whether a helper that only some ranks call has a test of its own, which may spare them."""
+    frame: Frame | None = m.frame
+    entered = m.path & job
+    others = job & (~is_first if entered.meets(is_first) else is_first)
+    while frame and not frame.scope.born.meets(others):
+        entered, frame = frame.scope.born & job, frame.caller
+    return not entered.implies(m.path)
+
+
+@action
+def meet(m: Machine, call: Invocation) -> Value:
+    if not (call.get("group") or call.get("alone") or call.is_open):
+        notice_meeting(m, call)
+    m.timeline.assume_a_wait(m.path)
+    return Unknown()
+
+
+@action
+def count_ranks(m: Machine, call: Invocation) -> Value:
+    return ranks.size_of_the_job(m) if is_none(call["group"]) else Unknown()
+
+
+@action
+def can_start(m: Machine, call: Invocation) -> Value:
+    return boolean(m.symbols.fact("can start"))
+
+
+@action
+def leave_the_job(m: Machine, call: Invocation) -> None:
+    m.timeline.wait(None, m.path)
+    m.group.has_left |= m.path if is_none(call["group"]) else FALSE
