@@ -132,7 +132,9 @@ class Resolver:
             if not name:
                 more["result"] = row_of(name)
             elif receiver and owner == receiver and attribute.isidentifier():
-                more.setdefault("stores", {})[attribute] = row_of(name)
+                row = more.setdefault("stores", {})[attribute] = row_of(name)
+                if "read_clock" in row[0] and any(_DEVICE_WAIT in e for e in reader.tokens):
+                    row[0] += " awaited_clock"
         return more
 
     def _gather(

@@ -86,6 +86,8 @@ def of_path(dotted: str, *, is_called: bool, is_member: bool = False) -> str:
         is_method = path.rpartition(".")[0] in registry.FUNCTIONS
         return f"compute {of_method(name, is_called=is_called) if is_method else _hints(name)}"
     signs = of_method(name, is_called=is_called) if is_member else _hints(name)
+    if path.startswith(frameworks.NEVER_SET_THE_DEVICE):
+        signs = signs.replace("lose_device", "")
     return signs + " kernel" * naming.is_a_kernel(name)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cudalint.libraries import python
 from cudalint.libraries.meaning import Library, means, under
 
 _MAY_SET_THE_DEVICE = """
@@ -16,6 +17,13 @@ _MAY_SET_THE_DEVICE = """
     torch.distributed.tensor.init_device_mesh torch.distributed.tensor.DeviceMesh
     torch.distributed.fsdp.fully_shard torch.distributed._composable.fsdp.fully_shard
 """
+
+NEVER_SET_THE_DEVICE = (
+    *python.HOST_LIBRARIES,
+    *("wandb.", "mlflow.", "clearml.", "comet_ml.", "neptune.", "swanlab.", "dllogger."),
+    *("hydra.", "colorama.", "loguru.", "sentry_sdk.", "torch.utils.data."),
+)
+"""Though they have an `init`, or are told the rank."""
 
 _LAUNCHERS = """accelerate.Accelerator lightning.Fabric lightning.fabric.Fabric
     lightning_fabric.Fabric"""
@@ -136,7 +144,7 @@ LIBRARY = Library(
             "deepspeed.zero.GatheredParameters": means("meet", "* alone=enabled"),
             "horovod.torch.init": means("start_process", detail="nccl"),
             "horovod.torch.local_rank": means("rank_on_its_machine"),
-            "deepspeed.init_distributed": means("start_process"),
+            "deepspeed.init_distributed": means("start_process", "backend=dist_backend"),
             "mmcv.runner.get_dist_info": _OF_OPEN_MMLAB["get_dist_info"],
             "mmcv.runner.master_only": _OF_OPEN_MMLAB["master_only"],
         },

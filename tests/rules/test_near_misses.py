@@ -20,6 +20,7 @@ from rules.near_misses import (
     ranks,
     side_streams,
     strict,
+    unknown_buffers,
     work,
 )
 
@@ -39,6 +40,7 @@ KINDS = (
     races,
     ranks,
     side_streams,
+    unknown_buffers,
     work,
 )
 CHANGES = {name: change for kind in KINDS for name, change in kind.CHANGES.items()}

@@ -21,7 +21,7 @@ from cudalint.flow.gpu import (
 )
 from cudalint.flow.gpu.data import other_arrays, tensors, transfers
 from cudalint.flow.gpu.jobs import early_stops, launchers, processes, ranks
-from cudalint.flow.gpu.races import buffers, inputs, lifetimes, protocols
+from cudalint.flow.gpu.races import buffers, inputs, lifetimes, presumed, protocols
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.remedies.surroundings import Scene
 from cudalint.flow.gpu.state.machine import AT_THE_START, Machine
@@ -112,8 +112,11 @@ class Bridge:
             return processes.environment_variable(m, index)
         if type(owner) is Unknown and isinstance(index, Tensor) and node:
             return handed.look_up(m, index, m.site(node))
-        kernel = owner if isinstance(owner, Kernel) else kernels.behind(owner)
-        return kernel and kernels.configured(m, kernel, index)
+        if kernel := owner if isinstance(owner, Kernel) else kernels.behind(owner):
+            return kernels.configured(m, kernel, index)
+        if type(owner) is Unknown and not owner.dotted and inputs.are_followed(m):
+            return presumed.sliced(m, owner, index)
+        return None
 
     def store(self, owner: Value, index: Value, value: Value, node: op.Node) -> bool:
         if not isinstance(owner, Tensor) or owner.is_opaque:
@@ -247,7 +250,7 @@ class Bridge:
             units.notice_statement(m, statement)
         if m.clocks.intervals and isinstance(statement, op.Return):
             clocks.notice_returned(m)
-        has_queued = m.timeline.work or m.inputs.writes
+        has_queued = m.timeline.work or m.inputs.accesses
         if isinstance(statement, op.Return) and m.frame.call_site is None and has_queued:
             m.handed.returns.append((m.frame.last_returned, m.site(statement)))
         if m.handed.returns and m.frame.call_site is None and not m.is_declaring:

@@ -52,6 +52,7 @@ def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Va
         m.timeline.note_host_call(node, m.path)
         return _next(m, first)
     if symbol == "update":
+        inputs.notice_overwrite(m, first, node, is_logged=False)  # It may be a mere number.
         return first if tensors.update_in_place(m, node, first, [last]) else None
     if symbol in _COMPARISONS:
         return _compare(m, first, symbol, last, node)

@@ -73,7 +73,7 @@ def lineage(of: Class) -> list[Class]:
     return classes
 
 
-def derives_from(of: Class, path: str) -> bool:
+def derives_from(of: Class, path: str | tuple[str, ...]) -> bool:
     """From a class out of sight, whose dotted path starts so."""
     bases = (base for each in lineage(of) for base in each.bases)
     return any(getattr(each, "dotted", "").startswith(path) for each in bases)

@@ -80,6 +80,11 @@ def consumers(of: Class, targets: list[Unit], in_flight: set[str]) -> list[Unit]
     )
 
 
+def ends_a_timer(method: Unit) -> bool:
+    """Its users call it after their work, even if a sibling calls it too."""
+    return method.shows("interval") and method.name in naming.ENDS_OF_A_TIMER
+
+
 def own_attributes(method: Unit) -> set[str]:
     return {name[1:] for name in method.references if name[0] == "."}.union(method.stores)
 

@@ -256,7 +256,7 @@ def _run_what_comes_before(m: Machine, outside: Outside, instance: Instance, pie
     """
     name, owner = frameworks.ROUND_THEIR_WORK.get(piece.name, ""), instance.of.scope.piece
     name = "__iter__" if piece.name == "__next__" else name
-    is_a_timer = piece.shows("interval") and piece.name in naming.ENDS_OF_A_TIMER
+    is_a_timer = class_order.ends_a_timer(piece)
     name = naming.ENDS_OF_A_TIMER[piece.name] if is_a_timer else name
     earlier = m.sight.uses.names.members(owner).get(name, []) if name and owner else []
     earlier = [each for each in earlier if not is_a_timer or each.shows(handed.TIMES_A_GPU)]
@@ -281,7 +281,7 @@ def _call(
     call = outside.call(module or m.module, piece)
     m.handed.arguments.clear()
     m.handed.receiver = receiver[0] if receiver else NONE
-    m.inputs.writes.clear()
+    m.inputs.accesses.clear()
     inputs.begin(m)
     with m.entering(call):
         result = m.call(Partial(function, receiver), call)

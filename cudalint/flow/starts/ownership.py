@@ -107,9 +107,9 @@ def _can_tell(judge: Run, seen: Observation) -> bool:
     if isinstance(seen, ClockInterval) and is_a_strangers_test:
         # It may time a mock, or run on the host.
         return any(each.has_a_wait for each in visits if isinstance(each, ClockInterval))
-    if isinstance(seen, ClockInterval) and seen.missed and judge.hits:
-        openings = [each.opening.node for each in visits if isinstance(each, ClockInterval)]
-        return seen.opening.node in openings
+    if isinstance(seen, ClockInterval) and seen.missed:
+        laps = (each for each in visits if isinstance(each, ClockInterval))
+        return any(e.opening.node is seen.opening.node and not e.spans_two_turns for e in laps)
     if isinstance(seen, IntervalRead) and judge.hits:
         return any(visits)
     if isinstance(seen, DefaultedCall) and seen.is_a_guess:

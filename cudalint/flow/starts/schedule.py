@@ -61,6 +61,7 @@ class Schedule:
                 inner = {
                     n for s in left for n in class_order.own_attributes(s.unit) - {s.unit.name}
                 }
+                inner -= {s.unit.name for s in left if class_order.ends_a_timer(s.unit)}
                 outer = [seed for seed in left if seed.unit.name not in inner] or left[:1]
                 targets = tuple(seed.unit for seed in outer)
                 run = self._run(Start(targets, _goal(left), may_put_off=True))

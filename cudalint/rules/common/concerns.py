@@ -21,7 +21,8 @@ _NAMED = Concern(
 _ASSUMED = _NAMED._replace(evidence=(_IMPLIES_A_GPU,), callers=_IMPLIES_A_GPU)
 _MAY_BE_QUOTED = Concern("time_function make_timer")
 """A string shows no signs."""
-TIMES_ON_THE_HOST = _NAMED, _ASSUMED, _MAY_BE_QUOTED, Concern("interval", own="wait_for_device")
+_AWAITED = Concern("interval", own="wait_for_device awaited_clock")
+TIMES_ON_THE_HOST = _NAMED, _ASSUMED, _MAY_BE_QUOTED, _AWAITED
 
 _SWITCHES = "stream_context set_stream"
 SWITCHES_STREAMS = (

@@ -12,6 +12,23 @@ def on_a_gpu(*lines, mend):
 
 
 CHANGES = {
+    "a stopwatch whose reader stops it too": (
+        """
+        class Stopwatch:
+            def start(self):
+                torch.cuda.synchronize()
+                self.began, self.is_on = time.time(), True
+            def stop(self):
+                pass
+                self.total += time.time() - self.began  # CUD301
+            def read(self):
+                if self.is_on:
+                    self.stop()
+                return self.total
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
     "the backward pass of a loss that is handed in": (
         """
         def learn(info, weight):

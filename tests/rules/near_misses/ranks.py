@@ -13,7 +13,38 @@ def met(imports, test, call):
     return program, f"if {test}:", "if x.is_due:"
 
 
+def unchosen(before="pass", backend='"nccl"', helper="", use="x = torch.ones(8).cuda()  # CUD207"):
+    program = f"""
+        import numpy, wandb
+        {helper}
+        def main(options):
+            rank = int(os.environ["LOCAL_RANK"])
+            dist.init_process_group({backend})
+            pass
+            {before}
+            {use}
+        if __name__ == "__main__":
+            main(read_options())
+        """
+    return program, "pass", "torch.cuda.set_device(rank)"
+
+
 CHANGES = {
+    "a rank that only seeds NumPy": unchosen("numpy.random.seed(rank)"),
+    "a rank that only starts its logger": unchosen("wandb.init()"),
+    "a rank that only makes a sampler": unchosen(
+        "Sampler(rank)",
+        helper="""class Sampler(torch.utils.data.DistributedSampler):
+            def __init__(self, rank): super().__init__([], rank=rank)""",
+    ),
+    "a back end from a setting": unchosen(backend="options.backend"),
+    "a back end that is left out": unchosen(backend=""),
+    "a loader that pins, three calls down": unchosen(
+        helper="""def load(it): return torch.utils.data.DataLoader(it, pin_memory=True)  # CUD207
+        def prepare(options): return load(options.open())
+        def train(options): prepare(options).run()""",
+        use="train(options)",
+    ),
     "Detectron's helpers": met(
         "from detectron2.utils import comm", "comm.is_main_process()", "comm.synchronize()"
     ),

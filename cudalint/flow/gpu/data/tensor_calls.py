@@ -232,6 +232,8 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
     if is_operation and inputs.are_followed(m):
         _notice_use(m, name, owner, call)
         inputs.notice_operands(m, call.values, call.site.node)
+        if name.endswith("_"):
+            inputs.notice_overwrite(m, owner, call.site.node)
         if name.endswith("_") and owner.origin == "caller":
             handed.as_tensor(m, owner, call.site.node)
         if isinstance(owner.role, Tensor):
@@ -240,11 +242,11 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         result.timed_at = owner.timed_at
         # A meter or a list of lengths has a `mean` too.
         result.may_be_data = owner.may_be_data or name not in table.REDUCTIONS
-        if result is not owner or not streams.side_stream(m):  # A buffer may have its own waits.
+        if result is not owner:
             inputs.notice_result(m, key_of(result), call.site.node, owner)
         return result
     if name in _KEEPS_ITS_ORIGIN:
-        result = Unknown(origin=owner.origin)
+        result = Unknown(name * (name in table.PARTIAL_VIEWS), origin=owner.origin)
         result.timed_at = owner.timed_at
         result.may_be_data = m.inputs.has_downloaded and name in table.REDUCTIONS
         result.items.update({"of": owner} if name in table.VIEWS else {})
@@ -315,6 +317,7 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
     target = first if name.endswith("_") else known(call.keywords.get(table.OUT) or NONE)
     if tensors.update_in_place(m, call.site.node, target, operands, _weight(name)):
         return target
+    inputs.notice_overwrite(m, target, call.site.node)
     kind: TensorKind = "mask" if name in table.MASKS else "tensor"
     result = tensors.compute(m, call.site, operands, _weight(name), kind)
     if isinstance(target, Sequence):

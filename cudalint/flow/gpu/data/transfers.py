@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu import devices, graphs, streams
 from cudalint.flow.gpu.data import tensors
 from cudalint.flow.gpu.jobs import first_gpu
-from cudalint.flow.gpu.races import inputs, lifetimes, memory, origins, protocols
+from cudalint.flow.gpu.races import inputs, lifetimes, memory, origins, presumed, protocols
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.gpu.unseen import handed, stakes
 from cudalint.flow.language import containers, predicates, sequences
@@ -146,6 +146,7 @@ def copy_into(m: Machine, target: Value, call: Invocation) -> None:
         if end and end.device is HOST and non_blocking is NO:  # It may only be staged there.
             end.memory.origins = origins.of(m, source)
         copy(m, call.site, _tensor_in(source), _tensor_in(target), non_blocking)
+    inputs.notice_overwrite(m, target, call.site.node)
     end = _tensor_in(target)
     if (end is None or end.memory.is_handed) and predicates.truth(m, non_blocking):
         protocols.notice_write(m, call.site)
@@ -182,6 +183,8 @@ def store_into_the_unknown(
     if not (is_sliced or is_data or getattr(index, "is_sized", False)):
         return
     given = tensors.among(m, [value], 0)
+    if streams.side_stream(m) or any(getattr(e, "may_be_data", False) for e in m.possible(value)):
+        inputs.notice_overwrite(m, presumed.sliced(m, array, index) or NONE, node)
     memory.access_on_host(m, m.site(node), given, [])
     is_a_tensor = array.may_be_data or getattr(m.frame.function, "name", "") == table.FORWARD
     if not is_a_tensor and any(each.device is not HOST for _, each in given):

@@ -131,7 +131,8 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     joined, has_uses = m.group.joined, m.group.early_uses or m.group.loaders
     if not (joined and has_uses) or m.group.chosen or m.here.parent_device:
         return
-    if any(isinstance(each, DefaultedCall) and each.stray for each in m.observations):
+    defaulted = (each for each in m.observations if isinstance(each, DefaultedCall))
+    if any(each.stray and not each.is_a_guess for each in defaulted):
         return  # One fault gives one finding.
     is_a_script = m.is_from_the_start and any(e.shows("main") for e in m.module.index.pieces)
     has_its_own = TRUE if is_spawned or is_a_script else FALSE
@@ -147,6 +148,13 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     faulty = (use for when, use in uses if m.is_evident(when & has_its_own))
     if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):
         m.observe(OnTheFirstGpu(use, "never", joined[1]))
+
+
+def may_yet_use_it(m: Machine) -> bool:
+    """A rank has joined its job with no choice of a GPU, and has not been seen to use the first."""
+    group = m.group
+    has_used = group.loaders or any(each not in group.barriers for _, each in group.early_uses)
+    return bool(group.joined) and not (group.chosen or has_used) and _has_not_chosen(m)
 
 
 def _has_not_chosen(m: Machine) -> bool:

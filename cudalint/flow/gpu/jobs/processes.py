@@ -231,7 +231,9 @@ def start_process(m: Machine, call: Invocation) -> None:
     meetings.notice_rank(m, m.narrow(call["rank"]))
     m.group.is_on_the_host = text(call["backend"]) in pytorch_tensors.HOST_BACK_ENDS
     usual = text(getattr(call["backend"], "default", None) or call["backend"])
-    usual = usual or str(call.meaning.detail)
+    # A back end that is left out, or left to a setting, is the one for GPUs.
+    is_open = m.sight.assumes_gpu and not m.module.may_have_blocking_collectives
+    usual = usual or (pytorch_tensors.GPU_BACK_END if is_open else str(call.meaning.detail))
     m.group.is_bound = not is_none(call["device"]) or call.is_open
     if integer(call["size"]) != 1 and integer(call["rank"]) != 0:
         first_gpu.notice_joining(m)

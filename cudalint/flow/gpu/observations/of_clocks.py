@@ -29,6 +29,8 @@ class ClockInterval(Observation):
     may_be_open: bool = False
     """Whether it holds work, and nothing that is known to wait."""
     has_a_wait: bool = False
+    spans_two_turns: bool = False
+    """Its reads are in two calls from out of sight, so that what lies between is unknown."""
     is_for_the_host: bool = False
     """Whether this visit's caller names the figure so."""
     is_measurement: bool = True

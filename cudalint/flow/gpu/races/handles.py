@@ -23,7 +23,7 @@ from cudalint.flow.state.values import Sequence, Unknown, Value, any_of, known
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.libraries import registry
 from cudalint.syntax import operations as op
-from cudalint.syntax.variables import is_dead
+from cudalint.syntax.variables import is_dead, is_only_collected
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -58,7 +58,7 @@ def start_each(m: Machine, given: Invocation) -> Value:
 def start(m: Machine, name: str, given: Invocation) -> Value:
     operands = given.positional
     count = (name in table.TAKES_A_TENSOR_FIRST) + (name in table.TAKES_TWO_TENSORS)
-    for operand in operands[:count]:
+    for operand in (each for one in operands[:count] for each in m.possible(one)):
         handed.as_tensor(m, operand, given.site.node)
     for _, tensor in tensors.among(m, given.values)[:1]:
         if tensor.device is not HOST:
@@ -153,9 +153,10 @@ def leave(m: Machine) -> None:
 
 
 def _is_dropped(call: Invocation) -> bool:
-    """It is thrown away, or put in a variable that its function never reads."""
-    statement = call.site.node.parent
-    return call.is_discarded or (isinstance(statement, op.Assign) and is_dead(statement))
+    """It is thrown away, or put in a variable or a list that its function never reads."""
+    node = call.site.node
+    is_unread = isinstance(node.parent, op.Assign) and is_dead(node.parent)
+    return call.is_discarded or is_unread or is_only_collected(node)
 
 
 def _may_be_the_sender_alone(call: op.Node, tensor: Tensor) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import streams
-from cudalint.flow.gpu.races import keeping, memory, origins
+from cudalint.flow.gpu.races import keeping, memory, origins, presumed
 from cudalint.flow.gpu.state.values import HOST, Access, Stream, Tensor
 from cudalint.flow.gpu.unseen import handed
 from cudalint.flow.language import containers
@@ -16,11 +16,11 @@ from cudalint.flow.state.conditions import TRUE
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import NONE, Const, Sequence, Unknown, Value, any_of, key_of, known
 from cudalint.libraries import pytorch_tensors as table
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.scopes import Frame
-    from cudalint.syntax import operations as op
 
 SWITCHES = signs("open_stream stream_context launch_work")
 """Only a run with such a goal keeps track of unknown data."""
@@ -76,13 +76,8 @@ def _presume_a_write(m: Machine, value: Unknown, write: Access) -> None:
     tensor = value.role
     if isinstance(tensor, Tensor) and tensor.memory.is_handed and not memory.so_far(m, tensor):
         tensor.memory.accesses.append(write)
-    elif not _write_of(m, value):
-        m.inputs.writes[key_of(value)] = write
-
-
-def _write_of(m: Machine, value: Value) -> Access | None:
-    write = m.inputs.writes.get(key_of(value))
-    return write if write and m.path.meets(write.when) else None
+    elif not any(m.path.meets(each.when) for each in m.inputs.accesses.get(key_of(value), ())):
+        presumed.log(m, key_of(value), write)
 
 
 def _items(m: Machine, value: Value) -> list[Value]:
@@ -96,15 +91,24 @@ def notice_result(m: Machine, key: Hashable, node: op.Node, operand: Value = NON
     m.inputs.origins[key] = origins.of(m, operand)
     if m.inputs.origins[key] & m.inputs.uploaded:
         return  # It is computed on the host.
-    # Only one write is kept, and where a side stream is optional, that stream's matters more.
-    earlier = m.inputs.writes.get(key)
-    is_rival = earlier and earlier.stream.kind == "new" and not m.path.meets(earlier.when)
-    is_one_place = len(m.possible(m.placement)) == 1 and not is_rival
     for _ in m.split(m.placement):
-        if (is_one_place or streams.side_stream(m)) and not m.here.capture:
-            stream = streams.current(m)
-            tick = m.timeline.enqueue(stream)
-            m.inputs.writes[key] = Access(stream, tick, m.path, m.site(node), (), True, m.turn)
+        if not m.here.capture:
+            presumed.log(m, key, presumed.now(m, node, is_write=True))
+
+
+def notice_overwrite(m: Machine, target: Value, node: op.Node, *, is_logged: bool = True) -> None:
+    """The current stream writes into it. What a caller may have queued is the caller's affair."""
+    for option in m.split(target) if are_followed(m) else ():
+        if type(option) is not Unknown or option.role or origins.of(m, option) & m.inputs.uploaded:
+            continue
+        for _ in m.split(m.placement):
+            earlier = presumed.elsewhere(m, option, or_read=True)
+            is_own = earlier and not isinstance(earlier.site.node, op.FunctionDef)
+            if earlier and is_own and (tensor := handed.as_tensor(m, option, node)):
+                tensor.memory.accesses.append(earlier)
+                memory.access(m, m.site(node), streams.current(m), [], [(TRUE, tensor)])
+            elif is_logged and not m.here.capture:
+                presumed.log_in_place(m, option, presumed.now(m, node, is_write=True))
 
 
 def notice_use(m: Machine, value: Value, node: op.Node) -> None:
@@ -114,7 +118,7 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
     made = m.inputs.operands.pop(key_of(value), None) if m.inputs.operands else None
     if made and made[0] is streams.side_stream(m):
         notice_use(m, made[1], node)
-    for option in m.split(value) if m.inputs.writes else ():
+    for option in m.split(value) if m.inputs.accesses or m.inputs.state else ():
         for _ in m.split(m.placement):
             if tensor := in_flight(m, option, node):
                 frame, place = _where_it_was_had(m, tensor.memory.accesses[-1], node)
@@ -122,6 +126,8 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
                     memory.access(m, m.site(place), streams.current(m), [(TRUE, tensor)], [])
             elif m.lifetimes.are_checked and option in m.handed.arguments:
                 _borrow(m, option, node)
+            elif type(option) is Unknown and streams.side_stream(m) and not m.here.capture:
+                presumed.log_in_place(m, option, presumed.now(m, node, is_write=False))
 
 
 def is_a_gradient(value: Value) -> bool:
@@ -135,7 +141,9 @@ def _is_an_optimizers(gradient: Value) -> bool:
 
 def may_be_staged(m: Machine, operands: list[Value]) -> bool:
     """What is handed a pinned buffer copies, and its source may be on the host too."""
-    given = (known(each) for value in operands for each in any_of(value)) if m.inputs.writes else ()
+    given = (
+        (known(each) for value in operands for each in any_of(value)) if m.inputs.accesses else ()
+    )
     return any(
         each.memory.pinned if isinstance(each, Tensor) else m.was_made_by(each, "pin")
         for each in given
@@ -144,8 +152,8 @@ def may_be_staged(m: Machine, operands: list[Value]) -> bool:
 
 def notice_host_read(m: Machine, value: Unknown, node: op.Node) -> None:
     """What the host reads is often there already, unless a side stream was asked to compute it."""
-    for _ in m.split(m.placement) if value.may_be_data and m.inputs.writes else ():
-        if (write := elsewhere(m, value)) and write.stream.kind != "default":
+    for _ in m.split(m.placement) if value.may_be_data and m.inputs.accesses else ():
+        if (write := presumed.elsewhere(m, value)) and write.stream.kind != "default":
             notice_use(m, value, node)
 
 
@@ -159,7 +167,7 @@ def _borrow(m: Machine, argument: Value, node: op.Node) -> None:
 
 def in_flight(m: Machine, value: Value, node: op.Node) -> Tensor | None:
     """From now on it is a tensor, if another stream may still be writing it."""
-    write = elsewhere(m, value)
+    write = presumed.elsewhere(m, value)
     tensor = handed.as_tensor(m, value, node) if write else None
     if write and tensor:
         tensor.memory.accesses.append(write)
@@ -185,7 +193,7 @@ def notice_change(m: Machine, value: Value) -> None:
             each.memory.accesses.append(write)
             each.memory.is_handed, each.memory.origins = True, frozenset([key_of(each)])
         else:
-            m.inputs.writes[key_of(each)] = write
+            presumed.log(m, key_of(each), write)
 
 
 def stream_with_no_wait(m: Machine) -> Stream | None:
@@ -208,8 +216,7 @@ def _is_state(m: Machine, value: Value) -> bool:
         is_older = bool(turns) or value.memory.is_handed
         return value.device is not HOST and is_older and m.turn not in turns and not is_private
     wholes = list(origins.wholes(value))
-    writes = filter(None, (_write_of(m, each) for each in wholes))
-    if not wholes or any(each.turn == m.turn for each in writes):
+    if not wholes or any(each.turn == m.turn for each in presumed.writes(m, value)):
         return False
     is_outer = any(each.origin == "caller" or each.label in _OF_A_MODEL for each in wholes)
     return is_outer or value in reach.within([m.frame.receiver], plain=True)
@@ -217,7 +224,7 @@ def _is_state(m: Machine, value: Value) -> bool:
 
 def notice_operands(m: Machine, operands: list[Value], node: op.Node) -> None:
     """Of these, only what a model or an operation gave is known to be no mere number."""
-    for value in operands if m.inputs.writes else ():
+    for value in operands if m.inputs.accesses else ():
         for part in containers.contents(m, value) if isinstance(value, Sequence) else [value]:
             if any(getattr(each, "may_be_data", False) for each in m.possible(part)):
                 notice_use(m, part, node)
@@ -225,9 +232,11 @@ def notice_operands(m: Machine, operands: list[Value], node: op.Node) -> None:
 
 def notice_arithmetic(m: Machine, symbol: str, operands: list[Value]) -> None:
     """If its result turns out to be a tensor, so was one of these, whichever that is."""
-    side = streams.side_stream(m) if m.inputs.writes else None
+    side = streams.side_stream(m) if m.inputs.accesses else None
     unknown = [each for each in operands if type(each) is not Const] if side else []
-    is_open = (key_of(e) in m.inputs.operands or elsewhere(m, e) is not None for e in unknown)
+    is_open = (
+        key_of(e) in m.inputs.operands or presumed.elsewhere(m, e) is not None for e in unknown
+    )
     if side and unknown and all(is_open):
         key = m.symbols.key(symbol, *map(key_of, operands))
         m.inputs.operands[key], m.inputs.origins[key] = (
@@ -242,18 +251,6 @@ def notice_computed(m: Machine, result: Unknown, operands: list[Value], node: op
         notice_operands(m, data, node)
         result.may_be_data = True
         notice_result(m, key_of(result), node, data[0])
-
-
-def elsewhere(m: Machine, value: Value) -> Access | None:
-    """Its write, if that is on another stream and may still be pending."""
-    writes = (_write_of(m, whole) for whole in origins.wholes(value))
-    write, current = next(filter(None, writes), None), streams.current(m)
-    if not write or write.turn != m.turn or not streams.are_apart(write.stream, current):
-        return None
-    # A wait that the code gives under some flag is its author's choice.
-    here = m.path & write.when
-    is_ordered = m.timeline.may_precede(write.stream, write.tick, current)
-    return write if here and not m.here.capture and not here.meets(is_ordered) else None
 
 
 def looks_like_a_tensor(value: Value) -> bool:

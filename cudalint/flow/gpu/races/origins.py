@@ -42,13 +42,12 @@ def inherit(result: Tensor, operands: list[Tensor]) -> None:
 
 def notice_on_the_host(m: Machine, value: Value) -> None:
     """On these paths, as an upload or NumPy's use of it shows."""
-    keys = of(m, value) if m.inputs.entry or m.inputs.writes else frozenset()
+    keys = of(m, value) if m.inputs.entry or m.inputs.accesses else frozenset()
     m.inputs.uploaded |= keys
     for seen in m.observations if keys else ():
         if isinstance(seen, Race) and keys & seen.memory.origins and m.path.meets(seen.when):
             seen.is_certain = False
-    for key in list(m.inputs.writes) if keys else ():
+    for key, accesses in m.inputs.accesses.items() if keys else ():
         if key in keys or not keys.isdisjoint(m.inputs.origins.get(key, ())):
-            write = m.inputs.writes.pop(key)
-            if others := write.when & ~m.path:
-                m.inputs.writes[key] = replace(write, when=others)
+            elsewhere = ((each, each.when & ~m.path) for each in accesses)
+            accesses[:] = [replace(each, when=when) for each, when in elsewhere if when]

@@ -88,7 +88,7 @@ def hand_over(m: Machine, result: Value, site: Site, *, is_sent: bool = False) -
     results = with_its_items(result)
     if any(isinstance(each, (Event, Stream)) for each in reach.within(results)):
         return
-    for each in reach.within(results, plain=True) if m.inputs.writes else ():
+    for each in reach.within(results, plain=True) if m.inputs.accesses else ():
         if getattr(each, "may_be_data", False):
             inputs.in_flight(m, each, site.node)
     for _, tensor in tensors.among(m, results):

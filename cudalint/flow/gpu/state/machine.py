@@ -91,9 +91,9 @@ class Handed:
 
 @dataclass(slots=True, eq=False)
 class Inputs:
-    """What may be a tensor, and when a stream may have written it."""
+    """What may be a tensor, and when a stream may have touched it."""
 
-    writes: dict[Hashable, Access] = field(default_factory=dict)
+    accesses: dict[Hashable, list[Access]] = field(default_factory=dict)
     entry: tuple[Stream, int] | None = None
     """When the caller out of sight queued its last work."""
     state: dict[Stream, Access] = field(default_factory=dict)

@@ -66,7 +66,8 @@ def may_start_early(m: Machine) -> bool:
 def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     opening, closing, seen = interval.opening, interval.closing, interval.seen
     seen.has_a_wait = excuses.blocks(m, range(opening.tick, closing.tick), interval.when)
-    if opening.turn != closing.turn or closing.placement.capture:
+    seen.spans_two_turns = opening.turn != closing.turn
+    if seen.spans_two_turns or closing.placement.capture:
         return
     if any(e.index.signs & signs("blocks_launches") for e in (m.module, closing.site.module)):
         return

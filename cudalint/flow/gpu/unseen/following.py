@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import callbacks, streams
 from cudalint.flow.gpu.data import tensors
-from cudalint.flow.gpu.jobs import meetings
-from cudalint.flow.gpu.races import inputs
+from cudalint.flow.gpu.jobs import first_gpu, meetings
+from cudalint.flow.gpu.races import presumed
 from cudalint.flow.gpu.state.values import (
     FIRST,
     HOST,
@@ -50,6 +50,7 @@ if TYPE_CHECKING:
 
 _TRACKED = (Event, Stream, Device, Graph, Tensor, Function, Class, Context, Generator)
 _MAKES_A_CONTEXT = "barrier share_objects use_device make_loader current_device ask_about_memory"
+_PINS_OR_SHARES = "make_loader share_objects use_device"
 _STARTS_WORK = "gpu launch replay"
 _AT_WORK = f"{SWITCHES} {RECORDS} {JOINS} {_STARTS_WORK} blocks host compute"
 _CHANGES_THE_SCENE = f"""{SWITCHES} {RECORDS} set_default_device begin_capture capture_context
@@ -71,6 +72,9 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
         return True
     leads_on = bool(m.sight.project.near(piece) & m.goal) or _is_suspected(m, call)
     leads_on = leads_on or meetings.may_be_met_alone(m, piece)
+    leads_on = leads_on or (
+        first_gpu.may_yet_use_it(m) and m.sight.uses.may(piece, _PINS_OR_SHARES)
+    )
     is_thorough = m.is_careful or m.here.capture
     if not leads_on and not (_matters if is_thorough else _may_add_a_fault)(m, piece, call):
         return False
@@ -107,6 +111,8 @@ def _may_add_a_fault(m: Machine, piece: Unit, call: Invocation) -> bool:
         return True
     may_be_early = m.goal & signs("set_device make_thread make_pool submit spawn start_process")
     if may_be_early and piece.shows(_MAKES_A_CONTEXT) and m.here.device is FIRST:
+        return True
+    if first_gpu.may_yet_use_it(m) and uses.may(piece, "gpu current_device"):
         return True
     if piece.globals or _is_in_the_midst(m, piece, call):
         return True
@@ -154,7 +160,7 @@ def _matters(m: Machine, piece: Unit, call: Invocation) -> bool:
     handed = call.values[1:] if piece.owner and len(call.values) > 1 else call.values
     parts = (part for value in handed for part in containers.contents(m, value))
     given = [each for part in parts for each in m.possible(part)]
-    if any(_is_tracked(each) or inputs.elsewhere(m, each) for each in given):
+    if any(_is_tracked(each) or presumed.elsewhere(m, each) for each in given):
         return True
     if m.group.ranks and not m.group.meeting_methods.keys().isdisjoint(given):
         return True
@@ -186,7 +192,7 @@ def _is_at_stake(m: Machine, value: Value) -> bool:
     if isinstance(value, Tensor):
         is_crossing = value.device is HOST or streams.side_stream(m)
         return any(is_crossing or each.stream.kind == "new" for each in value.memory.accesses)
-    if type(value) is Unknown and m.inputs.writes and inputs.elsewhere(m, value):
+    if type(value) is Unknown and m.inputs.accesses and presumed.elsewhere(m, value):
         return True
     if value in m.group.meeting_methods and m.group.ranks:
         return True

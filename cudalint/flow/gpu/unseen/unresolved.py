@@ -163,10 +163,8 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
         m.timeline.assume_a_wait(m.path)
     elif effects.joins_streams or name in naming.RUNS_TO_THE_HOST:
         m.timeline.doubt(m.path)
-    for given in invocation.values if effects.sets_device and invocation.is_discarded else ():
-        first_gpu.notice_choice(m, invocation.site, devices.as_device(m.narrow(given), on_gpu=True))
-    if effects.sets_device or (invocation.is_discarded and _names_a_device(m, invocation)):
-        devices.lose(m)
+    if not _leaves_the_device(callee):
+        _notice_set_up(m, invocation, is_named_so=effects.sets_device)
     if effects.ends_a_capture:
         graphs.end_any_capture(m)
     if name.startswith("assert"):
@@ -176,6 +174,20 @@ def _by_its_name(m: Machine, callee: Unknown, invocation: Invocation) -> None:
         if name != "__init__" and not naming.says_it_computes(name):
             m.timeline.doubt(m.path)  # It has all of the object's data, handed or not.
         reach.share(owner.instance if isinstance(owner, Super) else owner)
+
+
+def _leaves_the_device(callee: Unknown) -> bool:
+    """It is a function of a package that has no say in it, or is inherited from such a class."""
+    if isinstance(callee.owner, Super):
+        return objects.derives_from(callee.owner.after, frameworks.NEVER_SET_THE_DEVICE)
+    return callee.dotted.startswith(frameworks.NEVER_SET_THE_DEVICE)
+
+
+def _notice_set_up(m: Machine, invocation: Invocation, *, is_named_so: bool) -> None:
+    for given in invocation.values if is_named_so and invocation.is_discarded else ():
+        first_gpu.notice_choice(m, invocation.site, devices.as_device(m.narrow(given), on_gpu=True))
+    if is_named_so or (invocation.is_discarded and _names_a_device(m, invocation)):
+        devices.lose(m)
 
 
 def _names_a_device(m: Machine, invocation: Invocation) -> bool:
