@@ -169,6 +169,10 @@ class Bridge:
         if self._m.clocks.intervals or units.are_at_hand(self._m):
             labels.notice_shown(self._m, values, node)
 
+    def notice_formatted(self, template: Value, call: Invocation) -> None:
+        if self._m.clocks.intervals or units.are_at_hand(self._m):
+            labels.notice_formatted(self._m, template, call)
+
     def notice_keyed(self, key: Value, value: Value, node: op.Node) -> None:
         streams.notice_keyed(key, value)
         if units.are_at_hand(self._m):

@@ -74,6 +74,9 @@ class Gpu(Protocol):
     def notice_collected(self, element: Value, node: op.Node, holder: Value | None = None) -> None:
         """A loop keeps it under a key of its own or, with no holder, a list comprehension does."""
 
+    def notice_formatted(self, template: Value, call: Invocation) -> None:
+        """Its `format` is called."""
+
     def notice_shown(self, values: list[Value], node: op.Node) -> None:
         """They are put side by side in a text, or the first is a template for the rest."""
 

@@ -55,7 +55,7 @@ def of_text(
     if name == "join" and call.values and isinstance(call.values[0], Generator):
         sequences.of(m, call.values[0])
     if name == "format":
-        m.gpu.notice_shown([receiver, *call.positional], call.site.node)
+        m.gpu.notice_formatted(receiver, call)
         if start is not None and len(call.values) == 1:
             return operators.fill_in(m, start, call.values[0]) or Unknown()
     if name == "startswith" and call.values and (prefix := text(call.values[0])) is not None:

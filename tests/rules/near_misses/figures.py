@@ -13,6 +13,8 @@ def labelled(line):
 
 
 CHANGES = {
+    "a field with a name": labelled('print("{n} took {t:.3f}s".format(t=taken, n=log.name))'),
+    "a field with a number": labelled('print("{{{1}}} took {0:.3f} s".format(taken, log.name))'),
     "a figure that takes the place of its start": (
         """
         def measure(x):

@@ -128,6 +128,21 @@ MANAGER = """
                 yield"""
 UPLOADS = "p.data = p.data.to('cuda', non_blocking=True)"
 CHANGES = {
+    "a download whose stream only waits for its source": (
+        f"""
+        def collect(model, batches):
+            out, side = torch.empty(9, 9, pin_memory=True), torch.cuda.Stream()
+            for row, batch in enumerate(batches):
+                x = model(batch.cuda())
+                {FORKS}
+                with torch.cuda.stream(side):
+                    out[row].copy_(x, non_blocking=True)
+            pass
+            return out  # CUD402
+        """,
+        "pass",
+        "side.synchronize()",
+    ),
     "parameters that are being replaced": loaded(f"for p in model.parameters(): {UPLOADS}"),
     "buffers that are being filled": loaded(
         "for name, b in model.named_buffers(): b.copy_(saved[name], non_blocking=True)",

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
 
-ORDERS = "order_after_stream order_after_event wait_for_stream wait_for_event wait_for_device"
+_HOLDS_THE_HOST = "wait_for_stream wait_for_event wait_for_device"
+ORDERS = f"order_after_stream order_after_event {_HOLDS_THE_HOST}"
 
 
 def notice_write(m: Machine, site: Site) -> None:
@@ -101,7 +102,7 @@ def hand_over(m: Machine, result: Value, site: Site, *, is_sent: bool = False) -
         memory.access_on_host(m, site, tensors.among(m, results), [])
     if m.has_unseen_callers and not is_sent:
         return
-    has_a_wait = m.frame.scope.module.index.signs & signs(ORDERS)
+    has_a_wait = _offers_a_wait(m, site)
     results += _attributes_of_new_objects(m, results)
     for when, tensor in tensors.among(m, results):
         written = (each.stream for each in tensor.memory.accesses if each.is_write)
@@ -113,6 +114,12 @@ def hand_over(m: Machine, result: Value, site: Site, *, is_sent: bool = False) -
             memory.access(m, site, stream, [(when, tensor)], [])
         elif m.lifetimes.are_checked:
             lifetimes.notice_result(m, tensor, site)
+
+
+def _offers_a_wait(m: Machine, site: Site) -> bool:
+    """Its file has one that callers may use for a download. No stream's own wait lands that."""
+    own, code = piece_of(site.node), m.frame.scope.module.index.code()
+    return own.shows(_HOLDS_THE_HOST) or any(e is not own and e.shows(ORDERS) for e in code)
 
 
 def _is_for_autograd(m: Machine) -> bool:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
+from contextlib import suppress
+from itertools import count, pairwise
+from string import Formatter
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu.timing import clocks, units
-from cudalint.flow.state.values import Const, Value, text
+from cudalint.flow.state.values import Const, Unknown, Value, text
 from cudalint.libraries import naming
 from cudalint.syntax import operations as op
 
@@ -28,15 +30,37 @@ def notice_shown(m: Machine, values: list[Value], node: op.Node) -> None:
     else:
         words = ["", *(text(each) or "" for each in values), ""]
         beside = list(zip(words, words[2:], strict=False))
+    _notice(m, first, values, beside, _operands(node)[-len(values) :])
+
+
+def notice_formatted(m: Machine, template: Value, call: Invocation) -> None:
+    """By `str.format`, whose fields take their values in turn, by number or by name."""
+    given = {str(place): each for place, each in enumerate(call.positional)} | call.keywords
+    arguments = enumerate(getattr(call.site.node, "arguments", ()))
+    spelled = {each.keyword or str(place): each.value for place, each in arguments if not each.star}
+    words, names, in_turn = [""], [], map(str, count())
+    with suppress(ValueError):  # It will raise, too.
+        for literal, name, _, _ in Formatter().parse(text(template) or ""):
+            words[-1] += literal
+            if name is not None:
+                names.append(name or next(in_turn))
+                words.append("")
+    values = [given.get(each) or Unknown() for each in names]
+    nodes = [spelled.get(each, call.site.node) for each in names]
+    _notice(m, words[0], values, list(pairwise(words)), nodes)
+
+
+def _notice(
+    m: Machine, first: str, values: list[Value], beside: list[tuple[str, str]], nodes: list[op.Node]
+) -> None:
     clocks.notice_named(m, first, zip(values, (before for before, _ in beside), strict=True))
     if units.are_at_hand(m):
-        _notice_units(m, values, beside, node)
+        _notice_units(m, values, beside, nodes)
 
 
 def _notice_units(
-    m: Machine, values: list[Value], beside: list[tuple[str, str]], node: op.Node
+    m: Machine, values: list[Value], beside: list[tuple[str, str]], nodes: list[op.Node]
 ) -> None:
-    nodes = _operands(node)[-len(values) :]
     figures = [words for value, words in zip(values, beside, strict=True) if text(value) is None]
     if any(naming.A_THOUSAND.search(each) for words in figures for each in words):
         return
