@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import streams
 from cudalint.flow.gpu.data import tensors
-from cudalint.flow.gpu.races import handles, inputs, memory, origins, outputs, protocols
+from cudalint.flow.gpu.races import handles, inputs, memory, origins, outputs, overwrites, protocols
 from cudalint.flow.gpu.state.values import HOST, Tensor
 from cudalint.flow.gpu.unseen import handed
 from cudalint.flow.language import objects, sequences
@@ -164,6 +164,7 @@ def use_gradients(m: Machine, optimizer: Value, call: Invocation) -> None:
     m.callbacks.stepped = every[-1:]
     is_an_optimizer = is_first or getattr(known(optimizer), "kind", "") == "module"
     handles.use_gradients(m, call.site)
+    overwrites.use_gradients(m, call.site.node)
     if is_an_optimizer and not any(map(stream.may_be, writers)):
         memory.access(m, call.site, stream, [(TRUE, each) for each in every[-1:]], [])
     if isinstance(own := known(optimizer), Tensor):

@@ -75,6 +75,7 @@ def _launch_on(m: Machine, kernel: Kernel, call: Invocation, named: Value) -> Va
     is_guest = kernel.library.launches_on_torch
     for first in call.positional[:1] if is_guest and not kernel.spins else ():
         inputs.notice_use(m, first, call.site.node)
+        inputs.notice_operands(m, call.values[1:], call.site.node)
     library = registry.DEFAULT if is_guest else kernel.library
     is_named = not is_none(named) and integer(named) != 0
     leave = streams.switch_to(m, streams.as_stream(m, named)) if is_named else None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu import device_tests
 from cudalint.flow.gpu.data import tensors
 from cudalint.flow.gpu.jobs import processes
-from cudalint.flow.gpu.races import inputs
+from cudalint.flow.gpu.races import inputs, overwrites
 from cudalint.flow.gpu.state.values import (
     FIRST,
     Device,
@@ -52,7 +52,7 @@ def operate(m: Machine, symbol: str, operands: list[Value], node: op.Node) -> Va
         m.timeline.note_host_call(node, m.path)
         return _next(m, first)
     if symbol == "update":
-        inputs.notice_overwrite(m, first, node, is_logged=False)  # It may be a mere number.
+        overwrites.notice_update(m, first, node)
         return first if tensors.update_in_place(m, node, first, [last]) else None
     if symbol in _COMPARISONS:
         return _compare(m, first, symbol, last, node)

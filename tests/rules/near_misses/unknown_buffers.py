@@ -53,6 +53,8 @@ def collected(body):
     return program, "pass", "for handle in handles: handle.wait()"
 
 
+UPLOADS = "state.buffer.copy_(x, non_blocking=True)"
+SUMS_GRADIENTS = "for each in state.parameters(): dist.all_reduce(each.grad.data)"
 REDUCES = "dist.all_reduce(each, async_op=True)"
 CHANGES = {
     **{f"{name} before the block": filled_first(write) for name, write in WRITES.items()},
@@ -77,6 +79,62 @@ CHANGES = {
         filled_first(WRITES["a copy"])[0],
         "dist.all_reduce(state.buffer)",
         'y = state.buffer.to("cuda", non_blocking=True)',
+    ),
+    "a part that is filled from the host": (
+        after_the_block(WRITES["a slice"], "print(state.buffer.sum())")[0],
+        "x.relu()",
+        "x.relu().cpu()",
+    ),
+    **{
+        f"an upload that is {name}": after_the_block(UPLOADS, use)
+        for name, use in {
+            "a second operand": "y = torch.nn.functional.linear(x, state.buffer)",
+            "added": "y = x + state.buffer",
+            "copied on": "x.copy_(state.buffer, non_blocking=True)",
+            "stored": "x[:4] = state.buffer",
+        }.items()
+    },
+    "the source of a copy that is cleared": after_the_block(UPLOADS, "x.zero_()"),
+    "a second operand that is scaled": after_the_block(
+        "y = torch.matmul(x, state.weight)", "state.weight.mul_(0.9)"
+    ),
+    "a count beside an operand": (
+        after_the_block("y = torch.add(x, state.count)", "x += 1")[0],
+        "x += 1",
+        "state.count += 1",
+    ),
+    "the whole of a view that is reduced": after_the_block(
+        "dist.all_reduce(x.view(-1))", "print(x.sum())"
+    ),
+    "gradients that are clipped": after_the_block(
+        SUMS_GRADIENTS, "torch.nn.utils.clip_grad_norm_(state.parameters(), 1)"
+    ),
+    "gradients that a step takes": after_the_block(SUMS_GRADIENTS, "x.step()"),
+    "a buffer that a model is still reading": (
+        f"""
+        def run(state, loader, side):
+            for x in loader:
+                pass
+                with torch.cuda.stream(side):
+                    {UPLOADS}  # CUD401
+                {JOINS}
+                y = state.model(state.buffer)
+        """,
+        "pass",
+        FORKS,
+    ),
+    "a buffer for downloads that the host clears": (
+        """
+        def run(loader, side):
+            pool = make_pool()
+            for x in loader:
+                pool.buffer.zero_()
+                with torch.cuda.stream(side):
+                    pool.buffer.add_(1)  # CUD401
+                side.synchronize()
+        """,
+        "pool.buffer.add_(1)",
+        "pool.buffer.copy_(x, non_blocking=True)",
     ),
     "handles in a list that nothing reads": collected(
         f"for each in tensors: handles.append({REDUCES})  # CUD406"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import callbacks
 from cudalint.flow.gpu.data import tensors
-from cudalint.flow.gpu.races import host_reads, inputs
+from cudalint.flow.gpu.races import host_reads, inputs, overwrites
 from cudalint.flow.gpu.state.values import Tensor, TensorKind
 from cudalint.flow.gpu.unseen import handed, stakes
 from cudalint.flow.language.invocation import Invocation
@@ -47,6 +47,7 @@ def _run(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -
     operands = [tensor, *call.values]
     for data in call.positional[:1] if is_layer else ():
         inputs.notice_use(m, data, call.site.node)
+        overwrites.notice_read(m, data, call.site.node)
     has_data = bool(tensors.on_a_gpu(m, call.values))
     # What takes text or gives pictures moves its own data, and so waits.
     first = call.values[0] if call.values else NONE

@@ -10,7 +10,16 @@ from cudalint.flow.gpu import callbacks, streams
 from cudalint.flow.gpu.data import making, models, other_copies, tensors, transfers
 from cudalint.flow.gpu.jobs import checkpoints, collectives
 from cudalint.flow.gpu.observations.of_races import OwnStreamRecorded
-from cudalint.flow.gpu.races import handles, host_reads, inputs, memory, origins, outputs, weights
+from cudalint.flow.gpu.races import (
+    handles,
+    host_reads,
+    inputs,
+    memory,
+    origins,
+    outputs,
+    overwrites,
+    weights,
+)
 from cudalint.flow.gpu.state.values import HOST, Device, Rate, Tensor, TensorKind
 from cudalint.flow.gpu.unseen import handed
 from cudalint.flow.language import containers, objects, operators, sequences
@@ -233,7 +242,7 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
         _notice_use(m, name, owner, call)
         inputs.notice_operands(m, call.values, call.site.node)
         if name.endswith("_"):
-            inputs.notice_overwrite(m, owner, call.site.node)
+            overwrites.notice(m, owner, call.site.node)
         if name.endswith("_") and owner.origin == "caller":
             handed.as_tensor(m, owner, call.site.node)
         if isinstance(owner.role, Tensor):
@@ -312,12 +321,13 @@ def _operation(m: Machine, name: str, operands: list[Value], call: Invocation) -
         checkpoints.notice_save(m, operands[0], operands[1], call.site)
     if name.startswith(table.USE_GRADIENTS):
         handles.use_gradients(m, call.site, may_wait=False)
+        overwrites.use_gradients(m, call.site.node)
     if name.endswith("_as"):
         operands = operands[:1]  # The other gives only its type or its shape.
     target = first if name.endswith("_") else known(call.keywords.get(table.OUT) or NONE)
     if tensors.update_in_place(m, call.site.node, target, operands, _weight(name)):
         return target
-    inputs.notice_overwrite(m, target, call.site.node)
+    overwrites.notice(m, target, call.site.node)
     kind: TensorKind = "mask" if name in table.MASKS else "tensor"
     result = tensors.compute(m, call.site, operands, _weight(name), kind)
     if isinstance(target, Sequence):

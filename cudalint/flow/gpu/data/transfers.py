@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu import devices, graphs, streams
 from cudalint.flow.gpu.data import tensors
 from cudalint.flow.gpu.jobs import first_gpu
-from cudalint.flow.gpu.races import inputs, lifetimes, memory, origins, presumed, protocols
+from cudalint.flow.gpu.races import (
+    inputs,
+    lifetimes,
+    memory,
+    origins,
+    overwrites,
+    presumed,
+    protocols,
+)
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.gpu.unseen import handed, stakes
 from cudalint.flow.language import containers, predicates, sequences
@@ -19,6 +27,7 @@ from cudalint.flow.state.values import (
     Const,
     Instance,
     Range,
+    Sequence,
     Unknown,
     Value,
     any_of,
@@ -143,13 +152,21 @@ def copy_into(m: Machine, target: Value, call: Invocation) -> None:
             inputs.notice_use(m, source, call.site.node)
         elif end and not end.memory.origins:
             origins.notice_on_the_host(m, source)
+        else:
+            overwrites.notice_source(m, source, call.site.node)
         if end and end.device is HOST and non_blocking is NO:  # It may only be staged there.
             end.memory.origins = origins.of(m, source)
         copy(m, call.site, _tensor_in(source), _tensor_in(target), non_blocking)
-    inputs.notice_overwrite(m, target, call.site.node)
+    may_block = predicates.certainty(m, non_blocking) is not TRUE
+    if not (may_block and _is_on_the_host(m, call.positional[:1])):
+        overwrites.notice_copy(m, target, call.site.node, may_block=may_block)
     end = _tensor_in(target)
     if (end is None or end.memory.is_handed) and predicates.truth(m, non_blocking):
         protocols.notice_write(m, call.site)
+
+
+def _is_on_the_host(m: Machine, values: list[Value]) -> bool:
+    return any(each.device is HOST for _, each in tensors.among(m, values, 0))
 
 
 def copy_each(m: Machine, call: Invocation) -> bool:
@@ -183,8 +200,11 @@ def store_into_the_unknown(
     if not (is_sliced or is_data or getattr(index, "is_sized", False)):
         return
     given = tensors.among(m, [value], 0)
-    if streams.side_stream(m) or any(getattr(e, "may_be_data", False) for e in m.possible(value)):
-        inputs.notice_overwrite(m, presumed.sliced(m, array, index) or NONE, node)
+    inputs.notice_operands(m, [value], node)
+    is_computed = any(getattr(each, "may_be_data", False) for each in m.possible(value))
+    is_queued = is_computed or (streams.side_stream(m) and not isinstance(value, Sequence))
+    if is_queued and not _is_on_the_host(m, [value]):
+        overwrites.notice_copy(m, presumed.sliced(m, array, index) or NONE, node, may_block=True)
     memory.access_on_host(m, m.site(node), given, [])
     is_a_tensor = array.may_be_data or getattr(m.frame.function, "name", "") == table.FORWARD
     if not is_a_tensor and any(each.device is not HOST for _, each in given):

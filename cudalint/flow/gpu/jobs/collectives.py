@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cudalint.flow.gpu import graphs, streams
 from cudalint.flow.gpu.data import models, tensors
 from cudalint.flow.gpu.jobs import first_gpu, meetings
-from cudalint.flow.gpu.races import handles, inputs, memory, outputs
+from cudalint.flow.gpu.races import handles, inputs, memory, outputs, overwrites
 from cudalint.flow.gpu.state.values import Tensor
 from cudalint.flow.gpu.unseen import stakes
 from cudalint.flow.language import predicates
@@ -24,7 +24,6 @@ from cudalint.flow.state.values import (
     Unknown,
     Value,
     is_none,
-    key_of,
     known,
 )
 from cudalint.libraries import pytorch_tensors as table
@@ -98,8 +97,7 @@ def _run(m: Machine, name: str, given: Invocation, first: Value) -> Value | None
     if name in table.FILL_A_LIST:
         outputs.write(m, given.site, tensors.on_a_gpu(m, [first]))
     if type(first) is Unknown and is_filled and name in table.TAKES_A_TENSOR_FIRST:
-        first.may_be_data |= inputs.are_followed(m)
-        inputs.notice_result(m, key_of(first), given.site.node)
+        overwrites.notice(m, first, given.site.node)
     return done
 
 

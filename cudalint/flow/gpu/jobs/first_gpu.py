@@ -145,7 +145,8 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
         uses += m.group.loaders
     else:
         uses = [each for each in uses if each in (m.group.uses_before_a_doubt or ())]
-    faulty = (use for when, use in uses if m.is_evident(when & has_its_own))
+    # A bound may have given up the paths of a use since.
+    faulty = (use for when, use in uses if m.is_evident(has_its_own, when))
     if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):
         m.observe(OnTheFirstGpu(use, "never", joined[1]))
 

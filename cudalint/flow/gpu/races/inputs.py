@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import streams
-from cudalint.flow.gpu.races import keeping, memory, origins, presumed
+from cudalint.flow.gpu.races import keeping, memory, origins, overwrites, presumed
 from cudalint.flow.gpu.state.values import HOST, Access, Stream, Tensor
 from cudalint.flow.gpu.unseen import handed
 from cudalint.flow.language import containers
@@ -96,21 +96,6 @@ def notice_result(m: Machine, key: Hashable, node: op.Node, operand: Value = NON
             presumed.log(m, key, presumed.now(m, node, is_write=True))
 
 
-def notice_overwrite(m: Machine, target: Value, node: op.Node, *, is_logged: bool = True) -> None:
-    """The current stream writes into it. What a caller may have queued is the caller's affair."""
-    for option in m.split(target) if are_followed(m) else ():
-        if type(option) is not Unknown or option.role or origins.of(m, option) & m.inputs.uploaded:
-            continue
-        for _ in m.split(m.placement):
-            earlier = presumed.elsewhere(m, option, or_read=True)
-            is_own = earlier and not isinstance(earlier.site.node, op.FunctionDef)
-            if earlier and is_own and (tensor := handed.as_tensor(m, option, node)):
-                tensor.memory.accesses.append(earlier)
-                memory.access(m, m.site(node), streams.current(m), [], [(TRUE, tensor)])
-            elif is_logged and not m.here.capture:
-                presumed.log_in_place(m, option, presumed.now(m, node, is_write=True))
-
-
 def notice_use(m: Machine, value: Value, node: op.Node) -> None:
     """The current stream reads it as a tensor. The wait belongs in the function that had it."""
     if m.inputs.state and is_a_gradient(value):
@@ -126,8 +111,9 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
                     memory.access(m, m.site(place), streams.current(m), [(TRUE, tensor)], [])
             elif m.lifetimes.are_checked and option in m.handed.arguments:
                 _borrow(m, option, node)
-            elif type(option) is Unknown and streams.side_stream(m) and not m.here.capture:
-                presumed.log_in_place(m, option, presumed.now(m, node, is_write=False))
+            elif type(option) is Unknown and streams.side_stream(m):
+                option.may_be_data |= not option.dotted
+                overwrites.notice_read(m, option, node)
 
 
 def is_a_gradient(value: Value) -> bool:
@@ -228,6 +214,8 @@ def notice_operands(m: Machine, operands: list[Value], node: op.Node) -> None:
         for part in containers.contents(m, value) if isinstance(value, Sequence) else [value]:
             if any(getattr(each, "may_be_data", False) for each in m.possible(part)):
                 notice_use(m, part, node)
+            elif streams.side_stream(m):
+                overwrites.notice_read(m, part, node)
 
 
 def notice_arithmetic(m: Machine, symbol: str, operands: list[Value]) -> None:

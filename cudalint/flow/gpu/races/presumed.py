@@ -40,7 +40,7 @@ def _takes_the_place_of(later: Access, earlier: Access) -> bool:
     return is_alike and is_as_wide and earlier.when.implies(later.when)
 
 
-def log_in_place(m: Machine, value: Unknown, access: Access) -> None:
+def log_in_place(m: Machine, value: Value, access: Access) -> None:
     """Also for each that it is a view or a part of. A gradient has memory of its own."""
     for whole in origins.wholes(value):
         log(m, key_of(whole), access)

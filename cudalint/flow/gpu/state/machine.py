@@ -106,6 +106,8 @@ class Inputs:
     """Of each result, by its key."""
     operands: dict[Hashable, tuple[Stream, Value]] = field(default_factory=dict)
     """For each result of an operator on a side stream: an operand, which may be a mere number."""
+    gradients: list[Value] = field(default_factory=list)
+    """Unknown ones that a side stream has changed since an optimizer's last step."""
     uploaded: set[Hashable] = field(default_factory=set)
     has_downloaded: bool = False
     """With no wait, so that any later read of a tensor on the host may be what waits for it."""

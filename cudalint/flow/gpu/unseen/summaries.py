@@ -15,6 +15,7 @@ from cudalint.flow.gpu.state.values import HOST
 from cudalint.flow.gpu.unseen import handed, strangers, unresolved
 from cudalint.flow.language import objects
 from cudalint.flow.state import reach
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.values import (
     Function,
     Instance,
@@ -86,7 +87,8 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         m.timeline.doubt(m.path)
     if piece:
         meetings.notice_unfollowed(m, piece)
-    if may(SWITCHES):
+    holder = piece_of(function.node) if piece is None and function.node else None
+    if uses.may(holder, SWITCHES) if holder else may(SWITCHES):
         devices.lose(m)
     if may("end_capture"):
         graphs.end_any_capture(m)

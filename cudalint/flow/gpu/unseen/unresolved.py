@@ -10,7 +10,7 @@ from cudalint.flow.gpu import devices, events, graphs, kernels
 from cudalint.flow.gpu.data import tensors
 from cudalint.flow.gpu.jobs import first_gpu
 from cudalint.flow.gpu.operators import handle_sign
-from cudalint.flow.gpu.races import forks, handles, host_reads, inputs, protocols
+from cudalint.flow.gpu.races import forks, handles, host_reads, inputs, overwrites, protocols
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Event, Stream, Tensor
 from cudalint.flow.gpu.unseen import handed, stakes, strangers
 from cudalint.flow.language import containers, objects, operators, predicates, special
@@ -112,6 +112,8 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
         computes_on_it = guess.is_named_so or guess.is_a_model or is_for_its_effect
         if computes_on_it or inputs.looks_like_a_tensor(first):
             inputs.notice_use(m, first, invocation.site.node)
+        if guess.is_named_so or guess.is_a_model:
+            overwrites.notice_read(m, first, invocation.site.node)
     if guess.name == pytorch_tensors.LOADS_WEIGHTS:  # It reads them before it can wait.
         host_reads.notice_call(m, callee, invocation)
     if not guess.stores:
