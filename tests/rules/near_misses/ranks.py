@@ -38,6 +38,20 @@ CHANGES = {
             def __init__(self, rank): super().__init__([], rank=rank)""",
     ),
     "a back end from a setting": unchosen(backend="options.backend"),
+    "a job that is joined on either of two branches": (
+        """
+        if __name__ == "__main__":
+            rank = int(os.environ["LOCAL_RANK"])
+            pass
+            if os.environ.get("SLURM"):
+                dist.init_process_group("nccl")
+                x = torch.ones(8).cuda()  # CUD207
+            else:
+                dist.init_process_group("nccl", init_method="env://")
+        """,
+        "pass",
+        "torch.cuda.set_device(rank)",
+    ),
     "a back end that is left out": unchosen(backend=""),
     "a loader that pins, three calls down": unchosen(
         helper="""def load(it): return torch.utils.data.DataLoader(it, pin_memory=True)  # CUD207

@@ -238,7 +238,8 @@ def start_process(m: Machine, call: Invocation) -> None:
     if integer(call["size"]) != 1 and integer(call["rank"]) != 0:
         first_gpu.notice_joining(m)
         if usual == pytorch_tensors.GPU_BACK_END:
-            m.group.joined = m.path, call.site
+            before, site = m.group.joined or (m.path, call.site)
+            m.group.joined = before | m.path, site
 
 
 @action
