@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import numbers
+from collections import abc
+
 from cudalint.libraries.meaning import Library, means, under
 
 _BUILTINS = {
@@ -112,6 +115,12 @@ NOT_IMPLEMENTED = "NotImplementedError"
 WRITES_ITS_FIRST = ("numpy.copyto", "numpy.put")
 READS_INTO = ("readinto", "readinto1", "recv_into", "read_direct")
 SEQUENCE_CLASSES = ("list", "tuple", "Sequence", "Iterable", "deque")
+CLASSES_OF_CONSTANTS: dict[str, type] = {
+    **{each.__name__: each for each in (bool, int, float, complex, str, bytes, type(None), object)},
+    **{name: getattr(numbers, name) for name in numbers.__all__},
+    **{name: getattr(abc, name) for name in ("Sequence", "Iterable", "Sized", "Hashable")},
+    **dict.fromkeys(("string_types", "string_classes"), str),
+}
 MAPPING_CLASSES = ("dict", "Mapping", "MutableMapping")
 DICTS = ("builtins.dict", "collections.OrderedDict", "collections.UserDict")
 TYPED_DICT = "typing.TypedDict"

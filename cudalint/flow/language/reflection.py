@@ -124,10 +124,8 @@ def is_instance(m: Interpreter, call: Invocation) -> Value:
     value, classes = call["value"], containers.contents(m, call["classes"])
     names = {getattr(each, "label", "") or getattr(each, "name", "") for each in classes}
     if isinstance(value, Const):
-        return Const(
-            type(value.value).__name__ in names
-            or (value.value is not None and "int" in names and isinstance(value.value, int))
-        )
+        is_of = _is_a_constant_of(value, classes, names)
+        return is_of or boolean(m.symbols.fact("isinstance", key_of(value), *map(key_of, classes)))
     if isinstance(value, Instance) and (is_of := _is_of_a_class_in_sight(value, classes)):
         return is_of
     if isinstance(value, (Sequence, Mapping)) and (kind := _is_such_a_container(m, value, names)):
@@ -139,6 +137,13 @@ def is_instance(m: Interpreter, call: Invocation) -> Value:
     if pytorch_tensors.TENSOR in names:
         m.prefer(is_one)  # A helper that moves tensors, and passes the rest by, is handed some.
     return boolean(is_one)
+
+
+def _is_a_constant_of(value: Const, classes: list[Value], names: set[str]) -> Value | None:
+    """`None` if one of the classes is not known by a name, as that in a parameter is not."""
+    if any(isinstance(value.value, python.CLASSES_OF_CONSTANTS.get(each, ())) for each in names):
+        return YES
+    return NO if all(isinstance(e, Class) or getattr(e, "dotted", "") for e in classes) else None
 
 
 def _is_of_a_class_in_sight(value: Instance, classes: list[Value]) -> Value | None:

@@ -169,7 +169,8 @@ def _if(m: Interpreter, node: op.If) -> None:
     m.branch(holds, lambda: m.execute(node.body), lambda: m.execute(node.otherwise))
     if isinstance(node.body[0], op.Raise) and not node.otherwise:
         m.path = before
-        if before is TRUE and not before.meets(~holds) and not m.is_catching:
+        is_all = before is TRUE or m.is_all_that_a_bound_kept(before)
+        if is_all and not before.meets(~holds) and not m.is_catching:
             m.gpu.lose_track()  # It cannot be that every run ends here.
         else:
             m.survive(~holds)

@@ -152,6 +152,9 @@ class Paths:
     def has_given_up_paths(self) -> bool:
         return bool(self._narrowings)
 
+    def is_all_that_a_bound_kept(self, paths: Condition) -> bool:
+        return any(after is paths for _, after in self._narrowings[-1:])
+
     def was_given_up(self, paths: Condition) -> bool:
         """Whether it may be only for a bound that none of them is among the running ones."""
         self.atoms.spend(len(self._narrowings))

@@ -1,6 +1,23 @@
 """One half of the fault, or its cure, lies in a helper that shows little of it."""
 
 CHANGES = {
+    **{
+        f"a number that is tested against {classes}": (
+            f"""
+            import numbers
+            def measure(x, kinds):
+                x, scale = x.cuda(), 0.5
+                began = time.time()
+                x @ x
+                if not isinstance(scale, {classes}):
+                    torch.cuda.synchronize()
+                print(time.time() - began)  # CUD301
+            """,
+            "0.5",
+            "'0.5'",
+        )
+        for classes in ("numbers.Real", "numbers.Number", "(int, float)")
+    },
     "a helper that runs its module's model": (
         """
         model, x = torch.nn.Linear(8, 8).cuda(), torch.ones(8).cuda()

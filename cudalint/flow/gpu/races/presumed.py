@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu import streams
 from cudalint.flow.gpu.races import memory, origins
-from cudalint.flow.gpu.state.values import Access
+from cudalint.flow.gpu.state.values import Access, Region
 from cudalint.flow.language import objects
 from cudalint.flow.state.conditions import Condition
 from cudalint.flow.state.values import Range, Sequence, Unknown, Value, key_of
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from cudalint.syntax import operations as op
 
 _SOME_PART = (None,)
+
+
+class _Slice(NamedTuple):
+    region: Region
 
 
 def now(m: Machine, node: op.Node, *, is_write: bool) -> Access:
@@ -57,10 +61,17 @@ def sliced(m: Machine, whole: Unknown, index: Value) -> Unknown | None:
     region = memory.region_of(index)
     if all(each is None for each in region):
         return whole
-    part = whole.items.setdefault(region, objects.part_of(m, whole, whole.label, region))
+    part = whole.items.setdefault(_Slice(region), objects.part_of(m, whole, whole.label, region))
     assert isinstance(part, Unknown)
     part.items["of"], part.may_be_data, part.may_wait = whole, whole.may_be_data, whole.may_wait
     return part
+
+
+def uncut(value: Unknown) -> Unknown:
+    """What it is a slice of, or else itself."""
+    whole = value.items.get("of")
+    slices = (part for key, part in getattr(whole, "items", {}).items() if type(key) is _Slice)
+    return uncut(whole) if isinstance(whole, Unknown) and value in slices else value
 
 
 def _is_a_part(value: Unknown) -> bool:

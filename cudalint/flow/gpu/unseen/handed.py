@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices
 from cudalint.flow.gpu.data import tensors
-from cudalint.flow.gpu.races import inputs, origins
+from cudalint.flow.gpu.races import inputs, origins, presumed
 from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import HOST, SURE_KINDS, Device, Tensor
 from cudalint.flow.language import objects
@@ -116,7 +116,7 @@ def as_tensor(m: Machine, value: Value, node: op.Node) -> Tensor | None:
     """Its use shows that an object of unknown origin is a tensor."""
     if type(value) is not Unknown or value.role or value.dotted or not m.sight.assumes_gpu:
         return None
-    tensor = Tensor(device_of(m, value, node))
+    tensor = Tensor(device_of(m, presumed.uncut(value), node))
     tensor.memory.is_handed, tensor.memory.origins = True, origins.of(m, value)
     value.role = tensor
     return tensor
