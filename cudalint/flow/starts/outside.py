@@ -82,9 +82,15 @@ def _is_declared_to_wait(m: Machine, parameter: op.Parameter) -> bool:
         path, file = m.module.imported_as(name), m.module.index
         lookup = m.sight.uses.names.lookup
         named = (*lookup(file, name), *lookup(file, f"@{path}"))
-        if any(each.kind == "class" and m.sight.uses.may_wait(each) for each in named):
+        if any(_has_objects_that_wait(m, each) for each in named if each.kind == "class"):
             return True
     return False
+
+
+def _has_objects_that_wait(m: Machine, of: Unit) -> bool:
+    """Its own, or those of a class that derives from it."""
+    heirs = (each for each in m.sight.project.callers.users(of) if each.kind == "class")
+    return any(map(m.sight.uses.may_wait, chain([of], heirs)))
 
 
 def _is_set_up_to_wait(m: Machine, parameter: str) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cudalint.core.limits import LIMITS, BoundError, Limit
 from cudalint.flow.gpu import events, misdirection, unrecorded
 from cudalint.flow.gpu.bridge import Bridge
-from cudalint.flow.gpu.jobs import early_stops, first_gpu, meetings
+from cudalint.flow.gpu.jobs import early_stops, first_gpu, meetings, ranks
 from cudalint.flow.gpu.observations.base import Observation
 from cudalint.flow.gpu.observations.of_devices import DefaultedCall
 from cudalint.flow.gpu.races import lifetimes, memory
@@ -52,7 +52,7 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
         except BoundError:
             m.trail.has_gaps = True
             _stop(m)
-            meetings.notice_cut(m)
+            ranks.notice_cut(m)
             unrecorded.conclude(m)
         _stop(m)
         start = _as_it_went(m, start)

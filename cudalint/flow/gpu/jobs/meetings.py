@@ -143,15 +143,6 @@ def notice_unfollowed(m: Machine, helper: Unit) -> None:
             m.group.unfollowed.add(len(m.group.meetings))
 
 
-def notice_cut(m: Machine) -> None:
-    """A run that ends on one side of a test of the rank has not seen where the two sides meet."""
-    if not m.group.blocks:
-        return
-    last = m.group.blocks[-1] & ranks.is_a_job(m)
-    if any(last.implies(each) or last.implies(~each) for each in ranks.tests_for_the_first_rank(m)):
-        m.group.unfollowed.add(len(m.group.meetings))
-
-
 def notice_call(m: Machine, name: str, call: Invocation) -> None:
     """A smaller group may be just the ranks that pass a test, unless it is of their rank there."""
     place = table.MEETINGS.get(name, table.WITH_A_ROOT.get(name))

@@ -43,8 +43,19 @@ def bound_evenly(m: Machine, bound: Callable[[], None]) -> None:
             dropped = before & ~m.path
             group.even &= _on_each(dropped, sides) | _on_each(~dropped, sides)
             return
+    if group.has_every_rank:
+        notice_cut(m)
     bound()
     group.has_every_rank &= not group.ranks
+
+
+def notice_cut(m: Machine) -> None:
+    """A search that ends on one side of a test of the rank has not seen where the two meet."""
+    if not m.group.blocks:
+        return
+    last = m.group.blocks[-1] & is_a_job(m)
+    if any(last.implies(each) or last.implies(~each) for each in tests_for_the_first_rank(m)):
+        m.group.unfollowed.add(len(m.group.meetings))
 
 
 def _sides(m: Machine) -> list[Condition]:

@@ -27,7 +27,7 @@ class ClockInterval(Observation):
     is_assumed: bool = False
     """Whether the work is only taken to be on a GPU."""
     may_be_open: bool = False
-    """Whether it holds work, and nothing that is known to wait."""
+    """Whether it holds work, and nothing that waits, nor a model in sight that may."""
     has_a_wait: bool = False
     spans_two_turns: bool = False
     """Its reads are in two calls from out of sight, so that what lies between is unknown."""

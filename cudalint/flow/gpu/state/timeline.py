@@ -82,6 +82,7 @@ class Timeline:
         self.host_calls: list[op.Node] = []
         """The calls out of sight, any of which may keep the host busy."""
         self._paths_of_calls: list[Condition] = []
+        self.doubts_in_models: list[Wait] = []
         self.calls_in_models: set[op.Node] = set()
         """Those of them that a forward pass makes, which are more likely to be layers."""
         self.passes: set[op.Node] = set()

@@ -75,7 +75,8 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     is_empty = not inside and closing.host_calls == opening.host_calls
     if is_empty or excuses.is_a_progress_meter(interval):
         return
-    waits = between(m.timeline.waits, opening.tick, closing.tick)
+    logs = m.timeline.waits, m.timeline.doubts_in_models
+    waits = (each for log in logs for each in between(log, opening.tick, closing.tick))
     seen.may_be_open = not any(each.when.meets(interval.when) for each in waits)
     begun = (each for each in m.timeline.long_loops if opening.tick < each.start <= closing.tick)
     loops = [each for each in begun if excuses.blocks(m, each, interval.when)]

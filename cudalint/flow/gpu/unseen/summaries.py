@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from cudalint.flow.gpu import devices, graphs, streams
 from cudalint.flow.gpu.data import tensors
 from cudalint.flow.gpu.jobs import meetings
 from cudalint.flow.gpu.races import memory
+from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import HOST
 from cudalint.flow.gpu.unseen import handed, strangers, unresolved
 from cudalint.flow.language import objects
@@ -44,6 +46,8 @@ def watch(m: Machine, function: Function, call: Invocation, follow: Callable[[],
     log, readings = m.timeline, len(m.clocks.readings)
     queued, calls, waits = len(log.work), len(log.host_calls), len(log.waits)
     began, result = log.tick, follow()
+    if function.name == pytorch_tensors.FORWARD:
+        log.doubts_in_models += between(log.doubts, began, math.inf)[-1:]
     if function.name == pytorch_tensors.FORWARD and _ends_with_a_wait(m, queued, began):
         m.waiting_calls.add(call.site.node)
     is_a_model = function.name == pytorch_tensors.FORWARD or len(log.waits) == waits
