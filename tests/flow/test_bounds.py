@@ -73,6 +73,25 @@ def test_past_the_bound_on_paths_a_test_that_the_code_repeats_still_holds():
     assert [each.code for each in lint_source(source)] == ["CUD101"]
 
 
+@pytest.mark.parametrize(("test", "codes"), [("rank == 0", ["CUD408"]), ("options.waits", [])])
+def test_past_the_bound_on_paths_a_lone_barrier_gets_a_run_of_its_own(monkeypatch, test, codes):
+    monkeypatch.setattr(LIMITS.paths, "value", 2)
+    source = f"""import torch.distributed as dist
+def train(loader, options):
+    rank = dist.get_rank()
+    for batch in loader:
+        if rank == 0 and options.rank == 0:
+            continue
+        if batch.is_last:
+            break
+        if options.logs or options.shows:
+            print(batch)
+        if {test}:
+            dist.barrier()
+"""
+    assert [each.code for each in lint_source(source)] == codes
+
+
 def test_a_costly_closure_that_is_called_again_does_not_end_the_run(monkeypatch):
     monkeypatch.setattr(LIMITS.conditions, "value", 3000)
     monkeypatch.setattr(LIMITS.idle_effort, "value", 50)

@@ -20,7 +20,7 @@ from cudalint.flow.gpu import (
     streams,
 )
 from cudalint.flow.gpu.data import other_arrays, tensors, transfers
-from cudalint.flow.gpu.jobs import early_stops, launchers, processes, ranks
+from cudalint.flow.gpu.jobs import early_stops, focus, launchers, processes, ranks
 from cudalint.flow.gpu.races import buffers, inputs, lifetimes, presumed, protocols
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.remedies.surroundings import Scene
@@ -225,6 +225,9 @@ class Bridge:
 
         return go_back
 
+    def passes_over(self, statement: op.Statement) -> bool:
+        return focus.passes_over(self._m, statement)
+
     def lose_track(self) -> None:
         LIMITS.contradictions.hit()
         self._m.timeline.assume_a_wait(self._m.path)
@@ -261,7 +264,7 @@ class Bridge:
             protocols.finish_returns(m, statement)
         if m.lifetimes.loans and m.path:
             lifetimes.settle(m, m.site(statement))
-        if m.path.ways > ALWAYS_KEPT_WAYS:
+        if m.path.ways > ALWAYS_KEPT_WAYS and not m.is_focused:
             ranks.bound_evenly(m, lambda: m.bound_path(_paths_worth_keeping(m)))
 
 

@@ -102,6 +102,9 @@ class Gpu(Protocol):
     def set_aside(self) -> Callable[[], None]:
         """What runs next ran long ago, and queues nothing now. Returns what goes back."""
 
+    def passes_over(self, statement: op.Statement) -> bool:
+        """In a focused run. If so, it has allowed for what the statement may do."""
+
     def lose_track(self) -> None:
         """The analysis has gone wrong somewhere, so nothing is known to be pending any more."""
 

@@ -53,6 +53,8 @@ class Trail:
     renewals: int = 0
     has_gaps: bool = False
     """Whether code that it could not follow may have recorded an event."""
+    is_cut: bool = False
+    """Whether a bound has ended the run."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -94,6 +96,8 @@ class Interpreter(Paths):
     round_began: int = 0
     """When the running round of the innermost loop began."""
     is_declaring: bool = False
+    is_focused: bool = False
+    """Whether the GPU's side may have it pass over a statement."""
     is_wary: bool = False
     """Whether there may be no GPU, a loop may never run, and a `try` may fail at once."""
 
@@ -120,6 +124,8 @@ class Interpreter(Paths):
             if self.path is FALSE:
                 return
             self.step()
+            if self.is_focused and self.gpu.passes_over(statement):
+                continue
             self.trail.reached.add(statement)
             if statement in self.suspects:
                 self.suspect_paths = self.suspect_paths & self.path or self.path

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from cudalint.core.limits import LIMITS, BoundError, Limit
 from cudalint.flow.gpu import events, misdirection, unrecorded
 from cudalint.flow.gpu.bridge import Bridge
-from cudalint.flow.gpu.jobs import early_stops, first_gpu, meetings, ranks
+from cudalint.flow.gpu.jobs import early_stops, first_gpu, focus, meetings, ranks
 from cudalint.flow.gpu.observations.base import Observation
 from cudalint.flow.gpu.observations.of_devices import DefaultedCall
+from cudalint.flow.gpu.observations.of_ranks import LoneCollective
 from cudalint.flow.gpu.races import lifetimes, memory
 from cudalint.flow.gpu.remedies.surroundings import Scene
 from cudalint.flow.gpu.state.machine import Machine
@@ -50,12 +51,13 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
             drivers.run_leftover_closures(m)
             unrecorded.conclude(m, since=seen)
         except BoundError:
-            m.trail.has_gaps = True
+            m.trail.has_gaps = m.trail.is_cut = True
             _stop(m)
             ranks.notice_cut(m)
             unrecorded.conclude(m)
         _stop(m)
         start = _as_it_went(m, start)
+        m.observations += _lone_collectives(sight, module, start) if focus.is_due(m) else []
         m.has_unseen_callers = start.has_callers  # Only the closures had others.
         try:
             misdirection.conclude(m)
@@ -93,6 +95,21 @@ def run(sight: Sight, module: Module, start: Start, *, checks_lifetimes: bool) -
         trail.reached,
         m.waiting_calls,
     )
+
+
+def _lone_collectives(sight: Sight, module: Module, start: Start) -> list[Observation]:
+    m = _machine(sight, module)
+    m.is_focused = True
+    with suppress(BoundError):
+        try:
+            drivers.run(m, start)
+        except BoundError:
+            _stop(m)
+            ranks.notice_cut(m)
+        _stop(m)
+        meetings.conclude(m)
+    m.atoms.release()
+    return [each for each in m.observations if isinstance(each, LoneCollective)]
 
 
 def _as_it_went(m: Machine, start: Start) -> Start:

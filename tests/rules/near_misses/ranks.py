@@ -29,7 +29,39 @@ def unchosen(before="pass", backend='"nccl"', helper="", use="x = torch.ones(8).
     return program, "pass", "torch.cuda.set_device(rank)"
 
 
+def lone(beside, old="dist.get_rank() == 0:  # Alone.", new="x.is_due:"):
+    program = f"""
+        def report(x, options):
+            if dist.get_rank() == 0:  # Alone.
+                dist.barrier()  # CUD408
+        {beside}
+        """
+    return program, old, new
+
+
 CHANGES = {
+    "another function's barrier for all": lone(
+        """def set_up(options):
+            if options.is_distributed:
+                dist.barrier()
+            return dist.get_rank()""",
+        "options.is_distributed",
+        "dist.get_rank() != 0",
+    ),
+    "another function's pair of barriers": lone(
+        """def fetch(data):
+            if dist.get_rank() != 0: dist.barrier()
+            data.download()
+            if dist.get_rank() == 0: dist.barrier()""",
+        "if dist.get_rank() == 0: dist.barrier()",
+        "",
+    ),
+    "others that only make a tensor": lone(
+        """    else:
+                x = torch.zeros(8)""",
+        "torch.zeros(8)",
+        "options.agree()",
+    ),
     "a rank that only seeds NumPy": unchosen("numpy.random.seed(rank)"),
     "a rank that only starts its logger": unchosen("wandb.init()"),
     "a rank that only makes a sampler": unchosen(

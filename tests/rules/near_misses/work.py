@@ -39,6 +39,36 @@ def clocked_by(clock):
 
 WAIT = "torch.cuda.synchronize()"
 CHANGES = {
+    "a backward pass, and not the clipping after it": (
+        """
+        def step(model, optimizer, x):
+            began = time.time()
+            loss = model(x.cuda())
+            loss.backward()
+            pass
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            optimizer.step()
+            print(time.time() - began)  # CUD301
+        """,
+        "pass",
+        "print(loss.item())",
+    ),
+    "a model whose declared class has an heir that waits": (
+        """
+        class Base(torch.nn.Module):
+            pass
+        class Counter(Base):
+            def forward(self, x):
+                return x.relu()
+        def measure(model: Base, x):
+            torch.cuda.synchronize()
+            began = time.time()
+            model(x)
+            print(time.time() - began)  # CUD301
+        """,
+        "x.relu()",
+        "x.relu().sum().item()",
+    ),
     "a method of a generic base": (
         timed(
             "Square().make().softmax(0)",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.flow.gpu.jobs import ranks
+from cudalint.flow.gpu.jobs import rank_guards, ranks
 from cudalint.flow.gpu.observations.of_ranks import GroupOfMembers, LoneCollective
 from cudalint.flow.gpu.state.machine import Meeting
 from cudalint.flow.language import exceptions, predicates
@@ -22,6 +22,7 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.scopes import Frame
+    from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
 
 _COLLECTIVES = {*table.MEETINGS, *table.WITH_A_ROOT}
@@ -51,7 +52,10 @@ def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
     near = range(before + 1, after + 1)
     # A test that the run could not decide may be one of rank too.
     rivals = (
-        e for n, e in theirs.items() if n not in shared and (n in near or e.when.implies(others))
+        each
+        for n, each in theirs.items()
+        if n not in shared
+        if each.when.implies(others) or (n in near and _has_a_test_of_its_own(each, lone))
     )
     calls = (each & job for n in near for each in m.group.calls.get(n, ()))
     is_open = before < 0 or after == len(meetings)
@@ -61,6 +65,16 @@ def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
         or not m.group.unfollowed.isdisjoint(near)
         or (is_open and any(_may_be_a_half(m, e, lone) for e in lone.site.module.index.runnable()))
     )
+
+
+def _has_a_test_of_its_own(rival: Meeting, lone: Meeting) -> bool:
+    """With none, every rank that gets as far makes it."""
+
+    def tests(site: Site) -> set[str]:
+        way = (site, *site.callers())
+        return {test.text for each in way for test in rank_guards.tests_before(each.node)}
+
+    return not tests(rival.site) <= tests(lone.site)
 
 
 def _may_pair(first: str, second: str) -> bool:
@@ -79,20 +93,33 @@ def _may_be_a_half(m: Machine, function: Unit, lone: Meeting) -> bool:
     serves = lone.name in table.WITH_A_ROOT and function.shows("meets")
     if not (asks or serves) or (function in m.trail.judged and lone.site.caller is None):
         return False
-    nodes = (each for top in lone.site.module.program.lower(function) for each in top.walk())
-    called = {getattr(each.callee, "name", "") for each in nodes if isinstance(each, op.Call)}
-    return lone.name in called or not lone.name or called.isdisjoint(_COLLECTIVES)
+    calls = [each for each in m.sight.nodes(function) if isinstance(each, op.Call)]
+    names = [getattr(each.callee, "name", "") for each in calls]
+    if not lone.name or _COLLECTIVES.isdisjoint(names):
+        return True
+    same = [each for each, name in zip(calls, names, strict=True) if name == lone.name]
+    if serves or is_a_sibling:
+        return bool(same)
+    guarded = [each for each in same if rank_guards.is_under_a_test_of_the_rank(m, each)]
+    return len(guarded) % 2 == 1  # Two are each other's partners.
 
 
 def notice_any_call(m: Machine, callee: Value, call: Invocation) -> None:
-    """Python's own functions, and a logger's, make no collective."""
+    """Python's functions make no collective, nor do a logger's, NumPy's or most of PyTorch's."""
     if "__call__" in m.group.meeting_methods.get(callee, ()):
         notice_meeting(m, call)
     is_plain = isinstance(callee, Unknown) and (
-        packages.is_standard(callee.dotted) or callee.label in naming.LOGGING
+        packages.is_standard(callee.dotted)
+        or callee.label in naming.LOGGING
+        or callee.dotted.startswith(frameworks.NEVER_SET_THE_DEVICE)
+        or callee.dotted.rpartition(".")[0] == table.PACKAGE
     )
     if not is_plain:
-        m.group.calls.setdefault(len(m.group.meetings), set()).add(m.path)
+        notice_possible_partner(m)
+
+
+def notice_possible_partner(m: Machine) -> None:
+    m.group.calls.setdefault(len(m.group.meetings), set()).add(m.path)
 
 
 def notice_rank(m: Machine, value: Value) -> None:

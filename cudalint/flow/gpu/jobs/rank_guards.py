@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
@@ -28,18 +30,21 @@ def is_for_some_ranks(m: Machine, node: op.Node, depth: int = 0) -> bool:
 
 
 def is_under_a_test_of_the_rank(m: Machine, node: op.Node) -> bool:
-    """One that is round it, leaves before it, or is in a decorator of its function."""
-    inner, piece = node, piece_of(node)
-    while outer := inner.parent:
+    """Or of a decorator of its function."""
+    decorators = list(filter(None, [piece_of(node).head]))
+    is_tested = any(names_the_rank(m, each) for each in tests_before(node))
+    return is_tested or _gives_the_rank(m, decorators, "only_on_the_first_rank rank named_rank")
+
+
+def tests_before(node: op.Node) -> Iterator[op.Expression]:
+    """Those that are round it, or that leave before it."""
+    for inner, outer in pairwise((node, *op.around(node))):
         block = getattr(outer, "body", ())
-        earlier = block[: block.index(inner)] if inner in block else ()
-        exits = (e for e in earlier if isinstance(e, op.If) and isinstance(e.body[-1], op.Return))
-        tests = [*exits, outer] if isinstance(outer, op.If) else exits
-        if any(names_the_rank(m, each.test) for each in tests):
-            return True
-        inner = outer
-    decorators = [piece.head] if piece.head else []
-    return _gives_the_rank(m, decorators, "only_on_the_first_rank rank named_rank")
+        for each in block[: block.index(inner)] if inner in block else ():
+            if isinstance(each, op.If) and isinstance(each.body[-1], (op.Return, op.Jump)):
+                yield each.test
+        if isinstance(outer, (op.If, op.Conditional)):
+            yield outer.test
 
 
 def calls_of(m: Machine, function: Unit) -> list[op.Call]:
@@ -57,7 +62,7 @@ def calls_of(m: Machine, function: Unit) -> list[op.Call]:
 
 def names_the_rank(m: Machine, expression: op.Node, seen: frozenset[str] = frozenset()) -> bool:
     """Itself, or through a getter or a variable."""
-    if any(_is_the_rank(m, part) for part in expression.walk()):
+    if any(is_the_rank(m, part) for part in expression.walk()):
         return True
     variables = op.names_in(expression) - seen
     for part in m.sight.beside(expression) if variables else ():
@@ -71,7 +76,7 @@ def names_the_rank(m: Machine, expression: op.Node, seen: frozenset[str] = froze
     return False
 
 
-def _is_the_rank(m: Machine, node: op.Node) -> bool:
+def is_the_rank(m: Machine, node: op.Node) -> bool:
     if not isinstance(node, (op.Name, op.Attribute)):
         return isinstance(node, op.Constant) and node.value in table.RANK_VARIABLES
     is_a_member = isinstance(node, op.Attribute) or isinstance(node.parent, op.Call)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import callbacks, streams
 from cudalint.flow.gpu.data import tensors
-from cudalint.flow.gpu.jobs import first_gpu, meetings
+from cudalint.flow.gpu.jobs import first_gpu, focus, meetings
 from cudalint.flow.gpu.races import presumed
 from cudalint.flow.gpu.state.values import (
     FIRST,
@@ -70,6 +70,9 @@ def is_worth_following(m: Machine, function: Function, call: Invocation) -> bool
         return True
     if _sets_up_the_way(m, piece, call):
         return True
+    if m.is_focused:
+        is_wanted = _is_plain(piece) or focus.follows(m, piece)
+        return m.atoms.has_reserves and (is_wanted or meetings.may_be_met_alone(m, piece))
     leads_on = bool(m.sight.project.near(piece) & m.goal) or _is_suspected(m, call)
     leads_on = leads_on or meetings.may_be_met_alone(m, piece)
     leads_on = leads_on or (
