@@ -84,6 +84,20 @@ CHANGES = {
         "pass",
         "torch.cuda.set_device(rank)",
     ),
+    "such a job with one rank on each machine": (
+        unchosen(backend="options.backend")[0],
+        "LOCAL_RANK",
+        "SLURM_PROCID",
+    ),
+    "a job that a scheduler starts": (
+        """
+        if __name__ == "__main__":
+            dist.init_process_group("nccl", rank=int(os.environ["RANK"]))
+            x = torch.ones(8).cuda()  # CUD207
+        """,
+        '"RANK"',
+        '"SLURM_PROCID"',
+    ),
     "a back end that is left out": unchosen(backend=""),
     "a loader that pins, three calls down": unchosen(
         helper="""def load(it): return torch.utils.data.DataLoader(it, pin_memory=True)  # CUD207

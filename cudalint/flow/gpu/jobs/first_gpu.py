@@ -12,7 +12,7 @@ from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import NONE, Instance, Unknown, Value, is_none, key_of
-from cudalint.libraries import frameworks, python
+from cudalint.libraries import frameworks, python, pytorch_tensors
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -135,6 +135,7 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     if any(each.stray and not each.is_a_guess for each in defaulted):
         return  # One fault gives one finding.
     is_a_script = m.is_from_the_start and any(e.shows("main") for e in m.module.index.pieces)
+    is_a_script = is_a_script and (not m.group.is_in_doubt or _may_share_a_machine(m))
     has_its_own = TRUE if is_spawned or is_a_script else FALSE
     for work in m.timeline.work:
         has_its_own |= work.when if is_a_ranks(m, work.device) else FALSE
@@ -149,6 +150,12 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     faulty = (use for when, use in uses if m.is_evident(has_its_own, when))
     if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):
         m.observe(OnTheFirstGpu(use, "never", joined[1]))
+
+
+def _may_share_a_machine(m: Machine) -> bool:
+    """A job with one rank on each machine has no use for a local rank."""
+    names = (each.label.lower() for each in m.group.ranks.values())
+    return pytorch_tensors.LOCAL_RANK_VARIABLE.lower() in names
 
 
 def may_yet_use_it(m: Machine) -> bool:

@@ -231,15 +231,22 @@ def start_process(m: Machine, call: Invocation) -> None:
     meetings.notice_rank(m, m.narrow(call["rank"]))
     m.group.is_on_the_host = text(call["backend"]) in pytorch_tensors.HOST_BACK_ENDS
     usual = text(getattr(call["backend"], "default", None) or call["backend"])
-    # A back end that is left out, or left to a setting, is the one for GPUs.
-    is_open = m.sight.assumes_gpu and not m.module.may_have_blocking_collectives
-    usual = usual or (pytorch_tensors.GPU_BACK_END if is_open else str(call.meaning.detail))
+    usual = usual or str(call.meaning.detail or "")
+    may_assume = m.sight.assumes_gpu and not m.module.may_have_blocking_collectives
+    is_assumed = may_assume and not usual  # A back end that is left open is the one for GPUs.
+    m.group.is_in_doubt = is_assumed or any(map(_is_a_schedulers, m.possible(call["rank"])))
     m.group.is_bound = not is_none(call["device"]) or call.is_open
     if integer(call["size"]) != 1 and integer(call["rank"]) != 0:
         first_gpu.notice_joining(m)
-        if usual == pytorch_tensors.GPU_BACK_END:
+        if usual == pytorch_tensors.GPU_BACK_END or is_assumed:
             before, site = m.group.joined or (m.path, call.site)
             m.group.joined = before | m.path, site
+
+
+def _is_a_schedulers(rank: Value) -> bool:
+    """As Slurm's or MPI's variable, and not one of PyTorch's own launcher."""
+    name = rank.label if isinstance(rank, Unknown) and rank.origin == "rank" else ""
+    return name.isupper() and name not in pytorch_tensors.RANK_VARIABLES
 
 
 @action

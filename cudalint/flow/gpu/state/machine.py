@@ -151,6 +151,8 @@ class Group:
     stream: Stream | None = None
     """On which its asynchronous collectives run."""
     is_on_the_host: bool = False
+    is_in_doubt: bool = False
+    """Its back end is left open, or a scheduler starts it, so its ranks may not share GPUs."""
     joined: tuple[Condition, Site] | None = None
     """Where this process joined a job of several ranks, each with a GPU."""
     in_any_job: Condition = FALSE
