@@ -280,7 +280,7 @@ def _notice_use(m: Machine, name: str, first: Value, call: Invocation) -> None:
 
 
 def _weight(name: str) -> WorkKind:
-    if name == table.STEP or name.startswith((table.USE_GRADIENTS, table.BY_INDEX)):
+    if name == table.STEP or name.startswith(table.BY_INDEX):
         return "medium"
     return "light" if name.rstrip("_") in _LIGHT else "heavy"
 

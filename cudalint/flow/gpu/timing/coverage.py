@@ -99,6 +99,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     kinds += ["light", "copy"] * (not any(other_costs))
     weighty = (each for each in pending if _weight(each, after_a_wait=seen.has_a_wait) in kinds)
     missed = [each for each in weighty if not excuses.is_paced(m, interval, each, loops)]
+    missed = [each for each in missed if not (is_a_tail and _is_clipping(each))]
     if not pending:
         _judge_the_start(m, interval, inside)
     if not missed or clocks.times_the_host(seen):
@@ -114,7 +115,7 @@ def _judge_clock(m: Machine, interval: Interval, windows: list[Window]) -> None:
     is_an_afterthought = excuses.is_an_afterthought(m, interval, missed[0])
     if is_an_afterthought or excuses.follows_the_bulk(m, interval, missed):
         return
-    work = max(reversed(missed), key=lambda each: each.kind == "heavy")
+    work = max(reversed(missed), key=lambda each: (each.kind == "heavy", not _is_clipping(each)))
     seen.is_assumed = not devices.is_gpu(work.device)
     if seen.is_assumed and (
         excuses.is_an_epoch(m, interval, work) or excuses.is_the_hosts_branch(interval, windows)
@@ -192,6 +193,11 @@ def _helper_of(work: Work, opening: Reading) -> str:
 def _only_copies(interval: Interval, inside: list[Work]) -> bool:
     has_calls = interval.closing.host_calls > interval.opening.host_calls
     return not has_calls and all(each.kind in ("staging", "copy") for each in inside)
+
+
+def _is_clipping(work: Work) -> bool:
+    """Of gradients, which is small beside the pass that made them."""
+    return _name_called(work).startswith(pytorch_tensors.USE_GRADIENTS)
 
 
 def _is_a_collective(work: Work) -> bool:
