@@ -56,7 +56,8 @@ RULE = Rule(
         tensor counts as used where it is returned or handed on. A caller's counts as used once the
         function ends, unless that caller or the file has a wait. An optimizer's step uses the
         gradients, as does clipping. A broadcast counts as a write, unless a test may keep it, or
-        the read, to the rank that sends. `is_completed()` is a wait only where it gave true.
+        the read, to the rank that sends. `is_completed()` is a wait only where it gave true. A
+        handle that only goes into a list which nothing reads is dropped.
     """,
     wrong="""
         dist.all_reduce(gradient, async_op=True)

@@ -119,7 +119,8 @@ RULE = Rule(
         results. `wait_stream`, an event's `wait()` and any wait by the host all do. `record_stream`
         does not: it only keeps the memory from being reused. Nor does joining a thread. A kernel
         is taken to write what it is given as `out=`, or straight from `torch.empty`. A call of a
-        model reads its parameters and buffers.
+        model reads its parameters and buffers. A buffer of unknown origin is written by `copy_`, by
+        an assignment to a slice, by `out=` and by any step in place.
 
         Half a race is enough where the other half is out of sight: a side stream that uses an
         argument, or a fresh result, before anything has waited; a result or a copy that is left on
