@@ -97,12 +97,20 @@ class Callers:
         named = (e for file in files for e in file.runnable() if e.name == name and e.owner)
         return any(map(self._uses.may_wait, named))
 
-    @remembered
     def sets_a_device(self, home: FileIndex) -> bool:
-        """Another file of its project."""
-        paths = LIMITS.namesakes.first(self._holders(home.path, pytorch_tensors.SETS_THE_DEVICE))
+        return self._is_shown_elsewhere(home, pytorch_tensors.SETS_THE_DEVICE, "set_device")
+
+    def hides_devices(self, home: FileIndex) -> bool:
+        return self._is_shown_elsewhere(
+            home, f"CUDA{pytorch_tensors.HIDES_DEVICES}", "hides_devices"
+        )
+
+    @remembered
+    def _is_shown_elsewhere(self, home: FileIndex, word: str, sign: str) -> bool:
+        """By another file of its project, which then holds that word."""
+        paths = LIMITS.namesakes.first(self._holders(home.path, word))
         files = filter(None, map(self._uses.names.index, paths))
-        return any(each is not home and each.signs & signs("set_device") for each in files)
+        return any(each is not home and each.signs & signs(sign) for each in files)
 
     def fixtures(self, tests: FileIndex, name: str) -> list[Unit]:
         """The project's own, for these tests."""

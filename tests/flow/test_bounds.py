@@ -92,6 +92,27 @@ def train(loader, options):
     assert [each.code for each in lint_source(source)] == codes
 
 
+@pytest.mark.parametrize(("step", "codes"), [("matching.assign(out)", []), ("pass", ["CUD301"])])
+def test_a_caller_that_is_cut_short_still_knows_that_its_model_may_wait(step, codes):
+    exits = "".join(f"    if a[{n}] and b[{n}]:\n        return\n" for n in range(12))
+    source = f"""import matching, time, torch
+class Loss(torch.nn.Module):
+    def forward(self, out):
+        out = out @ out
+        {step}
+        return out.abs()
+def epoch(model, criterion, x, a, b):
+    model.train()
+    began = time.time()
+    loss = criterion(model(x))
+    print(time.time() - began)
+{exits}
+def main(a, b):
+    epoch(torch.nn.Linear(8, 8).cuda(), Loss(), torch.ones(8, 8).cuda(), a, b)
+"""
+    assert [each.code for each in lint_source(source)] == codes
+
+
 def test_a_costly_closure_that_is_called_again_does_not_end_the_run(monkeypatch):
     monkeypatch.setattr(LIMITS.conditions, "value", 3000)
     monkeypatch.setattr(LIMITS.idle_effort, "value", 50)

@@ -234,3 +234,15 @@ def test_sum({parameter}):
     for given, codes in [(fixture, []), (fixture.replace("    set_up()", "    pass"), ["CUD201"])]:
         write(tmp_path, {**files, home: given + files[home]})
         assert [code for _, code in codes_by_path(cwd=tmp_path)] == codes
+
+
+def test_a_project_that_hides_gpus_may_show_each_rank_its_own(tmp_path):
+    script = """import torch, torch.distributed as dist
+if __name__ == "__main__":
+    dist.init_process_group("nccl")
+    x = torch.ones(dist.get_rank()).cuda()
+"""
+    write(tmp_path, {"pyproject.toml": "", "train.py": script})
+    assert codes_by_path(cwd=tmp_path) == [("train.py", "CUD207")]
+    launcher = 'import os\nos.environ["CUDA_VISIBLE_DEVICES"] = os.environ["RANK"]\n'
+    assert codes_by_path(cwd=write(tmp_path, {"launch.py": launcher})) == []

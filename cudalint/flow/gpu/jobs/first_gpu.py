@@ -135,7 +135,7 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     if any(each.stray and not each.is_a_guess for each in defaulted):
         return  # One fault gives one finding.
     is_a_script = m.is_from_the_start and any(e.shows("main") for e in m.module.index.pieces)
-    is_a_script = is_a_script and (not m.group.is_in_doubt or _may_share_a_machine(m))
+    is_a_script = is_a_script and _may_see_other_gpus(m)
     has_its_own = TRUE if is_spawned or is_a_script else FALSE
     for work in m.timeline.work:
         has_its_own |= work.when if is_a_ranks(m, work.device) else FALSE
@@ -152,10 +152,12 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
         m.observe(OnTheFirstGpu(use, "never", joined[1]))
 
 
-def _may_share_a_machine(m: Machine) -> bool:
-    """A job with one rank on each machine has no use for a local rank."""
+def _may_see_other_gpus(m: Machine) -> bool:
+    """A rank with a machine of its own, or that is shown one GPU, has no use for a local rank."""
     names = (each.label.lower() for each in m.group.ranks.values())
-    return pytorch_tensors.LOCAL_RANK_VARIABLE.lower() in names
+    if pytorch_tensors.LOCAL_RANK_VARIABLE.lower() in names:
+        return True
+    return not (m.group.is_in_doubt or m.sight.project.callers.hides_devices(m.module.index))
 
 
 def may_yet_use_it(m: Machine) -> bool:
