@@ -92,7 +92,9 @@ def train(loader, options):
     assert [each.code for each in lint_source(source)] == codes
 
 
-@pytest.mark.parametrize(("step", "codes"), [("matching.assign(out)", []), ("pass", ["CUD301"])])
+@pytest.mark.parametrize(
+    ("step", "codes"), [("pairs = matching.pair(out)", []), ("pass", ["CUD301"])]
+)
 def test_a_caller_that_is_cut_short_still_knows_that_its_model_may_wait(step, codes):
     exits = "".join(f"    if a[{n}] and b[{n}]:\n        return\n" for n in range(12))
     source = f"""import matching, time, torch
@@ -102,7 +104,7 @@ class Loss(torch.nn.Module):
         {step}
         return out.abs()
 def epoch(model, criterion, x, a, b):
-    model.train()
+    torch.cuda.synchronize()
     began = time.time()
     loss = criterion(model(x))
     print(time.time() - began)
