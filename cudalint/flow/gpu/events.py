@@ -10,16 +10,8 @@ from cudalint.flow.gpu.observations.of_events import EventUse, EventWait, Interv
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.timeline import Work, follows
-from cudalint.flow.gpu.state.values import (
-    NEVER,
-    UNSEEN,
-    Duration,
-    Event,
-    Record,
-    Stream,
-    Tensor,
-    Untimed,
-)
+from cudalint.flow.gpu.state.times import Duration
+from cudalint.flow.gpu.state.values import NEVER, UNSEEN, Event, Record, Stream, Tensor, Untimed
 from cudalint.flow.language import exceptions, objects, predicates, scopes
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, Condition

@@ -8,15 +8,8 @@ from cudalint.flow.gpu import device_tests
 from cudalint.flow.gpu.data import tensors
 from cudalint.flow.gpu.jobs import processes
 from cudalint.flow.gpu.races import inputs, overwrites
-from cudalint.flow.gpu.state.values import (
-    FIRST,
-    Device,
-    Duration,
-    Event,
-    Stream,
-    Tensor,
-    Time,
-)
+from cudalint.flow.gpu.state.times import Duration, Time
+from cudalint.flow.gpu.state.values import FIRST, Device, Event, Stream, Tensor
 from cudalint.flow.gpu.timing import clocks, scaling, units
 from cudalint.flow.language import containers, sequences
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition

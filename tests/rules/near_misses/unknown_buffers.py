@@ -103,6 +103,11 @@ CHANGES = {
         "x += 1",
         "state.count += 1",
     ),
+    "a count that a layer is given": (
+        after_the_block("y = state.layer(x.relu())", "x += 1")[0],
+        "x.relu()",
+        "x",
+    ),
     "the whole of a view that is reduced": after_the_block(
         "dist.all_reduce(x.view(-1))", "print(x.sum())"
     ),

@@ -20,7 +20,8 @@ from cudalint.flow.gpu.races import (
     overwrites,
     weights,
 )
-from cudalint.flow.gpu.state.values import HOST, Device, Rate, Tensor, TensorKind
+from cudalint.flow.gpu.state.times import Rate
+from cudalint.flow.gpu.state.values import HOST, Device, Tensor, TensorKind
 from cudalint.flow.gpu.unseen import handed
 from cudalint.flow.language import containers, objects, operators, sequences
 from cudalint.flow.language.invocation import Invocation
@@ -277,6 +278,8 @@ def _notice_use(m: Machine, name: str, first: Value, call: Invocation) -> None:
     takes_a_list = name.startswith(table.ON_LISTS) or name in table.JOIN_A_LIST
     for each in containers.contents(m, first) if takes_a_list else [first]:
         inputs.notice_use(m, each, call.site.node)
+        if streams.side_stream(m):
+            overwrites.take_for_data(m, each)
 
 
 def _weight(name: str) -> WorkKind:

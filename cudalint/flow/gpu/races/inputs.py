@@ -111,8 +111,7 @@ def notice_use(m: Machine, value: Value, node: op.Node) -> None:
                     memory.access(m, m.site(place), streams.current(m), [(TRUE, tensor)], [])
             elif m.lifetimes.are_checked and option in m.handed.arguments:
                 _borrow(m, option, node)
-            elif type(option) is Unknown and streams.side_stream(m):
-                option.may_be_data |= not option.dotted
+            elif streams.side_stream(m):
                 overwrites.notice_read(m, option, node)
 
 

@@ -21,14 +21,14 @@ if TYPE_CHECKING:
 def notice(m: Machine, target: Value, node: op.Node) -> None:
     """By an operation, which shows it to be data."""
     _write(m, target, node, is_a_copy=False)
-    _take_for_data(m, target)
+    take_for_data(m, target)
 
 
 def notice_copy(m: Machine, target: Value, node: op.Node, *, may_block: bool) -> None:
     """It may be a download, and then the host is free to use one that blocks."""
     _write(m, target, node, is_a_copy=True)
     if not may_block:
-        _take_for_data(m, target)
+        take_for_data(m, target)
 
 
 def notice_update(m: Machine, target: Value, node: op.Node) -> None:
@@ -52,6 +52,12 @@ def notice_source(m: Machine, source: Value, node: op.Node) -> None:
             inputs.notice_use(m, source, node)
         elif streams.side_stream(m):
             notice_read(m, source, node)
+
+
+def take_for_data(m: Machine, target: Value) -> None:
+    for each in m.possible(target) if inputs.are_followed(m) else ():
+        if type(each) is Unknown and _is_open(m, each):
+            each.may_be_data = True
 
 
 def use_gradients(m: Machine, node: op.Node) -> None:
@@ -84,12 +90,6 @@ def _is_open(m: Machine, value: Value) -> bool:
     """Nothing has shown it to be a tensor yet, or to be on the host."""
     is_unknown = type(value) is Unknown and value.role is None and not value.dotted
     return is_unknown and origins.of(m, value).isdisjoint(m.inputs.uploaded)
-
-
-def _take_for_data(m: Machine, target: Value) -> None:
-    for each in m.possible(target) if inputs.are_followed(m) else ():
-        if type(each) is Unknown and _is_open(m, each):
-            each.may_be_data = True
 
 
 def _keep_if_a_gradient(m: Machine, value: Value) -> None:

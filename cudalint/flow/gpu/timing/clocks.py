@@ -15,7 +15,8 @@ from cudalint.flow.gpu.observations.of_clocks import ClockInterval
 from cudalint.flow.gpu.remedies.spelling import Names
 from cudalint.flow.gpu.state.machine import placed_action
 from cudalint.flow.gpu.state.timeline import between
-from cudalint.flow.gpu.state.values import Elapsed, Placement, Time
+from cudalint.flow.gpu.state.times import Elapsed, Time
+from cudalint.flow.gpu.state.values import Placement
 from cudalint.flow.gpu.timing import scaling
 from cudalint.flow.language import containers, loops, quoted
 from cudalint.flow.language.invocation import Invocation, action

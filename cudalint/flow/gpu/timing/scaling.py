@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu.state.values import Duration, Elapsed, Rate, Time, TimeSpan
+from cudalint.flow.gpu.state.times import Duration, Elapsed, Rate, Time, TimeSpan
 from cudalint.flow.language import containers
 from cudalint.flow.state.values import Const, Unknown, Value, integer, key_of
 from cudalint.syntax import operations as op

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu.observations.of_clocks import WrongUnit
-from cudalint.flow.gpu.state.values import Duration, Elapsed, Rate, Time, TimeSpan
+from cudalint.flow.gpu.state.times import Duration, Elapsed, Rate, Time, TimeSpan
 from cudalint.flow.gpu.timing import scaling
 from cudalint.flow.language import containers, scopes, sequences
 from cudalint.flow.state.values import Unknown, Value, any_of, is_none, text

@@ -9,16 +9,8 @@ from cudalint.flow.gpu import callbacks, streams
 from cudalint.flow.gpu.data import tensors
 from cudalint.flow.gpu.jobs import first_gpu, focus, meetings
 from cudalint.flow.gpu.races import presumed
-from cudalint.flow.gpu.state.values import (
-    FIRST,
-    HOST,
-    Device,
-    Event,
-    Graph,
-    Stream,
-    Tensor,
-    TimeSpan,
-)
+from cudalint.flow.gpu.state.times import TimeSpan
+from cudalint.flow.gpu.state.values import FIRST, HOST, Device, Event, Graph, Stream, Tensor
 from cudalint.flow.gpu.unseen.summaries import (
     JOINS,
     RECORDS,
