@@ -55,6 +55,16 @@ def collected(body):
 
 UPLOADS = "state.buffer.copy_(x, non_blocking=True)"
 SUMS_GRADIENTS = "for each in state.parameters(): dist.all_reduce(each.grad.data)"
+REFILLED = f"""
+    def run(state, loader, side):
+        for x in loader:
+            pass
+            with torch.cuda.stream(side):
+                {UPLOADS}  # CUD401
+            {JOINS}
+            y = state.model(state.buffer)
+            y = y
+    """
 REDUCES = "dist.all_reduce(each, async_op=True)"
 CHANGES = {
     **{f"{name} before the block": filled_first(write) for name, write in WRITES.items()},
@@ -115,19 +125,9 @@ CHANGES = {
         SUMS_GRADIENTS, "torch.nn.utils.clip_grad_norm_(state.parameters(), 1)"
     ),
     "gradients that a step takes": after_the_block(SUMS_GRADIENTS, "x.step()"),
-    "a buffer that a model is still reading": (
-        f"""
-        def run(state, loader, side):
-            for x in loader:
-                pass
-                with torch.cuda.stream(side):
-                    {UPLOADS}  # CUD401
-                {JOINS}
-                y = state.model(state.buffer)
-        """,
-        "pass",
-        FORKS,
-    ),
+    "a buffer that a model is still reading": (REFILLED, "pass", FORKS),
+    "one whose result a stranger may read": (REFILLED, "y = y", "state.writer.write(y)"),
+    "one that may be for a model on the host": (REFILLED, JOINS, "side.synchronize()"),
     "a buffer for downloads that the host clears": (
         """
         def run(loader, side):

@@ -47,7 +47,7 @@ def _run(m: Machine, module: Unknown, forward: Value | None, call: Invocation) -
     operands = [tensor, *call.values]
     for data in call.positional[:1] if is_layer else ():
         inputs.notice_use(m, data, call.site.node)
-        overwrites.notice_read(m, data, call.site.node)
+        overwrites.notice_input(m, data, call.site.node)
     has_data = bool(tensors.on_a_gpu(m, call.values))
     # What takes text or gives pictures moves its own data, and so waits.
     first = call.values[0] if call.values else NONE

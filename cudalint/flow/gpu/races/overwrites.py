@@ -38,11 +38,27 @@ def notice_update(m: Machine, target: Value, node: op.Node) -> None:
 
 
 def notice_read(m: Machine, value: Value, node: op.Node) -> None:
-    """On a GPU, if it is a tensor: by a model, or in a side stream's block."""
+    """It is on a GPU, if it is a tensor."""
     for option in m.split(value) if inputs.are_followed(m) else ():
         for _ in m.split(m.placement) if _is_open(m, option) else ():
             if not m.here.capture:
                 presumed.log_in_place(m, option, presumed.now(m, node, is_write=False))
+
+
+def notice_input(m: Machine, value: Value, node: op.Node) -> None:
+    """Of a model, which is on a GPU if the host has not waited for the side stream that fed it."""
+    for _ in m.split(m.placement) if m.inputs.accesses else ():
+        fed = (each for each in presumed.writes(m, value) if each.stream.kind == "new")
+        waits = (m.timeline.may_be_finished(each.stream, each.tick) for each in fed)
+        if streams.side_stream(m) or not all(map(m.path.meets, waits)):
+            notice_read(m, value, node)
+
+
+def notice_stranger(m: Machine, given: list[Value]) -> None:
+    """One that is handed data may read it on the host, and so wait for the models before it."""
+    if any(getattr(each, "may_be_data", False) for value in given for each in m.possible(value)):
+        for accesses in m.inputs.accesses.values():
+            accesses[:] = [each for each in accesses if each.is_write or each.stream.kind == "new"]
 
 
 def notice_source(m: Machine, source: Value, node: op.Node) -> None:

@@ -113,7 +113,9 @@ def _call_a_stranger(m: Machine, callee: Unknown, invocation: Invocation, result
         if computes_on_it or inputs.looks_like_a_tensor(first):
             inputs.notice_use(m, first, invocation.site.node)
         if guess.is_named_so or guess.is_a_model:
-            overwrites.notice_read(m, first, invocation.site.node)
+            overwrites.notice_input(m, first, invocation.site.node)
+    if not guess.computes and guess.name not in naming.ADDS:
+        overwrites.notice_stranger(m, values)
     if guess.name == pytorch_tensors.LOADS_WEIGHTS:  # It reads them before it can wait.
         host_reads.notice_call(m, callee, invocation)
     if not guess.stores:
