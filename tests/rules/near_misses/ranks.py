@@ -56,6 +56,18 @@ CHANGES = {
         "if dist.get_rank() == 0: dist.barrier()",
         "",
     ),
+    "a barrier on the other branch of a flag that may be the rank's": (
+        """
+        def meet(options):
+            if options.leads:
+                if dist.get_rank() == 0:
+                    dist.barrier()  # CUD408
+            else:
+                pass
+        """,
+        "pass",
+        "dist.barrier()",
+    ),
     "others that only make a tensor": lone(
         """    else:
                 x = torch.zeros(8)""",

@@ -70,9 +70,9 @@ def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
 def _has_a_test_of_its_own(rival: Meeting, lone: Meeting) -> bool:
     """With none, every rank that gets as far makes it."""
 
-    def tests(site: Site) -> set[str]:
-        way = (site, *site.callers())
-        return {test.text for each in way for test in rank_guards.tests_before(each.node)}
+    def tests(site: Site) -> set[tuple[str, bool]]:
+        way = (rank_guards.tests_before(each.node) for each in (site, *site.callers()))
+        return {(test.text, answer) for tests in way for test, answer in tests}
 
     return not tests(rival.site) <= tests(lone.site)
 

@@ -32,19 +32,21 @@ def is_for_some_ranks(m: Machine, node: op.Node, depth: int = 0) -> bool:
 def is_under_a_test_of_the_rank(m: Machine, node: op.Node) -> bool:
     """Or of a decorator of its function."""
     decorators = list(filter(None, [piece_of(node).head]))
-    is_tested = any(names_the_rank(m, each) for each in tests_before(node))
+    is_tested = any(names_the_rank(m, each) for each, _ in tests_before(node))
     return is_tested or _gives_the_rank(m, decorators, "only_on_the_first_rank rank named_rank")
 
 
-def tests_before(node: op.Node) -> Iterator[op.Expression]:
-    """Those that are round it, or that leave before it."""
+def tests_before(node: op.Node) -> Iterator[tuple[op.Expression, bool]]:
+    """Those that are round it, or that leave before it, each with the answer that leads to it."""
     for inner, outer in pairwise((node, *op.around(node))):
         block = getattr(outer, "body", ())
         for each in block[: block.index(inner)] if inner in block else ():
             if isinstance(each, op.If) and isinstance(each.body[-1], (op.Return, op.Jump)):
-                yield each.test
-        if isinstance(outer, (op.If, op.Conditional)):
-            yield outer.test
+                yield each.test, False
+        if isinstance(outer, op.If):
+            yield outer.test, inner not in outer.otherwise
+        elif isinstance(outer, op.Conditional):
+            yield outer.test, inner is not outer.otherwise
 
 
 def calls_of(m: Machine, function: Unit) -> list[op.Call]:
