@@ -52,10 +52,8 @@ def is_dead(assignment: op.Assign, variables: Iterable[str] = ()) -> bool:
         since = outer.span.start if isinstance(outer, (op.For, op.While)) else since
 
     def may_be_later(name: op.Name) -> bool:
-        closures = (
-            each for each in op.around(name) if isinstance(each, (op.FunctionDef, op.Lambda))
-        )
-        return name.span.start >= since or next(closures, scope) is not scope
+        function = op.nearest(name, op.FunctionDef, op.Lambda) or scope
+        return name.span.start >= since or function is not scope
 
     nodes = list(scope.walk())
     targets = {each for node in nodes if isinstance(node, op.Assign) for each in node.targets}

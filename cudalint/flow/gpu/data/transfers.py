@@ -201,7 +201,7 @@ def store_into_the_unknown(
         return
     given = tensors.among(m, [value], 0)
     inputs.notice_operands(m, [value], node)
-    is_computed = any(getattr(each, "may_be_data", False) for each in m.possible(value))
+    is_computed = presumed.may_be_data(m, value)
     is_queued = is_computed or (streams.side_stream(m) and not isinstance(value, Sequence))
     if is_queued and not _is_on_the_host(m, [value]):
         overwrites.notice_copy(m, presumed.sliced(m, array, index) or NONE, node, may_block=True)

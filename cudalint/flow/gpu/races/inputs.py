@@ -211,7 +211,7 @@ def notice_operands(m: Machine, operands: list[Value], node: op.Node) -> None:
     """Of these, only what a model or an operation gave is known to be no mere number."""
     for value in operands if m.inputs.accesses else ():
         for part in containers.contents(m, value) if isinstance(value, Sequence) else [value]:
-            if any(getattr(each, "may_be_data", False) for each in m.possible(part)):
+            if presumed.may_be_data(m, part):
                 notice_use(m, part, node)
             elif streams.side_stream(m):
                 overwrites.notice_read(m, part, node)

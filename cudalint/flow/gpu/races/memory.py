@@ -160,8 +160,7 @@ def _is_reliable(m: Machine, race: Race, user: Stream | None = None) -> bool:
 
 def _handler_of(site: Site) -> op.Node | None:
     for each in (site, *site.callers()):
-        holders = (e for e in op.around(each.node) if isinstance(e, (op.Handler, op.FunctionDef)))
-        if isinstance(node := next(holders, None), op.Handler):
+        if isinstance(node := op.nearest(each.node, op.Handler, op.FunctionDef), op.Handler):
             return node
     return None
 

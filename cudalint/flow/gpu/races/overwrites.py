@@ -33,7 +33,7 @@ def notice_copy(m: Machine, target: Value, node: op.Node, *, may_block: bool) ->
 
 def notice_update(m: Machine, target: Value, node: op.Node) -> None:
     """`+=` and the like, which give a mere number a new value."""
-    if any(getattr(each, "may_be_data", False) for each in m.possible(target)):
+    if presumed.may_be_data(m, target):
         _write(m, target, node, is_a_copy=False)
 
 
@@ -56,7 +56,7 @@ def notice_input(m: Machine, value: Value, node: op.Node) -> None:
 
 def notice_stranger(m: Machine, given: list[Value]) -> None:
     """One that is handed data may read it on the host, and so wait for the models before it."""
-    if any(getattr(each, "may_be_data", False) for value in given for each in m.possible(value)):
+    if any(presumed.may_be_data(m, each) for each in given):
         for accesses in m.inputs.accesses.values():
             accesses[:] = [each for each in accesses if each.is_write or each.stream.kind == "new"]
 

@@ -26,6 +26,11 @@ class _Slice(NamedTuple):
     region: Region
 
 
+def may_be_data(m: Machine, value: Value) -> bool:
+    """On some path it is the result of an operation on arrays, and so no mere number."""
+    return any(getattr(each, "may_be_data", False) for each in m.possible(value))
+
+
 def now(m: Machine, node: op.Node, *, is_write: bool) -> Access:
     """By the current stream."""
     stream = streams.current(m)
