@@ -43,7 +43,12 @@ from cudalint.flow.gpu.observations.of_races import (
     Unjoined,
     UntoldUpload,
 )
-from cudalint.flow.gpu.observations.of_ranks import GroupOfMembers, LoneBreak, LoneCollective
+from cudalint.flow.gpu.observations.of_ranks import (
+    GroupOfMembers,
+    LoneBreak,
+    LoneCollective,
+    LoneStop,
+)
 from cudalint.flow.gpu.remedies.surroundings import Scene, Surroundings
 from cudalint.flow.state.sites import Site
 from cudalint.index.units import Unit
@@ -176,6 +181,9 @@ class Analysis:
 
     def lone_breaks(self) -> list[list[LoneBreak]]:
         return self._visits(LoneBreak)
+
+    def lone_stops(self) -> list[list[LoneStop]]:
+        return self._visits(LoneStop)
 
     def waits_for_each(self) -> list[list[WaitForEach]]:
         return self._visits(WaitForEach)

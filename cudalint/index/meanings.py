@@ -34,6 +34,9 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys(("Thread", "ThreadPool", "ThreadPoolExecutor", "dummy"), "make_thread"),
     **dict.fromkeys(("Timer", "to_thread", python.RUNS_IN_A_POOL), "make_thread"),
     **dict.fromkeys((*naming.RUNS_AN_ENGINE, table.RAW_STREAM), "launch_work"),
+    naming.RUNS_A_SESSION: "runs_a_session",
+    **dict.fromkeys(frameworks.STOPS_THE_JOB, "stops_the_job"),
+    frameworks.METRICS.rstrip("."): "meets",
     naming.BLOCKS: "queue_copy",
     "set_device": "load",
     table.DATA_PARALLEL: "replicates",
@@ -88,6 +91,7 @@ def of_path(dotted: str, *, is_called: bool, is_member: bool = False) -> str:
     signs = of_method(name, is_called=is_called) if is_member else _hints(name)
     if path.startswith(frameworks.NEVER_SET_THE_DEVICE):
         signs = signs.replace("lose_device", "")
+    signs += " make_metric" * frameworks.makes_a_metric(path)
     return signs + " kernel" * naming.is_a_kernel(name)
 
 
@@ -191,6 +195,7 @@ def _hints(name: str) -> str:
         + "end_capture " * effects.ends_a_capture
         + "make_thread " * (name == python.RUNS_IN_A_POOL)
         + "submit " * (name == python.SUBMITS)
+        + "runs_a_session " * (name == naming.RUNS_A_SESSION)
         + "launch_work " * (name in naming.RUNS_AN_ENGINE)
     )
 

@@ -255,6 +255,8 @@ class Reader:
             self._flow(name, start, is_bound=True)
             self._bound.add(name)
             self.numbers.update([name] * is_number)
+            if type(node) is ast.Attribute and node.attr in frameworks.STOPS_THE_JOB:
+                self.tokens.append("!stops_the_job")
 
     def _flow(self, name: str, start: int, *, is_bound: bool = False) -> None:
         if name:
@@ -370,8 +372,9 @@ def _is_a_move(name: str, call: ast.Call) -> bool:
 
 
 def _is_true(node: ast.expr) -> bool:
-    """A name may be a constant."""
-    return type(node) is ast.Name or getattr(node, "value", None) is True
+    """A name may be a constant, or a parameter."""
+    operand = node.operand if type(node) is ast.UnaryOp else node
+    return type(operand) is ast.Name or getattr(node, "value", None) is True
 
 
 def _is_negated(node: Any) -> bool:

@@ -98,6 +98,13 @@ MEETINGS_OF_ITS_OWNER = {
 }
 """Such an attribute shows whose object it is, and so which of its methods every rank must call."""
 MEETINGS_OF_A_SHARDED_MODEL = ("__call__", "forward", "state_dict", "clip_grad_norm_")
+METRICS, GATHERS_A_METRIC, MOVES_A_METRIC = "torchmetrics.", "compute", ("to", "cuda", "clone")
+LEAVE_A_METRIC_ALONE = (
+    *("sync_on_compute", "process_group", "dist_sync_fn", "distributed_available_fn"),
+)
+"""With none of these options, a metric gathers its state from every rank."""
+STOPS_THE_JOB = ("should_stop", "should_training_stop", "should_epoch_stop")
+"""Lightning's and Transformers' flags, which each rank reads for itself."""
 KEEPS_WHOLE = "NO_SHARD"
 PARTS_OF_A_TRAINER = ("trainer", "strategy")
 
@@ -125,6 +132,13 @@ MAKE_MODELS_THAT_WAIT = (
 of transforms often in a picture."""
 PLACES_A_MODEL = "device_map"
 
+
+def makes_a_metric(dotted: str) -> bool:
+    """A collection takes its options from its members."""
+    name = dotted.rpartition(".")[2]
+    return dotted.startswith(METRICS) and name[:1].isupper() and not name.startswith("Metric")
+
+
 LIBRARY = Library(
     "frameworks",
     under(
@@ -144,7 +158,7 @@ LIBRARY = Library(
             "deepspeed.zero.GatheredParameters": means("meet", "* alone=enabled"),
             "horovod.torch.init": means("start_process", detail="nccl"),
             "horovod.torch.local_rank": means("rank_on_its_machine"),
-            "deepspeed.init_distributed": means("start_process", "backend=dist_backend"),
+            "deepspeed.init_distributed": means("start_process", "backend=dist_backend", "nccl"),
             "mmcv.runner.get_dist_info": _OF_OPEN_MMLAB["get_dist_info"],
             "mmcv.runner.master_only": _OF_OPEN_MMLAB["master_only"],
         },

@@ -50,6 +50,7 @@ ANY_STREAM = re.compile(r"(?i)_*(?:get_(?:cuda_|torch_|gpu_|device_)?)?stream0?"
 GIVES_A_STREAM = re.compile(r"_stream$")
 ENDS_OF_A_TIMER = {"__exit__": "__enter__", "stop": "start", "end": "start", "toc": "tic"}
 RANK_NAME = re.compile(r"(?i)rank|localid|procid")
+SIZE_NAME = re.compile(r"(?i)size|world|count|num_|^n_?(?:gpu|proc|rank|dev)")
 DTYPE_NAME = re.compile(r"(?i)dtype|precision|^b?float|^u?int\d|^half|^long|^bool|^double|format")
 DEVICE_NAME = re.compile(r"(?i)dev|gpu|rank|cuda")
 
@@ -78,6 +79,9 @@ ACQUIRES = re.compile(r"Create|Alloc|Malloc|Retain|Reserve|Import|Load|Map|Open|
 """Both are for the functions of CUDA's own interface."""
 RUNS_AN_ENGINE = ("execute_async", "execute_async_v2", "execute_async_v3")
 """TensorRT's, which take the handle of a stream last."""
+BINDS_AN_ADDRESS = ("set_tensor_address", "bind_input", "bind_output")
+RUNS_A_SESSION, STREAM_OF_A_SESSION = "run_with_iobinding", "user_compute_stream"
+"""ONNX Runtime's method, and the option that gives it a stream to run on."""
 COMPILE_AHEAD = ("trace", "lower", "compile")
 """JAX's, each on what the last gave."""
 HANDLE_OF_A_STREAM = "stream_handle"
@@ -161,6 +165,10 @@ _HANDLING_WORD = re.compile(
     r"get|set|is|has|clear|check(?:er)?|validate|build|make|create|init|load|read|register|prepare|wrap|convert|"
     r"save|quantize|compile|export|trace|assert|test|bench\w*|time\w*|profile|collate|hook|size|info"
 )
+_MAY_MEET = re.compile(
+    r"(?i)sav|ckpt|checkpoint|init|set_?up|prepare|finali[sz]|dist|rank|comm|group|gather|reduce|"
+    r"broadcast|first|fit|train|eval|test|predict|run|main|launch|generate"
+)
 _IMPORTING_WORDS = ("import", "importorskip", "lazy", "require")
 _ASKING_WORDS = ("is", "has", "can", "check", "version", "available", "from", "attr", "error")
 
@@ -194,6 +202,11 @@ def says_it_computes(name: str) -> bool:
     if name in _GIVE_FEATURES:
         return True
     return may_compute(name) and any(map(_COMPUTING_WORD.fullmatch, _words(name)))
+
+
+def may_meet(name: str) -> bool:
+    """Whether a function of that name may hold a barrier."""
+    return says_it_waits(name) or bool(_MAY_MEET.search(name))
 
 
 def may_compute(name: str) -> bool:

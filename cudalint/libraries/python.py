@@ -138,6 +138,7 @@ RECORD_BASES = ("typing.NamedTuple", "dataclasses.dataclass")
 LIBRARY = Library(
     "python",
     under("builtins.", _BUILTINS) | under("", _MODULES),
+    aliases={"timeit.time": "time"},
     conventions={name: name for name in ("time", "os", "pytest", "contextlib", "threading")}
     | {"np": "numpy"},
 )

@@ -108,8 +108,9 @@ PARAMETER = "Parameter"
 ASYNC, GIVES_THE_RANK = "async_op", "get_rank"
 BATCH = "batch_isend_irecv"
 ALWAYS_ASYNC = _names(f"isend irecv {BATCH}")
+BARRIER = "barrier"
 MEETINGS = {
-    "barrier": 0,
+    BARRIER: 0,
     **dict.fromkeys(_names("all_reduce all_gather all_gather_into_tensor all_gather_object"), 2),
     **dict.fromkeys(_names("reduce_scatter reduce_scatter_tensor"), 3),
     "all_to_all": 2,

@@ -91,11 +91,20 @@ class Callers:
 
     @remembered
     def has_a_method_that_waits(self, home: FileIndex, name: str) -> bool:
-        """Of that name, in any class of its project."""
+        return any(map(self._uses.may_wait, self._methods_named(home, name)))
+
+    @remembered
+    def has_a_method_that_meets(self, home: FileIndex, name: str) -> bool:
+        return any(self._uses.may(each, "meets meet") for each in self._methods_named(home, name))
+
+    def _methods_named(self, home: FileIndex, name: str) -> Iterable[Unit]:
+        """In any class of its project."""
         paths = LIMITS.namesakes.first(self._holders(home.path, name))
-        files = filter(None, map(self._uses.names.index, paths))
-        named = (e for file in files for e in file.runnable() if e.name == name and e.owner)
-        return any(map(self._uses.may_wait, named))
+        files = filter(None, (home, *map(self._uses.names.index, paths)))
+        return (e for file in files for e in file.runnable() if e.name == name and e.owner)
+
+    def is_held(self, home: FileIndex, word: str) -> bool:
+        return bool(self._holders(home.path, word))
 
     def sets_a_device(self, home: FileIndex) -> bool:
         return self._is_shown_elsewhere(home, pytorch_tensors.SETS_THE_DEVICE, "set_device")

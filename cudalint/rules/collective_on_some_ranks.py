@@ -13,12 +13,18 @@ if TYPE_CHECKING:
     from cudalint.fixes.fixer import Fixer
     from cudalint.flow.outcome import Analysis
 
+_WHO = {
+    "first": "only rank 0 reaches",
+    "others": "rank 0 never reaches",
+    "some": "only some ranks reach",
+}
+
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
     for seen, *_ in analysis.lone_collectives():
         if seen.is_optional and not analysis.is_strict:
             continue
-        who = "only rank 0 reaches" if seen.is_first_rank else "rank 0 never reaches"
+        who = _WHO[seen.side]
         message = f"{who} {called(seen.site)}, so the job hangs, or pairs it with another call"
         yield Report(seen.site, message, callers(seen.site))
     for made, *_ in analysis.groups_of_members():
@@ -28,6 +34,9 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         site = left.collective
         message = f"rank 0 can leave the loop alone, and the others then hang in {called(site)}"
         yield Report(site, message, [(left.site, "only rank 0 leaves here"), *callers(site)])
+    for stop, *_ in analysis.lone_stops():
+        message = "only rank 0 is told to stop, so the others go on, and hang in the next step"
+        yield Report(stop.site, f"{message}; broadcast the decision", callers(stop.site))
 
 
 RULE = Rule(
@@ -44,15 +53,16 @@ RULE = Rule(
         A flag beside the test, as in `rank == 0 or not distributed`, does not excuse it.
         `new_group` is reported in a loop where only each group's members call it.
         A loop's collective, or its backward pass under DDP, is reported if rank 0 alone can leave
-        the loop, as when it decides to stop early.
+        the loop, as when it decides to stop early. So is Lightning's `should_stop`, or the like
+        of Transformers, if only rank 0 sets it and nothing in its file passes it on.
 
         The rank is what `get_rank()` gives, what the job was joined with, `RANK`, `LOCAL_RANK`, a
         parameter such as `rank`, or an attribute such as `args.rank` of an object out of sight.
         Frameworks hide collectives too: Horovod's, Detectron2's and MMEngine's helpers, the
         `evaluate` of Transformers' trainer, Accelerate's `gather`, Lightning's
         `log(sync_dist=True)`, Lightning's and DeepSpeed's `save_checkpoint`, a DTensor's
-        `full_tensor`, ZeRO's `consolidate_state_dict`, and a call or the `state_dict` of a
-        model that is wrapped in FSDP in sight.
+        `full_tensor`, ZeRO's `consolidate_state_dict`, the `compute` of a metric of TorchMetrics,
+        and a call or the `state_dict` of a model that is wrapped in FSDP in sight.
     """,
     wrong="""
         if dist.get_rank() == 0:
@@ -68,7 +78,8 @@ RULE = Rule(
         Concern("may_meet_alone meet", helpers="meets", own="rank named_rank start_process"),
         Concern("meets", helpers="meets", evidence=("breaks",), own="rank named_rank"),
         Concern("replicates", evidence=("breaks",), own="rank named_rank"),
-        Concern("rank named_rank", evidence=("shard_model",)),
+        Concern("rank named_rank", evidence=("shard_model make_metric",)),
+        Concern("stops_the_job", own="rank named_rank only_on_the_first_rank"),
         Concern("make_group", own="rank named_rank"),
         Concern("meets_in_a_group", own="rank_in_a_group"),
         Concern("meets", own="only_on_the_first_rank"),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import called, callers, tensor_name
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.observations.of_races import Race
     from cudalint.flow.outcome import Analysis
     from cudalint.flow.state.sites import Site
+
+_OWN_WAIT = (
+    "the stream waits for itself, since it is the current one inside its block; "
+    "move the wait outside"
+)
 
 
 def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
@@ -36,11 +42,11 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
             told.add(made)
             message = f"{called(left.site)} writes on a side stream that nothing joins"
             yield Report(left.site, message, assumption="the caller uses what is written")
+    waits_for_itself = {each.site.block for each, *_ in analysis.own_waits()}
     for own, *_ in analysis.own_waits():
         block = own.site.block
         if block and in_a_race.isdisjoint(block.walk()) and not own.is_made_up_for:
-            message = "the stream waits for itself, since it is the current one inside its block"
-            yield Report(own.site, f"{message}; move the wait outside")
+            yield Report(own.site, _OWN_WAIT)
     for lone, *_ in analysis.streams_thrown_away():
         if lone.site.node.origin.piece not in racing:
             message = "this stream has no name, so it waits for nothing and nothing waits for it"
@@ -65,6 +71,9 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         )
         notes = [(race.earlier.site, f"{note} on the other stream here"), *callers(race.site)]
         ahead = next((each.ahead.site for each in visits if each.ahead), None)
+        if not waits_for_itself.isdisjoint(op.around(race.site.node)):
+            yield Report(race.site, f"{message}; {_OWN_WAIT}", notes, None, _assumed(race))
+            continue
         if ahead is None:
             yield Report(race.site, message, notes, _fix(analysis, fixer, visits), _assumed(race))
             continue

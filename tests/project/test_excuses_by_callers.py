@@ -148,3 +148,54 @@ def test_a_test_on_the_host_does_not_excuse_a_race_within_one_function(tmp_path)
     alone = found(tmp_path, {"ranks.py": exchange})
     test = "import torch\nfrom ranks import exchange\ndef test_it():\n    exchange(torch.ones(2))\n"
     assert found(tmp_path, {"test_ranks.py": test}) == alone == [("ranks.py", "CUD406")]
+
+
+def test_a_base_class_in_another_file_may_join_the_stream(tmp_path):
+    base = """
+        import torch
+        class Prefetcher:
+            def __init__(self):
+                self.side = torch.cuda.Stream()
+            def fetch(self, sample):
+                staged = self.stage(sample)
+                torch.cuda.current_stream().wait_stream(self.side)
+                return staged
+    """
+    images = """
+        import torch
+        from base import Prefetcher
+        class Images(Prefetcher):
+            def stage(self, sample):
+                with torch.cuda.stream(self.side):
+                    images = sample.cuda(non_blocking=True).float()
+                return images
+    """
+    write(tmp_path, {"base.py": base, "images.py": images})
+    assert codes_by_path(cwd=tmp_path) == []
+    write(tmp_path, {"base.py": base.replace("torch.cuda.current_stream().wait_stream", "id")})
+    assert codes_by_path(cwd=tmp_path) == [("images.py", "CUD401")]
+
+
+def test_a_caller_that_never_comes_to_a_record_does_not_excuse_it(tmp_path):
+    tracker = """
+        import contextlib, torch
+        @contextlib.contextmanager
+        def track(has_a_stopwatch):
+            if not has_a_stopwatch:
+                yield
+                return
+            start, end = torch.cuda.Event(True), torch.cuda.Event(True)
+            start.record(torch.cuda.Stream())
+            yield
+            end.record(torch.cuda.Stream())
+            torch.cuda.synchronize()
+            print(start.elapsed_time(end))
+    """
+    user = """
+        from tracker import track
+        def run(model, x):
+            with track(False):
+                model(x)
+    """
+    write(tmp_path, {"tracker.py": tracker, "user.py": user})
+    assert codes_by_path(cwd=tmp_path) == [("tracker.py", "CUD302")]

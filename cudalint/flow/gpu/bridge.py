@@ -49,7 +49,7 @@ if TYPE_CHECKING:
     from cudalint.flow.language.invocation import Invocation
     from cudalint.flow.state.sites import Site
 
-_OVERLAPS = inputs.SWITCHES | signs("async_copy async_collective")
+_OVERLAPS = inputs.SWITCHES | signs("async_copy async_collective pinned_array queue_copy")
 # Importing these registers their actions.
 _HANDLERS = (launchers, other_arrays, statuses)
 
@@ -144,7 +144,9 @@ class Bridge:
     def notice_computed(self, result: Unknown, operands: list[Value], node: op.Node) -> None:
         inputs.notice_computed(self._m, result, operands, node)
 
-    def notice_compared(self, left: Value, right: Value, node: op.Node) -> None:
+    def notice_compared(self, left: Value, symbol: str, right: Value, node: op.Node) -> None:
+        if self._m.group.ranks:
+            ranks.notice_test(self._m, left, symbol, right)
         device_tests.notice(self._m, left, right, node)
 
     def read(self, value: Value, node: op.Node, *, is_number: bool = False) -> None:
@@ -238,6 +240,8 @@ class Bridge:
         m.handed.tested = m.handed.tested[1], None
         if m.group.ranks and isinstance(statement, (op.Jump, op.Return)):
             early_stops.notice_jump(m, statement)
+        if m.group.ranks and isinstance(statement, op.Assign):
+            early_stops.notice_flag(m, statement)
         if ranks.are_told_apart(m):
             ranks.notice_statement(m)
         if m.replays.graphs:

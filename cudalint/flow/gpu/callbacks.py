@@ -168,7 +168,8 @@ def use_gradients(m: Machine, optimizer: Value, call: Invocation) -> None:
     if is_an_optimizer and not any(map(stream.may_be, writers)):
         memory.access(m, call.site, stream, [(TRUE, each) for each in every[-1:]], [])
     if isinstance(own := known(optimizer), Tensor):
-        memory.access_on_host(m, call.site, [], own.memory.trained)
+        given = [each.attributes.get(table.GRADIENT) or NONE for _, each in own.memory.trained]
+        memory.access_on_host(m, call.site, tensors.among(m, given), own.memory.trained)
         outputs.write(m, call.site, [e for e in own.memory.trained if e[1].device is not HOST])
 
 

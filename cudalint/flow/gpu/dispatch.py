@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import callbacks, kernels, methods, stalls
 from cudalint.flow.gpu.data import layers, models, tensor_calls
-from cudalint.flow.gpu.jobs import early_stops, meetings
+from cudalint.flow.gpu.jobs import early_stops, launchers, meetings
 from cudalint.flow.gpu.races import buffers, weights
 from cudalint.flow.gpu.state.values import Event, Kernel, Tensor
 from cudalint.flow.gpu.timing import labels, scaling, units
@@ -29,7 +29,7 @@ from cudalint.flow.state.values import (
     Value,
     known,
 )
-from cudalint.libraries import naming, python, pytorch_tensors, registry
+from cudalint.libraries import frameworks, naming, python, pytorch_tensors, registry
 from cudalint.libraries.meaning import Meaning, means
 from cudalint.syntax import operations as op
 
@@ -121,6 +121,8 @@ def _call_unknown(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
             sequences.of(m, each) if isinstance(each, Generator) else each
             for each in invocation.positional
         ]
+    if frameworks.makes_a_metric(callee.dotted):
+        return launchers.make_metric(m, invocation)
     if callee.origin == "caller" and isinstance(callee.default, Function):
         return m.call(callee.default, invocation)  # Callers hand in something like it.
     if callee.label == pytorch_tensors.APPLY and isinstance(callee.owner, Class):

@@ -122,8 +122,6 @@ def configured(m: Machine, kernel: Kernel, launch: Value) -> Kernel:
 def launch_unknown(m: Machine, callee: Unknown, call: Invocation) -> Value | None:
     """An imported kernel is known only by its name and the form of its launch."""
     node = call.site.node
-    if callee.label in naming.RUNS_AN_ENGINE and call.values:
-        return _run_an_engine(m, call)
     if isinstance(node, op.Call) and isinstance(node.callee, op.Subscript):
         source = callee.items.get("of")
         if isinstance(source, Unknown) and source.dotted and naming.is_a_kernel(source.label):
@@ -147,22 +145,3 @@ def _pointed_at(value: Value) -> Value:
     is_an_address = type(value) is Unknown and value.label == table.ADDRESS
     data = getattr(value, "owner", None) if is_an_address else None
     return data if data and getattr(known(data), "device", None) is not HOST else value
-
-
-def _run_an_engine(m: Machine, call: Invocation) -> Value | None:
-    """It has been given its tensors by address, and writes those that were unfilled."""
-    handle = call.keywords.get(naming.HANDLE_OF_A_STREAM) or call.values[-1]
-    stream = known(getattr(handle, "owner", None) or handle)
-    if not isinstance(stream, Stream):
-        stream = Stream(registry.DEFAULT, m.here.device, "unknown")
-    leave = streams.switch_to(m, stream, is_one_launch=True)
-    bound, m.handed.pointers = m.handed.pointers, []
-    given = [each for each, is_blank in bound if not is_blank]
-    for each in given:
-        inputs.notice_use(m, each, call.site.node)
-    reads = tensors.on_a_gpu(m, given, 0)
-    unfilled = tensors.on_a_gpu(m, [each for each, is_blank in bound if is_blank], 0)
-    writes = [each for each in unfilled if not each[1].memory.accesses]
-    tensors.launch(m, call.site, m.here.device, "heavy", reads, writes, stream.library)
-    leave()
-    return Unknown()

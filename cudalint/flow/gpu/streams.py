@@ -148,7 +148,7 @@ def notice_keyed(key: Value, stream: Value) -> None:
     """A table with one for each device gives the same under another name of that device."""
     is_a_device = isinstance(key, Device) or getattr(key, "label", "") == pytorch_tensors.DEVICE
     if isinstance(stream, Stream) and is_a_device and getattr(key, "literal", None) is None:
-        stream.is_foreign = True
+        stream.is_foreign, stream.is_local = True, False
 
 
 def notice_uncalled(m: Machine, value: Value, node: op.Expression) -> None:

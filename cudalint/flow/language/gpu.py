@@ -57,7 +57,7 @@ class Gpu(Protocol):
     def notice_computed(self, result: Unknown, operands: list[Value], node: op.Node) -> None:
         """By an operator, from unknowns that differ by path and are not worked out on each."""
 
-    def notice_compared(self, left: Value, right: Value, node: op.Node) -> None: ...
+    def notice_compared(self, left: Value, symbol: str, right: Value, node: op.Node) -> None: ...
 
     def read(self, value: Value, node: op.Node, *, is_number: bool = False) -> None:
         """It is printed or converted, or with `is_number`, only tested or used as a bound."""

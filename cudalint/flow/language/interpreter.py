@@ -53,6 +53,8 @@ class Trail:
     renewals: int = 0
     has_gaps: bool = False
     """Whether code that it could not follow may have recorded an event."""
+    has_guessed_a_length: bool = False
+    """That of a list, in a loop of which only some rounds are run."""
     is_cut: bool = False
     """Whether a bound has ended the run."""
 

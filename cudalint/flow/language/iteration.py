@@ -53,6 +53,8 @@ def range_(m: Interpreter, call: Invocation) -> Value:
 @action
 def length(m: Interpreter, call: Invocation) -> Value:
     value = known(call["value"])
+    if isinstance(value, Sequence) and value.is_sampled and not value.length:
+        m.trail.has_guessed_a_length |= m.sampling_depth > value.sampling_depth
     return sequences.length(
         m, sequences.of(m, value) if isinstance(value, (Range, Mapping)) else value
     )
@@ -272,7 +274,10 @@ def _reduced(m: Interpreter, call: Invocation, values: list[Value]) -> Value:
         if isinstance(values[0] if values else None, Range):
             parts = containers.contents(m, sequences.of(m, values[0]))
         _compare(m, call, parts)
-    return m.gpu.operate("reduce", parts, call.site.node) or operators.derived(m, "reduce", values)
+    result = operators.derived(m, "reduce", values)
+    options = (each for value in values for each in m.possible(value))
+    result.is_count = len(values) > 1 and any(getattr(each, "is_count", False) for each in options)
+    return m.gpu.operate("reduce", parts, call.site.node) or result
 
 
 @action

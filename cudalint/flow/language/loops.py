@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS, Limit
-from cudalint.flow.language import containers, expressions, objects, predicates, scopes, sequences
+from cudalint.flow.language import (
+    containers,
+    expressions,
+    objects,
+    operators,
+    predicates,
+    scopes,
+    sequences,
+)
 from cudalint.flow.language.invocation import Invocation
 from cudalint.flow.state.conditions import FALSE, TRUE
 from cudalint.flow.state.values import (
@@ -39,11 +47,11 @@ def iterate(
     site: Site | None = None,
     *,
     with_middle: bool = False,
-    period: int = 0,
+    early: Collection[Value] = (),
 ) -> None:
     """With a `site`, an object's own `__iter__` and `__next__` are called from there.
 
-    A long range whose rounds take turns between `period` slots is run until the first comes again.
+    A long loop also runs the rounds that are `early` ones after its first.
     """
     for option in m.split(iterable):
         source = known(option)
@@ -59,10 +67,10 @@ def iterate(
         sequence = sequences.of(m, source)
         items = sequences.present(m, sequence)
         is_sampled = sequence.is_sampled or sequence.is_open
-        if period and is_sampled and isinstance(source, Range) and not m.is_hurried:
-            items[1:1] = _early_rounds(m, source, period)
-        elif period and is_sampled and len(items) == 2 and not m.is_hurried:
-            items[1:1] = _early_pairs(m, items[0].value, period)
+        if early and is_sampled and isinstance(source, Range) and not m.is_hurried:
+            items[1:1] = _early_rounds(m, source, early)
+        elif early and is_sampled and len(items) == 2 and not m.is_hurried:
+            items[1:1] = _early_pairs(m, items[0].value, early)
         elif with_middle and is_sampled and isinstance(source, Range):
             middle = sequences.later(m, Unknown(origin="loop"), source.start, source.step)
             items.insert(1, Item(TRUE, middle))
@@ -82,22 +90,28 @@ def iterate(
         end(is_cut)
 
 
-def _early_rounds(m: Interpreter, source: Range, period: int) -> list[Item]:
+def _early_rounds(m: Interpreter, source: Range, early: Collection[Value]) -> list[Item]:
     start, stop = integer(source.start), integer(source.stop)
     if start is None or integer(source.step) != 1:
         return []
-    last = start + period if stop is None else min(start + period, stop - 2)
+    indices = [operators.shifted(each, start) for each in early]
+    numbers = [each for each in map(integer, indices) if each is not None]
     if stop is None:
-        m.prefer(predicates.compare(m, source.stop, ">", Const(last + 1)))
-    return [Item(TRUE, Const(number)) for number in range(start + 1, last + 1)]
+        m.prefer(predicates.compare(m, source.stop, ">", Const(max(numbers) + 1)))
+
+    def is_before_the_last(index: Value) -> bool:
+        if isinstance(index, Unknown):
+            return index.key != getattr(source.stop, "key", None)
+        return stop is None or (integer(index) or 0) < stop - 1
+
+    return [Item(TRUE, each) for each in indices if is_before_the_last(each)]
 
 
-def _early_pairs(m: Interpreter, first: Value, period: int) -> list[Item]:
+def _early_pairs(m: Interpreter, first: Value, early: Collection[Value]) -> list[Item]:
     """Of `enumerate`, whose items are those that an index would give."""
     item = containers.contents(m, first)[-1]
     whole = item.items.get("of") if type(item) is Unknown else None
-    numbers = map(Const, range(1, period + 1))
-    pairs = ([each, sequences.element(m, whole, each) if whole else Unknown()] for each in numbers)
+    pairs = ([each, sequences.element(m, whole, each) if whole else Unknown()] for each in early)
     return [Item(TRUE, sequences.make(m, each)) for each in pairs]
 
 
@@ -135,9 +149,10 @@ def run_for(m: Interpreter, node: op.For) -> None:
     counter = _counter(m, node)
     with_middle = with_middle or _picks_a_round(node, counter)
     index = op.dotted_name(node.target) if isinstance(iterable, Range) else counter
-    period = _period(node, index) or int(m.gpu.may_overlap() and _looks_ahead(node, index))
+    early = _whole_cycle(m, node, index)
+    early = early or [Const(1)] * (m.gpu.may_overlap() and _looks_ahead(node, index))
     site = m.site(node.iterable)
-    run = partial(iterate, m, iterable, one_round, site, with_middle=with_middle, period=period)
+    run = partial(iterate, m, iterable, one_round, site, with_middle=with_middle, early=early)
     m.branch(m.atoms.fresh() if m.is_wary and _may_be_empty(iterable) else TRUE, run)
     m.execute(node.otherwise)
     m.path |= loop.broken
@@ -268,17 +283,33 @@ def _begin(
     return end
 
 
-def _period(node: op.For, index: str) -> int:
-    """As in `slots[step % 2]`. Where the count of slots is not written out, it is taken to be 2."""
+def _whole_cycle(m: Interpreter, node: op.For, index: str) -> list[Value]:
+    """As in `slots[step % 2]`: the rounds up to that in which the first slot comes again."""
     for part in (part for statement in node.body for part in statement.walk()) if index else ():
         if isinstance(part, op.Binary) and part.operator in ("%", "BitAnd"):
             is_tested = isinstance(part.parent, (op.Compare, op.If))
             if index in op.names_in(part.left) and not is_tested:
-                count = getattr(part.right, "value", 2) if part.operator == "%" else 2
-                return (
-                    0 if type(count) is not int or LIMITS.range_length.is_passed(count) else count
-                )
-    return 0
+                return _cycle_of(m, _size(m, part.right) if part.operator == "%" else None)
+    return []
+
+
+def _size(m: Interpreter, spelled: op.Expression) -> Value | None:
+    """That of a ring, if it can be told with no call but of `len`."""
+    is_a_length = isinstance(spelled, op.Call) and op.dotted_name(spelled.callee) == "len"
+    named = [each.value for each in getattr(spelled, "arguments", ())] if is_a_length else [spelled]
+    is_plain = isinstance(spelled, op.Constant) or all(map(op.dotted_name, named))
+    return m.evaluate(spelled) if is_plain else None
+
+
+def _cycle_of(m: Interpreter, size: Value | None) -> list[Value]:
+    """A search for races runs the ends of a long cycle, where any wait for a whole one falls."""
+    count = integer(size)
+    if count is not None and not LIMITS.range_length.is_passed(count):
+        return [Const(each) for each in range(1, count + 1)]
+    if size and (count or type(size) is Unknown) and m.gpu.may_overlap():
+        m.prefer(predicates.compare(m, size, ">", Const(2)))
+        return [Const(1), operators.shifted(size, -1), size]
+    return [] if count else [Const(1), Const(2)]
 
 
 def _looks_ahead(node: op.For, index: str) -> bool:

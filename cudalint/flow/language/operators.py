@@ -21,10 +21,10 @@ from cudalint.flow.state.values import (
     known,
     text,
 )
+from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.language.interpreter import Interpreter
-    from cudalint.syntax import operations as op
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -84,7 +84,7 @@ def binary(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Node
 
 
 def compare(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Node) -> Value:
-    m.gpu.notice_compared(left, right, node)
+    m.gpu.notice_compared(left, symbol, right, node)
     if symbol[0] in "<>=!":
         if mask := m.gpu.operate(symbol, [left, right], node):
             return mask
@@ -139,6 +139,8 @@ def _binary(m: Interpreter, left: Value, symbol: str, right: Value, node: op.Nod
         return own
     if isinstance(known(left), Sequence) or isinstance(known(right), Sequence):
         return containers.combine(m, known(left), symbol, known(right))
+    if symbol == "%" and (slot := _slot_of_a_ring(m, left, right, node)):
+        return slot
     return m.gpu.operate(symbol, [left, right], node) or _symbolic(m, left, symbol, right)
 
 
@@ -167,3 +169,17 @@ def _symbolic(m: Interpreter, left: Value, symbol: str, right: Value) -> Value:
     if symbol == "%" and second is not None and second > 0:
         result.remainder, result.is_count = (key_of(left), second), True
     return result
+
+
+def _slot_of_a_ring(m: Interpreter, index: Value, size: Value, node: op.Node) -> Value | None:
+    """For an unknown size: the first index, and those near the size itself.
+
+    A test of the first is left open, since that round stands for those after it.
+    """
+    if type(size) is not Unknown:
+        return None
+    if type(index) is Unknown and index.key == size.key:
+        past = index.offset - size.offset
+        return index if past < 0 else _symbolic(m, Const(past), "%", size) if past else Const(0)
+    is_picked = isinstance(node.parent, (op.Assign, op.Subscript, op.Argument))
+    return index if integer(index) == 0 and is_picked else None

@@ -47,7 +47,7 @@ def assign(m: Interpreter, target: op.Expression, value: Value) -> None:
         if isinstance(target.parent, op.Assign) and target.parent.value:
             m.gpu.notice_keyed(index, value, target.parent.value)
         containers.store(m, owner, index, value, target)
-        if m.sampling_depth and type(index) is not Const:
+        if index.is_counted if type(index) is Const else m.sampling_depth:
             m.gpu.notice_collected(value, target.parent or target, known(owner))
     elif isinstance(target, op.Starred):
         assign(m, target.value, value)

@@ -19,6 +19,7 @@ from cudalint.flow.starts import class_order
 from cudalint.flow.starts.outside import Outside, fixtures_of
 from cudalint.flow.state import reach
 from cudalint.flow.state.conditions import TRUE, Condition
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.sites import Site
 from cudalint.flow.state.values import (
     NONE,
@@ -163,8 +164,21 @@ def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
             _run_consumers(m, outside, instance, targets)
     for piece in [] if m.has_unseen_callers else targets:
         is_open = piece in m.trail.entered_pieces and piece.shows("open_copy async_collective")
-        if is_open and _is_only_for_strangers(m, piece):
+        is_left_over = _reads_the_last_round(m, piece) or _has_rebound_an_input(m, piece)
+        if is_left_over or (is_open and _is_only_for_strangers(m, piece)):
             _take_turn(m, outside, instance, piece)  # They may well call it twice in a row.
+
+
+def _has_rebound_an_input(m: Machine, method: Unit) -> bool:
+    """Of a graph, after replaying it."""
+    rebound = (piece_of(each.site.node) for each in m.replays.rebound)
+    return method.shows("replay") and method in rebound
+
+
+def _reads_the_last_round(m: Machine, hook: Unit) -> bool:
+    """A framework calls it before each batch, so that what it times is the batch before."""
+    is_first = hook.name in frameworks.ROUND_THEIR_WORK.values()
+    return is_first and bool(m.sight.project.near(hook) & signs("read_interval"))
 
 
 def _run_consumers(m: Machine, outside: Outside, instance: Instance, targets: list[Unit]) -> None:
@@ -287,7 +301,8 @@ def _call(
         result = m.call(Partial(function, receiver), call)
         _consume(m, result, partial(handed.run_the_body, m, piece, call.site))
     protocols.leave(m, result)
-    if not (m.has_unseen_callers or piece.file.signs & signs(protocols.ORDERS)):
+    files = (piece.file, *protocols.files_at_hand(m))
+    if not (m.has_unseen_callers or any(each.signs & signs(protocols.ORDERS) for each in files)):
         memory.conclude(m)  # No other method has a wait to offer.
     if m.lifetimes.loans and m.path:
         holders = (each for each in outside.arguments.values() if not known(each).is_data)

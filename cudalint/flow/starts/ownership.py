@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu.observations.of_clocks import ClockInterval, EarlyStart
+from cudalint.flow.gpu.observations.of_clocks import ClockInterval
 from cudalint.flow.gpu.observations.of_devices import DefaultedCall
 from cudalint.flow.gpu.observations.of_events import IntervalRead
 from cudalint.flow.gpu.observations.of_races import LeftRunning, OnlyJoined, Race
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from cudalint.flow.starts.runs import Run
     from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
-
-_NEED_A_VISIT = ClockInterval, DefaultedCall, EarlyStart, IntervalRead, OnlyJoined, Race
 
 
 def decisive(runs: list[Run]) -> list[Observation]:
@@ -101,7 +99,7 @@ def _can_tell(judge: Run, seen: Observation) -> bool:
         if is_a_strangers_test and unit_of(seen.site) is unit_of(seen.earlier.site) is seen.root:
             return False  # It may run on the host, or as the only rank.
         return _has_reached(judge, seen.site) and _has_reached(judge, seen.earlier.site)
-    if isinstance(seen, _NEED_A_VISIT) and not _has_reached(judge, seen.site):
+    if not _has_reached(judge, seen.site):
         return False
     visits = (each for each in judge.observations if each.site.node is seen.site.node)
     if isinstance(seen, ClockInterval) and is_a_strangers_test:

@@ -94,6 +94,10 @@ class Sight:
             if module and module.program is program:
                 self._modules[index] = None
 
+    def names_anywhere(self, module: Module, word: str) -> bool:
+        """Whether any file of its project may hold the word."""
+        return word in module.program.text or self.project.callers.is_held(module.index, word)
+
     def sets_a_device_on_import(self, index: FileIndex) -> bool:
         statements = (p for p in index.pieces if p.kind == "statement" and not p.shows("main"))
         return any(self.uses.may(piece, "set_device set_stream") for piece in statements)

@@ -30,6 +30,7 @@ SWITCHES_STREAMS = (
     Concern("", helpers="open_stream", evidence=("make_stream",)),
     Concern("open_stream", evidence=("make_stream",), callers="make_stream gpu"),
     Concern("enter launch_work", evidence=("make_stream",)),
+    Concern("runs_a_session", helpers="runs_a_session"),
     Concern("make_stream", own="compute_array make_array copy_and_wait"),
 )
 

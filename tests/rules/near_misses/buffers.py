@@ -474,4 +474,61 @@ CHANGES = {
         "outputs[-size] = y",
         "pass",
     ),
+    "an output that is kept under each round's number": (
+        """
+        def fit(batches):
+            x, graph, losses = torch.zeros(8, device="cuda"), torch.cuda.CUDAGraph(), {}
+            with torch.cuda.graph(graph):
+                loss = x.sum()
+            for step, batch in enumerate(batches):
+                graph.replay()
+                losses[step] = loss  # CUD407
+            return losses
+        """,
+        "[step]",
+        "[0]",
+    ),
+    "an output that only the later calls replay for": (
+        """
+        class Policy:
+            def __init__(self, actor):
+                self.actor, self.graph = actor.cuda(), None
+            def act(self, state):
+                if self.graph is None:
+                    self.state, self.graph = state.cuda(), torch.cuda.CUDAGraph()
+                    with torch.cuda.graph(self.graph):
+                        self.action = self.actor(self.state).tanh()
+                    pass
+                else:
+                    self.graph.replay()
+                return self.action.tolist()  # CUD407
+        """,
+        "pass",
+        "self.graph.replay()",
+    ),
+    "an input that is rebound for the next call's replay": (
+        """
+        class Cell:
+            def __init__(self):
+                self.state, self.graph = torch.zeros(8, device="cuda"), torch.cuda.CUDAGraph()
+                with torch.cuda.graph(self.graph):
+                    self.next = self.state + 1
+            def advance(self):
+                self.graph.replay()
+                self.state = self.next.clone()  # CUD407
+        """,
+        "self.state = self.next.clone()",
+        "self.state.copy_(self.next)",
+    ),
+    "a mask of a captured model's result": (
+        """
+        def capture(head, graph, threshold):
+            x = torch.zeros(8, device="cuda")
+            with torch.cuda.graph(graph):
+                heat = head(x).sigmoid()
+                return heat[heat > threshold]  # CUD404
+        """,
+        "heat[heat > threshold]",
+        "heat * (heat > threshold)",
+    ),
 }

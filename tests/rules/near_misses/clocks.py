@@ -795,4 +795,47 @@ CHANGES = {
         "share >= 1",
         "share > 0",
     ),
+    "the clock that timeit imports": (
+        """
+        import timeit
+        x = torch.ones(8, 8, device="cuda")
+        began = timeit.time.perf_counter()
+        x @ x
+        print(timeit.time.perf_counter() - began)  # CUD301
+        """,
+        "x @ x",
+        "(x @ x).cpu()",
+    ),
+    "a product of handed data, in a function that waits for the device": (
+        """
+        def measure(a, b):
+            torch.cuda.synchronize()
+            began = time.time()
+            a @ b
+            return time.time() - began  # CUD301
+        """,
+        "torch.cuda.synchronize()",
+        "pass",
+    ),
+    "the last batch's events, in an object that a callback keeps": (
+        """
+        class Lap:
+            start = end = None
+        class Timer:
+            def __init__(self):
+                self.lap = Lap()
+            def on_train_batch_start(self):
+                lap = self.lap
+                if lap.end is not None:
+                    print(lap.start.elapsed_time(lap.end))  # CUD101
+                lap.start = torch.cuda.Event(enable_timing=True)
+                lap.start.record()
+            def on_train_batch_end(self):
+                lap = self.lap
+                lap.end = torch.cuda.Event(enable_timing=True)
+                lap.end.record()
+        """,
+        "is not None",
+        "is not None and lap.end.query()",
+    ),
 }

@@ -65,7 +65,7 @@ CHANGES = {
     "a rank that only meets the others": (
         SPAWNED,
         "torch.ones(8).cuda()",
-        "dist.barrier(); torch.ones(8, device=f'cuda:{rank}')",
+        "dist.barrier(device_ids=[rank]); torch.ones(8, device=f'cuda:{rank}')",
     ),
     "a job of one rank": (SPAWNED, "world_size=2", "world_size=1"),
     "a rank that is shown one GPU": (

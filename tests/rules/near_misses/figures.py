@@ -539,4 +539,24 @@ CHANGES = {
         "model: ",
         "the model in ",
     ),
+    "a thousand that is also a count of rounds": (
+        """
+        def report(start, end, x):
+            for _ in range(1000):
+                x @ x
+            end.synchronize()
+            print(f"{start.elapsed_time(end)} s")  # CUD107
+        """,
+        "(end)}",
+        "(end) / 1e3}",
+    ),
+    "an average whose count is kept from 0": (
+        """
+        def report(start, end, laps):
+            end.synchronize()
+            print(f"{start.elapsed_time(end) / max(len(laps), 1) * 1000} ms")  # CUD107
+        """,
+        " * 1000",
+        "",
+    ),
 }

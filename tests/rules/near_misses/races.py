@@ -736,4 +736,38 @@ CHANGES = {
         "count >= 2",
         "count >= 1",
     ),
+    "a dropped handle of a gradient that has just been computed": (
+        """
+        def average(mirrors, model):
+            for mirror, weight in zip(mirrors, model.parameters()):
+                mirror.grad = mirror.data - weight.data.to(mirror.device)
+                dist.all_reduce(mirror.grad, async_op=True)  # CUD406
+        """,
+        "True)",
+        "True).wait()",
+    ),
+    "a flag for waiting, turned into one for not waiting": (
+        """
+        def add_up(x, blocks=True):
+            return dist.all_reduce(x, async_op=not blocks)
+        def total():
+            x = torch.ones(8, device="cuda")
+            add_up(x, blocks=False)
+            return x.tolist()  # CUD406
+        """,
+        ", blocks=False",
+        "",
+    ),
+    "an optimizer on the host, whose gradients are on their way": (
+        """
+        def step(weight):
+            master = torch.zeros(8, pin_memory=True)
+            master.grad, optimizer = torch.zeros(8, pin_memory=True), torch.optim.Adam([master])
+            master.grad.copy_(weight.cuda(), non_blocking=True)
+            pass
+            optimizer.step()  # CUD402
+        """,
+        "pass",
+        "torch.cuda.synchronize()",
+    ),
 }

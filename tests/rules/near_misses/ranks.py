@@ -72,7 +72,7 @@ CHANGES = {
         """    else:
                 x = torch.zeros(8)""",
         "torch.zeros(8)",
-        "options.agree()",
+        "options.gather()",
     ),
     "a rank that only seeds NumPy": unchosen("numpy.random.seed(rank)"),
     "a rank that only starts its logger": unchosen("wandb.init()"),

@@ -868,4 +868,35 @@ CHANGES = {
         "    with torch",
         "    side.wait_stream(torch.cuda.current_stream())\n    with torch",
     ),
+    "a copy of what the side stream has computed, which does not block": (
+        """
+        def norm(gradient):
+            side, squares = torch.cuda.Stream(), torch.zeros(4, device="cuda")
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                squares[0].copy_(gradient.square().sum())
+            pass
+            print(squares.sum())  # CUD401
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(side)",
+    ),
+    "a device's own stream, unpacked beside the current one": (
+        """
+        STREAMS = {}
+        def stream_of(device):
+            if device not in STREAMS:
+                STREAMS[device] = torch.cuda.Stream(device)
+            return STREAMS[device]
+        def backward(dy, x):
+            side, main = stream_of(dy.device), torch.cuda.current_stream()
+            side.wait_stream(main)
+            with torch.cuda.stream(side):
+                dw = dy @ x  # CUD401
+            side.wait_stream(main)  # Again.
+            return dw
+        """,
+        "side.wait_stream(main)  # Again.",
+        "main.wait_stream(side)",
+    ),
 }

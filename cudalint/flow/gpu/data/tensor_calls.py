@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cudalint.core.limits import LIMITS
-from cudalint.flow.gpu import callbacks, streams
+from cudalint.flow.gpu import callbacks, engines, streams
 from cudalint.flow.gpu.data import making, models, other_copies, tensors, transfers
 from cudalint.flow.gpu.jobs import checkpoints, collectives
 from cudalint.flow.gpu.observations.of_races import OwnStreamRecorded
@@ -106,12 +105,7 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if name == table.AS_ARRAY:
         origins.notice_on_the_host(m, owner)
     if name == table.GIVES_ITS_ADDRESS:
-        pointer = owner, bool(outputs.blank_among(m, [owner]))
-        m.handed.pointers = LIMITS.operands.last([*m.handed.pointers, pointer])
-        known(owner).escape()
-        address = objects.part_of(m, known(owner), table.ADDRESS, (name,))
-        address.owner = owner
-        return address
+        return engines.take_address(m, owner)
     if name.endswith("_") and type(owner) is Unknown:
         weights.notice_change(m, owner, call.site.node)
     if name == table.COPY:
@@ -207,7 +201,9 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
             m.timeline.assume_a_wait(m.path, is_implicit=True)
         return result
     otherwise = Unknown() if tensor.is_opaque else None
-    done = tensors.compute(m, call.site, operands, _weight(name), "result", otherwise=otherwise)
+    # Nobody captures the host's work, or NumPy's.
+    kind: TensorKind = "tensor" if is_operation and m.here.capture else "result"
+    done = tensors.compute(m, call.site, operands, _weight(name), kind, otherwise=otherwise)
     if m.is_careful and not is_operation and name not in _OF_ANY_MODEL:
         if m.sight.project.callers.has_a_method_that_waits(m.module.index, name):
             m.timeline.doubt(m.path)  # The model may be of that class.

@@ -20,6 +20,7 @@ from cudalint.flow.gpu.state.values import (
     unknown_device,
 )
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.paths import either, is_plain, merge
 from cudalint.flow.state.values import (
     NONE,
@@ -169,7 +170,7 @@ def compute(
         return target
     on_gpu, results = FALSE, []
     is_settled = not all(e.device is HOST and e.memory.is_a_parameter for _, e in found)
-    for when, tensor in _by_place(found) if is_settled else _presumed(m, operands, work):
+    for when, tensor in _by_place(found) if is_settled else _presumed(m, operands, work, kind):
         if tensor.device is not HOST and m.path & (here := when & ~on_gpu):
             on_gpu |= when
             result = target or Tensor(tensor.device, kind, site)
@@ -201,11 +202,15 @@ def _by_place(operands: Operands) -> Operands:
     return merged
 
 
-def _presumed(m: Machine, operands: list[Value], work: WorkKind) -> Operands:
-    """Nobody opens a stream of their own to multiply matrices on the host."""
+def _presumed(m: Machine, operands: list[Value], work: WorkKind, kind: TensorKind) -> Operands:
+    """Nobody opens a stream, or waits for a GPU, to multiply matrices on the host."""
     stream = streams.side_stream(m) if work == "heavy" else None
     if stream and any(type(each) is Unknown for each in operands):
         return [(TRUE, Tensor(stream.device))]
+    is_timed = (work, kind) == ("heavy", "tensor") and m.clocks.readings and m.sight.assumes_gpu
+    if is_timed and any(getattr(each, "origin", "") == "caller" for each in operands):
+        if piece_of(m.clocks.readings[-1].site.node).shows("wait_for_device"):
+            return [(TRUE, Tensor(Device(Unknown(), "", is_named=False)))]
     return ()
 
 

@@ -154,15 +154,24 @@ def copy_into(m: Machine, target: Value, call: Invocation) -> None:
             origins.notice_on_the_host(m, source)
         else:
             overwrites.notice_source(m, source, call.site.node)
+        start = _tensor_in(source)
+        if end and end.device is not HOST and _is_computed_on_the_side(m, source):
+            start = start or Tensor(end.device)
         if end and end.device is HOST and non_blocking is NO:  # It may only be staged there.
-            end.memory.origins = origins.of(m, source)
-        copy(m, call.site, _tensor_in(source), _tensor_in(target), non_blocking)
+            end.memory.origins, end.memory.filled_by = origins.of(m, source), call.site.node
+            start = start or (Tensor(HOST) if call.site.node in m.inputs.stagings else None)
+        copy(m, call.site, start, _tensor_in(target), non_blocking)
     may_block = predicates.certainty(m, non_blocking) is not TRUE
     if not (may_block and _is_on_the_host(m, call.positional[:1])):
         overwrites.notice_copy(m, target, call.site.node, may_block=may_block)
     end = _tensor_in(target)
     if (end is None or end.memory.is_handed) and predicates.truth(m, non_blocking):
         protocols.notice_write(m, call.site)
+
+
+def _is_computed_on_the_side(m: Machine, value: Value) -> bool:
+    side = streams.side_stream(m) if presumed.may_be_data(m, value) else None
+    return any(each.stream is side for each in presumed.writes(m, value))
 
 
 def _is_on_the_host(m: Machine, values: list[Value]) -> bool:
@@ -278,6 +287,7 @@ def _across(
     for _, tensor in (*reads, *writes):
         pinned |= tensor.memory.pinned
     is_known = m.path.meets(pinned & is_async)
+    m.inputs.stagings.update(each.memory.filled_by for _, each in reads if is_known)
     m.inputs.has_downloaded |= is_known and any(each.device is HOST for _, each in writes)
     if gpu:
         tensors.launch(m, site, gpu, "copy" if is_known else "staging", reads, writes)

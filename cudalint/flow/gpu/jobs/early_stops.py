@@ -5,11 +5,12 @@ from __future__ import annotations
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from cudalint.flow.gpu.jobs import ranks
-from cudalint.flow.gpu.observations.of_ranks import LoneBreak
+from cudalint.flow.gpu.jobs import rank_guards, ranks
+from cudalint.flow.gpu.observations.of_ranks import LoneBreak, LoneStop
 from cudalint.flow.gpu.state.machine import Break
+from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.values import Choice, Function, Item, Mapping, Sequence, Unknown, Value
-from cudalint.libraries import packages
+from cudalint.libraries import frameworks, packages
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
 
@@ -58,6 +59,26 @@ def notice_jump(m: Machine, statement: op.Jump | op.Return) -> None:
         if when.implies(is_first) or when.implies(~is_first):
             m.group.breaks.append(Break(m.site(statement), loop, when, is_first))
             return
+
+
+def notice_flag(m: Machine, statement: op.Assign) -> None:
+    """Any other use of the flag in its file may be what tells the other ranks."""
+    target = statement.targets[0]
+    if not (isinstance(target, op.Attribute) and target.name in frameworks.STOPS_THE_JOB):
+        return
+    when = m.path & ranks.is_a_job(m)
+    is_alone = any(map(when.implies, ranks.tests_for_the_first_rank(m)))
+    if when and is_alone and m.group.has_every_rank and type(m.evaluate(target.owner)) is Unknown:
+        code = (node for each in piece_of(statement).file.code() for node in m.sight.nodes(each))
+        uses = [each for each in code if getattr(each, "name", "") == target.name]
+        if all(_is_set_by_the_first_rank(m, each) for each in uses):
+            m.observe(LoneStop(m.site(target)))
+
+
+def _is_set_by_the_first_rank(m: Machine, flag: op.Node) -> bool:
+    setter = flag.parent
+    is_set = isinstance(setter, op.Assign) and getattr(setter.value, "value", None) is True
+    return is_set and rank_guards.is_for_some_ranks(m, flag)
 
 
 def conclude(m: Machine) -> None:

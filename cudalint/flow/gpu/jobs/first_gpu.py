@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
 from cudalint.flow.gpu import devices
@@ -136,18 +138,20 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
         return  # One fault gives one finding.
     is_a_script = m.is_from_the_start and any(e.shows("main") for e in m.module.index.pieces)
     is_a_script = is_a_script and _may_see_other_gpus(m)
-    has_its_own = TRUE if is_spawned or is_a_script else FALSE
-    for work in m.timeline.work:
-        has_its_own |= work.when if is_a_ranks(m, work.device) else FALSE
-    has_its_own &= joined[0]
-    # A rank that names its GPU everywhere loses little by a barrier.
+    named = (each.when for each in m.timeline.work if is_a_ranks(m, each.device))
+    names_its_own = reduce(or_, named, FALSE)
+    has_its_own = joined[0] & (TRUE if is_spawned or is_a_script else names_its_own)
     uses = [each for each in m.group.early_uses if each[1] not in m.group.barriers]
     if _has_not_chosen(m):
         uses += m.group.loaders
     else:
         uses = [each for each in uses if each in (m.group.uses_before_a_doubt or ())]
+    # A barrier takes a byte on the current device, which matters if the rank is given another.
+    is_given_one = names_its_own if _has_not_chosen(m) else has_its_own
+    early = m.group.early_uses if _has_not_chosen(m) else m.group.uses_before_a_doubt or ()
+    barriers = ((when & is_given_one, use) for when, use in early if use in m.group.barriers)
     # A bound may have given up the paths of a use since.
-    faulty = (use for when, use in uses if m.is_evident(has_its_own, when))
+    faulty = (use for when, use in (*uses, *barriers) if m.is_evident(has_its_own, when))
     if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):
         m.observe(OnTheFirstGpu(use, "never", joined[1]))
 

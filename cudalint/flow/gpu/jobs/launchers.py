@@ -50,6 +50,16 @@ def shard_model(m: Machine, call: Invocation) -> Value:
     return model
 
 
+def make_metric(m: Machine, call: Invocation) -> Value:
+    """TorchMetrics checks its inputs on the host."""
+    metric = Unknown()
+    metric.may_wait = True
+    metric.attributes = dict.fromkeys(frameworks.MOVES_A_METRIC, Native(lambda _: metric))
+    if call.keywords.keys().isdisjoint(frameworks.LEAVE_A_METRIC_ALONE) and not call.is_open:
+        m.group.meeting_methods[metric] = (frameworks.GATHERS_A_METRIC,)
+    return metric
+
+
 def _placed(value: Value) -> Value:
     """An unknown may be a model, an optimizer or a loader, and only its use can tell."""
     if isinstance(value, Instance):

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu.jobs import rank_guards, ranks
-from cudalint.flow.gpu.observations.of_ranks import GroupOfMembers, LoneCollective
+from cudalint.flow.gpu.observations.of_ranks import GroupOfMembers, LoneCollective, Side
 from cudalint.flow.gpu.state.machine import Meeting
 from cudalint.flow.language import exceptions, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
 from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.paths import boolean
-from cudalint.flow.state.values import NONE, Unknown, Value, is_none, key_of
+from cudalint.flow.state.values import NONE, Function, Partial, Unknown, Value, is_none, key_of
 from cudalint.libraries import frameworks, naming, packages
 from cudalint.libraries import pytorch_tensors as table
 from cudalint.syntax import operations as op
@@ -29,13 +29,17 @@ _COLLECTIVES = {*table.MEETINGS, *table.WITH_A_ROOT}
 
 
 def conclude(m: Machine) -> None:
-    for place, (paths, site, _, is_first, is_optional, setting) in enumerate(m.group.meetings):
-        setting &= m.group.even  # The others may have been given up later, on their way here.
-        when = paths & setting
+    for place, meeting in enumerate(m.group.meetings):
+        # The others may have been given up later, on their way here.
+        is_first, setting = meeting.is_first, meeting.setting & m.group.even
+        when = meeting.when & setting
         side = is_first if when.implies(is_first) else ~is_first
         is_lone = is_first and when and when.implies(side)
+        is_lone = is_lone and not (meeting.is_by_another_test and m.has_given_up_paths)
         if is_lone and not _may_have_a_partner(m, place, ~side & setting):
-            m.observe(LoneCollective(site, side is is_first, is_optional))
+            who: Side = "first" if side is is_first else "others"
+            who = "some" if meeting.is_by_another_test else who
+            m.observe(LoneCollective(meeting.site, who, meeting.is_optional))
 
 
 def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
@@ -57,7 +61,8 @@ def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
         if n not in shared
         if each.when.implies(others) or (n in near and _has_a_test_of_its_own(each, lone))
     )
-    calls = (each & job for n in near for each in m.group.calls.get(n, ()))
+    hidden = (each for n in near for each in m.group.calls.get(n, ()))
+    calls = (when & job for when, is_any in hidden if is_any or lone.name != table.BARRIER)
     is_open = before < 0 or after == len(meetings)
     return (
         any(_may_pair(lone.name, each.name) for each in rivals)
@@ -115,11 +120,26 @@ def notice_any_call(m: Machine, callee: Value, call: Invocation) -> None:
         or callee.dotted.rpartition(".")[0] == table.PACKAGE
     )
     if not is_plain:
-        notice_possible_partner(m)
+        is_bare = call.is_discarded and not call.values
+        notice_possible_partner(m, may_be_a_barrier=is_bare or _may_hide_a_barrier(m, callee))
 
 
-def notice_possible_partner(m: Machine) -> None:
-    m.group.calls.setdefault(len(m.group.meetings), set()).add(m.path)
+def _may_hide_a_barrier(m: Machine, callee: Value) -> bool:
+    """Other packages make many collectives, but barriers only where they set up, save or wait."""
+    function = callee.function if isinstance(callee, Partial) else callee
+    if isinstance(function, Function) and function.piece:
+        is_plain = not m.sight.uses.may(function.piece, "meets meet blocks calls_value lose_device")
+        return not is_plain or any(map(naming.may_meet, function.piece.attributes.split()))
+    if type(callee) is not Unknown or not callee.label or callee.is_a_result:
+        return True
+    callers = m.sight.project.callers
+    return naming.may_meet(callee.label) or callers.has_a_method_that_meets(
+        m.module.index, callee.label
+    )
+
+
+def notice_possible_partner(m: Machine, *, may_be_a_barrier: bool = True) -> None:
+    m.group.calls.setdefault(len(m.group.meetings), set()).add((m.path, may_be_a_barrier))
 
 
 def notice_rank(m: Machine, value: Value) -> None:
@@ -199,9 +219,14 @@ def notice_meeting(m: Machine, call: Invocation, name: str = "") -> None:
         job = ranks.is_a_job(m)
         if when := m.path & job:
             is_first = ranks.first_on(m, when)
-            is_optional = _is_optional(m, job, is_first)
             setting = ranks.where_the_first_is_alone(m, job, is_first)
-            m.group.meetings.append(Meeting(when, call.site, name, is_first, is_optional, setting))
+            is_on_a_side = (when & setting).implies(is_first) or when.implies(~is_first)
+            other = FALSE if is_first and is_on_a_side else ranks.other_test_on(m, when)
+            is_first = other or is_first
+            is_optional = _is_optional(m, job, is_first)
+            m.group.meetings.append(
+                Meeting(when, call.site, name, is_first, is_optional, setting, bool(other))
+            )
             m.group.steps_together.append((when, call.site))
 
 

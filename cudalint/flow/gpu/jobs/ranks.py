@@ -11,8 +11,8 @@ from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.language import operators, predicates
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.values import Const, Unknown
-from cudalint.libraries import frameworks
+from cudalint.flow.state.values import NONE, Const, Unknown, Value, integer, key_of
+from cudalint.libraries import frameworks, naming
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
@@ -106,6 +106,37 @@ def first_on(m: Machine, paths: Condition) -> Condition:
     others = (predicates.compare(m, each, "==", Const(0)) for each in named)
     passed = filter(paths.implies, tests_for_the_first_rank(m))
     return next(passed, m.group.is_first) or next(others, FALSE)
+
+
+def notice_test(m: Machine, left: Value, symbol: str, right: Value) -> None:
+    """Against another number than 0, which leaves some ranks out."""
+    sides = [(a, b) for a, b in ((left, right), (right, left)) if _is_of_the_rank(m, a)]
+    if len(sides) == 1 and symbol[0] in "<>=!" and _divides_the_job(m, sides[0][1]):
+        m.group.tests[predicates.compare(m, left, symbol, right)] = None
+
+
+def _is_of_the_rank(m: Machine, value: Value) -> bool:
+    """It is what `get_rank()` gives, or the remainder of that."""
+    if type(value) is not Unknown:
+        return False
+    key, divisor = value.remainder or (value.key, 0)
+    return key == m.symbols.key("rank") and divisor != 1 and not m.group.asked - {key_of(NONE)}
+
+
+def _divides_the_job(m: Machine, number: Value) -> bool:
+    """Not its size, nor a rank's own, nor one of several that each have their turn."""
+    if type(number) is not Unknown:
+        return type(number) is Const and not number.is_counted and (integer(number) or 0) >= 0
+    is_in_turn = number.origin == "loop" or number.from_last is not None or "of" in number.items
+    is_the_size = number.key == size_of_the_job(m).key or naming.SIZE_NAME.search(number.label)
+    return not (is_in_turn or is_the_size or number.key in m.group.ranks)
+
+
+def other_test_on(m: Machine, paths: Condition) -> Condition:
+    """One that these paths pass or fail. No bound keeps its two sides even."""
+    tests = () if m.has_given_up_paths else m.group.tests
+    sides = (side for each in tests for side in (each, ~each))
+    return next((each for each in sides if paths.implies(each) and is_a_job(m).meets(~each)), FALSE)
 
 
 def is_a_job(m: Machine) -> Condition:

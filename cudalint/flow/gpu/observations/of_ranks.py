@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from cudalint.flow.gpu.observations.base import Observation
 
 if TYPE_CHECKING:
     from cudalint.flow.state.sites import Site
 
+Side = Literal["first", "others", "some"]
+
 
 @dataclass(slots=True, eq=False)
 class LoneCollective(Observation):
-    is_first_rank: bool
+    side: Side
+    """Which ranks come to it."""
     is_optional: bool
     """Whether a helper makes it under a test that the run could not decide."""
     is_local = True
@@ -40,3 +43,10 @@ class LoneBreak(Observation):
     @property
     def causes(self) -> list[Site] | None:
         return [self.collective]
+
+
+@dataclass(slots=True, eq=False)
+class LoneStop(Observation):
+    """Only rank 0 tells its framework to stop here."""
+
+    is_local = True

@@ -49,9 +49,11 @@ def _unreplayed(m: Machine, tensor: Tensor) -> Graph | None:
     memory = tensor.memory
     is_written = any(each.is_write for each in memory.accesses)
     graph = memory.stale_from or (None if is_written else memory.graph)
-    if not graph or m.replays.count or m.trail.has_gaps or tensor.is_opaque:
+    if not graph or m.path.implies(m.replays.when) or m.trail.has_gaps or tensor.is_opaque:
         return None
-    return graph if graph.captured_at == (m.turn, len(m.timeline.host_calls)) else None
+    turn, calls = graph.captured_at or (None, 0)
+    may_be_replayed = m.timeline.has_host_calls(calls, len(m.timeline.host_calls), m.path)
+    return graph if turn == m.turn and not may_be_replayed else None
 
 
 def notice_statement(m: Machine, statement: op.Statement) -> None:
@@ -96,7 +98,7 @@ def _notice_operation(m: Machine, node: op.Node) -> None:
 
 def notice_replay(m: Machine, graph: Graph, replay: Site) -> None:
     graph.replays, m.replays.count = graph.replays + 1, m.replays.count + 1
-    graph.replayed = replay
+    graph.replayed, m.replays.when = replay, m.replays.when | m.path
     kept = [each for each in m.replays.kept if each[2].memory.graph is graph]
     rebound = [each for each in m.replays.rebound if each.old.memory in graph.inputs]
     m.replays.kept = [each for each in m.replays.kept if each not in kept]

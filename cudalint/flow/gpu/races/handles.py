@@ -80,10 +80,10 @@ def start(m: Machine, name: str, given: Invocation) -> Value:
         for access in tensor.memory.accesses[-1:]:
             access.spares_the_sender = True
     handle = Event(registry.HANDLES, given.site, turn=m.turn, is_dropped=_is_dropped(given))
-    if first and getattr(given.values[0], "label", "") == table.GRADIENT:
+    if is_a_gradient := bool(first) and _is_given_a_gradient(given):
         m.group.gradients = LIMITS.callbacks.last([*m.group.gradients, (handle, first[0][1])])
     if handle.is_dropped and not is_read:
-        filled = (tensor.memory for _, tensor in first if tensor.memory.is_handed)
+        filled = (tensor.memory for _, tensor in first if is_a_gradient or tensor.memory.is_handed)
         m.group.dropped += [access for each in filled for access in each.accesses[-1:]]
     m.group.started = LIMITS.callbacks.last([*m.group.started, handle])
     tick, moment = m.timeline.enqueue(stream), m.timeline.end_of(stream)
@@ -150,6 +150,12 @@ def leave(m: Machine) -> None:
         ordered = m.timeline.may_precede(write.stream, write.tick, current)
         if m.path.meets(write.when) and not ordered.meets(write.when):
             m.observe(DroppedHandle(write.site))
+
+
+def _is_given_a_gradient(call: Invocation) -> bool:
+    """The attribute may hold what the function has just computed."""
+    names = (getattr(each, "name", "") for each in call.nodes[:1] if isinstance(each, op.Attribute))
+    return table.GRADIENT in (getattr(call.values[0], "label", ""), *names)
 
 
 def _is_dropped(call: Invocation) -> bool:

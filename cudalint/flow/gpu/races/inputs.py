@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.scopes import Frame
 
-SWITCHES = signs("open_stream stream_context launch_work")
+SWITCHES = signs("open_stream stream_context launch_work runs_a_session")
 """Only a run with such a goal keeps track of unknown data."""
 _OF_A_MODEL = table.PARAMETERS | {table.GRADIENT}
 

@@ -212,11 +212,13 @@ def _uses_of(stream: op.Node, aliases: frozenset[str] = frozenset()) -> list[str
         isinstance(parent, op.Subscript) and parent.owner is stream
     ):
         return _uses_of(parent, aliases)
-    target = None
+    target: op.Node | None = None
     if isinstance(parent, op.For) and parent.iterable is stream:
         target = parent.target
     elif isinstance(parent, op.Assign) and parent.value is stream and len(parent.targets) == 1:
         target = parent.targets[0]
+    elif isinstance(parent, op.Display):
+        target = _unpacked_into(parent, stream)
     if not isinstance(target, op.Name):
         return [_use_of(stream)]
     function = op.scope_of(stream)
@@ -224,6 +226,15 @@ def _uses_of(stream: op.Node, aliases: frozenset[str] = frozenset()) -> list[str
         return ["?"]
     names = (e for e in function.walk() if isinstance(e, op.Name) and e.name == target.name)
     return [use for each in names for use in _uses_of(each, aliases | {target.name})]
+
+
+def _unpacked_into(row: op.Display, item: op.Node) -> op.Node | None:
+    """As in `side, main = self.side, current_stream()`."""
+    statement = row.parent
+    is_unpacked = isinstance(statement, op.Assign) and statement.value is row
+    targets = getattr(getattr(statement, "targets", [row])[-1], "items", ()) if is_unpacked else ()
+    pairs = zip(row.items, targets, strict=True) if len(targets) == len(row.items) else ()
+    return next((target for each, target in pairs if each is item), None)
 
 
 def _use_of(stream: op.Node) -> str:
@@ -235,5 +246,6 @@ def _use_of(stream: op.Node) -> str:
         return f".{parent.name}"
     if isinstance(parent, op.Argument):
         return getattr(getattr(parent.parent, "callee", None), "name", "?")
-    is_set = stream in (*getattr(parent, "targets", ()), getattr(parent, "target", None))
+    whole = parent if isinstance(parent, op.Display) else stream
+    is_set = whole in (*getattr(whole.parent, "targets", ()), getattr(whole.parent, "target", None))
     return "" if is_set or isinstance(parent, (op.Compare, op.If, op.WithItem)) else "?"

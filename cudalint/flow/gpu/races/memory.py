@@ -153,7 +153,7 @@ def _is_reliable(m: Machine, race: Race, user: Stream | None = None) -> bool:
     if m.has_given_up_paths and any(map(m.was_given_up, cures())):
         return False
     is_exact = LIMITS.cuts == m.cuts_before and not (m.root and m.root.owner)
-    if race.is_unconditional or is_exact:
+    if race.is_unconditional or (is_exact and not m.trail.has_guessed_a_length):
         return True
     return not any(cures() if user is None else map((m.path & race.earlier.when).meets, cures()))
 

@@ -26,6 +26,7 @@ from cudalint.syntax import operations as op
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.invocation import Invocation
+    from cudalint.index.units import FileIndex
 
 _HOLDS_THE_HOST = "wait_for_stream wait_for_event wait_for_device"
 ORDERS = f"order_after_stream order_after_event {_HOLDS_THE_HOST}"
@@ -118,7 +119,7 @@ def hand_over(m: Machine, result: Value, site: Site, *, is_sent: bool = False) -
 
 def _offers_a_wait(m: Machine, site: Site) -> bool:
     """Its file has one that callers may use for a download. No stream's own wait lands that."""
-    own, code = piece_of(site.node), m.frame.scope.module.index.code()
+    own, code = piece_of(site.node), (e for each in files_at_hand(m) for e in each.code())
     return own.shows(_HOLDS_THE_HOST) or any(e is not own and e.shows(ORDERS) for e in code)
 
 
@@ -251,4 +252,11 @@ def _is_lost(m: Machine, stream: Stream) -> bool:
         return False
     outer = [value for scope in [*m.frame.scope.chain()][1:] for value in scope.variables.values()]
     is_named = stream in reach.held(m, [m.frame.receiver, *outer])
-    return not is_named or not m.frame.scope.module.index.signs & signs(ORDERS)
+    return not is_named or not any(each.signs & signs(ORDERS) for each in files_at_hand(m))
+
+
+def files_at_hand(m: Machine) -> list[FileIndex]:
+    """The running function's, and those of the classes that its object derives from."""
+    keeper = m.handed.receiver
+    classes = objects.lineage(keeper.of) if isinstance(keeper, Instance) else []
+    return [m.frame.scope.module.index, *(each.scope.module.index for each in classes)]

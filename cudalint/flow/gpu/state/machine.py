@@ -79,8 +79,6 @@ class Handed:
     """By a side stream, into what may be the caller's."""
     results: dict[Memory, list[Work]] = field(default_factory=dict)
     """Of the callables that are only taken to be models."""
-    pointers: list[tuple[Value, bool]] = field(default_factory=list)
-    """The tensors whose addresses were taken since an engine last ran, and if each was unfilled."""
     returns: list[tuple[Condition, Site]] = field(default_factory=list)
     """Those whose `with` and `try` blocks have yet to end."""
     receiver: Value = NONE
@@ -109,12 +107,35 @@ class Inputs:
     gradients: list[Value] = field(default_factory=list)
     """Unknown ones that a side stream has changed since an optimizer's last step."""
     uploaded: set[Hashable] = field(default_factory=set)
+    stagings: set[op.Node | None] = field(default_factory=set)
+    """The copies whose target was then uploaded, so that what they copy is on the host."""
     has_downloaded: bool = False
     """With no wait, so that any later read of a tensor on the host may be what waits for it."""
     callers_order: bool = False
     """Whether the project's callers, which are not being run, order streams themselves."""
     may_be_awaited: bool = False
     """Whether they, or a closure's callers, may wait for the device."""
+
+
+class Pointer(NamedTuple):
+    tensor: Value
+    is_blank: bool
+
+
+@dataclass(slots=True, eq=False)
+class Binding:
+    """The tensors whose addresses an engine has."""
+
+    pointers: list[Pointer] = field(default_factory=list)
+    outputs: set[Memory] = field(default_factory=set)
+    has_run: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Engines:
+    pointers: list[Pointer] = field(default_factory=list)
+    """Taken since an engine was last given any."""
+    bindings: dict[Value, Binding] = field(default_factory=dict)
 
 
 class Meeting(NamedTuple):
@@ -127,6 +148,8 @@ class Meeting(NamedTuple):
     is_optional: bool
     setting: Condition
     """The paths on which no flag lets the other ranks come too."""
+    is_by_another_test: bool
+    """Whether `is_first` is no test for rank 0."""
 
 
 class Break(NamedTuple):
@@ -172,12 +195,14 @@ class Group:
     """The paths of rank 0, once the rank has been read."""
     ranks: dict[Hashable, Unknown] = field(default_factory=dict)
     """It, and whatever else may well be this process's rank, in the job or on its machine."""
+    tests: dict[Condition, None] = field(default_factory=dict)
+    """The other tests of the rank."""
     meeting_methods: dict[Value, tuple[str, ...]] = field(default_factory=dict)
     """For a framework's object: those that every rank must call."""
     asked: set[Hashable] = field(default_factory=set)
     """The keys of the groups in which the rank has been read."""
-    calls: dict[int, set[Condition]] = field(default_factory=dict)
-    """By how many meetings came before: the paths of the calls that may hide one."""
+    calls: dict[int, set[tuple[Condition, bool]]] = field(default_factory=dict)
+    """By how many meetings came before: the calls that may hide one, and if it may be a barrier."""
     unfollowed: set[int] = field(default_factory=set)
     """Likewise, where a helper that was not followed may hold one for some ranks."""
     has_every_rank: bool = True
@@ -233,6 +258,8 @@ class Rebinding(NamedTuple):
 class Replays:
     graphs: list[Graph] = field(default_factory=list)
     count: int = 0
+    when: Condition = FALSE
+    """The paths that have had one."""
     kept: list[tuple[Site, Value | None, Tensor]] = field(default_factory=list)
     """Where an output was put in a list. One that is still being built is `None`."""
     taken: dict[tuple[Scope, str], Taken] = field(default_factory=dict)
@@ -322,6 +349,7 @@ class Machine(Interpreter):
     clocks: Clocks = field(default_factory=Clocks)
     handed: Handed = field(default_factory=Handed)
     inputs: Inputs = field(default_factory=Inputs)
+    engines: Engines = field(default_factory=Engines)
     group: Group = field(default_factory=Group)
     replays: Replays = field(default_factory=Replays)
     callbacks: Callbacks = field(default_factory=Callbacks)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from cudalint.flow.state.conditions import Condition
     from cudalint.flow.state.sites import Site
     from cudalint.libraries.meaning import Library
+    from cudalint.syntax import operations as op
 
     Moment = dict[Condition, VectorClock]
     """A point in the queues: what comes before it, on which paths."""
@@ -274,6 +275,8 @@ class Memory:
     """The calls that are taken to have written some of it, and whether each may only have read."""
     origins: frozenset[Hashable] = frozenset()
     """If it is only taken to be on a GPU: the keys of the unknowns that are wherever it is."""
+    filled_by: op.Node | None = None
+    """For the host's: the latest blocking copy into it."""
     weights: Tensor | None = None
     """For a module on a GPU: its parameters, once it has handed them out."""
     trained: Sequence[tuple[Condition, Tensor]] = ()
@@ -336,7 +339,7 @@ class Tensor(Unknown):
         return view
 
     def stand_in(self, others: list[Value]) -> Value | None:
-        if self.kind != "tensor" or not all(map(self._is_like, others)):
+        if self.kind not in ("tensor", "array") or not all(map(self._is_like, others)):
             return None
         made = Tensor(self.device, self.kind, self.made)
         made.memory.library, made.memory.pinned = self.memory.library, self.memory.pinned

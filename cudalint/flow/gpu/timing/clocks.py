@@ -273,6 +273,7 @@ def _round_a_loop(
     is_dropped: bool = False,
 ) -> Value:
     opening = _read(m, call.site)
+    m.clocks.readings.append(opening)
 
     def one_round(_: Value) -> None:
         m.call(function, call.copy())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cudalint.core.limits import LIMITS
 from cudalint.flow.gpu.state.times import Duration, Elapsed, Rate, Time, TimeSpan
 from cudalint.flow.language import containers
-from cudalint.flow.state.values import Const, Unknown, Value, integer, key_of
+from cudalint.flow.state.values import Const, Unknown, Value, key_of
 from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
@@ -52,7 +52,8 @@ def calculated(m: Machine, left: Value, symbol: str, right: Value, node: op.Node
 def _is_a_count(m: Machine, divisor: Value) -> bool:
     """A thousand rounds may be meant as a change of unit too."""
     is_of_rounds = key_of(divisor) in m.timeline.counts_of_rounds
-    return getattr(divisor, "is_count", False) or (is_of_rounds and integer(divisor) not in SLIPS)
+    is_of_rounds = is_of_rounds and getattr(divisor, "value", None) not in SLIPS
+    return getattr(divisor, "is_count", False) or is_of_rounds
 
 
 def rate_of(count: Value, time: Value, division: op.Node) -> Rate | None:

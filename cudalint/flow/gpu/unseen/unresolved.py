@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeGuard
 
 from cudalint.core.signs import signs
-from cudalint.flow.gpu import devices, events, graphs, kernels
+from cudalint.flow.gpu import devices, engines, events, graphs, kernels
 from cudalint.flow.gpu.data import tensors
 from cudalint.flow.gpu.jobs import first_gpu
 from cudalint.flow.gpu.operators import handle_sign
@@ -45,7 +45,9 @@ _AFFECTED = frozenset((Event, Stream, Function))
 
 def call(m: Machine, callee: Unknown, invocation: Invocation) -> Value:
     name, dotted = callee.label, callee.dotted
-    if launched := kernels.launch_unknown(m, callee, invocation):
+    if launched := engines.call(m, callee, invocation) or kernels.launch_unknown(
+        m, callee, invocation
+    ):
         return launched
     values = invocation.values
     if name == pytorch_tensors.RECORD_STREAM and callee.owner and len(values) == 1:
