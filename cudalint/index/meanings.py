@@ -36,7 +36,7 @@ _GIVEN_BY_A_WORD = {
     **dict.fromkeys((*naming.RUNS_AN_ENGINE, table.RAW_STREAM), "launch_work"),
     naming.RUNS_A_SESSION: "runs_a_session",
     **dict.fromkeys(frameworks.STOPS_THE_JOB, "stops_the_job"),
-    frameworks.METRICS.rstrip("."): "meets",
+    frameworks.METRICS.rstrip("."): "make_metric",
     naming.BLOCKS: "queue_copy",
     "set_device": "load",
     table.DATA_PARALLEL: "replicates",

@@ -278,6 +278,8 @@ OPTIMIZERS = "torch.optim."
 ON_THE_HOST = ("torch.optim.lr_scheduler.", "torch.autograd.profiler.record_function")
 """These lie among the others, and queue nothing."""
 COLLECTIVES = "torch.distributed."
+QUESTIONS = ("get_", "is_")
+"""How the names of its functions start that involve no other rank."""
 OPERANDS = """output output_tensor output_tensor_list tensor_list tensor input input_tensor
     input_list input_tensor_list""".split()
 """A collective's keywords for its data, in the order of its parameters."""

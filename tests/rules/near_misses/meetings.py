@@ -112,4 +112,29 @@ CHANGES = {
         "dist.barrier()",
         "pass",
     ),
+    "a tensor's methods are no partners": (
+        """
+        def check(x, model):
+            if dist.get_rank() == 0:
+                x.new_zeros(dist.get_world_size()).zero_()
+            else:
+                dist.all_gather([x], x)  # CUD408
+        """,
+        "x.new_zeros(",
+        "x.exchange(",
+    ),
+    "a metric in a helper that only rank 0 calls": (
+        """
+        import torchmetrics
+        def score(x, y):
+            error = torchmetrics.MeanSquaredError()
+            error.update(x, y)
+            return error.compute()  # CUD408
+        def train(x, y):
+            if dist.get_rank() == 0:
+                print(score(x, y))
+        """,
+        "dist.get_rank() == 0",
+        "y is not None",
+    ),
 }

@@ -899,4 +899,17 @@ CHANGES = {
         "side.wait_stream(main)  # Again.",
         "main.wait_stream(side)",
     ),
+    "a copy that does not block, from what may be the host": (
+        """
+        def fill(frame):
+            side, buffer = torch.cuda.Stream(), torch.empty(8, device="cuda")
+            scaled = frame.to(frame.place)
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                buffer.copy_(scaled, non_blocking=True)
+            print(buffer.sum())  # CUD401
+        """,
+        ", non_blocking=True",
+        "",
+    ),
 }

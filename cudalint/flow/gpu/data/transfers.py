@@ -237,7 +237,7 @@ def copy(
     if source and target and not gpus:
         memory.access_on_host(m, site, reads, writes)
     elif len(gpus) == 2:
-        _between_gpus(m, site, reads, writes)
+        _between_gpus(m, site, reads, writes, predicates.certainty(m, non_blocking))
         if non_blocking is not NO:
             stakes.notice(m, "asynchronous copy", site)
     else:
@@ -299,7 +299,9 @@ def _across(
         m.branch(pinned & is_async, lambda: tensors.launch(m, site, device, "copy", reads, writes))
 
 
-def _between_gpus(m: Machine, site: Site, reads: Operands, writes: Operands) -> None:
+def _between_gpus(
+    m: Machine, site: Site, reads: Operands, writes: Operands, is_async: Condition
+) -> None:
     """PyTorch orders the current streams of both devices round the copy."""
     source, target = reads[0][1].device, writes[0][1].device
     sending, receiving = streams.current(m, device=source), streams.current(m, device=target)
@@ -307,7 +309,8 @@ def _between_gpus(m: Machine, site: Site, reads: Operands, writes: Operands) -> 
     tensors.launch(m, site, target, "light", reads, writes)
     m.timeline.order(sending, m.timeline.end_of(receiving), m.path)
     if not source.is_same(target) and not (source.type and target.type):
-        tensors.block(m, target)  # One of the two may be the host.
+        # One of the two may be the host, and only an upload is then sure to heed the flag.
+        m.branch(~is_async if target.type else TRUE, lambda: tensors.block(m, target))
 
 
 def _operand(tensor: Tensor | None) -> Operands:

@@ -141,17 +141,16 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     named = (each.when for each in m.timeline.work if is_a_ranks(m, each.device))
     names_its_own = reduce(or_, named, FALSE)
     has_its_own = joined[0] & (TRUE if is_spawned or is_a_script else names_its_own)
-    uses = [each for each in m.group.early_uses if each[1] not in m.group.barriers]
     if _has_not_chosen(m):
-        uses += m.group.loaders
+        # A barrier takes a byte on the current device, which matters if the rank has another.
+        uses = [
+            (when & names_its_own if use in m.group.barriers else when, use)
+            for when, use in (*m.group.early_uses, *m.group.loaders)
+        ]
     else:
-        uses = [each for each in uses if each in (m.group.uses_before_a_doubt or ())]
-    # A barrier takes a byte on the current device, which matters if the rank is given another.
-    is_given_one = names_its_own if _has_not_chosen(m) else has_its_own
-    early = m.group.early_uses if _has_not_chosen(m) else m.group.uses_before_a_doubt or ()
-    barriers = ((when & is_given_one, use) for when, use in early if use in m.group.barriers)
+        uses = [each for each in m.group.early_uses if each in (m.group.uses_before_a_doubt or ())]
     # A bound may have given up the paths of a use since.
-    faulty = (use for when, use in (*uses, *barriers) if m.is_evident(has_its_own, when))
+    faulty = (use for when, use in uses if m.is_evident(has_its_own, when))
     if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):
         m.observe(OnTheFirstGpu(use, "never", joined[1]))
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.flow.gpu.jobs import meetings, rank_guards, ranks
+from cudalint.flow.gpu.jobs import partners, rank_guards, ranks
 from cudalint.flow.language import scopes
 from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.values import Choice, Unknown, any_of
@@ -54,7 +54,7 @@ def passes_over(m: Machine, statement: op.Statement) -> bool:
         return False
     m.atoms.spend(len(nodes))
     if any(isinstance(each, op.Call) for each in nodes):
-        meetings.notice_possible_partner(m)
+        partners.notice_one(m)
     for node in nodes:
         for target in getattr(node, "targets", None) or [getattr(node, "target", None)]:
             for part in filter(op.dotted_name, getattr(target, "items", [target] * bool(target))):

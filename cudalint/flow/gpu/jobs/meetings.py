@@ -4,28 +4,22 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
-from cudalint.flow.gpu.jobs import rank_guards, ranks
+from cudalint.flow.gpu.jobs import partners, ranks
 from cudalint.flow.gpu.observations.of_ranks import GroupOfMembers, LoneCollective, Side
 from cudalint.flow.gpu.state.machine import Meeting
 from cudalint.flow.language import exceptions, predicates
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state.conditions import FALSE, TRUE, Condition
-from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.paths import boolean
-from cudalint.flow.state.values import NONE, Function, Partial, Unknown, Value, is_none, key_of
-from cudalint.libraries import frameworks, naming, packages
+from cudalint.flow.state.values import NONE, Unknown, Value, is_none, key_of
+from cudalint.libraries import frameworks
 from cudalint.libraries import pytorch_tensors as table
-from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.flow.gpu.state.machine import Machine
     from cudalint.flow.language.scopes import Frame
-    from cudalint.flow.state.sites import Site
     from cudalint.index.units import Unit
-
-_COLLECTIVES = {*table.MEETINGS, *table.WITH_A_ROOT}
 
 
 def conclude(m: Machine) -> None:
@@ -36,110 +30,16 @@ def conclude(m: Machine) -> None:
         side = is_first if when.implies(is_first) else ~is_first
         is_lone = is_first and when and when.implies(side)
         is_lone = is_lone and not (meeting.is_by_another_test and m.has_given_up_paths)
-        if is_lone and not _may_have_a_partner(m, place, ~side & setting):
+        if is_lone and not partners.may_have_one(m, place, ~side & setting):
             who: Side = "first" if side is is_first else "others"
             who = "some" if meeting.is_by_another_test else who
             m.observe(LoneCollective(meeting.site, who, meeting.is_optional))
 
 
-def _may_have_a_partner(m: Machine, place: int, others: Condition) -> bool:
-    """Ranks pair their collectives in order, so it lies between the same two that all make."""
-    meetings, job = m.group.meetings, ranks.is_a_job(m)
-    lone = meetings[place]
-    theirs = {n: each for n, each in enumerate(meetings) if each.when.meets(others)}
-    shared = [n for n in theirs if (lone.when & lone.setting).implies(theirs[n].when)]
-    visits = (n not in shared and theirs[n].site.node is lone.site.node for n in theirs)
-    if lone.site.node in m.group.in_smaller_groups or any(visits):
-        return True
-    before = max((n for n in shared if n < place), default=-1)
-    after = min((n for n in shared if n > place), default=len(meetings))
-    near = range(before + 1, after + 1)
-    # A test that the run could not decide may be one of rank too.
-    rivals = (
-        each
-        for n, each in theirs.items()
-        if n not in shared
-        if each.when.implies(others) or (n in near and _has_a_test_of_its_own(each, lone))
-    )
-    hidden = (each for n in near for each in m.group.calls.get(n, ()))
-    calls = (when & job for when, is_any in hidden if is_any or lone.name != table.BARRIER)
-    is_open = before < 0 or after == len(meetings)
-    return (
-        any(_may_pair(lone.name, each.name) for each in rivals)
-        or any(each and each.implies(others) for each in calls)
-        or not m.group.unfollowed.isdisjoint(near)
-        or (is_open and any(_may_be_a_half(m, e, lone) for e in lone.site.module.index.runnable()))
-    )
-
-
-def _has_a_test_of_its_own(rival: Meeting, lone: Meeting) -> bool:
-    """With none, every rank that gets as far makes it."""
-
-    def tests(site: Site) -> set[tuple[str, bool]]:
-        way = (rank_guards.tests_before(each.node) for each in (site, *site.callers()))
-        return {(test.text, answer) for tests in way for test, answer in tests}
-
-    return not tests(rival.site) <= tests(lone.site)
-
-
-def _may_pair(first: str, second: str) -> bool:
-    return first == second or not (first and second)
-
-
-def _may_be_a_half(m: Machine, function: Unit, lone: Meeting) -> bool:
-    """It asks for the rank too, its object may have kept the answer, or it serves the root."""
-    home = piece_of(lone.site.node)
-    if function.kind != "def" or function is home:
-        return False
-    is_a_sibling = function.owner is not None and function.owner is home.owner
-    asks = function.shows(ranks.MAY_MEET_ALONE) and (
-        is_a_sibling or function.shows("rank named_rank")
-    )
-    serves = lone.name in table.WITH_A_ROOT and function.shows("meets")
-    if not (asks or serves) or (function in m.trail.judged and lone.site.caller is None):
-        return False
-    calls = [each for each in m.sight.nodes(function) if isinstance(each, op.Call)]
-    names = [getattr(each.callee, "name", "") for each in calls]
-    if not lone.name or _COLLECTIVES.isdisjoint(names):
-        return True
-    same = [each for each, name in zip(calls, names, strict=True) if name == lone.name]
-    if serves or is_a_sibling:
-        return bool(same)
-    guarded = [each for each in same if rank_guards.is_under_a_test_of_the_rank(m, each)]
-    return len(guarded) % 2 == 1  # Two are each other's partners.
-
-
 def notice_any_call(m: Machine, callee: Value, call: Invocation) -> None:
-    """Python's functions make no collective, nor do a logger's, NumPy's or most of PyTorch's."""
     if "__call__" in m.group.meeting_methods.get(callee, ()):
         notice_meeting(m, call)
-    is_plain = isinstance(callee, Unknown) and (
-        packages.is_standard(callee.dotted)
-        or callee.label in naming.LOGGING
-        or callee.dotted.startswith(frameworks.NEVER_SET_THE_DEVICE)
-        or callee.dotted.rpartition(".")[0] == table.PACKAGE
-    )
-    if not is_plain:
-        is_bare = call.is_discarded and not call.values
-        notice_possible_partner(m, may_be_a_barrier=is_bare or _may_hide_a_barrier(m, callee))
-
-
-def _may_hide_a_barrier(m: Machine, callee: Value) -> bool:
-    """Other packages make many collectives, but barriers only where they set up, save or wait."""
-    function = callee.function if isinstance(callee, Partial) else callee
-    if isinstance(function, Function) and function.piece:
-        is_plain = not m.sight.uses.may(function.piece, "meets meet blocks calls_value lose_device")
-        return not is_plain or any(map(naming.may_meet, function.piece.attributes.split()))
-    if type(callee) is not Unknown or not callee.label or callee.is_a_result:
-        return True
-    callers = m.sight.project.callers
-    return naming.may_meet(callee.label) or callers.has_a_method_that_meets(
-        m.module.index, callee.label
-    )
-
-
-def notice_possible_partner(m: Machine, *, may_be_a_barrier: bool = True) -> None:
-    m.group.calls.setdefault(len(m.group.meetings), set()).add((m.path, may_be_a_barrier))
+    partners.notice_call(m, callee, call)
 
 
 def notice_rank(m: Machine, value: Value) -> None:
@@ -179,15 +79,7 @@ def may_be_met_alone(m: Machine, helper: Unit) -> bool:
     if not (m.group.ranks and m.group.has_every_rank and m.goal & signs(ranks.MAY_MEET_ALONE)):
         return False
     is_alone = any(map((m.path & ranks.is_a_job(m)).implies, ranks.tests_for_the_first_rank(m)))
-    return is_alone and m.sight.uses.may(helper, "meets")
-
-
-def notice_unfollowed(m: Machine, helper: Unit) -> None:
-    """One that asks for the rank may be where the other ranks meet."""
-    if m.goal & signs(ranks.MAY_MEET_ALONE):
-        near = m.sight.uses.summary(helper, LIMITS.helper_depth.value)
-        if near & signs("rank named_rank") and near & signs(ranks.MAY_MEET_ALONE):
-            m.group.unfollowed.add(len(m.group.meetings))
+    return is_alone and m.sight.uses.may(helper, "meets make_metric")
 
 
 def notice_call(m: Machine, name: str, call: Invocation) -> None:

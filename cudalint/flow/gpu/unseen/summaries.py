@@ -10,7 +10,7 @@ from cudalint.core.limits import LIMITS
 from cudalint.core.signs import signs
 from cudalint.flow.gpu import devices, graphs, streams
 from cudalint.flow.gpu.data import tensors
-from cudalint.flow.gpu.jobs import meetings
+from cudalint.flow.gpu.jobs import partners
 from cudalint.flow.gpu.races import memory
 from cudalint.flow.gpu.state.timeline import between
 from cudalint.flow.gpu.state.values import HOST
@@ -89,8 +89,7 @@ def apply(m: Machine, function: Function, call: Invocation) -> Value:
         m.is_careful and naming.READS_ON_HOST.search(piece.name)
     ):
         m.timeline.doubt(m.path)
-    if piece:
-        meetings.notice_unfollowed(m, piece)
+    partners.notice_unfollowed(m, piece)
     holder = piece_of(function.node) if piece is None and function.node else None
     if uses.may(holder, SWITCHES) if holder else may(SWITCHES):
         devices.lose(m)
