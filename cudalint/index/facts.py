@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from cudalint.index import meanings
-from cudalint.index.reading import BRANCH, LOOP, MAPPED, YIELD, Reader
+from cudalint.index.reading import BRANCH, LOOP, YIELD, Reader
+from cudalint.index.shapes import MAPPED
 from cudalint.index.units import Row
 from cudalint.libraries import frameworks, naming, packages, pytorch_tensors, registry
 

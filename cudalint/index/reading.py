@@ -7,11 +7,10 @@ signs after a `!`; or after a `#`, a variable, or an attribute of one, that is g
 from __future__ import annotations
 
 import ast
-import builtins
 from collections import defaultdict
 from typing import Any
 
-from cudalint.index import meanings
+from cudalint.index import meanings, shapes
 from cudalint.libraries import frameworks, naming, python
 from cudalint.libraries import pytorch_tensors as table
 
@@ -19,27 +18,11 @@ BRANCH = "! "
 """What came before may not have run."""
 LOOP = ".__iter__.__next__"
 YIELD = "!pauses "
-MAPPED = "!  "
-"""A load is told where its tensors go."""
 _UNREAD = ("ctx", "op", "ops", "annotation", "returns", "type_comment", "type_params")
 _FIELDS: dict[type, tuple[str, ...]] = {}
 _LONGEST_NAME = 40
 _FILLS = {*naming.ADDS, "extend", "setdefault", "update"}
-_PLACES = (table.DEVICE, table.LOADS_ONTO)
-_TELLING = {
-    table.GIVES_THE_RANK,
-    *table.RUNS_A_MODEL,
-    *table.PARAMETERS,
-    *meanings.MEETINGS,
-    *table.ALWAYS_ASYNC,
-}
 _OF_A_GRADIENT = f".{table.GRADIENT}."
-_COUNTS = ("range", "enumerate", "int")
-_BY_IDENTITY = (ast.Is, ast.IsNot, ast.In, ast.NotIn)
-_PASS_DATA_ON = {
-    *(ast.Compare, ast.BoolOp, ast.UnaryOp, ast.BinOp),
-    *(ast.Subscript, ast.Slice, ast.Tuple),
-}
 
 
 class Reader:
@@ -100,6 +83,10 @@ class Reader:
         for name, parts in other.flows.items():
             self.flows[name] += map(moved, parts)
 
+    @property
+    def _is_conditional(self) -> bool:
+        return self._branches > 0 or "" in self.flows
+
     def _parts(self, node: ast.AST) -> None:
         fields = _FIELDS.get(type(node))
         if fields is None:
@@ -131,31 +118,15 @@ class Reader:
         for each in arguments[:1] if callee == "isinstance" else arguments:
             self.read(each)
         for keyword in node.keywords:
-            value = keyword.value
-            is_the_host = type(value) is ast.Constant and value.value == table.HOST_TYPE
-            if keyword.arg in (table.DEVICE, frameworks.PLACES_A_MODEL):
-                self._device(value)
-            elif keyword.arg == table.LOADS_ONTO:
-                tokens += [MAPPED, "!place"] if not is_the_host else [MAPPED]
-            elif keyword.arg in (table.NON_BLOCKING, table.PIN) and getattr(value, "value", True):
-                tokens.append("!pin" if keyword.arg == table.PIN else "!async_copy")
-            elif keyword.arg and keyword.arg.endswith(table.HIDES_DEVICES):
-                tokens.append("!hides_devices")
-            elif keyword.arg == naming.BLOCKS and name in ("get", "asnumpy"):
-                tokens.append("!queue_copy")
-            elif keyword.arg == frameworks.LOGS_TOGETHER and _is_true(value):
-                tokens.append("!" + self._sign_of_a_meeting(node))
-            elif keyword.arg == table.ASYNC and _is_true(value):
-                tokens.append("!async_collective")
-            # Only a copy can be a download: a tensor that is made on the host is none.
-            if not is_the_host or keyword.arg not in _PLACES or _is_a_move(name, node):
-                self.read(value)
+            tokens += shapes.of_keyword(keyword, name, node, is_conditional=self._is_conditional)
+            if not shapes.makes_it_on_the_host(keyword, name, node):
+                self.read(keyword.value)
         if not name:
             tokens.append(
                 "!launch calls_value" if type(node.func) is ast.Subscript else "!calls_value"
             )
         elif name in self._takes_a_device and arguments:
-            self._device(arguments[0 if name == table.MOVE else -1])
+            tokens += shapes.of_device(arguments[0 if name == table.MOVE else -1])
         elif name in _FILLS:
             self._flow(callee.rpartition(".")[0], start)
         elif name == "getattr" and arguments[1:] and type(arguments[1]) is ast.Constant:
@@ -169,41 +140,11 @@ class Reader:
         if self._loops and name in python.GIVE_A_NUMBER:
             tokens.append("!reads_in_a_loop")
         tokens += ["!walks_parameters"] * bool(self._loops and _OF_A_GRADIENT in callee)
-        if name in _TELLING:
-            tokens += ["!" + self._sign_of(name, node)]
+        if name in shapes.TELLING:
+            tokens += ["!" + shapes.of_call(name, node, is_conditional=self._is_conditional)]
         tokens += ["!copies_into"] * (name == table.COPY and "!async_copy" in tokens[start:])
         is_of_a_string = callee.endswith(".join") and arguments  # Not of threads or streams.
         tokens.append("!calls_method" if is_of_a_string else callee + ending)
-
-    def _sign_of(self, name: str, call: ast.Call) -> str:
-        if name in meanings.MEETINGS:
-            return self._sign_of_a_meeting(call)
-        if name == table.GIVES_THE_RANK:
-            return "rank_in_a_group" * bool(call.args or call.keywords)
-        if name in table.ALWAYS_ASYNC:
-            return "async_collective"
-        return "walks_parameters" if name in table.PARAMETERS else "runs_a_model"
-
-    def _sign_of_a_meeting(self, call: ast.Call) -> str:
-        is_conditional = self._branches > 0 or "" in self.flows
-        groups = (ast.unparse(each.value) for each in call.keywords if each.arg == "group")
-        if any(each != "None" and not each.endswith(table.THE_WHOLE_JOB) for each in groups):
-            return "meets_in_a_group" * is_conditional
-        return "meets" + " may_meet_alone" * is_conditional
-
-    def _device(self, node: Any) -> None:
-        if type(node) is ast.Name:
-            self.tokens.append("#" + node.id)
-        elif type(node) is ast.Constant:
-            is_index = type(node.value) is int
-            self.tokens.append(
-                "!place" + " gpu" * is_index + " other_gpu" * (is_index and node.value != 0)
-            )
-        elif type(node) is not ast.Attribute:
-            self.tokens.append("!place chooses")
-        elif not naming.DTYPE_NAME.search(node.attr):
-            owner = getattr(node.value, "id", "")
-            self.tokens.append(f"#{owner}.{node.attr}" if owner else "!place chooses")
 
     def _statement(self, node: ast.Expr) -> None:
         if type(node.value) is ast.Call:
@@ -219,13 +160,15 @@ class Reader:
             return
         if value is not None:
             self.read(value)
-        if ast.Sub is type(getattr(node, "op", None)) or _is_negated(value):
+        if ast.Sub is type(getattr(node, "op", None)) or shapes.is_negated(value):
             self.differences.append((slice(start, len(self.tokens)),) * 2)  # It may be either.
         for target in node.targets if type(node) is ast.Assign else [node.target]:
-            self._target(target, start, is_number=_gives_numbers(value))
-            if not self._branches and _makes_launches_block(target, value):
+            self._target(target, start, is_number=shapes.gives_numbers(value))
+            if not self._branches and shapes.makes_launches_block(target, value):
                 self.tokens.append("!blocks_launches")
-            if type(target) is ast.Name and self._may_be_data(value, as_an_index=True):
+            if type(target) is ast.Name and shapes.may_be_data(
+                value, self._results, as_an_index=True
+            ):
                 self._results.add(target.id)
 
     def _loop(self, node: Any) -> None:
@@ -270,28 +213,15 @@ class Reader:
         self.tokens.append(BRANCH)
 
     def _test(self, node: Any) -> None:
-        self.tests_data = self.tests_data or self._may_be_data(node.test)
+        self.tests_data = self.tests_data or shapes.may_be_data(node.test, self._results)
         self._parts(node)
 
     def _subscript(self, node: ast.Subscript) -> None:
         """A mask or a slice's bound makes the host wait, as a test does."""
-        self.tests_data = self.tests_data or self._may_be_data(node.slice, as_an_index=True)
+        self.tests_data = self.tests_data or shapes.may_be_data(
+            node.slice, self._results, as_an_index=True
+        )
         self._parts(node)
-
-    def _may_be_data(self, node: Any, *, as_an_index: bool = False) -> bool:
-        kind = type(node)
-        if kind is ast.Name:
-            return node.id in self._results
-        if kind is ast.Call:
-            name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
-            is_plain = type(node.func) is ast.Name and hasattr(builtins, name)
-            return not (is_plain or name in table.METADATA or name.startswith("is_"))
-        if kind is ast.Compare and (as_an_index or type(node.ops[0]) in _BY_IDENTITY):
-            return as_an_index
-        if kind in _PASS_DATA_ON:
-            parts = ast.iter_child_nodes(node)
-            return any(self._may_be_data(each, as_an_index=as_an_index) for each in parts)
-        return False
 
     def _result(self, node: Any) -> None:
         start = len(self.tokens)
@@ -365,34 +295,6 @@ class Reader:
     def _capture(self, node: Any) -> None:
         self._parts(node)
         self._flow(node.name or "", len(self.tokens), is_bound=True)
-
-
-def _is_a_move(name: str, call: ast.Call) -> bool:
-    return name == table.MOVE or any(each.arg == table.NON_BLOCKING for each in call.keywords)
-
-
-def _is_true(node: ast.expr) -> bool:
-    """A name may be a constant, or a parameter."""
-    operand = node.operand if type(node) is ast.UnaryOp else node
-    return type(operand) is ast.Name or getattr(node, "value", None) is True
-
-
-def _is_negated(node: Any) -> bool:
-    """As in `spent = -clock()`, to which a later read is added."""
-    is_minus = type(node) is ast.UnaryOp and type(node.op) is ast.USub
-    return is_minus and type(node.operand) is ast.Call
-
-
-def _makes_launches_block(target: Any, value: Any) -> bool:
-    name = getattr(target.slice, "value", None) if type(target) is ast.Subscript else None
-    return (name, getattr(value, "value", None)) in table.LEAVE_NOTHING_QUEUED
-
-
-def _gives_numbers(node: Any) -> bool:
-    if type(node) is ast.Call:
-        return getattr(node.func, "id", "") in _COUNTS
-    items = getattr(node, "elts", [node])
-    return any(type(each) is ast.Constant and type(each.value) is int for each in items)
 
 
 _READERS: dict[type, Any] = {

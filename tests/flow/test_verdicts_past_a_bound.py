@@ -106,3 +106,16 @@ def train(args):
 """
     assert [code for _, code in found(source)] == ["CUD408"]
     assert found(source.replace("        dist.barrier", "        pass\n    dist.barrier")) == []
+
+
+def test_a_run_that_ends_between_rank_0s_loop_and_the_others_finds_no_lone_barrier(monkeypatch):
+    source = f"""{HEAD}
+def write(batches, bar):
+    rank = dist.get_rank()
+    for batch in bar(batches) if rank == 0 else batches:
+        if batch:
+            dist.barrier()
+"""
+    for steps in range(1, 40):
+        monkeypatch.setattr(LIMITS.steps, "value", steps)
+        assert found(source) == [], steps

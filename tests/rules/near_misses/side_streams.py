@@ -912,4 +912,22 @@ CHANGES = {
         ", non_blocking=True",
         "",
     ),
+    "a handed module that is uploaded on a stream which nothing joins": (
+        """
+        class Shard:
+            def __init__(self, layers, device):
+                self.layers, self.device, self.side = layers, device, torch.cuda.Stream()
+            def load(self, non_blocking=True):
+                with torch.cuda.stream(self.side):
+                    self.layers.to(self.device, non_blocking=non_blocking)  # CUD401
+            def drop(self):
+                with torch.cuda.stream(self.side):
+                    self.layers.to("cpu")
+            def forward(self, x):
+                pass
+                return self.layers(x)
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(self.side)",
+    ),
 }

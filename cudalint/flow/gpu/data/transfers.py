@@ -361,6 +361,8 @@ def _move(
         if device is not HOST and (old is None or old.device is HOST):
             lifetimes.notice_upload(m, moved, call.site)
         return moved
+    if device is not HOST and source.origin == "caller":
+        m.branch(predicates.truth(m, non_blocking), lambda: protocols.notice_write(m, call.site))
     moved.placed = m.path | (old.placed if old and old.device is not HOST else FALSE)
     if isinstance(source, Tensor):
         source.device, source.made, source.placed = device, call.site, moved.placed
