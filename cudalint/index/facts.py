@@ -109,6 +109,11 @@ class Resolver:
         if "enter" in signs and self._streams:
             entered = {each.rpartition(".")[2] for each in _put_in(reader, "with")}
             signs.update(["stream_context"] * bool(entered & self._streams))
+        if "enter" in signs and "order_after_stream" in signs:
+            waits = {
+                f"{each}.{naming.MAKE_A_STREAM_WAIT[-1]}(;" for each in _put_in(reader, "with")
+            }
+            signs.update([] if waits.isdisjoint(reader.tokens) else ["stream_context"])
         if not _ORDER_MATTERS.isdisjoint(signs):
             order = [(t, self._meaning(t, receiver, parameters).signs) for t in reader.tokens]
             signs.update(list(_left_open(signs, order, has_pinned=self._has_pinned)))

@@ -55,6 +55,7 @@ _FOLLOW_FROM = {
     "read_interval": "open_interval gives_milliseconds",
     "benchmark": "gives_milliseconds",
     "make_stream": "enter stream_context open_stream",
+    "order_after_stream": "stream_context open_stream",
     "device_context": "dropped_context",
     "stream_context": "dropped_context open_stream gives_a_stream",
     "set_stream": "open_stream",

@@ -78,6 +78,7 @@ RULE = Rule(
         Concern(
             "may_meet_alone meet", helpers="meets make_metric", own="rank named_rank start_process"
         ),
+        Concern("may_meet_alone", evidence=("rank",)),
         Concern("meets", helpers="meets", evidence=("breaks",), own="rank named_rank"),
         Concern("replicates", evidence=("breaks",), own="rank named_rank"),
         Concern("rank named_rank", evidence=("shard_model make_metric",)),

@@ -103,6 +103,9 @@ def _where_the_next_is_queued(use: Site, work: Site) -> Site:
 
 def _fix(analysis: Analysis, fixer: Fixer, visits: list[Race]) -> Fix | None:
     race, around = visits[0], analysis.around(visits[0].site)
+    block, way = race.remedy.here.block, (race.site, *race.site.callers())
+    if block and block.stream and any(e.module.is_imported and e.caller is block.call for e in way):
+        return None  # Another file enters the stream, and the wait belongs there.
     here = race.remedy.current_stream(around)
     if not here or "wait_stream" not in race.remedy.stream.library.methods["stream"]:
         return None

@@ -77,7 +77,8 @@ RULE = Rule(
         first, or mixes two devices in one operation. A script that joins an NCCL job and never
         chooses is reported, though a launcher may show each rank one GPU. If its back end comes
         from a setting, its rank from Slurm or MPI, or its project names `CUDA_VISIBLE_DEVICES`, it
-        must also ask for a local rank.
+        must also ask for a local rank. A barrier counts there only if it is the first collective,
+        whose device NCCL has to guess, and the rank uses a GPU of its own later.
 
         A load with no `map_location` is reported if its file is one that rank 0 saves, or if it
         reads two keys of a table in which rank 0, in the same source file, puts a `state_dict()`,

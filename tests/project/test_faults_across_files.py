@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import codes_by_path, write
+from support import codes_by_path, findings, write
 
 PROJECTS = {
     "CUD201": (
@@ -138,3 +138,23 @@ def test_a_class_whose_constructor_is_in_another_file(tmp_path):
     """
     write(tmp_path, {"pyproject.toml": "", "base.py": base, "main.py": main})
     assert codes_by_path(cwd=tmp_path) == [("main.py", "CUD301")]
+
+
+def test_no_wait_is_offered_outside_the_file_that_enters_the_stream(tmp_path):
+    slots = """
+        import torch
+        SIDE = torch.cuda.Stream()
+        def refill(slot):
+            with torch.cuda.stream(SIDE):
+                slot.zero_()
+            torch.cuda.current_stream().wait_stream(SIDE)
+    """
+    main = """
+        import torch
+        from slots import refill
+        slot = torch.ones(8, 8, device="cuda")
+        product = slot @ slot
+        refill(slot)
+    """
+    write(tmp_path, {"slots.py": slots, "main.py": main})
+    assert [(each["code"], each["fix"]) for each in findings(cwd=tmp_path)] == [("CUD401", None)]

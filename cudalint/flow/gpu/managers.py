@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def enter(m: Machine, manager: Value) -> Callable[[], object]:
     subject = known(manager)
     if isinstance(subject, Stream):
-        return streams.switch_to(m, subject)
+        return streams.enter_itself(m, manager)
     if isinstance(subject, Graph):
         return graphs.capture_with(m, subject)
     if isinstance(subject, Device):

@@ -146,7 +146,8 @@ def _guess(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
         misdirection.notice_test(m, call.values[0], owner)
         if text(call.values[0]) in pytorch_tensors.GPU_TYPES:
             return boolean(predicates.compare(m, call.values[0], "in", owner))
-    if name == python.RUNS_IN_A_POOL and call.positional[1:] and is_none(call.positional[0]):
+    is_in_a_pool = name == python.RUNS_IN_A_POOL and call.positional[1:]
+    if is_in_a_pool and processes.has_plain_threads(m.narrow(call.positional[0])):
         return processes.call_in_a_thread(m, Invocation(call.site, call.positional[1:])) or owner
     if name in frameworks.IS_THE_FIRST_RANK and not call.values and not m.is_declaring:
         return processes.ask_for_the_rank(m, owner, name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from cudalint.core.limits import LIMITS
@@ -82,7 +83,8 @@ def conclude(m: Machine) -> None:
     windows = _timed_windows(m)
     for seen in calls:
         if seen.kind == "new stream":
-            _judge(m, seen, [w for w in m.timeline.work if seen.subject in w.placement.streams])
+            work = chain(m.timeline.work, *(each.work for each in m.replays.graphs))
+            _judge(m, seen, [each for each in work if seen.subject in each.placement.streams])
         elif seen.kind == "record" and seen.subject in windows:
             _judge(m, seen, _between(m, *windows[seen.subject]))
         elif seen.kind == "record":

@@ -136,6 +136,7 @@ def placement_for(here: Placement, stream: Stream) -> Placement:
 def switch_to(m: Machine, stream: Stream, *, is_one_launch: bool = False) -> Callable[[], None]:
     if stream.kind == "new":
         inputs.notice_switch(m, stream)
+        stream.entries.append(m.timeline.tick)
     return devices.switch(m, placement_for(m.here, stream), stream, is_one_launch=is_one_launch)
 
 
@@ -204,13 +205,19 @@ def stream_context(m: Machine, call: Invocation) -> Value:
     m.renew_effort(call.site)
     stream = as_stream(m, call["stream"])
     forks.notice_throwing_away(m, stream, call)
-    _settle_its_kind(m, stream, call)
+    _settle_its_kind(m, call["stream"], call.node_of("stream"))
     return Context(lambda: (NONE, _enter(m, stream, call.site)))
 
 
-def _settle_its_kind(m: Machine, stream: Stream, call: Invocation) -> None:
-    given = call["stream"]
-    if stream.kind == "unknown" and _is_taken_for_a_side_stream(m, given, call):
+def enter_itself(m: Machine, given: Value) -> Callable[[], None]:
+    """As in `with side:`."""
+    _settle_its_kind(m, given, None)
+    return switch_to(m, as_stream(m, given))
+
+
+def _settle_its_kind(m: Machine, given: Value, node: op.Node | None) -> None:
+    stream = as_stream(m, given)
+    if stream.kind == "unknown" and _is_taken_for_a_side_stream(m, given, node):
         stream.kind, stream.is_handed = "new", given in m.handed.arguments
         stream.is_foreign = not stream.is_handed
 
@@ -226,11 +233,11 @@ def _enter(m: Machine, stream: Stream, site: Site) -> Callable[[], None]:
     return leave
 
 
-def _is_taken_for_a_side_stream(m: Machine, given: Value, call: Invocation) -> bool:
+def _is_taken_for_a_side_stream(m: Machine, given: Value, node: op.Node | None) -> bool:
     """Nobody enters the current stream, but to go back to it, or as an optional place to run."""
     if type(given) is not Unknown or not m.sight.assumes_gpu:
         return False
-    node, stream = call.node_of("stream"), as_stream(m, given)
+    stream = as_stream(m, given)
     if not side_stream(m) and follows(stream.follows, current(m), 0, surely=True):
         return True  # Nor is it told to wait for itself.
     if given in m.handed.arguments or _is_an_argument_that_is_ordered(m, given):
@@ -277,7 +284,7 @@ def set_stream(m: Machine, call: Invocation) -> Value | None:
     if not is_none(call["stream"]):
         stream = as_stream(m, call["stream"])
         if stream.follows:  # Any other may be the one that a caller had, and gets back.
-            _settle_its_kind(m, stream, call)
+            _settle_its_kind(m, call["stream"], call.node_of("stream"))
         devices.change(m, lambda here: placement_for(here, stream))
         stakes.notice(m, "stream block", call.site, stream if stream.kind != "default" else None)
     return call["stream"] if call.meaning.detail == "chains" else None

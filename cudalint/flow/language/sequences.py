@@ -62,6 +62,8 @@ def of(m: Interpreter, value: Value) -> Sequence:
         return of_mapping(m, value, "keys")
     if isinstance(value, Instance) and (fields := objects.field_values(m, value)):
         return make(m, fields)
+    if (letters := text(value)) and len(letters) <= LIMITS.range_length.value:
+        return make(m, [Const(each) for each in letters])
     made = make(m, [element(m, value, Const(0)), element(m, value, Const(-1))], is_sampled=True)
     made.length = length(m, value)
     return made

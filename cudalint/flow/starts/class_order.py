@@ -107,7 +107,8 @@ def _phase(uses: Uses, piece: Unit) -> int:
         if each.kind == "def"
     ):
         return MAKES
-    return WAITS if waits and not is_start and not piece.shows("open_copy") else READS
+    is_open = piece.shows("open_copy") or (near & signs("open_copy") and not piece.shows("blocks"))
+    return WAITS if waits and not is_start and not is_open else READS
 
 
 def _state(method: Unit, methods: dict[str, Unit]) -> set[str]:

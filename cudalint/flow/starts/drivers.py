@@ -163,16 +163,19 @@ def _run_methods(m: Machine, owner: Unit, start: Start) -> None:
         if not m.has_unseen_callers and callbacks.run_idle_hooks(m):
             _run_consumers(m, outside, instance, targets)
     for piece in [] if m.has_unseen_callers else targets:
-        is_open = piece in m.trail.entered_pieces and piece.shows("open_copy async_collective")
-        is_left_over = _reads_the_last_round(m, piece) or _has_rebound_an_input(m, piece)
+        is_open = piece.shows("async_collective") or m.sight.project.near(piece) & signs(
+            "open_copy"
+        )
+        is_open = is_open and piece in m.trail.entered_pieces
+        is_left_over = _reads_the_last_round(m, piece) or _leaves_a_buffer_at_risk(m, piece)
         if is_left_over or (is_open and _is_only_for_strangers(m, piece)):
             _take_turn(m, outside, instance, piece)  # They may well call it twice in a row.
 
 
-def _has_rebound_an_input(m: Machine, method: Unit) -> bool:
-    """Of a graph, after replaying it."""
-    rebound = (piece_of(each.site.node) for each in m.replays.rebound)
-    return method.shows("replay") and method in rebound
+def _leaves_a_buffer_at_risk(m: Machine, method: Unit) -> bool:
+    """After a replay, it has rebound the graph's input or kept its output."""
+    sites = [each.site for each in m.replays.rebound] + [site for site, _, _ in m.replays.kept]
+    return method.shows("replay") and any(piece_of(each.node) is method for each in sites)
 
 
 def _reads_the_last_round(m: Machine, hook: Unit) -> bool:

@@ -27,7 +27,7 @@ TIMES_ON_THE_HOST = _NAMED, _ASSUMED, _MAY_BE_QUOTED, _AWAITED
 _SWITCHES = "stream_context set_stream"
 SWITCHES_STREAMS = (
     Concern(_SWITCHES, helpers="gives_a_stream"),
-    Concern("", helpers="open_stream", evidence=("make_stream",)),
+    Concern("", helpers="open_stream", evidence=("make_stream order_after_stream",)),
     Concern("open_stream", evidence=("make_stream",), callers="make_stream gpu"),
     Concern("enter launch_work", evidence=("make_stream",)),
     Concern("runs_a_session", helpers="runs_a_session"),

@@ -531,4 +531,19 @@ CHANGES = {
         "heat[heat > threshold]",
         "heat * (heat > threshold)",
     ),
+    "an output that a method keeps for its later calls": (
+        """
+        class Window:
+            def __init__(self):
+                self.x, self.kept = torch.zeros(8, device="cuda"), []
+                self.graph = torch.cuda.CUDAGraph()
+                with torch.cuda.graph(self.graph):
+                    self.y = self.x * 2
+            def push(self):
+                self.graph.replay()
+                self.kept.append(self.y)  # CUD407
+        """,
+        "(self.y)",
+        "(self.y.clone())",
+    ),
 }

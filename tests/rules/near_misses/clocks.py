@@ -838,4 +838,15 @@ CHANGES = {
         "is not None",
         "is not None and lap.end.query()",
     ),
+    "events that are made for each letter": (
+        """
+        pair = [torch.cuda.Event(enable_timing=True) for _ in "ab"]
+        pair[0].record()
+        pair[1].record()
+        pair[0].synchronize()
+        print(pair[0].elapsed_time(pair[1]))  # CUD101
+        """,
+        "pair[0].synchronize",
+        "pair[1].synchronize",
+    ),
 }

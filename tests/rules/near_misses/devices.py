@@ -294,4 +294,26 @@ CHANGES = {
         "synchronize()",
         "synchronize(1)",
     ),
+    "a stream for a capture of another device's work": (
+        """
+        x = torch.zeros(8, device="cuda:1")
+        side = torch.cuda.Stream()  # CUD201
+        with torch.cuda.graph(torch.cuda.CUDAGraph(), stream=side):
+            x.add_(1)
+        """,
+        "Stream()",
+        "Stream(x.device)",
+    ),
+    "an event loop's call in a pool of the program's own": (
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        async def serve(loop):
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+            def infer():
+                return torch.ones(8, device="cuda")  # CUD207
+            return await loop.run_in_executor(ThreadPoolExecutor(2), infer)
+        """,
+        "(2)",
+        "(2, initializer=loop.choose)",
+    ),
 }

@@ -95,8 +95,8 @@ CHANGES = {
         if __name__ == "__main__":
             main()
         """,
-        "barrier()",
-        "barrier(device_ids=[dist.get_rank()])",
+        "dist.barrier()",
+        "dist.broadcast(model.weight, 0); dist.barrier()",
     ),
     "a barrier before a framework chooses the device": (
         """
@@ -136,5 +136,33 @@ CHANGES = {
         """,
         "dist.get_rank() == 0",
         "y is not None",
+    ),
+    "a test of what only one rank has made": (
+        """
+        class Log:
+            def __init__(self, path):
+                self.file = None
+                if dist.get_rank() == 0:
+                    self.file = open(path)
+            def flush(self):
+                if self.file is None:
+                    return
+                dist.barrier()  # CUD408
+        """,
+        "dist.get_rank() == 0",
+        "dist.get_rank() >= 0",
+    ),
+    "a checkpoint that a helper brings to the host": (
+        """
+        def as_saved(tree):
+            return tree
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        if dist.get_rank() == 0:
+            torch.save(as_saved(torch.nn.Linear(8, 8).cuda().state_dict()), "last.pt")
+        dist.barrier()
+        state = torch.load("last.pt")  # CUD207
+        """,
+        "return tree",
+        "return tree.cpu() if hasattr(tree, 'is_sparse') else tree",
     ),
 }

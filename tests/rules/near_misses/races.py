@@ -770,4 +770,33 @@ CHANGES = {
         "pass",
         "torch.cuda.synchronize()",
     ),
+    "a weight of a downloaded module that is cast": (
+        """
+        def park(model):
+            model.to("cuda")
+            model.to("cpu", non_blocking=True)
+            for weight in model.parameters():
+                weight.data = weight.data.to(torch.bfloat16)  # CUD402
+        """,
+        ", non_blocking=True",
+        "",
+    ),
+    "a buffer that a helper object uploads, refilled in the next call": (
+        """
+        class Mirror:
+            def __init__(self):
+                self.host, self.gpu = torch.zeros(8, pin_memory=True), torch.zeros(8, device="cuda")
+                self.array = self.host.numpy()
+            def push(self):
+                return self.gpu.copy_(self.host, non_blocking=True)
+        class Engine:
+            def __init__(self):
+                self.slots = Mirror()
+            def step(self, numbers):
+                self.slots.array[:] = numbers  # CUD405
+                return self.slots.push().sum()
+        """,
+        ".sum()",
+        ".sum().item()",
+    ),
 }

@@ -930,4 +930,61 @@ CHANGES = {
         "pass",
         "torch.cuda.current_stream().wait_stream(self.side)",
     ),
+    "a stream of unknown origin that is entered by itself": (
+        """
+        def norms(lane, rows):
+            rows = rows.cuda()
+            lane.side.wait_stream(torch.cuda.current_stream())
+            with lane.side:
+                squares = rows.square()
+            pass
+            return squares.sum()  # CUD401
+        """,
+        "pass",
+        "torch.cuda.current_stream().wait_stream(lane.side)",
+    ),
+    "a step in place on an upload": (
+        """
+        def patch(layer, up, down):
+            side = torch.cuda.Stream()
+            with torch.cuda.stream(side):
+                weight = layer.pinned.to("cuda", non_blocking=True)
+            pass
+            weight.addmm_(up, down)  # CUD401
+            torch.cuda.current_stream().wait_stream(side)
+        """,
+        "pass",
+        "side.synchronize()",
+    ),
+    "a side stream's events, beside work that is meant to overlap": (
+        """
+        def measure(x, start, end):
+            x, own, other = x.cuda(), torch.cuda.Stream(), torch.cuda.Stream()
+            torch.cuda.synchronize()
+            start.record(own)
+            with torch.cuda.stream(other):
+                x @ x
+            with torch.cuda.stream(own):
+                pass
+            end.record(own)  # CUD302
+            torch.cuda.synchronize()
+            return start.elapsed_time(end)
+        """,
+        "pass",
+        "x @ x",
+    ),
+    "a helper's upload on a handed stream, used before its join": (
+        """
+        def upload(host, side):
+            with torch.cuda.stream(side):
+                return host.to("cuda", non_blocking=True)
+        def patch(layer, side):
+            weight = upload(layer.pinned, side)
+            pass
+            weight.mul_(2)  # CUD401
+            torch.cuda.current_stream().wait_stream(side)
+        """,
+        "pass",
+        "side.synchronize()",
+    ),
 }

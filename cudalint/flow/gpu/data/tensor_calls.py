@@ -178,7 +178,7 @@ def _opaque_method(m: Machine, tensor: Tensor, name: str, call: Invocation) -> V
         tensors.read_on_host(m, tensor, call.site.node, is_explicit=True)
     if name in table.BLOCKING:
         tensors.block(m, tensor.device)
-    is_operation = tensor.kind != "module" and name in _OF_A_RESULT
+    is_operation = tensor.kind != "module" and not _OF_A_RESULT.isdisjoint({name, name.rstrip("_")})
     if is_operation and name.endswith("_") and not tensor.is_opaque:
         return _operation(m, name, operands, call)
     if tensor.is_opaque and name == table.STEP and not call.values:

@@ -115,6 +115,8 @@ def cast(m: Machine, source: Unknown, call: Invocation) -> Value:
         return tensors.operate(m, call.site.node, [source]) or source
     if isinstance(module := known(source), Tensor) and module.kind == "module":
         memory.access_on_host(m, call.site, [(TRUE, memory.weights_of(module))], [])
+    elif isinstance(source, Tensor):
+        memory.access_on_host(m, call.site, [(TRUE, source)], [])
     if inputs.is_a_gradient(source):
         inputs.notice_use(m, source, call.site.node)
     source.may_be_data |= type(source) is Unknown and streams.side_stream(m) is not None

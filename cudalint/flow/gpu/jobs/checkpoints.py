@@ -32,7 +32,9 @@ if TYPE_CHECKING:
 
 
 def notice_save(m: Machine, data: Value, file: Value, site: Site) -> None:
-    gpus = [e.device for _, e in tensors.among(m, [data]) if e.device.type in table.GPU_TYPES]
+    """What is on a GPU on only some paths has mostly been through a helper that moves it off."""
+    sure = (each for when, each in tensors.among(m, [data]) if m.path.implies(when))
+    gpus = [each.device for each in sure if each.device.type in table.GPU_TYPES]
     for is_first in filter(m.path.implies, ranks.tests_for_the_first_rank(m) if gpus else ()):
         m.group.saved[key_of(file)] = Saved(site, gpus[0], is_first)
 

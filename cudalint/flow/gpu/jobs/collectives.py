@@ -40,6 +40,7 @@ def call(m: Machine, name: str, given: Invocation) -> Value | None:
         return handles.start_each(m, given)
     if not table.COLLECTIVE.fullmatch(name):
         return _guess(m, given)
+    m.group.knows_its_gpu = True
     is_async = FALSE if m.here.capture else _is_async(m, name, given)
     if m.module.may_have_blocking_collectives and is_async is not TRUE:
         memory.access_on_host(m, given.site, tensors.among(m, given.values), [])
@@ -115,7 +116,7 @@ def barrier(m: Machine, call: Invocation) -> Value:
 
     meetings.notice_call(m, "barrier", call)
     if not m.group.is_bound:
-        m.group.barriers.add(call.site)
+        m.group.barriers[call.site] = not (m.group.knows_its_gpu or m.group.has_replicas)
         _use_the_current_device(m, call)
     stakes.notice(m, "collective", call.site)
     if predicates.certainty(m, call["async_op"]) is not TRUE:

@@ -142,13 +142,14 @@ def notice_end(m: Machine, *, is_spawned: bool) -> None:
     names_its_own = reduce(or_, named, FALSE)
     has_its_own = joined[0] & (TRUE if is_spawned or is_a_script else names_its_own)
     if _has_not_chosen(m):
-        # A barrier takes a byte on the current device, which matters if the rank has another.
         uses = [
             (when & names_its_own if use in m.group.barriers else when, use)
             for when, use in (*m.group.early_uses, *m.group.loaders)
         ]
     else:
         uses = [each for each in m.group.early_uses if each in (m.group.uses_before_a_doubt or ())]
+    # A barrier that follows a collective on the rank's own GPU costs only a context on the first.
+    uses = [(when, use) for when, use in uses if m.group.barriers.get(use, True)]
     # A bound may have given up the paths of a use since.
     faulty = (use for when, use in uses if m.is_evident(has_its_own, when))
     if (use := next(faulty, None)) and m.root and not m.sight.uses.may(m.root, "hides_devices"):

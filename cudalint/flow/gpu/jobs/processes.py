@@ -302,6 +302,15 @@ def call_in_a_thread(m: Machine, call: Invocation) -> Value:
     return result
 
 
+class _PlainPool(Unknown):
+    """Nothing sets its threads up."""
+
+
+def has_plain_threads(executor: Value) -> bool:
+    """`None` stands for an event loop's own."""
+    return is_none(executor) or isinstance(executor, _PlainPool)
+
+
 @action
 def make_pool(m: Machine, call: Invocation) -> Value:
     def submit(inner: Invocation) -> Value:
@@ -330,7 +339,7 @@ def make_pool(m: Machine, call: Invocation) -> Value:
     def apply(inner: Invocation) -> Value:
         return submit(_arguments(m, replace(inner, meaning=_APPLIES), inner.positional[:1]))
 
-    pool = Unknown()
+    pool = Unknown() if call.get("initializer") else _PlainPool()
     pool.attributes = dict.fromkeys(("map", "imap", "imap_unordered"), Native(map_))
     pool.attributes |= dict.fromkeys(("apply", "apply_async"), Native(apply))
     pool.attributes[python.SUBMITS] = Native(submit)

@@ -229,7 +229,10 @@ class Group:
     """The call of the function that has started the latest thread."""
     has_a_stray_thread: bool = False
     """Whether a thread uses the first GPU, which is wrong if a caller has chosen another."""
-    barriers: set[Site] = field(default_factory=set)
+    barriers: dict[Site, bool] = field(default_factory=dict)
+    """Each with whether NCCL has to guess its device."""
+    knows_its_gpu: bool = False
+    """Whether a collective has been given data, whose device a later barrier then runs on."""
     chosen: set[str] = field(default_factory=set)
     """The origins of the devices that were set, on any path."""
     saved: dict[Hashable, Saved] = field(default_factory=dict)

@@ -74,6 +74,8 @@ class Stream(Value):
     """Whether it stands for whichever stream a caller out of sight has made current."""
     is_local: bool = False
     """Whether the run made it and nothing has kept it, so that no such caller has it."""
+    entries: list[int] = field(default_factory=list)
+    """For a side stream: when it was made the current one."""
     holder: Value | None = None
     """What has it under a name. The other streams that this names are other streams."""
 

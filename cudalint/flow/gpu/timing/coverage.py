@@ -298,6 +298,9 @@ def _judge_events(m: Machine, window: Window, windows: list[Window]) -> None:
         is_idle = not last.stream.follows and not any(last.stream.may_be(w.stream) for w in inside)
         if not is_idle or last.stream.kind != "new" or last.host_calls > first.host_calls:
             return
+    elif any(first.tick <= each < last.tick for each in last.stream.entries):
+        if last.host_calls > first.host_calls or any(w.stream is last.stream for w in inside):
+            return  # It times one side stream's own work, which another is meant to overlap.
     gaps = ((work, ~_covers(m, last, work)) for work in inside)
     missed = [work for work, gap in gaps if gap and m.is_evident(gap, world & work.when)]
     is_overlap = len(missed) < len(inside) or last.host_calls > first.host_calls
