@@ -158,7 +158,9 @@ LIBRARY = Library(
             "deepspeed.zero.GatheredParameters": means("meet", "* alone=enabled"),
             "horovod.torch.init": means("start_process", detail="nccl"),
             "horovod.torch.local_rank": means("rank_on_its_machine"),
-            "deepspeed.init_distributed": means("start_process", "backend=dist_backend", "nccl"),
+            "deepspeed.init_distributed": means(
+                "start_process", "backend=dist_backend * size=world_size rank", "nccl"
+            ),
             "mmcv.runner.get_dist_info": _OF_OPEN_MMLAB["get_dist_info"],
             "mmcv.runner.master_only": _OF_OPEN_MMLAB["master_only"],
         },

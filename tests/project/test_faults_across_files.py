@@ -143,18 +143,26 @@ def test_a_class_whose_constructor_is_in_another_file(tmp_path):
 def test_no_wait_is_offered_outside_the_file_that_enters_the_stream(tmp_path):
     slots = """
         import torch
-        SIDE = torch.cuda.Stream()
-        def refill(slot):
-            with torch.cuda.stream(SIDE):
-                slot.zero_()
-            torch.cuda.current_stream().wait_stream(SIDE)
+        class Slot:
+            def __init__(self):
+                self.data = torch.empty(8, 8, device="cuda")
+                self.side = torch.cuda.Stream()
+            def refill(self, rows):
+                with torch.cuda.stream(self.side):
+                    self.data.copy_(rows, non_blocking=True)
+                torch.cuda.current_stream().wait_stream(self.side)
     """
     main = """
         import torch
-        from slots import refill
-        slot = torch.ones(8, 8, device="cuda")
-        product = slot @ slot
-        refill(slot)
+        from slots import Slot
+        def decode(hidden, layers):
+            slot = Slot()
+            torch.cuda.synchronize()
+            for rows in layers:
+                slot.refill(rows)
+                hidden = hidden @ slot.data
+            return hidden
     """
     write(tmp_path, {"slots.py": slots, "main.py": main})
-    assert [(each["code"], each["fix"]) for each in findings(cwd=tmp_path)] == [("CUD401", None)]
+    assert codes_by_path(cwd=tmp_path) == [("main.py", "CUD401")]
+    assert [each["fix"] for each in findings(cwd=tmp_path)] == [None]

@@ -165,4 +165,29 @@ CHANGES = {
         "return tree",
         "return tree.cpu() if hasattr(tree, 'is_sparse') else tree",
     ),
+    "a rank that is told to leave, or -1 for none": (
+        """
+        def drill(x, leaver):
+            if dist.get_rank() == leaver:
+                return
+            if leaver == 1:
+                dist.barrier()  # CUD408
+        """,
+        "leaver == 1",
+        "leaver == -1",
+    ),
+    "a framework that starts a job of one": (
+        """
+        import deepspeed
+        def main(model):
+            deepspeed.init_distributed(dist_backend="nccl", world_size=2)
+            print(dist.get_rank())
+            dist.barrier()  # CUD207
+            deepspeed.initialize(model=model)
+        if __name__ == "__main__":
+            main(make_model())
+        """,
+        "world_size=2",
+        "world_size=1",
+    ),
 }

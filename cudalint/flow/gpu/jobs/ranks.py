@@ -112,7 +112,8 @@ def notice_test(m: Machine, left: Value, symbol: str, right: Value) -> None:
     """Against another number than 0, which leaves some ranks out."""
     sides = [(a, b) for a, b in ((left, right), (right, left)) if _is_of_the_rank(m, a)]
     if len(sides) == 1 and symbol[0] in "<>=!" and _divides_the_job(m, sides[0][1]):
-        m.group.tests[predicates.compare(m, left, symbol, right)] = None
+        is_a_rank = predicates.compare(m, sides[0][1], ">=", Const(0))
+        m.group.tests[predicates.compare(m, left, symbol, right)] = is_a_rank
 
 
 def _is_of_the_rank(m: Machine, value: Value) -> bool:
@@ -134,8 +135,8 @@ def _divides_the_job(m: Machine, number: Value) -> bool:
 
 def other_test_on(m: Machine, paths: Condition) -> Condition:
     """One that these paths pass or fail. No bound keeps its two sides even."""
-    tests = () if m.has_given_up_paths else m.group.tests
-    sides = (side for each in tests for side in (each, ~each))
+    tests = () if m.has_given_up_paths else m.group.tests.items()
+    sides = (side for each, holds in tests if paths.meets(holds) for side in (each, ~each))
     return next((each for each in sides if paths.implies(each) and is_a_job(m).meets(~each)), FALSE)
 
 

@@ -195,8 +195,8 @@ class Group:
     """The paths of rank 0, once the rank has been read."""
     ranks: dict[Hashable, Unknown] = field(default_factory=dict)
     """It, and whatever else may well be this process's rank, in the job or on its machine."""
-    tests: dict[Condition, None] = field(default_factory=dict)
-    """The other tests of the rank."""
+    tests: dict[Condition, Condition] = field(default_factory=dict)
+    """The other tests of the rank, each with where its number can be a rank: -1 is for none."""
     meeting_methods: dict[Value, tuple[str, ...]] = field(default_factory=dict)
     """For a framework's object: those that every rank must call."""
     asked: set[Hashable] = field(default_factory=set)
