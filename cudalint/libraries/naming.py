@@ -112,8 +112,8 @@ PIPELINE = re.compile(r"Pipeline(?:For\w+)?\.from_")
 """What Diffusers makes from such a class gives pictures or sound on the host."""
 OF_A_PIPELINE = ("images", "frames", "audios")
 NOT_A_GPU_TIME = re.compile(
-    r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|warm|jit|"
-    r"(?:pre)?compil(?!ed)|(?:pre)?compiled\b.*\bin\b|"
+    r"(?i)(?<![a-z])(?:launch|enqueue|queue|dispatch|submit|issue|overhead|warm|"
+    r"jit(?![ _]?(?:run|exec))|(?:pre)?compil(?!ed)|(?:pre)?compiled\b.*\bin\b|"
     r"data_time|host|cpu|capture|tracing|export|setup|init|load|eta(?![a-z])|remaining)"
 )
 """In the name or the label of an interval that is meant to hold the host's time alone."""

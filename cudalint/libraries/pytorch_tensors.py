@@ -88,6 +88,7 @@ MODULE_VIEWS = SUBMODULES | _names(
 )
 MODES = _names("eval train requires_grad_ share_memory")
 """These give the module itself."""
+MODES_WITH_NO_FLAG = _names("eval share_memory")
 PLAIN_BASES = _names("object Module ABC Callback")
 """Base classes that add no way to wait."""
 PARAMETERS = _names("parameters named_parameters")

@@ -16,14 +16,15 @@ if TYPE_CHECKING:
 def bind(m: Interpreter, function: Function, call: Invocation) -> dict[str, Value]:
     variables: dict[str, Value] = {}
     positional, keywords = list(call.positional), dict(call.keywords)
+    of_the_rest: Origin = "caller" if call.from_outside else ""
     for parameter in definitions.definition_of(function).parameters:
         name = parameter.name
         if parameter.kind == "*":
             variables[name] = rest = sequences.make(m, positional)
-            rest.is_open, positional = call.is_open, []
+            rest.is_open, rest.origin, positional = call.is_open, of_the_rest, []
         elif parameter.kind == "**":
             entries = {key_of(Const(key)): (Const(key), value) for key, value in keywords.items()}
-            variables[name] = Mapping(dict(entries), call.is_open)
+            variables[name] = Mapping(dict(entries), call.is_open, origin=of_the_rest)
         elif parameter.kind == "positional" and positional:
             variables[name] = positional.pop(0)
         elif name in keywords:

@@ -45,7 +45,7 @@ def like(model: Sequence, items: list[Item]) -> Sequence:
 def present(m: Interpreter, sequence: Sequence) -> list[Item]:
     items = [item for item in sequence.items if m.path.meets(item.when)]
     if sequence.is_open and not items:
-        return [sequence.picked.setdefault("any", Item(TRUE, Unknown()))]
+        return [sequence.picked.setdefault("any", Item(TRUE, Unknown(origin=sequence.origin)))]
     return items
 
 
@@ -71,7 +71,7 @@ def of(m: Interpreter, value: Value) -> Sequence:
 
 def of_mapping(m: Interpreter, mapping: Mapping, part: str) -> Sequence:
     made = make(m, [], is_sampled=mapping.is_open)
-    made.is_open = mapping.is_open
+    made.is_open, made.origin = mapping.is_open, mapping.origin
     for key, entry in mapping.entries.values():
         options = [option for option in m.options(entry) if option[1] is not UNBOUND]
         when = predicates.where(m, entry, lambda each: ~TRUE if each is UNBOUND else TRUE)

@@ -145,6 +145,8 @@ class Sequence(Value):
     """What was found at the indices that match no item."""
     is_callable: bool = False
     """Whether a call of it calls each item in turn."""
+    origin: Origin = ""
+    """That of the items that are out of sight."""
 
 
 @dataclass(slots=True, eq=False)
@@ -163,6 +165,8 @@ class Mapping(Value):
     """For a module's empty table, until it is first looked in: the statement that made it."""
     may_wait: bool = False
     """Whether a class or a function that is registered in it, and was not followed, waits."""
+    origin: Origin = ""
+    """That of the entries that are out of sight."""
 
 
 @dataclass(slots=True, eq=False)

@@ -12,7 +12,7 @@ _FUNCTIONS = {
     "jax.experimental.pjit.pjit flax.nnx.jit flax.nnx.pmap": means("compile_function"),
     # It waits for a marker among the results, so as to raise their errors.
     "equinox.filter_jit": means("compile_function", detail=means("wait_for_everything")),
-    "equinox.filter_pmap equinox.filter_vmap": means("compile_function"),
+    "equinox.filter_pmap equinox.filter_vmap jax_dataclasses.jit": means("compile_function"),
     "jax.block_until_ready": means("wait_for_everything", "result=x"),
     "jax.device_get jax.effects_barrier": means("wait_for_everything"),
     "jax.tree_map jax.tree.map jax.tree_util.tree_map": means("map_tree", "function=f tree"),

@@ -849,4 +849,42 @@ CHANGES = {
         "pair[0].synchronize",
         "pair[1].synchronize",
     ),
+    "functions to time, handed by keyword": (
+        """
+        def compare(**contenders):
+            for name, run in contenders.items():
+                began = time.time()
+                run()
+                print(name, time.time() - began)  # CUD301
+        a = torch.ones(4096, 4096, device="cuda")
+        compare(square=lambda: a @ a)
+        """,
+        "a @ a",
+        "(a @ a).cpu()",
+    ),
+    "functions to time, handed as the rest of the arguments": (
+        """
+        def compare(*contenders):
+            for run in contenders:
+                began = time.time()
+                run()
+                print(time.time() - began)  # CUD301
+        a = torch.ones(4096, 4096, device="cuda")
+        compare(lambda: a @ a)
+        """,
+        "a @ a",
+        "(a @ a).cpu()",
+    ),
+    "an evaluator's eval is no change of mode": (
+        """
+        def score(x, judge):
+            model = torch.nn.Linear(8, 8).cuda()
+            began = time.time()
+            guesses = model(x.cuda()).argmax(-1)
+            accuracy = judge.eval()
+            print(time.time() - began, accuracy)  # CUD301
+        """,
+        "judge.eval()",
+        'judge.eval({"guesses": guesses})',
+    ),
 }

@@ -559,4 +559,27 @@ CHANGES = {
         " * 1000",
         "",
     ),
+    "what took the time is named by an argument": (
+        """
+        def report(run, what, indent):
+            began = time.time()
+            run()
+            print(f"{indent}{what} took {time.time() - began} seconds")  # CUD301
+        a = torch.ones(4096, 4096, device="cuda")
+        report(lambda: a @ a, "the product", find_indent())
+        """,
+        "the product",
+        "the warm-up",
+    ),
+    "the run of what is jitted, and not its compilation": (
+        """
+        import jax, jax_dataclasses
+        step = jax_dataclasses.jit(lambda x: x @ x)
+        began = time.time()
+        step(jax.numpy.ones((8, 8)))
+        print("JIT runtime:", time.time() - began)  # CUD301
+        """,
+        "JIT runtime",
+        "JIT time",
+    ),
 }

@@ -223,6 +223,8 @@ def _unknown_method(m: Machine, owner: Unknown, name: str, call: Invocation) -> 
             inputs.notice_operands(m, [owner], call.site.node)
         tensors.block(m)
         return Unknown()
+    if name in table.MODES and len(call.values) > (name not in table.MODES_WITH_NO_FLAG):
+        return None  # An evaluator's or a trainer's.
     if isinstance(owner, Instance):
         return owner if name in table.MODES else None
     if isinstance(owner, Rate) and name in python.KEEP_A_UNIT:

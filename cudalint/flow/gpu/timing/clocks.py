@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -144,12 +144,12 @@ def notice_returned(m: Machine) -> None:
             seen.is_for_the_host = True
 
 
-def notice_named(m: Machine, first_words: str, shown: Iterable[tuple[Value, str]]) -> None:
+def notice_named(m: Machine, values: list[Value], words: list[str]) -> None:
     """The words just before a figure are what it is called, as is the subject of what took it."""
-    figures = [(spans, before) for value, before in shown if (spans := _spans(m, value))]
-    for spans, before in figures:
-        subject = first_words if len(figures) == 1 and naming.TOOK.search(before) else ""
-        if naming.NOT_A_GPU_TIME.search(f"{subject} {before}"):
+    figures = [(spans, place) for place, each in enumerate(values) if (spans := _spans(m, each))]
+    for spans, place in figures:
+        has_a_subject = len(figures) == 1 and naming.TOOK.search(words[place])
+        if naming.NOT_A_GPU_TIME.search(" ".join(words[0 if has_a_subject else place : place + 1])):
             for span in (each for each in spans if len(each.intervals) == 1):
                 span.intervals[0].is_for_the_host = True
 

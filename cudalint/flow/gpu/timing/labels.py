@@ -23,14 +23,13 @@ _IN_TURN = re.compile(r"\{(?::[^{}]*)?\}|%[-+\d.]*[a-z]")
 
 def notice_shown(m: Machine, values: list[Value], node: op.Node) -> None:
     """Pieces of text and figures, or else a template and what fills it."""
-    first = (text(values[0]) or "") if values else ""
-    words = _IN_TURN.split(first)
+    words = _IN_TURN.split((text(values[0]) or "") if values else "")
     if len(words) == len(values) > 1 and not isinstance(node, op.FormatString):
-        first, values, beside = words[0], values[1:], list(pairwise(words))
+        values, beside = values[1:], list(pairwise(words))
     else:
         words = ["", *(text(each) or "" for each in values), ""]
         beside = list(zip(words, words[2:], strict=False))
-    _notice(m, first, values, beside, _operands(node)[-len(values) :])
+    _notice(m, values, beside, _operands(node)[-len(values) :])
 
 
 def notice_formatted(m: Machine, template: Value, call: Invocation) -> None:
@@ -47,13 +46,13 @@ def notice_formatted(m: Machine, template: Value, call: Invocation) -> None:
                 words.append("")
     values = [given.get(each) or Unknown() for each in names]
     nodes = [spelled.get(each, call.site.node) for each in names]
-    _notice(m, words[0], values, list(pairwise(words)), nodes)
+    _notice(m, values, list(pairwise(words)), nodes)
 
 
 def _notice(
-    m: Machine, first: str, values: list[Value], beside: list[tuple[str, str]], nodes: list[op.Node]
+    m: Machine, values: list[Value], beside: list[tuple[str, str]], nodes: list[op.Node]
 ) -> None:
-    clocks.notice_named(m, first, zip(values, (before for before, _ in beside), strict=True))
+    clocks.notice_named(m, values, [before for before, _ in beside])
     if units.are_at_hand(m):
         _notice_units(m, values, beside, nodes)
 
