@@ -190,4 +190,29 @@ CHANGES = {
         "world_size=2",
         "world_size=1",
     ),
+    "objects that are gathered where one branch has chosen NCCL": (
+        """
+        import os
+        if __name__ == "__main__":
+            if torch.cuda.is_available():
+                dist.init_process_group("nccl")
+            else:
+                dist.init_process_group("gloo")
+            x = torch.ones(8, device=f"cuda:{int(os.environ['LOCAL_RANK'])}")
+            dist.all_gather_object([None], 1, group=dist.group.WORLD)  # CUD207
+        """,
+        '"nccl")',
+        '"nccl"); dist.destroy_process_group(); dist.init_process_group("gloo")',
+    ),
+    "objects that are gathered where an expression has chosen NCCL": (
+        """
+        import os
+        if __name__ == "__main__":
+            dist.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
+            x = torch.ones(8, device=f"cuda:{int(os.environ['LOCAL_RANK'])}")
+            dist.all_gather_object([None], 1)  # CUD207
+        """,
+        "[None], 1",
+        '[None], 1, dist.new_group(backend="gloo")',
+    ),
 }

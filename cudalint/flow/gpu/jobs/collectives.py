@@ -140,6 +140,7 @@ def share_objects(m: Machine, call: Invocation) -> Value:
 
 def _use_the_current_device(m: Machine, call: Invocation) -> None:
     """With NCCL, a collective that is given no tensor makes one there."""
-    is_plain = is_none(call["group"]) and is_none(call["devices"]) and not call.is_open
-    if is_plain and not (m.group.is_on_the_host or m.module.may_have_blocking_collectives):
-        first_gpu.notice_use(m, call.site)
+    if meetings.is_the_job(call["group"]) and is_none(call["devices"]) and not call.is_open:
+        may_be_on_the_host = m.group.is_on_the_host or m.module.may_have_blocking_collectives
+        with_nccl = m.group.has_nccl if may_be_on_the_host else TRUE
+        m.branch(with_nccl, partial(first_gpu.notice_use, m, call.site))

@@ -82,13 +82,16 @@ def may_be_met_alone(m: Machine, helper: Unit) -> bool:
     return is_alone and m.sight.uses.may(helper, "meets make_metric")
 
 
+def is_the_job(group: Value) -> bool:
+    return is_none(group) or getattr(group, "dotted", "").endswith(table.THE_WHOLE_JOB)
+
+
 def notice_call(m: Machine, name: str, call: Invocation) -> None:
     """A smaller group may be just the ranks that pass a test, unless it is of their rank there."""
     place = table.MEETINGS.get(name, table.WITH_A_ROOT.get(name))
     if place is not None and not call.is_open:
         group = call.keywords.get("group") or next(iter(call.positional[place:]), NONE)
-        is_the_job = group is NONE or getattr(group, "dotted", "").endswith(table.THE_WHOLE_JOB)
-        if is_the_job or m.group.asked == {key_of(group)}:
+        if is_the_job(group) or m.group.asked == {key_of(group)}:
             notice_meeting(m, call, name)
         else:
             m.group.in_smaller_groups.add(call.site.node)

@@ -22,7 +22,7 @@ from cudalint.flow.language import (
 )
 from cudalint.flow.language.invocation import Invocation, action
 from cudalint.flow.state import reach
-from cudalint.flow.state.conditions import Condition
+from cudalint.flow.state.conditions import FALSE, Condition
 from cudalint.flow.state.modules import piece_of
 from cudalint.flow.state.paths import boolean
 from cudalint.flow.state.values import (
@@ -230,6 +230,9 @@ def start_process(m: Machine, call: Invocation) -> None:
     m.ranks.add(key_of(call["rank"]))
     meetings.notice_rank(m, m.narrow(call["rank"]))
     m.group.is_on_the_host = text(call["backend"]) in pytorch_tensors.HOST_BACK_ENDS
+    m.group.has_nccl &= ~m.path
+    for option in m.split(call["backend"]):
+        m.group.has_nccl |= m.path if text(option) == pytorch_tensors.GPU_BACK_END else FALSE
     usual = text(getattr(call["backend"], "default", None) or call["backend"])
     usual = usual or str(call.meaning.detail or "")
     may_assume = m.sight.assumes_gpu and not m.module.may_have_blocking_collectives

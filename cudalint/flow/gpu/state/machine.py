@@ -174,6 +174,8 @@ class Group:
     stream: Stream | None = None
     """On which its asynchronous collectives run."""
     is_on_the_host: bool = False
+    has_nccl: Condition = FALSE
+    """Where the job's latest start has named the back end for GPUs."""
     is_in_doubt: bool = False
     """Its back end is left open, or a scheduler starts it, so its ranks may not share GPUs."""
     joined: tuple[Condition, Site] | None = None
