@@ -50,6 +50,7 @@ RULE = Rule(
         of the rank in that group. Ranks pair their collectives in order, so it is not reported if,
         between the same two that all make, the other ranks make the same one, or a call that may
         hide it. One that a helper makes under a further test of its own needs `--strict`.
+        A test of `get_rank()` against a root, a remainder or a count is judged too.
         A flag beside the test, as in `rank == 0 or not distributed`, does not excuse it.
         `new_group` is reported in a loop where only each group's members call it.
         A loop's collective, or its backward pass under DDP, is reported if rank 0 alone can leave

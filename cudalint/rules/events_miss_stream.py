@@ -36,6 +36,7 @@ RULE = Rule(
         Join the streams before the end is recorded, or record both events on the work's stream.
         There is no fix, because the two measure different things. A copy that overlaps with work
         that is covered is taken for a prefetch, and work with events of its own is left alone.
+        So are events round a side stream's own work, which other work is meant to overlap.
     """,
     wrong="""
         side = torch.cuda.Stream()

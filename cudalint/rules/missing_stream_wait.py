@@ -132,7 +132,9 @@ RULE = Rule(
         does not: it only keeps the memory from being reused. Nor does joining a thread. A kernel
         is taken to write what it is given as `out=`, or straight from `torch.empty`. A call of a
         model reads its parameters and buffers. A buffer of unknown origin is written by `copy_`, by
-        an assignment to a slice, by `out=` and by any step in place.
+        an assignment to a slice, by `out=` and by any step in place. ONNX Runtime's
+        `run_with_iobinding` uses its bound tensors on a stream of its own, unless the project
+        gives a session a `user_compute_stream`.
 
         Half a race is enough where the other half is out of sight: a side stream that uses an
         argument, or a fresh result, before anything has waited; a result or a copy that is left on
