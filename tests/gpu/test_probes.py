@@ -103,6 +103,16 @@ for epoch in range(int(os.environ.get("EPOCHS", 2))):
         break
 time.sleep(12)
 """
+TOLD_TO_STOP = """
+import types
+def on_train_batch_end(trainer):
+    if trainer.is_global_zero:
+        trainer.should_stop = True  # expect: CUD408
+
+dist.init_process_group("gloo")
+on_train_batch_end(types.SimpleNamespace(is_global_zero=os.environ["RANK"] == "0"))
+dist.barrier()
+"""
 ELSEWHERE = """
 a = torch.ones(4096, 4096, device="cuda:1")
 print((a @ a).sum())
@@ -130,6 +140,7 @@ ON_ONE_GPU = {
     "rebound": (REBOUND, [], "reproduced", "made after its capture"),
     "lone": (LONE, TORCHRUN, "reproduced", "1 of 2 ranks"),
     "early stop": (EARLY_STOP, TORCHRUN, "reproduced", "1 of 2 ranks"),
+    "told to stop": (TOLD_TO_STOP, TORCHRUN, "reproduced", "1 of 2 ranks"),
     "from a thread": (FROM_A_THREAD, [], "verified", "still in flight"),
     "each": (EACH, ["--strict"], "reproduced", "every round"),
 }

@@ -28,6 +28,7 @@ class Site(NamedTuple):
     code: str
     callee: str
     """The last name of what is called, by which the call is also found in the fixed file."""
+    is_a_call: bool
     source: str
     notes: tuple[Place, ...]
 
@@ -46,9 +47,10 @@ def site_of(finding: Finding, text: str) -> Site:
     code = "\n".join(lines)[finding.column - 1 :]
     try:
         node = ast.parse(f"({code})", mode="eval").body
+        is_a_call = isinstance(node, ast.Call)
         callee = last_name(node.func if isinstance(node, ast.Call) else node)
     except SyntaxError:
-        callee = ""
+        is_a_call, callee = False, ""
     notes = tuple(Place(os.path.realpath(n.path), n.line, n.source) for n in finding.notes)
     path = os.path.realpath(finding.path)
-    return Site(path, finding.line, finding.column, finding.code, callee, code, notes)
+    return Site(path, finding.line, finding.column, finding.code, callee, is_a_call, code, notes)

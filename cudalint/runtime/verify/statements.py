@@ -33,7 +33,8 @@ def _watcher(key: str) -> Watcher:
             monitor.report(site.code, (site.path, site.line), fault, site.notes[0][:2])
 
     hold_back = partial(probes.hold_back, key, None) if forces else bool
-    stage = Stage(key, monitor, report, hold_back, forces, loader.plan["own_run"] == key)
+    is_own_run = loader.plan["own_run"] == key
+    stage = Stage(key, monitor, report, hold_back, forces, is_own_run, site.is_a_call)
     return watchers.prepared(probe.watcher)(stage)
 
 

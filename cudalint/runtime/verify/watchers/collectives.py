@@ -65,15 +65,22 @@ class Lone(Watcher):
         self._visits = count()
         self._is_lone = False
 
+    def enter(self, role: int) -> None:
+        if not self.stage.is_a_call:  # It sets a flag that every rank must set.
+            self._count()
+
     def call(self, callee: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        self._count()
+        return None if self._is_lone else callee(*arguments, **keywords)
+
+    def _count(self) -> None:
         if self._is_lone:
-            return None
+            return
         size = dist.get_world_size() if dist.is_initialized() else 1
         arrived = self._arrivals(size) if size > 1 else 1
         self._is_lone = arrived < size
         fault = f"{arrived} of {size} ranks reached it within {_PATIENCE_SECONDS} s"
         self.stage.report(fault * self._is_lone, doubt="the job has only one rank" * (size == 1))
-        return None if self._is_lone else callee(*arguments, **keywords)
 
     def _arrivals(self, size: int) -> int:
         store = dist.distributed_c10d._get_default_store()

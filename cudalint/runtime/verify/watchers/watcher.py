@@ -25,6 +25,7 @@ class Stage:
     forces: bool
     """False under `cudalint run`, which must not delay, wait or change anything."""
     is_own_run: bool
+    is_a_call: bool
 
 
 class Watcher:
