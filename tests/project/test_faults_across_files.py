@@ -166,3 +166,25 @@ def test_no_wait_is_offered_outside_the_file_that_enters_the_stream(tmp_path):
     write(tmp_path, {"slots.py": slots, "main.py": main})
     assert codes_by_path(cwd=tmp_path) == [("main.py", "CUD401")]
     assert [each["fix"] for each in findings(cwd=tmp_path)] == [None]
+
+
+def test_a_test_on_the_host_does_not_excuse_a_race_within_a_helper(tmp_path):
+    scores = """
+        import numpy, torch
+        class Scorer:
+            def __init__(self, device="cuda"):
+                self.device = device
+            def score(self):
+                scores = numpy.zeros(8)
+                self.store(scores, torch.ones(8, 8).to(self.device, non_blocking=True))
+                return scores
+            def store(self, scores, x):
+                scores[:8] = torch.sum(x, 0).to("cpu", non_blocking=True)
+    """
+    test = """
+        from scores import Scorer
+        def test_scores():
+            Scorer("cpu").score()
+    """
+    write(tmp_path, {"scores.py": scores, "test_scores.py": test})
+    assert codes_by_path(cwd=tmp_path) == [("scores.py", "CUD402")]

@@ -96,7 +96,7 @@ def _can_tell(judge: Run, seen: Observation) -> bool:
         if is_a_strangers_test or not judge.start.goal & inputs.SWITCHES:
             return False
     if isinstance(seen, Race) and seen.is_unconditional and not seen.is_handed_back:
-        if is_a_strangers_test and unit_of(seen.site) is unit_of(seen.earlier.site) is seen.root:
+        if is_a_strangers_test and unit_of(seen.site) is unit_of(seen.earlier.site):
             return False  # It may run on the host, or as the only rank.
         return _has_reached(judge, seen.site) and _has_reached(judge, seen.earlier.site)
     if not _has_reached(judge, seen.site):
