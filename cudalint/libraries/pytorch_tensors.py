@@ -152,6 +152,7 @@ OF_EACH_LAYER = _names("to cuda xpu eval train half float bfloat16")
 """On a holder, these give the holder itself."""
 OF_ANY_TENSOR = _names("cpu to detach item numpy tolist block_until_ready record_stream")
 CASTS = _names("float half bfloat16 double")
+USUAL_TYPE = "float"
 GIVES_ITS_NUMBER, GIVES_ITS_ADDRESS = "item", "data_ptr"
 ADDRESS, RAW_STREAM = f"{GIVES_ITS_ADDRESS}()", "cuda_stream"
 """What native code is handed in place of a tensor, and of a stream."""

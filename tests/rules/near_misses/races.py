@@ -799,4 +799,15 @@ CHANGES = {
         ".sum()",
         ".sum().item()",
     ),
+    "a download that is cast, unless to the type that it most likely has": (
+        """
+        def park(model):
+            model.to("cuda")
+            model.to("cpu", non_blocking=True)
+            for weight in model.parameters():
+                weight.data = weight.data.half()  # CUD402
+        """,
+        ".half()",
+        ".float()",
+    ),
 }

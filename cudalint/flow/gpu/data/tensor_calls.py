@@ -99,7 +99,7 @@ def method(m: Machine, owner: Unknown, name: str, call: Invocation) -> Value | N
     if name in (table.MOVE, table.MOVE_TO_HOST) or name in table.GPU_TYPES:
         return transfers.move(m, owner, name, call)
     if name in table.CASTS and not call.values:
-        return transfers.cast(m, owner, call)
+        return transfers.cast(m, owner, call, may_be_idle=name == table.USUAL_TYPE)
     if name == table.CONVERTS and (moved := transfers.convert(m, owner, call)):
         return moved
     if name == table.AS_ARRAY:

@@ -110,12 +110,13 @@ def _is_asked_for(m: Machine) -> bool:
     return any(devices.named_by(each) is HOST for each in values)
 
 
-def cast(m: Machine, source: Unknown, call: Invocation) -> Value:
+def cast(m: Machine, source: Unknown, call: Invocation, *, may_be_idle: bool = False) -> Value:
+    """One to the type that the data already has reads nothing."""
     if isinstance(source, Tensor) and (source.kind in ("tensor", "mask") or source.memory.graph):
         return tensors.operate(m, call.site.node, [source]) or source
     if isinstance(module := known(source), Tensor) and module.kind == "module":
         memory.access_on_host(m, call.site, [(TRUE, memory.weights_of(module))], [])
-    elif isinstance(source, Tensor):
+    elif isinstance(source, Tensor) and not may_be_idle:
         memory.access_on_host(m, call.site, [(TRUE, source)], [])
     if inputs.is_a_gradient(source):
         inputs.notice_use(m, source, call.site.node)
