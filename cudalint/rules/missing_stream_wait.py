@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from cudalint.rules.common import concerns, host_waits
 from cudalint.rules.common.declaration import Probe, Report, Rule, fix_from
 from cudalint.rules.common.wording import called, callers, tensor_name
-from cudalint.syntax import operations as op
 
 if TYPE_CHECKING:
     from cudalint.core.edits import Fix
@@ -71,7 +70,7 @@ def check(analysis: Analysis, fixer: Fixer) -> Iterator[Report]:
         )
         notes = [(race.earlier.site, f"{note} on the other stream here"), *callers(race.site)]
         ahead = next((each.ahead.site for each in visits if each.ahead), None)
-        if not waits_for_itself.isdisjoint(op.around(race.site.node)):
+        if not waits_for_itself.isdisjoint(race.site.holders()):
             yield Report(race.site, f"{message}; {_OWN_WAIT}", notes, None, _assumed(race))
             continue
         if ahead is None:

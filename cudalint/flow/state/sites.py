@@ -46,6 +46,9 @@ class Site:
         """The place on the way here in the function that `call` entered, or else this one."""
         return next((each for each in (self, *self.callers()) if each.caller is call), self)
 
+    def holders(self) -> Iterator[op.Node]:
+        return op.around(self.node)
+
     def callers(self) -> Iterator[Site]:
         site = self.caller
         while site:
